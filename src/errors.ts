@@ -1,0 +1,61 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+export const INPUT_ERROR_CODES = [
+  'invalid-json',
+  'invalid-request',
+  'invalid-encoding',
+  'invalid-mir',
+  'invalid-dag',
+  'not-mir',
+  'undefined-register',
+  'unsupported-node',
+  'missing-target',
+  'unknown-target',
+  'unknown-feature',
+  'unknown-pass',
+  'unknown-rule',
+  'too-large',
+] as const;
+
+export type InputErrorCode = (typeof INPUT_ERROR_CODES)[number];
+
+/** Where in the input: a line and column (both from 1) of a text, or a JSON pointer into the request. */
+export interface Place {
+  line?: number;
+  column?: number;
+  pointer?: string;
+}
+
+/** A fault in what the caller sent. Any other exception is a fault of the optimizer. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+
+  constructor(
+    readonly code: InputErrorCode,
+    message: string,
+    readonly place: Place = {},
+  ) {
+    super(message);
+  }
+}
+
+export interface Diagnostic extends Place {
+  severity: 'note' | 'warning';
+  code: string;
+  message: string;
+  function?: string;
+}
+
+const LONGEST_QUOTE = 60;
+
+/** Quotes the caller's text in a message: short, on one line and without control characters. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+}
+
+/** A sentence that offers the nearest known name, or nothing when none is near. */
+export function suggest(name: string, known: readonly string[]): string {
+  const typed = name.slice(0, LONGEST_QUOTE);
+  const nearest = closest(typed, known);
+  return distance(typed, nearest) <= Math.max(2, typed.length / 2) ? ` Did you mean ${quote(nearest)}?` : '';
+}
