@@ -1,0 +1,67 @@
+/** The few facts that the optimizer needs from the LLVM IR at the top of a MIR file. */
+import type { Source } from '../source.js';
+import type { Span } from './documents.js';
+
+export interface IrFunction {
+  /** What stands between `define` and the name: linkage, calling convention, return type. */
+  readonly prefix: string;
+  /** Its own attributes and those of its attribute groups. */
+  readonly attributes: string;
+  readonly offset: number;
+}
+
+export interface EmbeddedIr {
+  readonly triple: string;
+  /** From LLVM 22 on, the data layout names ELF mangling. */
+  readonly hasCurrentLayout: boolean;
+  readonly functions: ReadonlyMap<string, IrFunction>;
+  /** The offset of an `extern` LDS array whose size is set at launch, or -1. */
+  readonly dynamicLdsOffset: number;
+}
+
+const TOP_LEVEL_LINE = /^[ \t]{1,16}(define |attributes #|target |@)(.*)/gm;
+
+const unescapeName = (name: string): string =>
+  Buffer.from(
+    Buffer.from(name)
+      .toString('latin1')
+      .replace(/\\([0-9A-F]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))),
+    'latin1',
+  ).toString();
+
+export function readEmbeddedIr(source: Source, span: Span | undefined): EmbeddedIr {
+  const { start, end } = span ?? { start: 0, end: 0 };
+  const groups = new Map<string, string>();
+  const definitions: { name: string; prefix: string; rest: string; offset: number }[] = [];
+  let [triple, hasCurrentLayout, dynamicLdsOffset] = ['', false, -1];
+  for (const match of source.text.slice(start, end).matchAll(TOP_LEVEL_LINE)) {
+    const [, keyword, rest = ''] = match;
+    const offset = start + match.index;
+    if (keyword === 'define ') {
+      const found = /^([^@]*)@(?:"([^"]*)"|([\w.$-]+))(.*)/.exec(rest);
+      if (found) {
+        const name = found[2] === undefined ? (found[3] ?? '') : unescapeName(found[2]);
+        definitions.push({ name, prefix: found[1] ?? '', rest: found[4] ?? '', offset });
+      }
+    } else if (keyword === 'attributes #') groups.set(`#${Number.parseInt(rest, 10)}`, rest);
+    else if (keyword === 'target ') {
+      triple = /^triple\s*=\s*"([^"]*)"/.exec(rest)?.[1] ?? triple;
+      hasCurrentLayout ||= /^datalayout\s*=\s*"e-m:e-/.test(rest);
+    } else if (rest.includes(' = external ') && rest.includes('addrspace(3) global [0 x')) dynamicLdsOffset = offset;
+  }
+  const functions = new Map(
+    definitions.map(({ name, prefix, rest, offset }) => {
+      const shared = [...new Set(rest.match(/#\d+/g))].map((group) => groups.get(group) ?? '');
+      return [name, { prefix, attributes: [rest, ...shared].join(' '), offset }];
+    }),
+  );
+  return { triple, hasCurrentLayout, functions, dynamicLdsOffset };
+}
+
+export function attributeOf(irFunction: IrFunction | undefined, name: string): string | undefined {
+  const attributes = irFunction?.attributes ?? '';
+  const start = attributes.indexOf(`"${name}"="`);
+  if (start < 0) return undefined;
+  const valueStart = start + name.length + 4;
+  return attributes.slice(valueStart, attributes.indexOf('"', valueStart));
+}

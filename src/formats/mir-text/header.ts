@@ -1,0 +1,155 @@
+/** The YAML keys of a function, read only as far as the optimizer needs them. */
+import {
+  DEFAULT_MODE,
+  type Denormals,
+  type FloatMode,
+  type FunctionTraits,
+  type MachineFunction,
+} from '../../ir/function.js';
+import type { Target } from '../../target/target.js';
+import type { Source } from '../source.js';
+import type { FunctionDocument } from './documents.js';
+import { attributeOf, type EmbeddedIr, type IrFunction } from './embedded-ir.js';
+
+const withoutComments = (yaml: string): string => (yaml.includes('#') ? yaml.replace(/(^|\s)#.*/g, '$1') : yaml);
+
+const fieldPatterns = new Map<string, RegExp>();
+
+/** The scalar after the first `key:` in a piece of YAML, in flow or block style. */
+export function fieldOf(yaml: string, key: string): string | undefined {
+  let pattern = fieldPatterns.get(key);
+  if (!pattern) {
+    pattern = new RegExp(`(?<![\\w-])${key}['"]?[ \\t]*:[ \\t]*['"]?([^'",}\\s]*)`);
+    fieldPatterns.set(key, pattern);
+  }
+  return pattern.exec(yaml)?.[1];
+}
+
+const isTrue = (scalar: string | undefined): boolean => /^(true|yes|on|y)$/i.test(scalar ?? '');
+
+export class Header {
+  readonly name: string;
+  /** The text of `machineFunctionInfo`. */
+  readonly info: string;
+
+  constructor(
+    private readonly source: Source,
+    readonly document: FunctionDocument,
+  ) {
+    const name = this.rawValue('name').trim();
+    const quoted = /^'((?:[^']|'')*)'|^"([^"]*)"/.exec(name);
+    this.name = quoted ? (quoted[1]?.replaceAll("''", "'") ?? quoted[2] ?? '') : withoutComments(name).trim();
+    this.info = this.value('machineFunctionInfo');
+  }
+
+  private rawValue(key: string): string {
+    const section = this.document.sections.get(key);
+    return section ? this.source.text.slice(section.valueStart, section.end) : '';
+  }
+
+  value(key: string): string {
+    return withoutComments(this.rawValue(key)).trim();
+  }
+
+  flag(key: string): boolean {
+    return isTrue(this.value(key));
+  }
+
+  get isEntryFunction(): boolean {
+    return isTrue(fieldOf(this.info, 'isEntryFunction'));
+  }
+
+  /** Whether LLVM 22 wrote the function. */
+  isCurrentDialect(ir: EmbeddedIr): boolean {
+    return ir.hasCurrentLayout || this.info.includes('numKernargPreloadSGPRs');
+  }
+
+  /** Where `argumentInfo` puts a special input such as `workGroupIDX`. */
+  argument(name: string): { register: string; isMasked: boolean } | undefined {
+    const start = this.info.indexOf(`${name}:`);
+    if (start < 0) return undefined;
+    const fields = /^\w+:[\s{]*((?:(?:reg|mask|offset): *[^\s,}]+[\s,]*)+)/.exec(this.info.slice(start))?.[1] ?? '';
+    const register = fieldOf(fields, 'reg')?.slice(1);
+    return register ? { register, isMasked: fields.includes('mask') } : undefined;
+  }
+
+  /** Gives the classes of `registers:` to their values, and pins those that other keys refer to. */
+  declareRegisters(fn: MachineFunction): void {
+    const registers = this.value('registers');
+    // An entry's keys may come in any order, so both are collected before the entry ends.
+    let [id, className] = ['', ''];
+    for (const [, key, value = ''] of registers.matchAll(/\b(id|class)['"]?[ \t]*:[ \t]*['"]?(\w+)/g)) {
+      if (key === 'id') id = value;
+      else className = value;
+      if (!id || !className) continue;
+      const declared = fn.value(/^\d{1,9}$/.test(id) ? Number(id) : id);
+      declared.setClass(className);
+      declared.isDeclared = true;
+      id = className = '';
+    }
+    for (const [, name = ''] of `${registers} ${this.value('liveins')} ${this.info}`.matchAll(/['"]%([\w-]+)['"]/g))
+      fn.value(/^\d{1,9}$/.test(name) ? Number(name) : name).isPinned = true;
+  }
+}
+
+function denormalsOf(attribute: string | undefined): Denormals {
+  const [output = 'ieee', input = output] = attribute ? attribute.split(',') : [];
+  return { input: input === 'ieee', output: output === 'ieee' };
+}
+
+function modeOf(header: Header, irFunction: IrFunction | undefined): FloatMode {
+  // As in llc: a machineFunctionInfo, however short, replaces what the IR implies.
+  if (header.document.sections.has('machineFunctionInfo')) {
+    const isOn = (key: string): boolean => isTrue(fieldOf(header.info, key) ?? 'true');
+    const denormals = (types: string): Denormals => ({
+      input: isOn(`${types}-input-denormals`),
+      output: isOn(`${types}-output-denormals`),
+    });
+    return {
+      ieee: isOn('ieee'),
+      dx10Clamp: isOn('dx10-clamp'),
+      f32Denormals: denormals('fp32'),
+      otherDenormals: denormals('fp64-fp16'),
+    };
+  }
+  if (!irFunction) return DEFAULT_MODE;
+  const isShader = /\bamdgpu_(vs|gs|ps|cs|hs|es|ls|cs_chain\w*)\b/.test(irFunction.prefix);
+  const others = attributeOf(irFunction, 'denormal-fp-math');
+  return {
+    ieee: (attributeOf(irFunction, 'amdgpu-ieee') ?? String(!isShader)) === 'true',
+    dx10Clamp: attributeOf(irFunction, 'amdgpu-dx10-clamp') !== 'false',
+    f32Denormals: denormalsOf(attributeOf(irFunction, 'denormal-fp-math-f32') ?? others),
+    otherDenormals: denormalsOf(others),
+  };
+}
+
+/** From gfx12 on the two mode bits are gone: min and max ignore every NaN, and clamp turns NaN into 0. */
+export const modeOn = (target: Target, mode: FloatMode): FloatMode =>
+  target.generation >= 12 ? { ...mode, ieee: false, dx10Clamp: true } : mode;
+
+const LARGEST_WORKGROUP = 1024;
+
+function workItemLimits(header: Header, irFunction: IrFunction | undefined): Map<string, number> {
+  const limits = new Map<string, number>();
+  if (!header.isEntryFunction) return limits;
+  const size = Number(attributeOf(irFunction, 'amdgpu-flat-work-group-size')?.split(',')[1]) || LARGEST_WORKGROUP;
+  for (const axis of 'XYZ') {
+    const id = header.argument(`workItemID${axis}`);
+    if (id && !id.isMasked) limits.set(id.register, size - 1);
+  }
+  return limits;
+}
+
+export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): FunctionTraits {
+  const irFunction = ir.functions.get(header.name);
+  const prefix = irFunction?.prefix ?? '';
+  return {
+    mode: modeOn(target, modeOf(header, irFunction)),
+    hasDynamicMode: /\bstrictfp\b|"denormal-fp-math(-f32)?"="[^"]*dynamic/.test(irFunction?.attributes ?? ''),
+    isCurrentDialect: header.isCurrentDialect(ir) || target.has('gfx1250-insts'),
+    isLegalized: header.flag('legalized'),
+    returnsHalfRegister: / (i16|half|bfloat) $/.test(` ${prefix}`) && !/\b(zeroext|signext)\b/.test(prefix),
+    needsSelection: false,
+    entryLimits: workItemLimits(header, irFunction),
+  };
+}

@@ -1,0 +1,174 @@
+/** A MIR file, read and written one function at a time so that only one is ever held as IR. */
+import { type Diagnostic, InputError, quote } from '../../errors.js';
+import { MachineFunction } from '../../ir/function.js';
+import { UNDEF } from '../../ir/operand.js';
+import { parseTargetId, type Target, targetFor } from '../../target/target.js';
+import type { Source } from '../source.js';
+import { type Body, readBody } from './body-reader.js';
+import { writeBlocks } from './body-writer.js';
+import { type Documents, type FunctionDocument, opensBlockScalar, type Span, splitDocuments } from './documents.js';
+import { attributeOf, type EmbeddedIr, readEmbeddedIr } from './embedded-ir.js';
+import { Header, traitsOf } from './header.js';
+import { dynamicLdsWarning, repairUserSgprCount, type TextEdit } from './repairs.js';
+
+export const MOST_INSTRUCTIONS = 1_000_000;
+
+export interface ReadOptions {
+  /** A name from `parseTargetId`; it serves the functions that name no CPU themselves. */
+  readonly cpu?: string | undefined;
+  readonly features?: string | undefined;
+  readonly mostInstructions?: number | undefined;
+}
+
+export interface ReadFunction {
+  readonly fn: MachineFunction;
+  readonly header: Header;
+  readonly body: Body;
+  readonly lines: Span;
+  /** False when the function must come back as it is; a diagnostic says why. */
+  readonly isOptimizable: boolean;
+  readonly diagnostics: Diagnostic[];
+  readonly repairs: TextEdit[];
+}
+
+export class MirModule {
+  readonly documents: Documents;
+  readonly ir: EmbeddedIr;
+  private readonly lineBreak: string;
+
+  constructor(
+    readonly source: Source,
+    private readonly options: ReadOptions,
+  ) {
+    this.documents = splitDocuments(source);
+    this.ir = readEmbeddedIr(source, this.documents.ir);
+    this.lineBreak = source.text.charAt(source.nextLine(0) - 2) === '\r' ? '\r\n' : '\n';
+    if (this.ir.triple && !this.ir.triple.startsWith('amdgcn')) {
+      const message = `This MIR is for ${quote(this.ir.triple)}; only amdgcn triples are supported.`;
+      throw source.error('unknown-target', message, source.text.indexOf(this.ir.triple));
+    }
+  }
+
+  get diagnostics(): Diagnostic[] {
+    const warning = dynamicLdsWarning(this.source, this.ir);
+    return warning ? [warning] : [];
+  }
+
+  read(document: FunctionDocument): ReadFunction {
+    const { source } = this;
+    const header = new Header(source, document);
+    const diagnostics: Diagnostic[] = [];
+    const report = (severity: Diagnostic['severity'], code: string, message: string, offset: number): void => {
+      diagnostics.push({ severity, code, message, function: header.name, ...source.placeOf(offset) });
+    };
+    const target = this.targetOf(header);
+    if (this.options.cpu && target.cpu !== this.options.cpu) {
+      const message = `The function's own target-cpu, ${target.cpu}, wins over the requested ${this.options.cpu}, as in llc.`;
+      report('warning', 'target-overridden', message, document.start);
+    }
+    const fn = new MachineFunction(header.name, target);
+    fn.traits = traitsOf(header, this.ir, target);
+    header.declareRegisters(fn);
+    const lines = this.bodyLines(header);
+    const body = readBody(source, lines, fn, this.options.mostInstructions ?? MOST_INSTRUCTIONS);
+    this.requireDefinitions(fn, header);
+    for (const [name, offset] of body.unknownOpcodes)
+      report(
+        'note',
+        'unknown-opcode',
+        `${quote(name)} is no LLVM 19 or 22 opcode; such instructions are kept as they are.`,
+        offset,
+      );
+
+    const notSsa = /^false$/i.test(header.value('isSSA'))
+      ? { reason: 'its header says so', offset: document.start }
+      : body.notSsa;
+    if (notSsa) {
+      const message = `The function is not in SSA form (${notSsa.reason}) and is not optimized. Stop llc after si-shrink-instructions or earlier.`;
+      report('note', 'not-ssa', message, notSsa.offset);
+    }
+    const repair = repairUserSgprCount(source, header, this.ir, target, this.lineBreak);
+    if (repair) diagnostics.push(repair.diagnostic);
+    return { fn, header, body, lines, isOptimizable: !notSsa, diagnostics, repairs: repair?.edits ?? [] };
+  }
+
+  /** What has to change in the source for it to hold the function as it is now. */
+  editsFor({ fn, body, lines, repairs }: ReadFunction): TextEdit[] {
+    if (!fn.isChanged) return repairs;
+    const start = body.preamble.end;
+    const indent = /^[ \t]*/.exec(this.source.restOfLine(start))?.[0] ?? '';
+    const text = writeBlocks(fn, this.source.text, { indent, lineBreak: this.lineBreak });
+    return [...repairs, { start, end: lines.end, text }];
+  }
+
+  /** The source with the edits applied, in pieces. */
+  write(edits: readonly TextEdit[], { start, end }: Span = { start: 0, end: this.source.text.length }): string[] {
+    const pieces: string[] = [];
+    let copied = start;
+    for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
+      pieces.push(this.source.text.slice(copied, edit.start), edit.text);
+      copied = edit.end;
+    }
+    pieces.push(this.source.text.slice(copied, end));
+    return pieces;
+  }
+
+  private targetOf(header: Header): Target {
+    const irFunction = this.ir.functions.get(header.name);
+    const own = attributeOf(irFunction, 'target-cpu');
+    const cpu = own && own !== this.options.cpu ? this.ownCpu(own, irFunction?.offset ?? 0) : this.options.cpu;
+    if (!cpu) {
+      const message = `The function ${quote(header.name)} names no CPU. Give a target, such as gfx1100.`;
+      throw this.source.error('missing-target', message, header.document.start);
+    }
+    return targetFor(cpu, `${attributeOf(irFunction, 'target-features') ?? ''},${this.options.features ?? ''}`);
+  }
+
+  private ownCpu(name: string, offset: number): string {
+    try {
+      return parseTargetId(name).cpu;
+    } catch (error) {
+      throw error instanceof InputError ? this.source.error(error.code, error.message, offset) : error;
+    }
+  }
+
+  private bodyLines(header: Header): Span {
+    const section = header.document.sections.get('body');
+    const { end } = header.document;
+    if (!section || /^(''|"")?$/.test(this.source.restOfLine(section.valueStart).trim())) return { start: end, end };
+    if (!opensBlockScalar(this.source.restOfLine(section.valueStart)))
+      throw this.source.error(
+        'invalid-mir',
+        'Write the body as "body: |" with its lines indented below.',
+        section.valueStart,
+      );
+    return { start: this.source.nextLine(section.valueStart), end: section.end };
+  }
+
+  /** Refuses what llc refuses: without liveness tracking, a register that has a class needs no definition. */
+  private requireDefinitions(fn: MachineFunction, header: Header): void {
+    const isStrict = header.flag('tracksRegLiveness') && !header.flag('failsVerification');
+    for (const value of fn.values) {
+      const hasClass = value.className !== '' || value.type !== '';
+      if (hasClass && (value.definition || !isStrict)) continue;
+      const user =
+        value.definition ?? [...value.uses()].findLast(({ flags }) => !hasClass || !(flags & UNDEF))?.instruction;
+      if (!user) continue;
+      const column = this.source
+        .restOfLine(user.origin)
+        .search(new RegExp(`%${value.name.replaceAll('$', '\\$')}(?![\\w-])`));
+      const offset = user.origin + Math.max(0, column);
+      throw value.definition
+        ? this.source.error(
+            'invalid-mir',
+            `%${value.name} has no register class: write one, as in %${value.name}:vgpr_32.`,
+            offset,
+          )
+        : this.source.error(
+            'undefined-register',
+            `%${value.name} is used but never defined in ${quote(fn.name)}.`,
+            offset,
+          );
+    }
+  }
+}

@@ -1,0 +1,78 @@
+/** Prints instructions and block headers as llc does. */
+import type { Block } from '../../ir/block.js';
+import { flagNames, type Instruction } from '../../ir/instruction.js';
+import { DEAD, DEF, IMPLICIT, KILLED, type Operand, REGISTER_FLAGS, type VirtualOperand } from '../../ir/operand.js';
+
+export const LIVENESS_FLAGS = KILLED | DEAD;
+
+/** The flags as MIR spells them. Left of the `=`, being a definition goes without saying. */
+export function registerFlagNames(flags: number, isLeftOfEquals: boolean): string[] {
+  const isImplicitDef = (flags & (IMPLICIT | DEF)) === (IMPLICIT | DEF);
+  const unsaid = isImplicitDef ? IMPLICIT | DEF : isLeftOfEquals ? DEF : 0;
+  const names = REGISTER_FLAGS.filter((_, index) => flags & ~unsaid & (1 << index));
+  return isImplicitDef ? ['implicit-def', ...names] : names;
+}
+
+function withFlags(register: string, flags: number, isLeftOfEquals: boolean, suffix: string): string {
+  const text = suffix ? `${register}(${suffix})` : register;
+  return flags === (isLeftOfEquals ? DEF : 0) ? text : `${registerFlagNames(flags, isLeftOfEquals).join(' ')} ${text}`;
+}
+
+function printVirtual(operand: VirtualOperand, isLeftOfEquals: boolean): string {
+  const { value, subregister } = operand;
+  const isDef = (operand.flags & DEF) !== 0;
+  const className = value.className && (isDef || operand.showsClass || !value.definition) ? `:${value.className}` : '';
+  const register = `%${value.name}${subregister ? `.${subregister.name}` : ''}${className}`;
+  const flags = value.hasStaleFlags ? operand.flags & ~LIVENESS_FLAGS : operand.flags;
+  return withFlags(register, flags, isLeftOfEquals, operand.suffix || (isDef || !value.definition ? value.type : ''));
+}
+
+function printOperand(operand: Operand, isLeftOfEquals: boolean): string {
+  switch (operand.kind) {
+    case 'virtual':
+      return printVirtual(operand, isLeftOfEquals);
+    case 'physical':
+      return withFlags(`$${operand.name}`, operand.flags, isLeftOfEquals, operand.suffix);
+    case 'immediate':
+      return operand.comment ? `${operand.value} ${operand.comment}` : String(operand.value);
+    case 'symbol':
+      return operand.text;
+  }
+}
+
+/** Lays out an instruction from its printed parts. */
+export function joinInstruction(defs: string[], head: string, sources: string[], memory: string): string {
+  const left = defs.length ? `${defs.join(', ')} = ` : '';
+  return `${left}${head}${sources.length ? ` ${sources.join(', ')}` : ''}${memory ? ` :: ${memory}` : ''}`;
+}
+
+/** One line, without indentation, bundle braces or comment. */
+export function printInstruction(instruction: Instruction): string {
+  const { opcode, operands, defCount, flags, annotations } = instruction;
+  const printed = operands.map((operand, index) => printOperand(operand, index < defCount));
+  if (annotations) printed.push(annotations);
+  const head = flags ? `${flagNames(flags).join(' ')} ${opcode.name}` : opcode.name;
+  return joinInstruction(printed.slice(0, defCount), head, printed.slice(defCount), instruction.memory);
+}
+
+type BlockHeader = Pick<Block, 'number' | 'name' | 'attributes' | 'listedSuccessors' | 'liveIns' | 'comments'>;
+
+/** The label, then the lines that are indented under it. */
+export function printBlockHeader({
+  number,
+  name,
+  attributes,
+  listedSuccessors,
+  liveIns,
+  comments,
+}: BlockHeader): string[] {
+  const successors = listedSuccessors?.map(
+    ({ number, probability }) => `%bb.${number}${probability && `(${probability})`}`,
+  );
+  return [
+    `bb.${number}${name && `.${name}`}${attributes && ` (${attributes})`}:`,
+    ...comments.map((comment) => `  ${comment}`),
+    ...(successors ? [`  successors: ${successors.join(', ')}`.trimEnd()] : []),
+    ...(liveIns.length ? [`  liveins: ${liveIns.join(', ')}`] : []),
+  ];
+}

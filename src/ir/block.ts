@@ -1,0 +1,105 @@
+import type { Instruction } from './instruction.js';
+import { DEF, type VirtualOperand } from './operand.js';
+
+export interface Successor {
+  readonly number: number;
+  /** As written: `0x40000000`, or empty. */
+  readonly probability: string;
+}
+
+function link(operand: VirtualOperand, instruction: Instruction): void {
+  const { value } = operand;
+  if (operand.flags & DEF) value.definition = instruction;
+  else if (instruction.opcode.isRemark) {
+    value.debugUses ??= [];
+    value.debugUses.push(operand);
+  } else {
+    operand.previousUse = undefined;
+    operand.nextUse = value.firstUse;
+    if (value.firstUse) value.firstUse.previousUse = operand;
+    value.firstUse = operand;
+    value.useCount++;
+  }
+}
+
+function unlink(operand: VirtualOperand, instruction: Instruction): void {
+  const { value, previousUse, nextUse } = operand;
+  if (operand.flags & DEF) {
+    if (value.definition === instruction) value.definition = undefined;
+  } else if (!instruction.opcode.isRemark) {
+    if (previousUse) previousUse.nextUse = nextUse;
+    else value.firstUse = nextUse;
+    if (nextUse) nextUse.previousUse = previousUse;
+    value.useCount--;
+  }
+}
+
+/** A basic block: a linked list of instructions that keeps their def-use chains up to date. */
+export class Block {
+  first: Instruction | undefined = undefined;
+  last: Instruction | undefined = undefined;
+  /** The IR block's name in `bb.1.name`, and the text in parentheses after it. */
+  name = '';
+  attributes = '';
+  /** The `successors:` list; undefined when the text leaves it to be inferred from the branches. */
+  listedSuccessors: Successor[] | undefined = undefined;
+  liveIns: string[] = [];
+  /** The comments on and between the header's lines. */
+  comments: string[] = [];
+  /** The header's lines in the source; -1 once they no longer describe the block. */
+  start = -1;
+  end = -1;
+
+  // Set by analysis/control-flow.ts.
+  successors: Block[] = [];
+  predecessors: Block[] = [];
+  /** The position in reverse post-order; -1 when unreachable. */
+  order = -1;
+  dominator: Block | undefined = undefined;
+  /** The header of the innermost loop that holds the block. */
+  loop: Block | undefined = undefined;
+  loopDepth = 0;
+  /** Its span in a walk of the dominator tree. */
+  treeStart = 0;
+  treeEnd = 0;
+
+  constructor(readonly number: number) {}
+
+  /** Inserts at the end when `before` is undefined. */
+  insert(instruction: Instruction, before: Instruction | undefined): void {
+    const previous = before ? before.previous : this.last;
+    instruction.block = this;
+    instruction.previous = previous;
+    instruction.next = before;
+    if (previous) previous.next = instruction;
+    else this.first = instruction;
+    if (before) before.previous = instruction;
+    else this.last = instruction;
+    for (const operand of instruction.operands) if (operand.kind === 'virtual') link(operand, instruction);
+  }
+
+  /** The instruction keeps its `next`, which tells where to put it back. */
+  remove(instruction: Instruction): void {
+    const { previous, next } = instruction;
+    if (previous) previous.next = next;
+    else this.first = next;
+    if (next) next.previous = previous;
+    else this.last = previous;
+    instruction.block = undefined;
+    for (const operand of instruction.operands) if (operand.kind === 'virtual') unlink(operand, instruction);
+  }
+
+  /** A snapshot of the real instructions: no comments, no debug instructions. */
+  instructions(into: Instruction[] = []): Instruction[] {
+    for (let each = this.first; each; each = each.next) if (!each.opcode.isRemark) into.push(each);
+    return into;
+  }
+
+  /** The instructions that end the block, in order. */
+  terminators(): Instruction[] {
+    const found: Instruction[] = [];
+    for (let each = this.last; each && (each.opcode.isRemark || each.opcode.isTerminator); each = each.previous)
+      if (each.opcode.isTerminator) found.unshift(each);
+    return found;
+  }
+}

@@ -1,0 +1,152 @@
+import type { Opcode } from '../target/opcodes.js';
+import type { Block } from './block.js';
+import { DEF, IMPLICIT, type Operand, symbolName, type Value, type VirtualOperand } from './operand.js';
+
+/** In the order in which llc prints them. */
+export const INSTRUCTION_FLAGS = [
+  'frame-setup',
+  'frame-destroy',
+  'nnan',
+  'ninf',
+  'nsz',
+  'arcp',
+  'contract',
+  'afn',
+  'reassoc',
+  'nuw',
+  'nsw',
+  'exact',
+  'nofpexcept',
+  'nomerge',
+  'unpredictable',
+  'noconvergent',
+  'nneg',
+  'disjoint',
+  'nusw',
+  'samesign',
+  'inbounds',
+] as const;
+
+export type InstructionFlag = (typeof INSTRUCTION_FLAGS)[number];
+
+export const flagBits = (...flags: readonly InstructionFlag[]): number =>
+  flags.reduce((bits, flag) => bits | (1 << INSTRUCTION_FLAGS.indexOf(flag)), 0);
+
+export const flagNames = (bits: number): InstructionFlag[] =>
+  INSTRUCTION_FLAGS.filter((_, index) => bits & (1 << index));
+
+export const FAST_MATH_FLAGS = flagBits('nnan', 'ninf', 'nsz', 'arcp', 'contract', 'afn', 'reassoc', 'nofpexcept');
+
+/** A stretch of code that runs under one value of EXEC. Its lanes are a subset of its parent's. */
+export interface Region {
+  readonly parent: Region | undefined;
+}
+
+export const UNKNOWN_REGION: Region = { parent: undefined };
+
+/** Physical registers whose reads and writes the passes follow, as bits of `reads` and `writes`. */
+export const SCC = 1;
+export const VCC = 2;
+export const EXEC = 4;
+export const MODE = 8;
+export const OTHER_REGISTER = 16;
+
+const REGISTER_BITS = new Map([
+  ['scc', SCC],
+  ['vcc', VCC],
+  ['vcc_lo', VCC],
+  ['vcc_hi', VCC],
+  ['exec', EXEC],
+  ['exec_lo', EXEC],
+  ['exec_hi', EXEC],
+  ['mode', MODE],
+  ['noreg', 0],
+]);
+
+export const registerBit = (name: string): number => REGISTER_BITS.get(name) ?? OTHER_REGISTER;
+
+/** An instruction never changes once it is in a block: a rewrite erases it and inserts another. */
+export class Instruction {
+  /** Undefined while the instruction is in no block. */
+  block: Block | undefined = undefined;
+  previous: Instruction | undefined = undefined;
+  next: Instruction | undefined = undefined;
+  /** The EXEC that it runs under; see analysis/exec.ts. */
+  region: Region = UNKNOWN_REGION;
+  /** What stands between the operands and the memory operands, such as `debug-location !7`. */
+  annotations = '';
+  /** The text after `::`. */
+  memory = '';
+  comment = '';
+  /** Its line in the source, with the line break; -1 for an instruction that a pass made. */
+  start = -1;
+  end = -1;
+  /** The source offset of the instruction that it stems from. */
+  origin = -1;
+  /** Whether it is in a bundle, and whether it opens or closes one. */
+  bundle: 'none' | 'first' | 'inner' | 'last' = 'none';
+  /** Not understood: it may have any effect, and no pass touches it. */
+  isOpaque = false;
+  /** Stands for the SCC that it writes, once a view has needed that. */
+  condition: Value | undefined = undefined;
+  readonly reads: number;
+  readonly writes: number;
+  /** The number of operands before the first implicit one. */
+  readonly explicitCount: number;
+
+  /** The first `defCount` operands are those left of the `=`. */
+  constructor(
+    readonly opcode: Opcode,
+    readonly operands: Operand[],
+    readonly defCount: number,
+    readonly flags = 0,
+  ) {
+    let [reads, writes, explicitCount] = [0, 0, 0];
+    for (const operand of operands) {
+      if (operand.kind === 'virtual') operand.instruction = this;
+      else if (operand.kind === 'physical') {
+        if (operand.flags & DEF) writes |= registerBit(operand.name);
+        else reads |= registerBit(operand.name);
+      } else if (operand.kind === 'symbol' && operand.symbol === 'registerMask') writes |= SCC | VCC | OTHER_REGISTER;
+      if (!('flags' in operand && operand.flags & IMPLICIT)) explicitCount++;
+    }
+    this.reads = reads;
+    this.writes = writes;
+    this.explicitCount = explicitCount;
+  }
+
+  /** The virtual register operand at a position, if that is what stands there. */
+  register(index: number): VirtualOperand | undefined {
+    const operand = this.operands[index];
+    return operand?.kind === 'virtual' ? operand : undefined;
+  }
+
+  result(index = 0): Value | undefined {
+    return index >= 0 && index < this.defCount ? this.register(index)?.value : undefined;
+  }
+
+  /** The small immediate with this role; 0 when the opcode has no such operand, NaN when it is no number. */
+  field(role: string): number {
+    const index = this.opcode.indexOf(role);
+    if (index < 0) return 0;
+    const operand = this.operands[index];
+    return operand?.kind === 'immediate' ? Number(operand.value) : Number.NaN;
+  }
+
+  /** The intrinsic that a generic instruction calls, or empty. */
+  get intrinsic(): string {
+    const operand = this.operands[this.defCount];
+    return operand?.kind === 'symbol' && operand.symbol === 'intrinsic' ? symbolName(operand) : '';
+  }
+
+  /** A new instruction with other operands, and the same flags and attachments. */
+  withOperands(operands: Operand[], opcode = this.opcode, flags = this.flags): Instruction {
+    const copy = new Instruction(opcode, operands, this.defCount, flags);
+    copy.annotations = this.annotations;
+    copy.memory = this.memory;
+    copy.comment = this.comment;
+    copy.origin = this.origin;
+    copy.isOpaque = this.isOpaque;
+    return copy;
+  }
+}
