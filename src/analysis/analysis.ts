@@ -1,0 +1,73 @@
+/** What the passes know about a whole function. Local rewrites keep it true; a change of control flow refreshes it. */
+import type { Block } from '../ir/block.js';
+import type { MachineFunction } from '../ir/function.js';
+import { type Instruction, MODE, SCC } from '../ir/instruction.js';
+import type { Value } from '../ir/operand.js';
+import type { Target } from '../target/target.js';
+import { analyzeControlFlow } from './control-flow.js';
+import { findRegions } from './exec.js';
+import type { Facts } from './facts.js';
+
+const WHOLE_WAVE_OPCODE = /WWM|STRICT_WQM|V_SET_INACTIVE|WHOLE_WAVE/;
+const WHOLE_WAVE_INTRINSIC = /wwm|strict\.wqm|set\.inactive|whole\.wave/;
+
+export class Analysis {
+  readonly target: Target;
+  /** The reachable blocks in reverse post-order. */
+  order: Block[] = [];
+  /** It holds generic instructions, which llc or the `isel` pass has yet to select. */
+  isGeneric = false;
+  /** llc will switch inactive lanes on for parts of it, so the regions say nothing. */
+  hasWholeWaveCode = false;
+  /** The floating-point mode is not the same throughout. */
+  hasUnknownMode = false;
+  sccCrossesBlocks = false;
+  /** Opcodes that LLVM 19 lacks in this shape may be written. */
+  isCurrentDialect = false;
+  /** Known bits of each value, by the slice's offset and width. */
+  readonly facts = new Map<Value, Map<number, Facts>>();
+
+  constructor(readonly fn: MachineFunction) {
+    this.target = fn.target;
+    this.refresh();
+  }
+
+  refresh(): void {
+    const { fn } = this;
+    this.order = analyzeControlFlow(fn);
+    findRegions(this.order);
+    this.isGeneric = this.sccCrossesBlocks = false;
+    this.hasUnknownMode = fn.traits.hasDynamicMode;
+    this.isCurrentDialect = fn.traits.isCurrentDialect;
+    for (const block of fn.blocks) {
+      let hasWrittenScc = false;
+      for (let instruction = block.first; instruction; instruction = instruction.next) {
+        if (instruction.opcode.isRemark) continue;
+        this.sccCrossesBlocks ||= !hasWrittenScc && (instruction.reads & SCC) !== 0;
+        hasWrittenScc ||= (instruction.writes & SCC) !== 0;
+        this.note(instruction);
+      }
+    }
+  }
+
+  /** A snapshot of the reachable instructions, each after those that define its sources, PHIs aside. */
+  instructions(): Instruction[] {
+    const all: Instruction[] = [];
+    for (const block of this.order) block.instructions(all);
+    return all;
+  }
+
+  private note(instruction: Instruction): void {
+    const { opcode } = instruction;
+    this.hasUnknownMode ||= (instruction.writes & MODE) !== 0;
+    if (opcode.isGeneric) {
+      this.isGeneric = true;
+      const { intrinsic } = instruction;
+      this.hasWholeWaveCode ||= intrinsic !== '' && WHOLE_WAVE_INTRINSIC.test(intrinsic);
+      this.hasUnknownMode ||= intrinsic === 'llvm.amdgcn.s.setreg' || opcode.name.startsWith('G_SET_');
+    } else if (opcode.unit !== 'valu' || opcode.has('convergent'))
+      this.hasWholeWaveCode ||= WHOLE_WAVE_OPCODE.test(opcode.name);
+    // A 16-bit register in a true16 opcode shows that the text is from after LLVM 19.
+    this.isCurrentDialect ||= !instruction.isOpaque && instruction.result()?.className === 'vgpr_16';
+  }
+}

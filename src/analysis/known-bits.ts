@@ -1,0 +1,186 @@
+/** What is known about the bits of an expression, found on demand by reading each operation's meaning. */
+import type { Instruction } from '../ir/instruction.js';
+import { type Bits, bitsOf } from '../meaning/bits.js';
+import { Program } from '../meaning/evaluate.js';
+import { accessOf } from '../meaning/memory.js';
+import { compile, type Expression, type Operation, type Slice } from '../meaning/operation.js';
+import * as t from '../meaning/term.js';
+import type { Analysis } from './analysis.js';
+import { FACT_NAMES, type Facts, symbolicFacts, TRANSFERS } from './facts.js';
+import { isLaneMask, resolveOperand } from './resolve.js';
+import { Viewer } from './view.js';
+
+const DEEPEST_SEARCH = 8;
+const MOST_PHI_INPUTS = 4;
+
+const exactly = (value: Bits, bits: number): Facts => ({
+  zeros: bitsOf(~value, bits),
+  ones: value,
+  min: value,
+  max: value,
+});
+
+function atMost(max: number | bigint, bits: number): Facts {
+  const zero = bitsOf(0, bits);
+  const length = max === -1 ? bits : max ? max.toString(2).length : 0;
+  return { zeros: bitsOf(-1n << BigInt(length), bits), ones: zero, min: zero, max: bitsOf(max, bits) };
+}
+
+const unknowns: Facts[] = [];
+
+function unknown(bits: number): Facts {
+  unknowns[bits] ??= atMost(-1, bits);
+  return unknowns[bits];
+}
+
+const transferPrograms = new Map<string, Program>();
+
+function transfer({ primitive, bits, args }: t.Term): ((sources: Facts[]) => Facts) | undefined {
+  const rule = TRANSFERS[primitive];
+  if (!rule) return undefined;
+  const key = `${primitive} ${bits} ${args[0]?.bits}`;
+  let program = transferPrograms.get(key);
+  if (!program) {
+    const [a, b = a, c = a] = args.map((arg, position) => symbolicFacts(position, arg.bits));
+    const result = a && b && c ? rule(bits, a, b, c) : undefined;
+    program = new Program(result ? FACT_NAMES.map((name) => result[name]) : [], 4 * args.length);
+    transferPrograms.set(key, program);
+  }
+  const compiled = program;
+  return (sources) => {
+    let slot = 0;
+    for (const { zeros, ones, min, max } of sources) {
+      compiled.slots[slot++] = zeros;
+      compiled.slots[slot++] = ones;
+      compiled.slots[slot++] = min;
+      compiled.slots[slot++] = max;
+    }
+    return { zeros: compiled.run(), ones: compiled.output(1), min: compiled.output(2), max: compiled.output(3) };
+  };
+}
+
+type AbstractProgram = (inputs: Facts[]) => Facts;
+const abstractPrograms = new WeakMap<t.Term, AbstractProgram>();
+
+/** A term as a function from facts about its inputs to facts about its value. */
+function abstractly(root: t.Term): AbstractProgram {
+  let program = abstractPrograms.get(root);
+  if (!program) {
+    const terms = t.inOrder([root]);
+    const steps = terms.map((term) => {
+      const [apply, places] = [transfer(term), term.args.map((arg) => terms.indexOf(arg))];
+      const fixed = term.primitive === 'constant' ? exactly(term.value, term.bits) : unknown(term.bits);
+      if (term.primitive === 'input') return (_: Facts[], inputs: Facts[]) => inputs[Number(term.value)] ?? fixed;
+      return apply ? (done: Facts[]) => apply(places.map((place) => done[place] as Facts)) : () => fixed;
+    });
+    program = (inputs) => {
+      const done: Facts[] = [];
+      for (const step of steps) done.push(step(done, inputs));
+      return done.at(-1) as Facts;
+    };
+    abstractPrograms.set(root, program);
+  }
+  return program;
+}
+
+const helperTerms = new Map<string, t.Term>();
+
+function helper(key: string, build: () => t.Term): AbstractProgram {
+  if (!helperTerms.has(key)) helperTerms.set(key, build());
+  return abstractly(helperTerms.get(key) as t.Term);
+}
+
+const eitherOf = (a: Facts, b: Facts, bits: number): Facts =>
+  helper(`either ${bits}`, () => t.ite(t.input(0, 1), t.input(1, bits), t.input(2, bits)))([unknown(1), a, b]);
+
+function applyOperation(operation: Operation, sources: Facts[], analysis: Analysis): Facts {
+  if (operation.usesLane) sources.push(atMost(analysis.target.waveSize - 1, 32));
+  return abstractly(compile(operation, analysis.fn.traits.mode).term)(sources);
+}
+
+/** Whether nothing has written the register between the function's entry and the instruction. */
+function readsEntryValue(copy: Instruction, analysis: Analysis): boolean {
+  if (copy.block !== analysis.order[0] || copy.block?.predecessors.length) return false;
+  let steps = 0;
+  for (let each = copy.previous; each; each = each.previous)
+    if (!each.opcode.isRemark && (each.writes || each.isOpaque || ++steps > 100)) return false;
+  return true;
+}
+
+/** Facts that come from where a value originates, not from an operation. */
+function originFacts(leaf: Slice, definition: Instruction, analysis: Analysis, depth: number): Facts | undefined {
+  const { bits, offset, value } = leaf;
+  const { opcode, operands } = definition;
+  const source = operands[1];
+  if (opcode.isPhi) {
+    const inputs = operands.filter((_, position) => position % 2 === 1);
+    if (inputs.length === 0 || inputs.length > MOST_PHI_INPUTS || offset || bits !== value.bits) return undefined;
+    const each = inputs.map((input) =>
+      input.kind === 'virtual' && input.value.definition
+        ? search(resolveOperand(input, bits, definition), analysis, depth)
+        : unknown(bits),
+    );
+    return each.reduce((a, b) => eitherOf(a, b, bits));
+  }
+  if (offset || bits !== 32 || value.bits !== 32) return undefined;
+  if (opcode.name === 'COPY' && source?.kind === 'physical') {
+    const limit = analysis.fn.traits.entryLimits.get(source.name);
+    return limit !== undefined && readsEntryValue(definition, analysis) ? atMost(limit, bits) : undefined;
+  }
+  const width = operands[2];
+  if (opcode.name === 'G_ASSERT_ZEXT' && width?.kind === 'immediate' && width.value < 32)
+    return atMost(2 ** Number(width.value) - 1, bits);
+  const access = accessOf(definition);
+  return access?.kind === 'load' && access.extension === 'zero' && access.bytes < 4
+    ? atMost(256 ** access.bytes - 1, bits)
+    : undefined;
+}
+
+function sliceFacts(leaf: Slice, analysis: Analysis, depth: number): Facts {
+  const { value, offset, bits } = leaf;
+  const { definition } = value;
+  // A lane mask's bit is known only in the lanes that computed it.
+  if (!definition || definition.isOpaque || depth > DEEPEST_SEARCH || (bits === 1 && isLaneMask(value)))
+    return unknown(bits);
+  const known = analysis.facts.get(value) ?? new Map<number, Facts>();
+  const key = offset * 128 + bits;
+  const earlier = known.get(key);
+  if (earlier) return earlier;
+  // A loop that comes back to this value learns nothing about it.
+  analysis.facts.set(value, known.set(key, unknown(bits)));
+  const viewer = new Viewer(analysis, definition);
+  const expansion = viewer.expand({ ...leaf, expansion: undefined });
+  const whole =
+    !expansion && bits < value.bits && value.bits <= 64
+      ? viewer.expand({ ...leaf, offset: 0, bits: value.bits, expansion: undefined })
+      : undefined;
+  const facts = expansion
+    ? search(expansion, analysis, depth + 1)
+    : whole
+      ? helper(`part ${whole.bits} ${key}`, () => t.field(t.input(0, whole.bits), offset, bits))([
+          search(whole, analysis, depth + 1),
+        ])
+      : (originFacts(leaf, definition, analysis, depth + 1) ?? unknown(bits));
+  known.set(key, facts);
+  return facts;
+}
+
+function search(expression: Expression, analysis: Analysis, depth: number): Facts {
+  switch (expression.kind) {
+    case 'constant':
+      return exactly(expression.value, expression.bits);
+    case 'slice':
+      return sliceFacts(expression, analysis, depth);
+    case 'node':
+      if (expression.operation.usesMode) return unknown(expression.bits);
+      return applyOperation(
+        expression.operation,
+        expression.args.map((arg) => search(arg, analysis, depth)),
+        analysis,
+      );
+    case 'variable':
+      return unknown(expression.bits);
+  }
+}
+
+export const factsOf = (expression: Expression, analysis: Analysis): Facts => search(expression, analysis, 0);

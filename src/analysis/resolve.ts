@@ -1,0 +1,173 @@
+/** Follows some bits of a value back through copies, moves and tuples to where they are computed. */
+import { EXEC, type Instruction } from '../ir/instruction.js';
+import { type Operand, symbolName, UNDEF, type Value, type VirtualOperand } from '../ir/operand.js';
+import { bitsOf, extractBits, joinHalves } from '../meaning/bits.js';
+import { constantOf, movedOperand } from '../meaning/forms/decode.js';
+import { type Constant, constant, type Slice, slice } from '../meaning/operation.js';
+import { subregisterNamed } from '../target/registers.js';
+import { covers } from './exec.js';
+import { conditionOf, sccWriter } from './scc.js';
+
+export type Leaf = Constant | Slice;
+
+const LONGEST_CHAIN = 12;
+
+/** Where a value's definition finds the bits: in one operand, at an offset. */
+interface Step {
+  readonly operand: Operand | undefined;
+  readonly offset: number;
+}
+
+/** The bits that the subregister index at an operand position names. */
+export function indexedPart(instruction: Instruction, position: number): { offset: number; bits: number } {
+  const index = instruction.operands[position];
+  return index?.kind === 'symbol' && index.symbol === 'subregister'
+    ? subregisterNamed(symbolName(index))
+    : { offset: 0, bits: 0 };
+}
+
+function stepOf(definition: Instruction, value: Value, offset: number, bits: number): Step | undefined {
+  const { operands } = definition;
+  const holds = (part: { offset: number; bits: number }): boolean =>
+    offset >= part.offset && offset + bits <= part.offset + part.bits;
+  switch (definition.opcode.name) {
+    case 'REG_SEQUENCE':
+      for (let position = 1; position < operands.length; position += 2) {
+        const part = indexedPart(definition, position + 1);
+        if (holds(part)) return { operand: operands[position], offset: offset - part.offset };
+      }
+      return undefined;
+    case 'INSERT_SUBREG': {
+      const part = indexedPart(definition, 3);
+      if (holds(part)) return { operand: operands[2], offset: offset - part.offset };
+      const isApart = part.bits > 0 && (offset + bits <= part.offset || offset >= part.offset + part.bits);
+      return isApart ? { operand: operands[1], offset } : undefined;
+    }
+    case 'G_MERGE_VALUES':
+    case 'G_BUILD_VECTOR':
+    case 'G_CONCAT_VECTORS': {
+      const partBits = value.bits / (operands.length - 1);
+      const index = Math.floor(offset / partBits);
+      return holds({ offset: index * partBits, bits: partBits })
+        ? { operand: operands[index + 1], offset: offset % partBits }
+        : undefined;
+    }
+    case 'G_UNMERGE_VALUES': {
+      const index = operands.findIndex((each) => each.kind === 'virtual' && each.value === value);
+      return { operand: operands.at(-1), offset: offset + index * value.bits };
+    }
+    case 'G_TRUNC':
+    case 'G_ANYEXT':
+    case 'G_ZEXT':
+    case 'G_SEXT':
+      // Vectors change lane by lane.
+      return value.type.startsWith('<') ? undefined : { operand: operands[1], offset };
+    default: {
+      const operand = movedOperand(definition);
+      return operand && { operand, offset };
+    }
+  }
+}
+
+const isVector = ({ bank }: Value): boolean => bank === 'vgpr' || bank === 'agpr' || bank === 'av' || bank === 'vcc';
+
+/** A selected lane mask has a bit for each lane; everywhere else a boolean is a value's lowest bit. */
+export const isLaneMask = (value: Value): boolean =>
+  value.bank === 'vcc' || (value.bank === 'sgpr' && !value.isGeneric);
+
+function constantIn(operand: Operand | undefined, holder: Value, offset: number, bits: number): Constant | undefined {
+  const whole = holder.bits > 0 && holder.bits <= 64 ? constantOf(operand, holder.bits) : undefined;
+  if (whole === undefined) return undefined;
+  const isUniformMask = whole === bitsOf(0, holder.bits) || whole === bitsOf(-1, holder.bits);
+  return bits === 1 && isLaneMask(holder) && !isUniformMask
+    ? undefined
+    : constant(extractBits(whole, offset, bits), bits);
+}
+
+/** `s_cselect -1, 0` makes a lane mask of SCC, and a copy of EXEC is true in every active lane. */
+function booleanBehindMask(definition: Instruction, at: Instruction): Leaf | undefined {
+  const [, first, second] = definition.operands;
+  if (movedOperand(definition) && definition.reads === EXEC)
+    return isWholeExec(first, definition, at) ? constant(1, 1) : undefined;
+  if (
+    !definition.opcode.name.startsWith('S_CSELECT') ||
+    constantOf(first, 32) !== 0xffffffff ||
+    constantOf(second, 32) !== 0
+  )
+    return undefined;
+  const writer = first?.kind === 'immediate' && first.value === -1 ? sccWriter(definition.previous) : undefined;
+  return writer && slice(conditionOf(writer), 0, 1);
+}
+
+/** Whether the operand is EXEC, read where all lanes of `at` were active. */
+export function isWholeExec(operand: Operand | undefined, reader: Instruction, at: Instruction): boolean {
+  const name = reader.result()?.bits === 32 || reader.opcode.name.endsWith('32') ? 'exec_lo' : 'exec';
+  return operand?.kind === 'physical' && operand.name === name && covers(reader.region, at.region);
+}
+
+function joined(value: Value, offset: number, at: Instruction): Leaf | undefined {
+  const [low, high] = [resolve(value, offset, 32, at), resolve(value, offset + 32, 32, at)];
+  if (low.kind === 'constant' && high.kind === 'constant') return constant(joinHalves(low.value, high.value), 64);
+  if (low.kind !== 'slice' || high.kind !== 'slice' || low.value === value) return undefined;
+  return low.value === high.value && high.offset === low.offset + 32 ? slice(low.value, low.offset, 64) : undefined;
+}
+
+/** The earliest constant or value that holds these bits in the lanes that are active at `at`. */
+export function resolve(start: Value, startOffset: number, bits: number, at: Instruction): Leaf {
+  const written = slice(start, startOffset, bits);
+  const found = (leaf: Leaf): Leaf =>
+    leaf.kind === 'constant' ? { ...leaf, written } : slice(leaf.value, leaf.offset, bits, written);
+  let [value, offset] = [start, startOffset];
+  // The last value that the caller may read; constants may lie further back.
+  let [readable, readableOffset] = [start, startOffset];
+  let isBlocked = false;
+  for (let hops = 0; hops < LONGEST_CHAIN; hops++) {
+    const { definition } = value;
+    if (!definition || definition.isOpaque) break;
+    const isMask = bits === 1 && isLaneMask(value);
+    const behindMask = isMask && !isBlocked ? booleanBehindMask(definition, at) : undefined;
+    if (behindMask) return found(behindMask);
+    const step = stepOf(definition, value, offset, bits);
+    if (!step) {
+      const isTuple = definition.opcode.name === 'REG_SEQUENCE' || definition.opcode.isGeneric;
+      const whole = bits === 64 && isTuple ? joined(value, offset, at) : undefined;
+      if (whole && (whole.kind === 'constant' || !isBlocked)) return found(whole);
+      break;
+    }
+    const source = step.operand;
+    if (source?.kind !== 'virtual') {
+      const held = constantIn(source, value, step.offset, bits);
+      if (held) return found(held);
+      break;
+    }
+    if (definition.opcode.name === 'G_ZEXT' && step.offset >= source.bits && !value.type.startsWith('<'))
+      return found(constant(0, bits));
+    if (source.flags & UNDEF || step.offset + bits > source.bits) break;
+    if (isMask && !value.type && (source.subregister || !isLaneMask(source.value))) break;
+    // A scalar made from a vector is one lane's. A vector made from a scalar keeps, in lanes that have left a
+    // loop, the value that the scalar had then.
+    if (
+      isVector(value)
+        ? !isVector(source.value) && !covers(definition.region, at.region)
+        : isVector(source.value) && bits > 1
+    )
+      isBlocked = true;
+    value = source.value;
+    offset = step.offset + source.offset;
+    if (!isBlocked) [readable, readableOffset] = [value, offset];
+  }
+  return readable === start ? written : slice(readable, readableOffset, bits, written);
+}
+
+export const resolveOperand = (operand: VirtualOperand, bits: number, at: Instruction): Leaf =>
+  resolve(operand.value, operand.offset, bits, at);
+
+/** A part of a leaf. */
+export function partOf(leaf: Leaf, offset: number, bits: number, at: Instruction): Leaf {
+  if (leaf.kind === 'constant') return constant(extractBits(leaf.value, offset, bits), bits);
+  const whole = leaf.written ?? leaf;
+  const part = resolve(whole.value, whole.offset + offset, bits, at);
+  return part.kind === 'slice' && part.value === whole.value && leaf.written
+    ? slice(leaf.value, leaf.offset + offset, bits, part)
+    : part;
+}

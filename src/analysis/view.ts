@@ -1,0 +1,224 @@
+/** Instructions seen as expressions over operations, at whichever level they are written. */
+import { EXEC, flagBits, type Instruction } from '../ir/instruction.js';
+import { UNDEF } from '../ir/operand.js';
+import { bitsOf, signedValue } from '../meaning/bits.js';
+import { clamp, fabs, fneg } from '../meaning/float.js';
+import { formOf } from '../meaning/forms/decode.js';
+import { ABSOLUTE, type Form, HIGH_LANE_FROM_HIGH, NEGATE, type Slot } from '../meaning/forms/form.js';
+import { laneMaskForm } from '../meaning/forms/machine.js';
+import * as i from '../meaning/integer.js';
+import {
+  type Constant,
+  compile,
+  constant,
+  type Expression,
+  isA,
+  type Node,
+  node,
+  nodesOf,
+  type Operation,
+  type Slice,
+  slice,
+} from '../meaning/operation.js';
+import { fitsLiteral, isInline } from '../target/immediates.js';
+import type { Analysis } from './analysis.js';
+import { covers } from './exec.js';
+import { isLaneMask, isWholeExec, partOf, resolve, resolveOperand } from './resolve.js';
+import { conditionOf, sccWriter } from './scc.js';
+
+/** The result position that stands for an instruction's SCC. */
+export const CONDITION = -1;
+
+const WRAP_FLAGS = flagBits('nuw', 'nsw', 'disjoint');
+
+const PARTS = new Map([
+  [i.low, 0],
+  [i.high, 32],
+  [i.low16, 0],
+  [i.lowBit, 0],
+]);
+
+const formTraits = new WeakMap<Expression, { usesMode: boolean; keepsWrapFlags: boolean }>();
+
+function traitsOf(result: Expression, form: Form): { usesMode: boolean; keepsWrapFlags: boolean } {
+  let traits = formTraits.get(result);
+  if (!traits) {
+    const [top, ...inner] = nodesOf(result);
+    traits = {
+      usesMode: nodesOf(result).some(({ operation }) => operation.usesMode),
+      // llc selects `add nuw x, -C` as a subtraction with the same flags, and reorders the sources of add3.
+      keepsWrapFlags:
+        (form.unit === 'generic' || !isA(top, i.sub)) && inner.every(({ operation }) => operation !== top?.operation),
+    };
+    formTraits.set(result, traits);
+  }
+  return traits;
+}
+
+/** A constant as the extension of a 16-bit one, if it is that. */
+export function asWidened({ value }: Constant, operation: Operation): Node | undefined {
+  const half = bitsOf(value, 16);
+  const widened =
+    operation.family === i.zext16
+      ? half
+      : operation.family === i.sext16
+        ? bitsOf(signedValue(half, 16), 32)
+        : undefined;
+  return widened === value ? node(operation, [constant(half, 16)]) : undefined;
+}
+
+/** Reads code as it would be seen from one instruction, where a rewrite is to put its result. */
+export class Viewer {
+  constructor(
+    readonly analysis: Analysis,
+    readonly at: Instruction,
+  ) {}
+
+  /** Builds a node, unless it folds to a constant or is only a part of something. */
+  apply(operation: Operation, args: readonly Expression[], flags = 0, instruction?: Instruction): Expression {
+    const [first, second, third] = args as [Expression, Expression, Expression];
+    const offset = PARTS.get(operation.family);
+    if (offset !== undefined && (first.kind === 'slice' || first.kind === 'constant'))
+      return partOf(first, offset, operation.bits, this.at);
+    if (offset !== undefined && operation.bits === 32 && isA(first, i.pair))
+      return first.args[offset / 32] as Expression;
+    if (operation.family === i.low16 && (isA(first, i.zext16) || isA(first, i.sext16)))
+      return first.args[0] as Expression;
+    if (operation.family === i.select && first.kind === 'constant' && !instruction) return first.value ? second : third;
+    // Float arithmetic is left to the hardware: the model is not exact for NaN payloads and approximations.
+    if (instruction || operation.usesMode || operation.usesLane || args.some(({ kind }) => kind !== 'constant'))
+      return node(operation, args, flags, instruction);
+    const values = args.map((arg) => (arg.kind === 'constant' ? arg.value : 0));
+    return constant(compile(operation, this.analysis.fn.traits.mode).program.runOn(values), operation.bits);
+  }
+
+  /** Puts expressions in place of a pattern's variables. */
+  instantiate(
+    pattern: Expression,
+    bindings: ReadonlyMap<Expression, Expression>,
+    flags = 0,
+    instruction?: Instruction,
+  ): Expression {
+    if (pattern.kind !== 'node') return bindings.get(pattern) ?? pattern;
+    return this.apply(
+      pattern.operation,
+      pattern.args.map((arg) => this.instantiate(arg, bindings)),
+      flags,
+      instruction,
+    );
+  }
+
+  /** The form that gives the instruction's result as a boolean, or else as data. */
+  formOf(instruction: Instruction, asBoolean: boolean): Form | undefined {
+    const { fn, target } = this.analysis;
+    const isMaskLogic = asBoolean && !instruction.isOpaque && instruction.result()?.bits === target.waveSize;
+    return (isMaskLogic && laneMaskForm(instruction.opcode)) || formOf(instruction, fn);
+  }
+
+  /** What one result of an instruction computes. */
+  view(instruction: Instruction, position: number, asBoolean = false): Expression | undefined {
+    const form = this.formOf(instruction, asBoolean && position === 0);
+    const result = position === CONDITION ? form?.condition : form?.results[position];
+    if (!form || !result) return undefined;
+    const { usesMode, keepsWrapFlags } = traitsOf(result, form);
+    if (usesMode && this.analysis.hasUnknownMode) return undefined;
+    const bindings = new Map<Expression, Expression>();
+    for (const slot of form.slots) {
+      const source = this.source(instruction, slot);
+      if (!source) return undefined;
+      bindings.set(slot.variable, source);
+    }
+    const flags =
+      keepsWrapFlags && position === 0 && !instruction.result(1)?.useCount
+        ? instruction.flags
+        : instruction.flags & ~WRAP_FLAGS;
+    const plain = this.instantiate(result, bindings, flags, instruction);
+    if (form.unit !== 'vector') return plain;
+    if (
+      instruction.field('omod') ||
+      instruction.field('op_sel') ||
+      instruction.field('neg_lo') ||
+      instruction.field('neg_hi')
+    )
+      return undefined;
+    if (instruction.field('clamp') === 0) return plain;
+    return form.hasFloatResult && position === 0 ? node(clamp.at(plain.bits), [plain], flags, instruction) : undefined;
+  }
+
+  private source(
+    instruction: Instruction,
+    { source, variable: { bits }, modifiers, isFloat }: Slot,
+  ): Expression | undefined {
+    if (typeof source !== 'number') {
+      const writer = source === 'scc' ? sccWriter(instruction.previous) : undefined;
+      return writer && slice(conditionOf(writer), 0, 1);
+    }
+    const plain = this.operand(instruction, source, bits);
+    const modifier = instruction.operands[modifiers];
+    if (!plain || !modifier) return plain;
+    const mode = modifier.kind === 'immediate' ? Number(modifier.value) : -1;
+    if (instruction.opcode.has('packed')) return mode === HIGH_LANE_FROM_HIGH ? plain : undefined;
+    if (mode & ~(isFloat ? NEGATE | ABSOLUTE : 0)) return undefined;
+    const magnitude = mode & ABSOLUTE ? this.apply(fabs.at(bits), [plain]) : plain;
+    return mode & NEGATE ? this.apply(fneg.at(bits), [magnitude]) : magnitude;
+  }
+
+  operand(instruction: Instruction, position: number, bits: number): Expression | undefined {
+    const operand = instruction.operands[position];
+    if (operand?.kind === 'virtual') return operand.flags & UNDEF ? undefined : resolveOperand(operand, bits, this.at);
+    if (operand?.kind !== 'immediate')
+      return bits === 1 && isWholeExec(operand, instruction, this.at) ? constant(1, 1) : undefined;
+    const { value } = operand;
+    if (bits === 1) return value === 0 || value === -1 || instruction.opcode.isGeneric ? constant(value, 1) : undefined;
+    const type = bits === 64 ? instruction.opcode.operands[position]?.type : undefined;
+    // How the hardware widens other 64-bit literals depends on the opcode and the generation.
+    if (type && !isInline(value, type, this.analysis.target) && !fitsLiteral(value, type)) return undefined;
+    return constant(bitsOf(value, bits), bits);
+  }
+
+  /** Whether the instruction would give the same result if it were done again at `at`. */
+  canRedo(instruction: Instruction): boolean {
+    const result = instruction.result();
+    const isScalar = instruction.opcode.isGeneric ? result?.bank === 'sgpr' : !(instruction.reads & EXEC);
+    return isScalar || covers(instruction.region, this.at.region);
+  }
+
+  /** What the definition of a slice computes. */
+  expand(leaf: Slice): Expression | undefined {
+    if (leaf.expansion === undefined) leaf.expansion = this.findExpansion(leaf) ?? null;
+    return leaf.expansion ?? undefined;
+  }
+
+  private findExpansion({ value, offset, bits }: Slice): Expression | undefined {
+    const { definition } = value;
+    if (!definition?.block || !this.canRedo(definition)) return undefined;
+    if (value.bank === 'scc') return this.view(definition, CONDITION);
+    const position = definition.result(0) === value ? 0 : 1;
+    const whole = definition.result(position) === value ? this.view(definition, position, bits === 1) : undefined;
+    if (!whole) return undefined;
+    if (offset === 0 && whole.bits === bits) return whole;
+    // The scalar bank keeps a generic boolean as 0 or 1.
+    if (whole.bits === 1) return value.isGeneric && bits === 32 ? i.select(whole, constant(1, 32), 0) : undefined;
+    if (whole.bits === 64 && bits === 32 && isA(whole, i.pair)) return whole.args[offset / 32];
+    return undefined;
+  }
+
+  /** The expression as a node of the operation, if it is one or is defined as one. */
+  as(expression: Expression, operation: Operation): Node | undefined {
+    if (expression.kind === 'node') return expression.operation === operation ? expression : undefined;
+    if (expression.kind === 'variable') return undefined;
+    if (operation.family === i.pair)
+      return node(operation, [partOf(expression, 0, 32, this.at), partOf(expression, 32, 32, this.at)]);
+    if (expression.kind === 'constant') return asWidened(expression, operation);
+    const offset = PARTS.get(operation.family);
+    if (offset !== undefined) {
+      const [start, bits] = [expression.offset - offset, operation.sources[0] as number];
+      const isPart = start >= 0 && start % bits === 0 && start + bits <= expression.value.bits;
+      return isPart && !(expression.bits === 1 && isLaneMask(expression.value))
+        ? node(operation, [resolve(expression.value, start, bits, this.at)])
+        : undefined;
+    }
+    const expansion = this.expand(expression);
+    return expansion?.kind === 'node' && expansion.operation === operation ? expansion : undefined;
+  }
+}
