@@ -1,0 +1,43 @@
+/** The passes, in their default order. */
+import { RULES } from '../rules/index.js';
+import type { PassName } from '../rules/rule.js';
+import { eliminateDeadCode } from './dce.js';
+import { foldOperands } from './peephole.js';
+import type { Editor } from './rewrite/editor.js';
+import { RuleSet } from './rewrite/engine.js';
+import { moveUniformCode } from './uniform.js';
+
+export interface Pass {
+  readonly summary: string;
+  readonly run: (editor: Editor) => void;
+}
+
+function rulesOf(pass: PassName): Pass['run'] {
+  let rules: RuleSet | undefined;
+  return (editor) => {
+    rules ??= new RuleSet(RULES.filter((rule) => rule.pass === pass));
+    rules.run(editor);
+  };
+}
+
+export const PASSES: Record<PassName, Pass> = {
+  'dag-combine': {
+    summary: 'Merges floating-point class tests and folds constant masks and conditions.',
+    run: rulesOf('dag-combine'),
+  },
+  'regbank-combine': {
+    summary: 'Turns chains of minimums and maximums in VGPRs into min3 and max3.',
+    run: rulesOf('regbank-combine'),
+  },
+  'isel-offset-fold': {
+    summary: 'Moves constants into the offset fields of memory instructions, where the address arithmetic cannot wrap.',
+    run: rulesOf('isel-offset-fold'),
+  },
+  'isel-uniform': {
+    summary: 'Moves uniform selects, extensions and their users to the scalar unit.',
+    run: moveUniformCode,
+  },
+  isel: { summary: 'Selects machine instructions for a DAG. MIR from llc is left for llc to select.', run: () => {} },
+  peephole: { summary: 'Folds inline constants, literals and scalar registers into their users.', run: foldOperands },
+  dce: { summary: 'Erases instructions whose results are never used.', run: eliminateDeadCode },
+};

@@ -1,0 +1,79 @@
+/** Folds constants and scalar registers into the instructions that use them. */
+import { resolveOperand } from '../analysis/resolve.js';
+import { EXEC, type Instruction } from '../ir/instruction.js';
+import { UNDEF, type Value } from '../ir/operand.js';
+import { movedOperand } from '../meaning/forms/decode.js';
+import { PROCEDURES } from '../rules/procedures.js';
+import { isInline } from '../target/immediates.js';
+import type { Editor } from './rewrite/editor.js';
+import { applyChanges, forward, immediateChanges } from './rewrite/operands.js';
+import { Cursor } from './select/cursor.js';
+import { moveConstant } from './select/registers.js';
+
+/** Whether the value comes from a move, a copy or a tuple, and so may be a constant. */
+function mayBeConstant({ definition }: Value): boolean {
+  return definition !== undefined && (definition.opcode.unit === 'pseudo' || movedOperand(definition) !== undefined);
+}
+
+function foldInlineConstants(start: Instruction, editor: Editor): void {
+  let user = start;
+  // The passes of llc that lower EXEC writes expect registers in them.
+  if (user.writes & EXEC) return;
+  for (let position = user.defCount; position < user.explicitCount; position++) {
+    const operand = user.register(position);
+    const changes =
+      operand && mayBeConstant(operand.value) && immediateChanges(user, position, editor.fn.target, 'inline');
+    if (
+      changes &&
+      editor.attempt(PROCEDURES.inlineImmediate, user, 'always', () => applyChanges(user, changes, editor))
+    ) {
+      const [changed] = editor.added;
+      if (!changed) return;
+      user = changed;
+    }
+  }
+}
+
+function foldCopyOfConstant(copy: Instruction, editor: Editor): void {
+  const [destination, source] = [copy.result(), copy.register(1)];
+  if (
+    !destination ||
+    !source ||
+    source.flags & UNDEF ||
+    destination.bits !== source.bits ||
+    source.bits > 64 ||
+    source.bits < 16
+  )
+    return;
+  const leaf = resolveOperand(source, source.bits, copy);
+  if (leaf.kind !== 'constant') return;
+  // A literal in a second move is only worth its bytes if the first move then goes.
+  const isFree = leaf.bits <= 32 && isInline(leaf.value, 'i32', editor.fn.target);
+  editor.attempt(PROCEDURES.copyOfConstant, copy, isFree ? 'always' : 'no-dearer', () =>
+    moveConstant(leaf, destination, Cursor.replacing(copy, editor)),
+  );
+}
+
+/** Tries to get rid of a move by letting all its users read its source. */
+function forwardMove(move: Instruction, editor: Editor): void {
+  const [value, source] = [move.result(), movedOperand(move)];
+  if (!value?.useCount || !source) return;
+  const isConstant = source.kind === 'immediate';
+  if (!isConstant && !(source.kind === 'virtual' && source.value.bank === 'sgpr' && value.bank === 'vgpr')) return;
+  editor.attempt(isConstant ? PROCEDURES.literalOperand : PROCEDURES.scalarOperand, move, 'cheaper', () =>
+    forward(value, editor),
+  );
+}
+
+export function foldOperands(editor: Editor): void {
+  const { analysis } = editor;
+  if (analysis.isGeneric) return;
+  for (const instruction of analysis.instructions()) {
+    if (!instruction.block || instruction.isOpaque) continue;
+    if (instruction.opcode.name === 'COPY') foldCopyOfConstant(instruction, editor);
+    else foldInlineConstants(instruction, editor);
+  }
+  if (analysis.hasWholeWaveCode) return;
+  // Users first, so that a copy of a constant is gone before the constant's own move is looked at.
+  for (const instruction of analysis.instructions().reverse()) if (instruction.block) forwardMove(instruction, editor);
+}

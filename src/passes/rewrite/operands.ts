@@ -1,0 +1,157 @@
+/** Puts the constant or register behind a copy straight into the operands that read the copy. */
+import { type Leaf, resolveOperand } from '../../analysis/resolve.js';
+import { CONDITION, Viewer } from '../../analysis/view.js';
+import { FAST_MATH_FLAGS, type Instruction } from '../../ir/instruction.js';
+import { fitsClass, fitsImmediate, withinSourceLimits } from '../../ir/legality.js';
+import {
+  cloneOperand,
+  immediate,
+  type Operand,
+  UNDEF,
+  use,
+  type Value,
+  type VirtualOperand,
+} from '../../ir/operand.js';
+import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../../meaning/forms/form.js';
+import type { Constant } from '../../meaning/operation.js';
+import { acceptedImmediates, isInline, TYPE_BITS } from '../../target/immediates.js';
+import type { OperandShape } from '../../target/opcodes.js';
+import type { Target } from '../../target/target.js';
+import { Cursor } from '../select/cursor.js';
+import { assign, operandOf } from '../select/registers.js';
+import { immediateFor } from '../select/sources.js';
+import type { Editor } from './editor.js';
+import { replaceResult } from './replace.js';
+
+/** New operands by position. */
+export type Changes = Map<number, Operand>;
+
+/** A packed source with one constant in both lanes can take it from the low half of an inline constant. */
+function splat(user: Instruction, position: number, { value }: Constant, target: Target): Changes | undefined {
+  const { role, type } = user.opcode.operands[position] as OperandShape;
+  const modifiers = user.field(`${role}_modifiers`);
+  const half = (bit: number): number => (Number(value) >>> (modifiers & bit ? 16 : 0)) & 0xffff;
+  const low = half(LOW_LANE_FROM_HIGH);
+  const written = low >= 0xfff0 ? low - 0x10000 : low;
+  if (
+    !type ||
+    !user.opcode.name.startsWith('V_PK_') ||
+    low !== half(HIGH_LANE_FROM_HIGH) ||
+    !isInline(written, type, target)
+  )
+    return undefined;
+  const bothFromLow = immediate(modifiers & ~(LOW_LANE_FROM_HIGH | HIGH_LANE_FROM_HIGH));
+  return new Map<number, Operand>([
+    [position, immediate(written)],
+    [user.opcode.indexOf(`${role}_modifiers`), bothFromLow],
+  ]);
+}
+
+/** The immediate that can stand for a register operand, judged by the operand's type. */
+export function immediateChanges(
+  user: Instruction,
+  position: number,
+  target: Target,
+  kind: 'inline' | 'any',
+): Changes | undefined {
+  const { opcode } = user;
+  const [operand, shape] = [user.register(position), opcode.operands[position]];
+  if (
+    !operand ||
+    !shape?.type ||
+    operand.flags & UNDEF ||
+    user.isOpaque ||
+    acceptedImmediates(opcode, shape, target) === 'none'
+  )
+    return undefined;
+  const bits = TYPE_BITS[shape.type];
+  // op_sel makes a 16-bit source read the upper half.
+  if (
+    operand.bits < bits ||
+    operand.bits > Math.max(bits, 32) ||
+    (bits === 16 && user.field(`${shape.role}_modifiers`) & LOW_LANE_FROM_HIGH)
+  )
+    return undefined;
+  const leaf = resolveOperand(operand, bits, user);
+  if (leaf.kind !== 'constant') return undefined;
+  const value = immediateFor(leaf, shape.type, target);
+  if (isInline(value, shape.type, target)) return new Map([[position, immediate(value)]]);
+  const asSplat = shape.type.startsWith('v2') ? splat(user, position, leaf, target) : undefined;
+  return (
+    asSplat ??
+    (kind === 'any' && fitsImmediate(value, opcode, shape, target)
+      ? new Map([[position, immediate(value)]])
+      : undefined)
+  );
+}
+
+/** Swaps the instruction for one with the changes, if the target can encode that. */
+export function applyChanges(user: Instruction, changes: Changes, editor: Editor): boolean {
+  const operands = user.operands.map((operand, position) => changes.get(position) ?? cloneOperand(operand));
+  const isAlu = user.opcode.unit === 'valu' || user.opcode.unit === 'salu';
+  if (isAlu && !withinSourceLimits(user.opcode, operands, editor.fn.target)) return false;
+  for (const operand of changes.values()) if (operand.kind === 'virtual') editor.extend(operand.value);
+  editor.replace(user, user.withOperands(operands));
+  return true;
+}
+
+function registerChange(user: Instruction, position: number, leaf: Leaf, target: Target): Operand | undefined {
+  const [old, shape] = [user.register(position) as VirtualOperand, user.opcode.operands[position]];
+  if (leaf.kind !== 'slice' || leaf.value === old.value || old.suffix.startsWith('tied')) return undefined;
+  const { value } = leaf;
+  if (old.value.isGeneric)
+    return value.isGeneric && value.type === old.value.type && value.bank === old.value.bank ? use(value) : undefined;
+  const operand = operandOf(leaf, old.bits);
+  if (!operand || operand.bits !== old.bits || user.opcode.isGeneric) return undefined;
+  // What held for the old register's class holds for any part of that class.
+  const isSubclass = !old.subregister && operand.registerClass?.within.has(old.value.className) === true;
+  if (isSubclass && (!operand.subregister || shape?.classes.length)) return operand;
+  const takesScalars = shape !== undefined && acceptedImmediates(user.opcode, shape, target) !== 'none';
+  return takesScalars && fitsClass(operand, shape, target) ? operand : undefined;
+}
+
+/** Selects the instruction afresh from its view, which may commute it or choose another encoding. */
+export function reselect(user: Instruction, editor: Editor): boolean {
+  const position = user.defCount ? 0 : CONDITION;
+  const expression = user.opcode.isGeneric ? undefined : new Viewer(editor.analysis, user).view(user, position);
+  if (!expression) return false;
+  return editor.tryStep(() =>
+    replaceResult(user, position, { expression, flags: user.flags & FAST_MATH_FLAGS }, editor),
+  );
+}
+
+function absorb(user: Instruction, value: Value, editor: Editor): boolean {
+  const { target } = editor.fn;
+  if (user.isOpaque || user.opcode.isPhi || user.opcode.unit === 'control') return false;
+  const changes: Changes = new Map();
+  let isComplete = true;
+  for (const [position, operand] of user.operands.entries()) {
+    if (operand.kind !== 'virtual' || operand.value !== value) continue;
+    if (operand.flags & UNDEF || operand.bits === 0) return false;
+    const leaf = resolveOperand(operand, operand.bits, user);
+    const destination = user.opcode.name === 'COPY' ? user.result() : undefined;
+    if (destination?.registerClass && !editor.analysis.isGeneric && (leaf.kind === 'constant' || leaf.value !== value))
+      return editor.tryStep(() => assign(leaf, destination, Cursor.replacing(user, editor)));
+    const register = registerChange(user, position, leaf, target);
+    const found = register ? [[position, register] as const] : immediateChanges(user, position, target, 'any');
+    for (const [changed, replacement] of found ?? []) changes.set(changed, replacement);
+    isComplete &&= found !== undefined;
+  }
+  const isMultiplyAdd =
+    /^V_(FMAC?|MA[CD])_F/.test(user.opcode.name) && [...changes.values()].some(({ kind }) => kind === 'immediate');
+  if (isMultiplyAdd && reselect(user, editor)) return true;
+  return (isComplete && applyChanges(user, changes, editor)) || reselect(user, editor);
+}
+
+const MOST_USERS = 16;
+
+/** Lets each user of a copied value read what lies behind the copy, where it can. Tells whether none is left. */
+export function forward(value: Value, editor: Editor): boolean {
+  if (value.useCount > MOST_USERS) return false;
+  for (const user of new Set([...value.uses()].map(({ instruction }) => instruction))) {
+    if (!user.block) continue;
+    const before = value.useCount;
+    editor.tryStep(() => absorb(user, value, editor) && value.useCount < before);
+  }
+  return value.useCount === 0;
+}

@@ -1,0 +1,113 @@
+/** Replaces one result of an instruction by an expression, at either level. */
+import {
+  clearsUpperHalf,
+  ignoresInactiveLanes,
+  ignoresUpperHalf,
+  isClearOutside,
+} from '../../analysis/register-use.js';
+import { isLaneMask, type Leaf } from '../../analysis/resolve.js';
+import { CONDITION } from '../../analysis/view.js';
+import type { Instruction } from '../../ir/instruction.js';
+import { fitsClass } from '../../ir/legality.js';
+import { definition, physical, use, type Value } from '../../ir/operand.js';
+import type { Expression } from '../../meaning/operation.js';
+import type { OperandShape } from '../../target/opcodes.js';
+import { Cursor } from '../select/cursor.js';
+import { GenericSelector } from '../select/generic-selector.js';
+import { asGeneric } from '../select/generic-values.js';
+import { assign } from '../select/registers.js';
+import { Selector, type UnitChoice } from '../select/selector.js';
+import { isPure, writesLiveScc } from './dead-code.js';
+import type { Editor } from './editor.js';
+
+/** Makes the new instruction that gives `made` define `destination` in its place, which saves a copy. */
+function redirect(made: Value, destination: Value, firstNewValue: number, cursor: Cursor): boolean {
+  const maker = made.definition;
+  if (!maker || made.useCount > 0 || cursor.editor.fn.values.indexOf(made, firstNewValue) < 0) return false;
+  const position = maker.operands.findIndex((operand) => operand.kind === 'virtual' && operand.value === made);
+  const operand = definition(destination, maker.register(position)?.flags);
+  const shape = maker.opcode.operands[position] as OperandShape | undefined;
+  const isAlike =
+    made.bank === destination.bank && made.bits === destination.bits && made.isGeneric === destination.isGeneric;
+  if (!isAlike || (!made.isGeneric && shape?.classes.length && !fitsClass(operand, shape, cursor.target))) return false;
+  cursor.revise(maker, (_, index) => (index === position ? operand : undefined));
+  return true;
+}
+
+export function deliver(leaf: Leaf, destination: Value, firstNewValue: number, cursor: Cursor): boolean {
+  const isWhole = leaf.kind === 'slice' && leaf.offset === 0;
+  return (isWhole && redirect(leaf.value, destination, firstNewValue, cursor)) || assign(leaf, destination, cursor);
+}
+
+function replaceGeneric(destination: Value, expression: Expression, cursor: Cursor): boolean {
+  const firstNewValue = cursor.editor.fn.values.length;
+  const { bank, type } = destination;
+  const leaf = destination.isGeneric
+    ? new GenericSelector(cursor).compute(expression, bank === 'vcc' ? 'vgpr' : bank)
+    : undefined;
+  const value = leaf && asGeneric(leaf, bank, type, cursor);
+  return (
+    value !== undefined &&
+    (redirect(value, destination, firstNewValue, cursor) || Boolean(cursor.emit('COPY', [destination], [use(value)])))
+  );
+}
+
+/** Views describe active lanes only, so the other lanes' bits must be unread, or 0 both before and after. */
+function replaceMask(
+  destination: Value,
+  expression: Expression,
+  unit: UnitChoice,
+  wasClear: boolean,
+  selector: Selector,
+): boolean {
+  const { cursor } = selector;
+  const { editor, region, target } = cursor;
+  const firstNewValue = editor.fn.values.length;
+  const isUnread = ignoresInactiveLanes(destination, region, editor.analysis);
+  const mask = isUnread || wasClear ? selector.computeMask(expression, unit) : undefined;
+  if (!mask) return false;
+  const isClear = mask.kind === 'constant' ? mask.value === 0 : isClearOutside(mask.value, region);
+  if (isUnread || isClear) return deliver(mask, destination, firstNewValue, cursor);
+  const exec = physical(target.waveSize === 32 ? 'exec_lo' : 'exec');
+  return mask.kind === 'constant' && Boolean(cursor.emit('COPY', [destination], [exec]));
+}
+
+export interface Replacement {
+  readonly expression: Expression;
+  /** The fast-math flags that the new float instructions may carry. */
+  readonly flags: number;
+  /** By default, the unit of the instruction that is replaced. */
+  readonly unit?: UnitChoice;
+}
+
+/** To be called within an attempt. Fails when another result of the instruction is in use. */
+export function replaceResult(
+  root: Instruction,
+  position: number,
+  { expression, flags, unit }: Replacement,
+  editor: Editor,
+): boolean {
+  const { analysis } = editor;
+  const destination = position === CONDITION ? undefined : root.result(position);
+  const others = [0, 1].flatMap((each) => (each === position ? [] : (root.result(each) ?? [])));
+  if (!isPure(root) || others.some(({ useCount, isPinned }) => useCount > 0 || isPinned)) return false;
+  if (position !== CONDITION && (!destination || destination.isPinned || writesLiveScc(root, analysis))) return false;
+  const wasClear = destination !== undefined && expression.bits === 1 && isClearOutside(destination, root.region);
+  const cursor = Cursor.replacing(root, editor);
+  cursor.flags = flags;
+  if (!destination) return new Selector(cursor).replaceScc(expression);
+  if (root.opcode.isGeneric) return replaceGeneric(destination, expression, cursor);
+
+  const selector = new Selector(cursor);
+  if (expression.bits === 1)
+    return isLaneMask(destination) && replaceMask(destination, expression, unit ?? 'vector', wasClear, selector);
+  const firstNewValue = editor.fn.values.length;
+  const leaf = selector.compute(expression, unit ?? (destination.bank === 'sgpr' ? 'scalar' : 'vector'));
+  if (!leaf) return false;
+  if (expression.bits < destination.bits && clearsUpperHalf(root, analysis)) {
+    const maker = leaf.kind === 'slice' && leaf.value.definition;
+    const isSixteenBit = maker && cursor.viewer.formOf(maker, false)?.results[0]?.bits === 16;
+    if (!(isSixteenBit && clearsUpperHalf(maker, analysis)) && !ignoresUpperHalf(destination, analysis)) return false;
+  }
+  return deliver(leaf, destination, firstNewValue, cursor);
+}

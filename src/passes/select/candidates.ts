@@ -1,0 +1,82 @@
+/** The machine forms that can give each operation on a target. */
+import type { Form } from '../../meaning/forms/form.js';
+import { encodingsOf, laneMaskForm, laneMaskOpcodes, machineForm } from '../../meaning/forms/machine.js';
+import { MACHINE_MEANINGS } from '../../meaning/forms/machine-table.js';
+import { type Expression, type Node, nodesOf, type Operation } from '../../meaning/operation.js';
+import type { Opcode } from '../../target/opcodes.js';
+import type { Target } from '../../target/target.js';
+import { type Variant, variantsOf } from '../rewrite/matcher.js';
+
+export interface Candidate {
+  readonly form: Form;
+  /** The result that the pattern describes. */
+  readonly pattern: Node;
+  readonly variants: readonly Variant[];
+}
+
+/** An opcode is chosen for its value, or for its flag if that is all it gives or only it can give. */
+function patternsOf({ results, condition }: Form): Node[] {
+  const [value, flag = condition] = results;
+  const offered: (Expression | undefined)[] = [
+    value,
+    !value || /carry|borrow|divScale/i.test(labelOf(flag)) ? flag : undefined,
+  ];
+  return offered.filter((each) => each?.kind === 'node');
+}
+
+const labelOf = (expression: Expression | undefined): string =>
+  expression?.kind === 'node' ? expression.operation.family.label : '';
+
+let stemsByOperation: Map<Operation, string[]> | undefined;
+
+function stemsFor(operation: Operation): string[] {
+  if (!stemsByOperation) {
+    stemsByOperation = new Map();
+    for (const stem of MACHINE_MEANINGS.keys()) {
+      const [opcode] = encodingsOf(stem, 1);
+      const form = opcode && machineForm(opcode);
+      for (const { operation: root } of form ? patternsOf(form) : [])
+        stemsByOperation.set(root, [...(stemsByOperation.get(root) ?? []), stem]);
+    }
+  }
+  return stemsByOperation.get(operation) ?? [];
+}
+
+function suitsTarget(opcode: Opcode, target: Target): boolean {
+  const { name } = opcode;
+  // The hardware bug behind the gfx11 spelling makes its result early-clobber.
+  if (name.includes('_gfx11_') && !target.has('mad-intra-fwd-bug')) return false;
+  if (name.includes(target.isTrue16 ? '_fake16' : '_t16')) return false;
+  // The short forms of these would need VCC, and llc picks the s_cmpk forms by itself.
+  const needsVcc = opcode.writes.includes('vcc') || (opcode.reads.includes('vcc') && !name.startsWith('V_DIV_FMAS'));
+  return target.encodes(opcode) && !needsVcc && !name.startsWith('S_CMPK');
+}
+
+function formsFor(operation: Operation, target: Target): Form[] {
+  const machine = stemsFor(operation).flatMap((stem) => {
+    const usable = encodingsOf(stem).filter((opcode) => suitsTarget(opcode, target));
+    const long = usable.find(({ name }) => !name.endsWith('_e32'));
+    // Without VOP3 literals, the short form is the only one that takes a literal.
+    const short = target.has('vop3-literal') && long ? undefined : usable.find(({ name }) => name.endsWith('_e32'));
+    return [long, short].flatMap((opcode) => (opcode && machineForm(opcode)) ?? []);
+  });
+  return operation.bits === 1
+    ? [...machine, ...laneMaskOpcodes(target.waveSize).flatMap((opcode) => laneMaskForm(opcode) ?? [])]
+    : machine;
+}
+
+const candidatesByTarget = new WeakMap<Target, Map<Operation, Candidate[]>>();
+
+/** Those that cover the most operations come first. */
+export function candidatesFor(operation: Operation, target: Target): readonly Candidate[] {
+  const known = candidatesByTarget.get(target) ?? new Map<Operation, Candidate[]>();
+  let candidates = known.get(operation);
+  if (!candidates) {
+    candidates = formsFor(operation, target)
+      .flatMap((form) => patternsOf(form).map((pattern) => ({ form, pattern, variants: variantsOf(pattern) })))
+      .filter(({ pattern }) => pattern.operation === operation)
+      .sort((a, b) => nodesOf(b.pattern).length - nodesOf(a.pattern).length);
+    candidatesByTarget.set(target, known.set(operation, candidates));
+  }
+  return candidates;
+}

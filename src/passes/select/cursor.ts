@@ -1,0 +1,85 @@
+/** A place in a block where new instructions go. */
+import { Viewer } from '../../analysis/view.js';
+import type { Block } from '../../ir/block.js';
+import { Instruction, type Region } from '../../ir/instruction.js';
+import { cloneOperand, DEAD, DEF, definition, IMPLICIT, type Operand, physical, type Value } from '../../ir/operand.js';
+import { type Opcode, opcodeNamed } from '../../target/opcodes.js';
+import type { Target } from '../../target/target.js';
+import type { Editor } from '../rewrite/editor.js';
+
+export class Cursor {
+  readonly target: Target;
+  readonly viewer: Viewer;
+  /** The fast-math flags for the float instructions that are emitted here. */
+  flags = 0;
+  private readonly annotations: string;
+
+  /** New instructions take their EXEC region and debug location from `model`. */
+  constructor(
+    readonly editor: Editor,
+    readonly model: Instruction,
+    readonly block: Block,
+    public before: Instruction | undefined,
+    readonly region: Region = model.region,
+  ) {
+    this.target = editor.fn.target;
+    this.viewer = new Viewer(editor.analysis, model);
+    const location = model.annotations.indexOf('debug-location');
+    this.annotations = location < 0 ? '' : model.annotations.slice(location);
+  }
+
+  static before(instruction: Instruction, editor: Editor): Cursor {
+    return new Cursor(editor, instruction, instruction.block as Block, instruction);
+  }
+
+  /** Erases the instruction, and stands where it stood. */
+  static replacing(instruction: Instruction, editor: Editor): Cursor {
+    const cursor = new Cursor(editor, instruction, instruction.block as Block, instruction.next);
+    editor.erase(instruction);
+    return cursor;
+  }
+
+  get previous(): Instruction | undefined {
+    return this.before ? this.before.previous : this.block.last;
+  }
+
+  /** Emits an instruction with its explicit operands; the opcode supplies the implicit ones. */
+  emit(
+    opcode: Opcode | string,
+    results: readonly (Value | Operand)[],
+    sources: readonly Operand[],
+    flags = 0,
+  ): Instruction {
+    const shape = typeof opcode === 'string' ? opcodeNamed(opcode) : opcode;
+    const operands = [
+      ...results.map((result) => ('kind' in result ? result : definition(result))),
+      ...sources,
+      // SCC is marked dead until a reader asks for it.
+      ...shape.writes.map((name) => physical(name, IMPLICIT | DEF | (name === 'scc' ? DEAD : 0))),
+      ...shape.reads.map((name) => physical(name, IMPLICIT)),
+    ];
+    for (const source of sources) if (source.kind === 'virtual') this.editor.extend(source.value);
+    const instruction = new Instruction(shape, operands, results.length, flags);
+    instruction.annotations = this.annotations;
+    instruction.origin = this.model.origin;
+    this.editor.insert(instruction, this.block, this.before, this.region);
+    return instruction;
+  }
+
+  /** Swaps an instruction at or before the cursor for one whose operands `change` has gone over. */
+  revise(instruction: Instruction, change: (operand: Operand, position: number) => Operand | undefined): Instruction {
+    const revised = instruction.withOperands(
+      instruction.operands.map((each, position) => change(each, position) ?? cloneOperand(each)),
+    );
+    const { condition } = instruction;
+    this.editor.replace(instruction, revised);
+    if (condition) {
+      revised.condition = condition;
+      condition.definition = revised;
+      this.editor.onUndo(() => {
+        condition.definition = instruction;
+      });
+    }
+    return revised;
+  }
+}

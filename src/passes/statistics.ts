@@ -1,0 +1,74 @@
+/** What a run reports: the size of the code before and after, and what each pass did. */
+import type { MachineFunction } from '../ir/function.js';
+import type { PassName } from '../rules/rule.js';
+import { UNITS, type Unit } from '../target/opcodes.js';
+
+export interface CodeSize {
+  instructions: number;
+  byUnit: Record<Unit, number>;
+}
+
+export interface PassStatistics {
+  name: PassName;
+  rewrites: number;
+  rules: Record<string, number>;
+  instructionsBefore: number;
+  instructionsAfter: number;
+  timeMs: number;
+}
+
+export interface Statistics {
+  functions: number;
+  before: CodeSize;
+  after: CodeSize;
+  passes: PassStatistics[];
+}
+
+const emptySize = (): CodeSize => ({
+  instructions: 0,
+  byUnit: Object.fromEntries(UNITS.map((unit) => [unit, 0])) as CodeSize['byUnit'],
+});
+
+export function emptyStatistics(passes: readonly PassName[]): Statistics {
+  return {
+    functions: 0,
+    before: emptySize(),
+    after: emptySize(),
+    passes: passes.map((name) => ({
+      name,
+      rewrites: 0,
+      rules: {},
+      instructionsBefore: 0,
+      instructionsAfter: 0,
+      timeMs: 0,
+    })),
+  };
+}
+
+/** Adds the function to the size, and returns its number of instructions. */
+export function measure(fn: MachineFunction, size: CodeSize): number {
+  const instructions = fn.instructions();
+  for (const { opcode } of instructions) size.byUnit[opcode.unit]++;
+  size.instructions += instructions.length;
+  return instructions.length;
+}
+
+function addSize(total: CodeSize, part: CodeSize): void {
+  total.instructions += part.instructions;
+  for (const unit of UNITS) total.byUnit[unit] += part.byUnit[unit];
+}
+
+/** Adds `part` to `total`. Both must list the same passes. */
+export function addStatistics(total: Statistics, part: Statistics): void {
+  total.functions += part.functions;
+  addSize(total.before, part.before);
+  addSize(total.after, part.after);
+  part.passes.forEach((pass, index) => {
+    const sum = total.passes[index] as PassStatistics;
+    sum.rewrites += pass.rewrites;
+    sum.instructionsBefore += pass.instructionsBefore;
+    sum.instructionsAfter += pass.instructionsAfter;
+    sum.timeMs = Math.round((sum.timeMs + pass.timeMs) * 1000) / 1000;
+    for (const [rule, count] of Object.entries(pass.rules)) sum.rules[rule] = (sum.rules[rule] ?? 0) + count;
+  });
+}

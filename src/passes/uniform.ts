@@ -1,0 +1,107 @@
+/** Moves computations whose sources are the same in every lane from the vector unit to the scalar unit. */
+import { resolveOperand } from '../analysis/resolve.js';
+import { isUniform } from '../analysis/uniformity.js';
+import { Viewer } from '../analysis/view.js';
+import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
+import { UNDEF, type Value } from '../ir/operand.js';
+import { movedOperand } from '../meaning/forms/decode.js';
+import { type Expression, nodesOf, someLeaf } from '../meaning/operation.js';
+import { PROCEDURES } from '../rules/procedures.js';
+import type { Editor } from './rewrite/editor.js';
+import { forward } from './rewrite/operands.js';
+import { replaceResult } from './rewrite/replace.js';
+import { Cursor } from './select/cursor.js';
+import { assign, isScalarLeaf } from './select/registers.js';
+
+/** Instructions that feed each other. They move together or not at all, since a value between units costs a move. */
+interface Group {
+  /** The results stand for the instructions, which earlier steps may have replaced. */
+  readonly members: { readonly position: number; readonly result: Value }[];
+  mergedInto?: Group;
+}
+
+const LARGEST_GROUP = 200;
+
+const isLaneRead = ({ opcode }: Instruction): boolean => opcode.name === 'V_READFIRSTLANE_B32';
+
+function viewOf(instruction: Instruction, viewer: Viewer): Expression | undefined {
+  return isLaneRead(instruction)
+    ? viewer.operand(instruction, 1, 32)
+    : viewer.view(instruction, 0, instruction.opcode.has('salu'));
+}
+
+function findGroups(editor: Editor): Group[] {
+  const { analysis } = editor;
+  const groups: Group[] = [];
+  const groupOfValue = new Map<Value, Group>();
+  const groupOf = (value: Value): Group | undefined => {
+    let group = groupOfValue.get(value);
+    while (group?.mergedInto) group = group.mergedInto;
+    return group;
+  };
+  const mayBeUniform = (instruction: Instruction): boolean =>
+    instruction.operands.every((operand, position) => {
+      if (operand.kind !== 'virtual' || position < instruction.defCount || operand.value.bank === 'sgpr') return true;
+      const { definition } = operand.value;
+      return (
+        groupOfValue.has(operand.value) ||
+        (definition !== undefined &&
+          !definition.opcode.isPhi &&
+          (definition.opcode.unit === 'pseudo' || movedOperand(definition) !== undefined))
+      );
+    });
+
+  for (const [position, instruction] of analysis.instructions().entries()) {
+    const result = instruction.result();
+    if (!result || instruction.opcode.unit !== 'valu' || instruction.isOpaque || !mayBeUniform(instruction)) continue;
+    const viewer = new Viewer(analysis, instruction);
+    const expression = viewOf(instruction, viewer);
+    if (!expression || nodesOf(expression).some(({ operation }) => operation.usesLane)) continue;
+    const feeders = new Set<Group>();
+    const isDivergent = someLeaf(expression, (leaf) => {
+      const feeder = leaf.kind === 'slice' ? groupOf(leaf.value) : undefined;
+      if (feeder) feeders.add(feeder);
+      return !feeder && !isUniform(leaf, viewer);
+    });
+    if (isDivergent || [...feeders].reduce((size, { members }) => size + members.length, 0) >= LARGEST_GROUP) continue;
+    const [group = { members: [] }, ...others] = feeders;
+    if (feeders.size === 0) groups.push(group);
+    for (const other of others) {
+      group.members.push(...other.members.splice(0));
+      other.mergedInto = group;
+    }
+    group.members.push({ position, result });
+    groupOfValue.set(result, group);
+  }
+  return groups.filter(({ members }) => members.length > 0);
+}
+
+function moveToScalarUnit(result: Value, editor: Editor): boolean {
+  const instruction = result.definition;
+  if (!instruction) return false;
+  const source = instruction.register(1);
+  if (isLaneRead(instruction)) {
+    const leaf = source && !(source.flags & UNDEF) ? resolveOperand(source, 32, instruction) : undefined;
+    return leaf !== undefined && isScalarLeaf(leaf) && assign(leaf, result, Cursor.replacing(instruction, editor));
+  }
+  const expression = viewOf(instruction, new Viewer(editor.analysis, instruction));
+  return (
+    expression !== undefined &&
+    replaceResult(instruction, 0, { expression, flags: instruction.flags & FAST_MATH_FLAGS, unit: 'scalar' }, editor)
+  );
+}
+
+export function moveUniformCode(editor: Editor): void {
+  if (editor.analysis.isGeneric || editor.analysis.hasWholeWaveCode) return;
+  for (const { members } of findGroups(editor)) {
+    const results = members.sort((a, b) => a.position - b.position).map(({ result }) => result);
+    const first = results[0]?.definition;
+    if (!first) continue;
+    editor.attempt(PROCEDURES.uniformToScalar, first, 'cheaper', () => {
+      const moved = results.filter((result) => editor.tryStep(() => moveToScalarUnit(result, editor)));
+      editor.eraseDeadCode();
+      for (const result of moved) if (result.bank === 'vgpr') editor.tryStep(() => forward(result, editor));
+      return moved.length > 0;
+    });
+  }
+}

@@ -1,0 +1,33 @@
+/** Rewrites that no pattern can express. Functions in passes/ carry them out under these names. */
+import type { PassName, Rewrite } from './rule.js';
+
+const procedure = (name: string, pass: PassName, why: string): Rewrite => ({ name, pass, why });
+
+export const PROCEDURES = {
+  inlineImmediate: procedure(
+    'inline-immediate',
+    'peephole',
+    'An inline constant is free in every operand that takes one.',
+  ),
+  copyOfConstant: procedure(
+    'copy-of-constant',
+    'peephole',
+    'A copy of a constant is a move in the class of its result.',
+  ),
+  literalOperand: procedure(
+    'literal-operand',
+    'peephole',
+    'A literal in its users, as the mk or ak form of a multiply-add if need be, saves the move that held it.',
+  ),
+  scalarOperand: procedure(
+    'scalar-operand',
+    'peephole',
+    'Vector instructions read an SGPR directly, within the constant bus limit.',
+  ),
+  uniformToScalar: procedure(
+    'uniform-to-scalar',
+    'isel-uniform',
+    'What is the same in every lane is computed once on the scalar unit, and needs no read back from a lane.',
+  ),
+  deadInstruction: procedure('dead-instruction', 'dce', 'Nothing uses its results, and it has no other effect.'),
+} as const;
