@@ -1,0 +1,1382 @@
+openapi: 3.1.0
+info:
+  title: gcnopt
+  version: 0.1.0
+  description: Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.
+servers:
+  - url: /
+security: []
+paths:
+  /v1/optimize:
+    post:
+      operationId: optimize
+      summary: Optimize one module
+      description: Send a JSON request, or the code alone with the options in the query. Code sent alone comes back alone,
+        unless the request accepts application/json.
+      parameters:
+        - name: target
+          in: query
+          description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any case.
+          schema:
+            examples:
+              - gfx1100
+            type: string
+            maxLength: 200
+        - name: features
+          in: query
+          description: As -mattr, such as "+wavefrontsize64".
+          schema:
+            type: string
+            maxLength: 4000
+        - name: format
+          in: query
+          description: Says that the body is the code alone, in this format.
+          schema:
+            type: string
+            enum:
+              - mir-text
+              - mir
+        - name: emit
+          in: query
+          description: The format of the answer. By default, that of the input.
+          schema:
+            type: string
+            enum:
+              - mir-text
+              - mir
+        - name: passes
+          in: query
+          description: The passes to run, separated by commas. Empty runs none.
+          schema:
+            type: string
+        - name: disable
+          in: query
+          description: Rules that must not fire, separated by commas.
+          schema:
+            type: string
+        - name: maxRewrites
+          in: query
+          description: Stop after this many rewrites. Bisecting it finds the one behind a change.
+          schema:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+        - name: verify
+          in: query
+          description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
+          schema:
+            type: string
+        - name: remarks
+          in: query
+          description: List each rewrite, and each near miss with what stopped it.
+          schema:
+            type: string
+        - name: trace
+          in: query
+          description: Give the code of each function after each pass that changed it.
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/OptimizeRequest"
+          text/plain:
+            schema:
+              type: string
+      responses:
+        "200":
+          description: The optimized code.
+          headers:
+            gcnopt-instructions-before:
+              description: As stats.before.instructions.
+              schema:
+                type: integer
+            gcnopt-instructions-after:
+              description: As stats.after.instructions.
+              schema:
+                type: integer
+            gcnopt-warnings:
+              description: The codes of the warnings, if there are any.
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/OptimizeResult"
+            text/plain:
+              schema:
+                type: string
+        "400":
+          description: The body is not valid text or JSON, or the request has the wrong shape.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "413":
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "422":
+          description: The code is broken, or a target or pass does not exist.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/targets:
+    get:
+      operationId: listTargets
+      summary: The CPUs
+      responses:
+        "200":
+          description: The CPUs
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Targets"
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/passes:
+    get:
+      operationId: listPasses
+      summary: The passes
+      responses:
+        "200":
+          description: The passes
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Passes"
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/rules:
+    get:
+      operationId: listRules
+      summary: The rewrite rules
+      responses:
+        "200":
+          description: The rewrite rules
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Rules"
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process is up
+      responses:
+        "200":
+          description: Whether the process is up
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Health"
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+components:
+  schemas:
+    CodeSize:
+      type: object
+      properties:
+        instructions:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: MIR instructions, without debug instructions.
+        byUnit:
+          type: object
+          properties:
+            valu:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            salu:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            memory:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            control:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            generic:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            pseudo:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            unknown:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+          required:
+            - valu
+            - salu
+            - memory
+            - control
+            - generic
+            - pseudo
+            - unknown
+      required:
+        - instructions
+        - byUnit
+    Diagnostic:
+      type: object
+      properties:
+        severity:
+          type: string
+          enum:
+            - note
+            - warning
+        code:
+          type: string
+        message:
+          type: string
+        function:
+          type: string
+        line:
+          description: The line of the input text, from 1.
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        column:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        pointer:
+          description: A JSON pointer into the request.
+          type: string
+      required:
+        - severity
+        - code
+        - message
+    FunctionTrace:
+      type: object
+      properties:
+        function:
+          type: string
+        before:
+          type: string
+          description: Its blocks as MIR text, without comments and debug instructions.
+        steps:
+          type: array
+          items:
+            type: object
+            properties:
+              pass:
+                type: string
+                enum:
+                  - dag-combine
+                  - regbank-combine
+                  - isel-offset-fold
+                  - isel-uniform
+                  - isel
+                  - peephole
+                  - dce
+              code:
+                type: string
+              added:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    line:
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    rule:
+                      type: string
+                  required:
+                    - line
+                    - rule
+                description: Lines of this step's code, from 1.
+              removed:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    line:
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    rule:
+                      type: string
+                  required:
+                    - line
+                    - rule
+                description: Lines of the code before this step.
+            required:
+              - pass
+              - code
+              - added
+              - removed
+      required:
+        - function
+        - before
+        - steps
+    Health:
+      type: object
+      properties:
+        status:
+          type: string
+          const: ok
+        version:
+          type: string
+      required:
+        - status
+        - version
+    Integer:
+      anyOf:
+        - type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        - type: string
+          pattern: ^-?\d+$
+      description: An integer. Beyond 2^53 it is a string of decimal digits.
+    Mir:
+      type: object
+      properties:
+        version:
+          type: number
+          const: 1
+        comments:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+        ir:
+          description: The embedded LLVM IR module.
+          type: string
+        functions:
+          type: array
+          items:
+            $ref: "#/components/schemas/MirFunction"
+        commentsAfter:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+      required:
+        - functions
+      additionalProperties: false
+      description: A MIR module, structured down to its operands.
+    MirBlock:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: 0
+          maximum: 9007199254740991
+        name:
+          type: string
+          pattern: ^[\w.$-]+$
+        attributes:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+        successors:
+          description: When absent, llc infers them from the branches.
+          type: array
+          items:
+            type: object
+            properties:
+              block:
+                type: integer
+                minimum: 0
+                maximum: 9007199254740991
+              probability:
+                type: string
+                pattern: ^[\w.$-]+$
+            required:
+              - block
+            additionalProperties: false
+        liveIns:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+        comments:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+        instructions:
+          type: array
+          items:
+            $ref: "#/components/schemas/MirInstruction"
+        commentsAfter:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+      required:
+        - id
+        - instructions
+      additionalProperties: false
+    MirFunction:
+      type: object
+      properties:
+        name:
+          type: string
+          pattern: ^[^\r\n]*$
+        comments:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+        properties:
+          description: The other YAML keys of the function, such as tracksRegLiveness, registers and machineFunctionInfo.
+          type: object
+          propertyNames:
+            type: string
+            pattern: ^(?!(name|body)$)[A-Za-z_][\w-]*$
+          additionalProperties: {}
+        bodyComments:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+        blocks:
+          type: array
+          items:
+            $ref: "#/components/schemas/MirBlock"
+      required:
+        - name
+        - blocks
+      additionalProperties: false
+    MirInstruction:
+      type: object
+      properties:
+        opcode:
+          type: string
+          pattern: ^\w+$
+        flags:
+          type: array
+          items:
+            type: string
+            enum:
+              - frame-setup
+              - frame-destroy
+              - nnan
+              - ninf
+              - nsz
+              - arcp
+              - contract
+              - afn
+              - reassoc
+              - nuw
+              - nsw
+              - exact
+              - nofpexcept
+              - nomerge
+              - unpredictable
+              - noconvergent
+              - nneg
+              - disjoint
+              - nusw
+              - samesign
+              - inbounds
+        defs:
+          description: The registers left of the equals sign.
+          type: array
+          items:
+            $ref: "#/components/schemas/MirOperand"
+        operands:
+          type: array
+          items:
+            $ref: "#/components/schemas/MirOperand"
+        annotations:
+          description: 'Such as "debug-location": "!7".'
+          type: object
+          propertyNames:
+            type: string
+            pattern: ^[\w.$-]+$
+          additionalProperties:
+            type: string
+            pattern: ^[^\r\n]*$
+        memory:
+          type: array
+          items:
+            $ref: "#/components/schemas/MirMemoryOperand"
+        comment:
+          type: string
+          pattern: ^[^\r\n]*$
+        commentsBefore:
+          type: array
+          items:
+            type: string
+            pattern: ^[^\r\n]*$
+        bundle:
+          type: array
+          items:
+            type: object
+            properties:
+              opcode:
+                type: string
+                pattern: ^\w+$
+              flags:
+                type: array
+                items:
+                  type: string
+                  enum:
+                    - frame-setup
+                    - frame-destroy
+                    - nnan
+                    - ninf
+                    - nsz
+                    - arcp
+                    - contract
+                    - afn
+                    - reassoc
+                    - nuw
+                    - nsw
+                    - exact
+                    - nofpexcept
+                    - nomerge
+                    - unpredictable
+                    - noconvergent
+                    - nneg
+                    - disjoint
+                    - nusw
+                    - samesign
+                    - inbounds
+              defs:
+                description: The registers left of the equals sign.
+                type: array
+                items:
+                  $ref: "#/components/schemas/MirOperand"
+              operands:
+                type: array
+                items:
+                  $ref: "#/components/schemas/MirOperand"
+              annotations:
+                description: 'Such as "debug-location": "!7".'
+                type: object
+                propertyNames:
+                  type: string
+                  pattern: ^[\w.$-]+$
+                additionalProperties:
+                  type: string
+                  pattern: ^[^\r\n]*$
+              memory:
+                type: array
+                items:
+                  $ref: "#/components/schemas/MirMemoryOperand"
+              comment:
+                type: string
+                pattern: ^[^\r\n]*$
+              commentsBefore:
+                type: array
+                items:
+                  type: string
+                  pattern: ^[^\r\n]*$
+            required:
+              - opcode
+            additionalProperties: false
+      required:
+        - opcode
+      additionalProperties: false
+    MirMemoryOperand:
+      anyOf:
+        - type: object
+          properties:
+            flags:
+              type: array
+              items:
+                type: string
+                pattern: ^[^\r\n]*$
+            access:
+              type: string
+              enum:
+                - load
+                - store
+                - load store
+            syncScope:
+              type: string
+              pattern: ^[^\r\n]*$
+            orderings:
+              type: array
+              items:
+                type: string
+                pattern: ^[\w.$-]+$
+            type:
+              type: string
+              pattern: ^[^\r\n]*$
+              description: A generic type such as s32, or unknown-size.
+            pointer:
+              type: string
+              pattern: ^[^\r\n]*$
+            offset:
+              $ref: "#/components/schemas/Integer"
+            align:
+              type: integer
+              minimum: 0
+              maximum: 9007199254740991
+            baseAlign:
+              type: integer
+              minimum: 0
+              maximum: 9007199254740991
+            metadata:
+              type: object
+              propertyNames:
+                type: string
+                pattern: ^[\w.$-]+$
+              additionalProperties:
+                type: string
+                pattern: ^[^\r\n]*$
+            addressSpace:
+              type: integer
+              minimum: 0
+              maximum: 9007199254740991
+          required:
+            - access
+            - type
+          additionalProperties: false
+        - type: string
+          pattern: ^[^\r\n]*$
+      description: A memory operand; one in an unusual spelling stays as its text.
+    MirOperand:
+      anyOf:
+        - oneOf:
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: register
+                name:
+                  type: string
+                  pattern: ^[%$][\w$-]+$
+                subregister:
+                  type: string
+                  pattern: ^[\w.$-]+$
+                class:
+                  description: The register class, or the bank of a generic register.
+                  type: string
+                  pattern: ^[\w.$-]+$
+                type:
+                  description: The generic type, such as s32.
+                  type: string
+                  pattern: ^[^\r\n]*$
+                tiedTo:
+                  type: integer
+                  minimum: 0
+                  maximum: 9007199254740991
+                flags:
+                  type: array
+                  items:
+                    type: string
+                    enum:
+                      - implicit
+                      - def
+                      - internal
+                      - dead
+                      - killed
+                      - undef
+                      - early-clobber
+                      - renamable
+                      - debug-use
+                      - implicit-def
+              required:
+                - kind
+                - name
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: immediate
+                value:
+                  $ref: "#/components/schemas/Integer"
+                comment:
+                  type: string
+                  pattern: ^[^\r\n]*$
+              required:
+                - kind
+                - value
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: block
+                block:
+                  type: integer
+                  minimum: 0
+                  maximum: 9007199254740991
+                name:
+                  type: string
+                  pattern: ^[\w.$-]+$
+              required:
+                - kind
+                - block
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: subregister
+                name:
+                  type: string
+                  pattern: ^[\w.$-]+$
+              required:
+                - kind
+                - name
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: stack
+                index:
+                  type: integer
+                  minimum: 0
+                  maximum: 9007199254740991
+                fixed:
+                  type: boolean
+                name:
+                  type: string
+                  pattern: ^[\w.$-]+$
+              required:
+                - kind
+                - index
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: global
+                name:
+                  type: string
+                  pattern: ^[^\r\n]*$
+                offset:
+                  $ref: "#/components/schemas/Integer"
+                targetFlags:
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[\w.$-]+$
+              required:
+                - kind
+                - name
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: external
+                name:
+                  type: string
+                  pattern: ^[^\r\n]*$
+                offset:
+                  $ref: "#/components/schemas/Integer"
+                targetFlags:
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[\w.$-]+$
+              required:
+                - kind
+                - name
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: intrinsic
+                name:
+                  type: string
+                  pattern: ^[^\r\n]*$
+              required:
+                - kind
+                - name
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: predicate
+                type:
+                  type: string
+                  enum:
+                    - int
+                    - float
+                name:
+                  type: string
+                  pattern: ^[\w.$-]+$
+              required:
+                - kind
+                - type
+                - name
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: integer
+                type:
+                  type: string
+                  pattern: ^[\w.$-]+$
+                value:
+                  anyOf:
+                    - $ref: "#/components/schemas/Integer"
+                    - type: boolean
+              required:
+                - kind
+                - type
+                - value
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: float
+                type:
+                  type: string
+                  pattern: ^[\w.$-]+$
+                value:
+                  type: string
+                  pattern: ^[^\r\n]*$
+                  description: "As LLVM writes it: 1.0e+00 or 0x3FB99999A0000000."
+              required:
+                - kind
+                - type
+                - value
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: metadata
+                text:
+                  type: string
+                  pattern: ^[^\r\n]*$
+              required:
+                - kind
+                - text
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: registerMask
+                name:
+                  type: string
+                  pattern: ^[^\r\n]*$
+              required:
+                - kind
+                - name
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: shuffleMask
+                elements:
+                  type: array
+                  items:
+                    anyOf:
+                      - type: integer
+                        minimum: -9007199254740991
+                        maximum: 9007199254740991
+                      - type: "null"
+              required:
+                - kind
+                - elements
+              additionalProperties: false
+            - type: object
+              properties:
+                kind:
+                  type: string
+                  const: other
+                text:
+                  type: string
+                  pattern: ^[^\r\n]*$
+              required:
+                - kind
+                - text
+              additionalProperties: false
+        - type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        - type: string
+          pattern: ^[^\r\n]*$
+      description: Answers use the typed form. By hand, a number or the operand's MIR text ("%0:vgpr_32") will do.
+    OptimizeRequest:
+      oneOf:
+        - type: object
+          properties:
+            target:
+              description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
+                case.
+              examples:
+                - gfx1100
+              type: string
+              maxLength: 200
+            features:
+              description: As -mattr, such as "+wavefrontsize64".
+              type: string
+              maxLength: 4000
+            emit:
+              description: The format of the answer. By default, that of the input.
+              type: string
+              enum:
+                - mir-text
+                - mir
+            passes:
+              description: The passes to run, in order. By default, all. An empty list only applies the llc repairs.
+              maxItems: 64
+              type: array
+              items:
+                type: string
+                maxLength: 200
+            disable:
+              description: Rules that must not fire, by their names in /v1/rules.
+              maxItems: 1000
+              type: array
+              items:
+                type: string
+                maxLength: 200
+            maxRewrites:
+              description: Stop after this many rewrites. Bisecting it finds the one behind a change.
+              type: integer
+              minimum: 0
+              maximum: 9007199254740991
+            verify:
+              description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
+              type: boolean
+            remarks:
+              description: List each rewrite, and each near miss with what stopped it.
+              type: boolean
+            trace:
+              description: Give the code of each function after each pass that changed it.
+              type: boolean
+            format:
+              type: string
+              const: mir-text
+            code:
+              type: string
+              description: MIR as llc writes it.
+          required:
+            - format
+            - code
+          additionalProperties: false
+        - type: object
+          properties:
+            target:
+              description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
+                case.
+              examples:
+                - gfx1100
+              type: string
+              maxLength: 200
+            features:
+              description: As -mattr, such as "+wavefrontsize64".
+              type: string
+              maxLength: 4000
+            emit:
+              description: The format of the answer. By default, that of the input.
+              type: string
+              enum:
+                - mir-text
+                - mir
+            passes:
+              description: The passes to run, in order. By default, all. An empty list only applies the llc repairs.
+              maxItems: 64
+              type: array
+              items:
+                type: string
+                maxLength: 200
+            disable:
+              description: Rules that must not fire, by their names in /v1/rules.
+              maxItems: 1000
+              type: array
+              items:
+                type: string
+                maxLength: 200
+            maxRewrites:
+              description: Stop after this many rewrites. Bisecting it finds the one behind a change.
+              type: integer
+              minimum: 0
+              maximum: 9007199254740991
+            verify:
+              description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
+              type: boolean
+            remarks:
+              description: List each rewrite, and each near miss with what stopped it.
+              type: boolean
+            trace:
+              description: Give the code of each function after each pass that changed it.
+              type: boolean
+            format:
+              type: string
+              const: mir
+            code:
+              $ref: "#/components/schemas/Mir"
+          required:
+            - format
+            - code
+          additionalProperties: false
+    OptimizeResult:
+      oneOf:
+        - type: object
+          properties:
+            format:
+              type: string
+              const: mir-text
+            code:
+              type: string
+            stats:
+              $ref: "#/components/schemas/Statistics"
+            diagnostics:
+              type: array
+              items:
+                $ref: "#/components/schemas/Diagnostic"
+            remarks:
+              type: array
+              items:
+                $ref: "#/components/schemas/Remark"
+            trace:
+              type: array
+              items:
+                $ref: "#/components/schemas/FunctionTrace"
+          required:
+            - format
+            - code
+            - stats
+            - diagnostics
+        - type: object
+          properties:
+            format:
+              type: string
+              const: mir
+            code:
+              $ref: "#/components/schemas/Mir"
+            stats:
+              $ref: "#/components/schemas/Statistics"
+            diagnostics:
+              type: array
+              items:
+                $ref: "#/components/schemas/Diagnostic"
+            remarks:
+              type: array
+              items:
+                $ref: "#/components/schemas/Remark"
+            trace:
+              type: array
+              items:
+                $ref: "#/components/schemas/FunctionTrace"
+          required:
+            - format
+            - code
+            - stats
+            - diagnostics
+    Passes:
+      type: object
+      properties:
+        passes:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+                enum:
+                  - dag-combine
+                  - regbank-combine
+                  - isel-offset-fold
+                  - isel-uniform
+                  - isel
+                  - peephole
+                  - dce
+              summary:
+                type: string
+              rules:
+                type: array
+                items:
+                  type: string
+            required:
+              - name
+              - summary
+              - rules
+      required:
+        - passes
+      description: In the default order.
+    Problem:
+      type: object
+      properties:
+        title:
+          type: string
+        status:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        code:
+          type: string
+          enum:
+            - invalid-json
+            - invalid-request
+            - invalid-encoding
+            - invalid-mir
+            - invalid-dag
+            - not-mir
+            - undefined-register
+            - unsupported-node
+            - missing-target
+            - unknown-target
+            - unknown-feature
+            - unknown-pass
+            - unknown-rule
+            - too-large
+            - bad-request
+            - not-found
+            - internal-error
+          description: Stable; later releases may add codes.
+        detail:
+          type: string
+          description: The cause, and what to do about it.
+        line:
+          description: The line of the input text, from 1.
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        column:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        pointer:
+          description: A JSON pointer into the request.
+          type: string
+      required:
+        - title
+        - status
+        - code
+        - detail
+    Remark:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+            - passed
+            - missed
+        pass:
+          type: string
+          enum:
+            - dag-combine
+            - regbank-combine
+            - isel-offset-fold
+            - isel-uniform
+            - isel
+            - peephole
+            - dce
+        rule:
+          type: string
+        function:
+          type: string
+        message:
+          type: string
+          description: Why the rule holds, or what stopped it.
+        line:
+          description: The line of the input text, from 1.
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        column:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        pointer:
+          description: A JSON pointer into the request.
+          type: string
+      required:
+        - kind
+        - pass
+        - rule
+        - function
+        - message
+    Rules:
+      type: object
+      properties:
+        rules:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+              pass:
+                type: string
+                enum:
+                  - dag-combine
+                  - regbank-combine
+                  - isel-offset-fold
+                  - isel-uniform
+                  - isel
+                  - peephole
+                  - dce
+              why:
+                type: string
+              kind:
+                type: string
+                enum:
+                  - pattern
+                  - procedure
+              from:
+                type: string
+              to:
+                type: string
+              when:
+                type: array
+                items:
+                  type: string
+            required:
+              - name
+              - pass
+              - why
+              - kind
+      required:
+        - rules
+    Statistics:
+      type: object
+      properties:
+        functions:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        before:
+          $ref: "#/components/schemas/CodeSize"
+        after:
+          $ref: "#/components/schemas/CodeSize"
+        passes:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+                enum:
+                  - dag-combine
+                  - regbank-combine
+                  - isel-offset-fold
+                  - isel-uniform
+                  - isel
+                  - peephole
+                  - dce
+              rewrites:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              rules:
+                type: object
+                propertyNames:
+                  type: string
+                additionalProperties:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                description: How often each rule fired.
+              instructionsBefore:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              instructionsAfter:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              timeMs:
+                type: number
+            required:
+              - name
+              - rewrites
+              - rules
+              - instructionsBefore
+              - instructionsAfter
+              - timeMs
+      required:
+        - functions
+        - before
+        - after
+        - passes
+    Targets:
+      type: object
+      properties:
+        llvm:
+          type: string
+          description: The LLVM release that the tables come from.
+        targets:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+              aliases:
+                type: array
+                items:
+                  type: string
+              generation:
+                type: integer
+                minimum: -9007199254740991
+                maximum: 9007199254740991
+              waveSizes:
+                type: array
+                items:
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                description: The default comes first.
+              globalOffsets:
+                type: object
+                properties:
+                  min:
+                    type: integer
+                    minimum: -9007199254740991
+                    maximum: 9007199254740991
+                  max:
+                    type: integer
+                    minimum: -9007199254740991
+                    maximum: 9007199254740991
+                required:
+                  - min
+                  - max
+              features:
+                type: array
+                items:
+                  type: string
+            required:
+              - name
+              - aliases
+              - generation
+              - waveSizes
+              - globalOffsets
+              - features
+      required:
+        - llvm
+        - targets

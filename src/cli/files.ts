@@ -1,0 +1,21 @@
+/** Reading inputs and writing outputs. */
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { decodeText } from '../formats/source.js';
+import type { Format, OptimizeOptions, OptimizeRequest } from '../optimizer/contract.js';
+
+/** `-` is standard input. */
+export const readText = async (file: string): Promise<string> =>
+  decodeText(file === '-' ? await buffer(process.stdin) : await readFile(file));
+
+/** Builds the request for a file's text, telling the format from the content unless it is given. */
+export async function requestFor(
+  text: string,
+  format: Format | undefined,
+  options: OptimizeOptions,
+): Promise<OptimizeRequest> {
+  if (format === 'mir-text' || (!format && !/^\s*\{/.test(text))) return { ...options, format: 'mir-text', code: text };
+  // zod takes longer to load than a kernel takes to optimize, so only JSON input pays for it.
+  const { parseJson, validateRequest } = await import('../optimizer/validate.js');
+  return validateRequest({ ...options, format: format ?? 'mir', code: parseJson(text) });
+}

@@ -1,0 +1,19 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { VERSION } from '../version.js';
+import { reportFailure } from './failure.js';
+import { optCommand } from './opt.js';
+import { serveCommand } from './serve.js';
+
+// A reader such as `head` may close the pipe early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  error.code === 'EPIPE' ? process.exit() : reportFailure(error),
+);
+
+await new Command('gcnopt')
+  .description('Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.')
+  .version(VERSION)
+  .addCommand(serveCommand)
+  .addCommand(optCommand)
+  .parseAsync()
+  .catch(reportFailure);

@@ -1,0 +1,31 @@
+/** Options that several commands share. */
+import { type Command, InvalidArgumentError } from 'commander';
+import type { OptimizeOptions } from '../optimizer/contract.js';
+
+export const integerBetween =
+  (least: number, greatest: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= greatest) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${greatest}.`);
+  };
+
+export const commaList = (text: string): string[] => text.split(',').filter((name) => name.trim());
+
+export const withOptimizeOptions = (command: Command): Command =>
+  command
+    .option('-t, --target <cpu>', 'an -mcpu name, alias or target id; optional when the code names its CPU')
+    .option('--features <list>', 'as -mattr, such as +wavefrontsize64')
+    .option('--passes <list>', 'the passes to run, separated by commas; "" runs none', commaList)
+    .option('--disable <list>', 'rules that must not fire, separated by commas', commaList)
+    .option(
+      '--max-rewrites <count>',
+      'stop after this many rewrites, to bisect',
+      integerBetween(0, Number.MAX_SAFE_INTEGER),
+    )
+    .option('--verify', 'run each changed function before and after in the interpreter');
+
+/** The request's share of a command's flags. */
+export function optimizeOptionsOf(flags: OptimizeOptions): OptimizeOptions {
+  const { target, features, emit, passes, disable, maxRewrites, verify } = flags;
+  return { target, features, emit, passes, disable, maxRewrites, verify };
+}

@@ -1,0 +1,32 @@
+/** The optimizer as a library. It runs on the calling thread and needs neither a server nor LLVM. */
+import type { Format, OptimizeRequest, OptimizeResult } from './optimizer/contract.js';
+import { runOptimizer } from './optimizer/optimize.js';
+import { validateRequest } from './optimizer/validate.js';
+
+export { type Diagnostic, InputError, type InputErrorCode, type Place } from './errors.js';
+export type { MirJson } from './formats/mir/schema.js';
+export { listPasses, listRules, listTargets } from './optimizer/catalog.js';
+export type {
+  Format,
+  FunctionTrace,
+  OptimizeOptions,
+  OptimizeRequest,
+  OptimizeResult,
+  Remark,
+} from './optimizer/contract.js';
+export type { Statistics } from './passes/statistics.js';
+
+type AnswerFormat<Request extends OptimizeRequest> = Request extends { emit: infer Emit extends Format }
+  ? Emit
+  : 'emit' extends keyof Request
+    ? Format
+    : Request['format'] extends 'mir-text'
+      ? 'mir-text'
+      : 'mir';
+
+/** Takes what `POST /v1/optimize` takes and gives what it gives. Throws an `InputError` for bad input. */
+export function optimize<const Request extends OptimizeRequest>(
+  request: Request,
+): Extract<OptimizeResult, { format: AnswerFormat<Request> }> {
+  return runOptimizer(validateRequest(request)) as Extract<OptimizeResult, { format: AnswerFormat<Request> }>;
+}

@@ -1,0 +1,141 @@
+/** The request and the answer of an optimization, shared by the service, the CLI and the library. */
+
+import { z } from 'zod';
+import { mirSchema } from '../formats/mir/schema.js';
+import { OUTPUT_FORMATS } from '../formats/names.js';
+import { PASS_NAMES } from '../rules/rule.js';
+import { UNITS, type Unit } from '../target/opcodes.js';
+
+const MOST_LISTED_PASSES = 64;
+const name = z.string().max(200);
+
+export const optionsSchema = z.object({
+  target: name
+    .optional()
+    .describe(
+      'An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any case.',
+    )
+    .meta({ examples: ['gfx1100'] }),
+  features: z.string().max(4000).optional().describe('As -mattr, such as "+wavefrontsize64".'),
+  emit: z.enum(OUTPUT_FORMATS).optional().describe('The format of the answer. By default, that of the input.'),
+  passes: z
+    .array(name)
+    .max(MOST_LISTED_PASSES)
+    .optional()
+    .describe('The passes to run, in order. By default, all. An empty list only applies the llc repairs.'),
+  disable: z.array(name).max(1000).optional().describe('Rules that must not fire, by their names in /v1/rules.'),
+  maxRewrites: z
+    .int()
+    .nonnegative()
+    .optional()
+    .describe('Stop after this many rewrites. Bisecting it finds the one behind a change.'),
+  verify: z
+    .boolean()
+    .optional()
+    .describe(
+      'Run each changed function before and after in the interpreter. One that differs comes back unoptimized.',
+    ),
+  remarks: z.boolean().optional().describe('List each rewrite, and each near miss with what stopped it.'),
+  trace: z.boolean().optional().describe('Give the code of each function after each pass that changed it.'),
+});
+
+export const requestSchema = z
+  .discriminatedUnion('format', [
+    z.strictObject({
+      ...optionsSchema.shape,
+      format: z.literal('mir-text'),
+      code: z.string().describe('MIR as llc writes it.'),
+    }),
+    z.strictObject({ ...optionsSchema.shape, format: z.literal('mir'), code: mirSchema }),
+  ])
+  .meta({ id: 'OptimizeRequest' });
+
+export const placeFields = {
+  line: z.int().optional().describe('The line of the input text, from 1.'),
+  column: z.int().optional(),
+  pointer: z.string().optional().describe('A JSON pointer into the request.'),
+};
+
+const diagnosticSchema = z
+  .object({
+    severity: z.enum(['note', 'warning']),
+    code: z.string(),
+    message: z.string(),
+    function: z.string().optional(),
+    ...placeFields,
+  })
+  .meta({ id: 'Diagnostic' });
+
+const sizeSchema = z
+  .object({
+    instructions: z.int().describe('MIR instructions, without debug instructions.'),
+    byUnit: z.object(Object.fromEntries(UNITS.map((unit) => [unit, z.int()])) as Record<Unit, z.ZodInt>),
+  })
+  .meta({ id: 'CodeSize' });
+
+export const statisticsSchema = z
+  .object({
+    functions: z.int(),
+    before: sizeSchema,
+    after: sizeSchema,
+    passes: z.array(
+      z.object({
+        name: z.enum(PASS_NAMES),
+        rewrites: z.int(),
+        rules: z.record(z.string(), z.int()).describe('How often each rule fired.'),
+        instructionsBefore: z.int(),
+        instructionsAfter: z.int(),
+        timeMs: z.number(),
+      }),
+    ),
+  })
+  .meta({ id: 'Statistics' });
+
+const remarkSchema = z
+  .object({
+    kind: z.enum(['passed', 'missed']),
+    pass: z.enum(PASS_NAMES),
+    rule: z.string(),
+    function: z.string(),
+    message: z.string().describe('Why the rule holds, or what stopped it.'),
+    ...placeFields,
+  })
+  .meta({ id: 'Remark' });
+
+const changedLines = z.array(z.object({ line: z.int(), rule: z.string() }));
+
+const traceSchema = z
+  .object({
+    function: z.string(),
+    before: z.string().describe('Its blocks as MIR text, without comments and debug instructions.'),
+    steps: z.array(
+      z.object({
+        pass: z.enum(PASS_NAMES),
+        code: z.string(),
+        added: changedLines.describe("Lines of this step's code, from 1."),
+        removed: changedLines.describe('Lines of the code before this step.'),
+      }),
+    ),
+  })
+  .meta({ id: 'FunctionTrace' });
+
+const answerFields = {
+  stats: statisticsSchema,
+  diagnostics: z.array(diagnosticSchema),
+  remarks: z.array(remarkSchema).optional(),
+  trace: z.array(traceSchema).optional(),
+};
+
+export const resultSchema = z
+  .discriminatedUnion('format', [
+    z.object({ format: z.literal('mir-text'), code: z.string(), ...answerFields }),
+    z.object({ format: z.literal('mir'), code: mirSchema, ...answerFields }),
+  ])
+  .meta({ id: 'OptimizeResult' });
+
+export type OptimizeOptions = z.infer<typeof optionsSchema>;
+export type OptimizeRequest = z.infer<typeof requestSchema>;
+export type OptimizeResult = z.infer<typeof resultSchema>;
+export type Format = OptimizeRequest['format'];
+export type Remark = z.infer<typeof remarkSchema>;
+export type FunctionTrace = z.infer<typeof traceSchema>;

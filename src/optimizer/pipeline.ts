@@ -1,0 +1,105 @@
+/** Runs the passes over the functions of one request, and gathers what the answer says about them. */
+import { Analysis } from '../analysis/analysis.js';
+import type { Diagnostic, Place } from '../errors.js';
+import type { MachineFunction } from '../ir/function.js';
+import type { Instruction } from '../ir/instruction.js';
+import { PASSES } from '../passes/catalog.js';
+import { Editor, type Observer } from '../passes/rewrite/editor.js';
+import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
+import type { Rewrite } from '../rules/rule.js';
+import type { FunctionTrace, Remark } from './contract.js';
+import type { Settings } from './settings.js';
+import { Tracer } from './trace.js';
+
+/** What the passes did to one function. It joins the answer only if the function is kept. */
+export interface Outcome {
+  readonly statistics: Statistics;
+  readonly remarks: Remark[];
+  readonly tracer: Tracer | undefined;
+  rewrites: number;
+}
+
+export class Pipeline {
+  readonly statistics: Statistics;
+  readonly remarks: Remark[] = [];
+  readonly trace: FunctionTrace[] = [];
+  private rewrites = 0;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly placeOf: (offset: number) => Place,
+  ) {
+    this.statistics = emptyStatistics(settings.passes);
+  }
+
+  /** A function that is not optimizable is only counted. After a fault the function is spoilt. */
+  run(fn: MachineFunction, isOptimizable: boolean): Outcome | Diagnostic {
+    const tracer = this.settings.trace ? new Tracer(fn) : undefined;
+    const outcome = { statistics: emptyStatistics(this.settings.passes), remarks: [], tracer, rewrites: 0 };
+    try {
+      this.runPasses(fn, isOptimizable, outcome);
+      return outcome;
+    } catch (error) {
+      const message = `The optimizer failed on this function and left it as it was. Please report: ${String(error)}`;
+      return { severity: 'warning', code: 'internal-error', message };
+    }
+  }
+
+  keep({ statistics, remarks, tracer, rewrites }: Outcome): void {
+    addStatistics(this.statistics, statistics);
+    for (const remark of remarks) this.remarks.push(remark);
+    if (tracer) this.trace.push(tracer.trace);
+    this.rewrites += rewrites;
+  }
+
+  private runPasses(fn: MachineFunction, isOptimizable: boolean, outcome: Outcome): void {
+    const { statistics } = outcome;
+    statistics.functions++;
+    let count = measure(fn, statistics.before);
+    const analysis = isOptimizable && statistics.passes.length > 0 ? new Analysis(fn) : undefined;
+    for (const pass of statistics.passes) {
+      pass.instructionsBefore += count;
+      if (analysis) {
+        const started = performance.now();
+        const editor = new Editor(analysis, this.observerFor(fn, pass, outcome));
+        PASSES[pass.name].run(editor);
+        count += editor.growth;
+        pass.timeMs += performance.now() - started;
+        outcome.tracer?.endPass(pass.name);
+      }
+      pass.instructionsAfter += count;
+    }
+    measure(fn, statistics.after);
+  }
+
+  private observerFor(fn: MachineFunction, pass: PassStatistics, outcome: Outcome): Observer {
+    const { disabled, maxRewrites, remarks } = this.settings;
+    const remark = (kind: Remark['kind'], { name }: Rewrite, { origin }: Instruction, message: string): void => {
+      const added = {
+        kind,
+        pass: pass.name,
+        rule: name,
+        function: fn.name,
+        message,
+        ...(origin >= 0 && this.placeOf(origin)),
+      };
+      const last = outcome.remarks.at(-1);
+      // A pattern may match one instruction in several orders of its sources.
+      const isRepeat =
+        last?.kind === 'missed' && last.rule === name && last.line === added.line && last.pointer === added.pointer;
+      outcome.remarks[outcome.remarks.length - Number(isRepeat)] = added;
+    };
+    return {
+      allows: ({ name, pass }) =>
+        pass === 'isel' || (!disabled.has(name) && this.rewrites + outcome.rewrites < maxRewrites),
+      applied: (rewrite, at, touched) => {
+        pass.rewrites++;
+        pass.rules[rewrite.name] = (pass.rules[rewrite.name] ?? 0) + 1;
+        if (rewrite.pass !== 'isel') outcome.rewrites++;
+        outcome.tracer?.note(rewrite.name, touched);
+        if (remarks) remark('passed', rewrite, at, rewrite.why);
+      },
+      missed: remarks ? (rewrite, at, reason) => remark('missed', rewrite, at, reason) : undefined,
+    };
+  }
+}

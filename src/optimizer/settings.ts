@@ -1,0 +1,68 @@
+/** A request's options, checked against what exists. */
+
+import { type Diagnostic, InputError, quote, suggest } from '../errors.js';
+import { REWRITES } from '../rules/index.js';
+import { PASS_NAMES, type PassName } from '../rules/rule.js';
+import { cpuTable } from '../target/tables.js';
+import { parseFeatures, parseTargetId } from '../target/target.js';
+import type { OptimizeOptions } from './contract.js';
+
+export interface Settings {
+  readonly cpu: string | undefined;
+  readonly features: string;
+  readonly passes: readonly PassName[];
+  readonly disabled: ReadonlySet<string>;
+  readonly maxRewrites: number;
+  readonly verify: boolean;
+  readonly remarks: boolean;
+  readonly trace: boolean;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+function passNamed(name: string, index: number): PassName {
+  const pass = PASS_NAMES.find((each) => each === name.trim().toLowerCase());
+  if (pass) return pass;
+  const message = `There is no pass ${quote(name)}.${suggest(name, PASS_NAMES)} The passes are ${PASS_NAMES.join(', ')}.`;
+  throw new InputError('unknown-pass', message, { pointer: `/passes/${index}` });
+}
+
+function ruleNamed(name: string, index: number): string {
+  const rewrite = REWRITES.find((each) => each.name === name.trim().toLowerCase());
+  if (rewrite && rewrite.pass !== 'isel') return rewrite.name;
+  const message = rewrite
+    ? `${quote(name)} is part of instruction selection and cannot be switched off.`
+    : `There is no rule ${quote(name)}.${suggest(
+        name,
+        REWRITES.map((each) => each.name),
+      )}`;
+  throw new InputError('unknown-rule', message, { pointer: `/disable/${index}` });
+}
+
+/** As in llc, an unknown feature is only a warning: another release may know it. */
+function featureWarnings(features: string): Diagnostic[] {
+  const known = cpuTable().features;
+  return parseFeatures(features)
+    .filter(({ name }) => !known.includes(name))
+    .map(({ name }) => ({
+      severity: 'warning',
+      code: 'unknown-feature',
+      message: `The feature ${quote(name)} is not known and has no effect.${suggest(name, known)}`,
+      pointer: '/features',
+    }));
+}
+
+export function settingsOf(options: OptimizeOptions): Settings {
+  const { target, features = '', passes, disable = [], verify = false, remarks = false, trace = false } = options;
+  const id = target ? parseTargetId(target, { pointer: '/target' }) : undefined;
+  return {
+    cpu: id?.cpu,
+    features: `${id?.features ?? ''},${features}`,
+    passes: passes?.map(passNamed) ?? PASS_NAMES,
+    disabled: new Set(disable.map(ruleNamed)),
+    maxRewrites: options.maxRewrites ?? Number.POSITIVE_INFINITY,
+    verify,
+    remarks,
+    trace,
+    diagnostics: featureWarnings(features),
+  };
+}

@@ -1,0 +1,27 @@
+/** The committed files that derive from the source, by path. `npm run generate` writes them; a test compares. */
+import { stringify } from 'yaml';
+import { z } from 'zod';
+import { mirSchema } from '../dist/formats/mir/schema.js';
+import { requestSchema, resultSchema } from '../dist/optimizer/contract.js';
+import { openApiDocument } from '../dist/service/openapi.js';
+import { problemSchema } from '../dist/service/problem.js';
+import { ruleReference } from './rule-reference.js';
+
+const SCHEMAS = {
+  mir: mirSchema,
+  'optimize-request': requestSchema,
+  'optimize-result': resultSchema,
+  problem: problemSchema,
+};
+
+export function generatedFiles(): Map<string, string> {
+  const schemas = Object.entries(SCHEMAS).map(
+    ([name, schema]) =>
+      [`schemas/${name}.json`, `${JSON.stringify(z.toJSONSchema(schema, { io: 'input' }), null, 2)}\n`] as const,
+  );
+  return new Map([
+    ['openapi.yaml', stringify(openApiDocument(), { aliasDuplicateObjects: false, lineWidth: 120 })],
+    ...schemas,
+    ['docs/rules.md', ruleReference()],
+  ]);
+}
