@@ -2,7 +2,7 @@
 import type { Diagnostic } from '../errors.js';
 import { moduleToJson } from '../formats/mir/to-json.js';
 import { mirJsonToSource } from '../formats/mir/to-text.js';
-import { MirModule } from '../formats/mir-text/module.js';
+import { MirModule, type ReadOptions } from '../formats/mir-text/module.js';
 import type { TextEdit } from '../formats/mir-text/repairs.js';
 import { Source } from '../formats/source.js';
 import type { OptimizeRequest, OptimizeResult } from './contract.js';
@@ -38,8 +38,11 @@ function optimizeModule(module: MirModule, pipeline: Pipeline, diagnostics: Diag
 }
 
 /** The request must have the right shape already; `validateRequest` sees to that for untrusted ones. */
-export function runOptimizer(request: OptimizeRequest): OptimizeResult {
-  const settings = settingsOf(request);
+export function runOptimizer(
+  request: OptimizeRequest,
+  limits: Pick<ReadOptions, 'mostInstructions'> = {},
+): OptimizeResult {
+  const settings = { ...settingsOf(request), mostInstructions: limits.mostInstructions };
   const module = new MirModule(
     request.format === 'mir' ? mirJsonToSource(request.code) : new Source(request.code),
     settings,

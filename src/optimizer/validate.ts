@@ -31,11 +31,11 @@ export function parseJson(text: string): unknown {
 }
 
 /** Goes level by level, so that the depth that it guards against cannot overflow the stack here. */
-function requireShallow(root: unknown): void {
+function requireShallow(root: unknown, deepest: number): void {
   let level = [root];
   for (let depth = 0; level.length > 0; depth++) {
-    if (depth > DEEPEST_JSON)
-      throw new InputError('too-large', `The JSON is nested more than ${DEEPEST_JSON} levels deep.`, { pointer: '' });
+    if (depth > deepest)
+      throw new InputError('too-large', `The JSON is nested more than ${deepest} levels deep.`, { pointer: '' });
     const next: unknown[] = [];
     for (const value of level)
       for (const child of Object.values(value ?? {})) if (typeof child === 'object') next.push(child);
@@ -57,8 +57,9 @@ export function validate<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
   knownKeys: readonly string[] = [],
+  deepest = DEEPEST_JSON,
 ): z.infer<Schema> {
-  if (typeof value === 'object') requireShallow(value);
+  if (typeof value === 'object') requireShallow(value, deepest);
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const { issues } = result.error;
@@ -82,4 +83,5 @@ export function validate<Schema extends z.ZodType>(
 
 const REQUEST_KEYS = [...Object.keys(optionsSchema.shape), 'format', 'code'];
 
-export const validateRequest = (value: unknown): OptimizeRequest => validate(requestSchema, value, REQUEST_KEYS);
+export const validateRequest = (value: unknown, limits: { readonly deepestJson?: number } = {}): OptimizeRequest =>
+  validate(requestSchema, value, REQUEST_KEYS, limits.deepestJson);
