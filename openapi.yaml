@@ -11,7 +11,8 @@ paths:
     post:
       operationId: optimize
       summary: Optimize one module
-      description: Send a JSON request, or the code alone with the options in the query. Code sent alone comes back alone,
+      description:
+        Send a JSON request, or the code alone with the options in the query. Code sent alone comes back alone,
         unless the request accepts application/json.
       parameters:
         - name: target
@@ -933,7 +934,8 @@ components:
         - type: object
           properties:
             target:
-              description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
+              description:
+                An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
                 case.
               examples:
                 - gfx1100
@@ -990,7 +992,8 @@ components:
         - type: object
           properties:
             target:
-              description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
+              description:
+                An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
                 case.
               examples:
                 - gfx1100
