@@ -11,8 +11,7 @@ paths:
     post:
       operationId: optimize
       summary: Optimize one module
-      description:
-        Send a JSON request, or the code alone with the options in the query. Code sent alone comes back alone,
+      description: Send a JSON request, or the code alone with the options in the query. Code sent alone comes back alone,
         unless the request accepts application/json.
       parameters:
         - name: target
@@ -934,8 +933,7 @@ components:
         - type: object
           properties:
             target:
-              description:
-                An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
+              description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
                 case.
               examples:
                 - gfx1100
@@ -992,8 +990,7 @@ components:
         - type: object
           properties:
             target:
-              description:
-                An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
+              description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
                 case.
               examples:
                 - gfx1100
