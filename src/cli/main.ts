@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../version.js';
+import { compileCommand } from './compile.js';
 import { reportFailure } from './failure.js';
 import { optCommand } from './opt.js';
+import { reportCommand } from './report.js';
 import { serveCommand } from './serve.js';
 
 // A reader such as `head` may close the pipe early, which is no failure.
@@ -15,5 +17,7 @@ await new Command('gcnopt')
   .version(VERSION)
   .addCommand(serveCommand)
   .addCommand(optCommand)
+  .addCommand(compileCommand)
+  .addCommand(reportCommand)
   .parseAsync()
   .catch(reportFailure);

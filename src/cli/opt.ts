@@ -1,18 +1,21 @@
 import { writeFile } from 'node:fs/promises';
 import { Command, Option } from 'commander';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../formats/names.js';
-import type { Format, OptimizeOptions } from '../optimizer/contract.js';
+import type { Format, FunctionTrace, OptimizeOptions } from '../optimizer/contract.js';
 import type { Statistics } from '../passes/statistics.js';
 import { aboutFile, describeDiagnostic } from './failure.js';
 import { readText, requestFor } from './files.js';
 import { optimizeOptionsOf, withOptimizeOptions } from './options.js';
+import { placeRemarks, type RemarkFlags, showRemarks, wantsRemarks, withRemarkOptions } from './remarks.js';
 import { formatTable } from './table.js';
 
-interface Flags extends OptimizeOptions {
+interface Flags extends OptimizeOptions, RemarkFlags {
   format?: Format;
   output?: string;
   stats?: boolean;
   json?: boolean;
+  diff?: boolean;
+  color?: boolean;
 }
 
 export function statisticsTable({ before, after, passes }: Statistics): string {
@@ -27,21 +30,32 @@ export function statisticsTable({ before, after, passes }: Statistics): string {
   ]);
 }
 
+async function printDiff(trace: readonly FunctionTrace[], { color }: Flags): Promise<void> {
+  const { describeTrace } = await import('./trace-diff.js');
+  const diff = describeTrace(trace, color ?? (process.stdout.isTTY && process.stdout.hasColors()));
+  if (diff) process.stdout.write(diff);
+  else console.error('No pass changed the code.');
+}
+
 async function opt(file: string, flags: Flags): Promise<void> {
   const name = file === '-' ? '<stdin>' : file;
   const { runOptimizer } = await import('../optimizer/optimize.js');
+  const options = { ...optimizeOptionsOf(flags), remarks: wantsRemarks(flags), trace: flags.diff };
   const result = await aboutFile(name, async () =>
-    runOptimizer(await requestFor(await readText(file), flags.format, optimizeOptionsOf(flags))),
+    runOptimizer(await requestFor(await readText(file), flags.format, options)),
   );
   for (const diagnostic of result.diagnostics) console.error(describeDiagnostic(name, diagnostic));
+  await showRemarks(placeRemarks(name, result.remarks), flags);
   if (flags.stats) process.stderr.write(statisticsTable(result.stats));
+  const showsDiff = flags.diff && !flags.json;
   const shown = flags.json ? result : result.code;
   const output = typeof shown === 'string' ? shown : `${JSON.stringify(shown, null, 2)}\n`;
   if (flags.output && flags.output !== '-') await writeFile(flags.output, output);
-  else process.stdout.write(output);
+  else if (!showsDiff) process.stdout.write(output);
+  if (showsDiff) await printDiff(result.trace ?? [], flags);
 }
 
-export const optCommand = withOptimizeOptions(new Command('opt'))
+export const optCommand = withRemarkOptions(withOptimizeOptions(new Command('opt')))
   .description('optimize one file, without a server')
   .argument('[file]', 'the code; - is standard input', '-')
   .addOption(new Option('--format <format>', "the input's format, if its content does not tell").choices(INPUT_FORMATS))
@@ -49,4 +63,7 @@ export const optCommand = withOptimizeOptions(new Command('opt'))
   .option('-o, --output <file>', 'write here, not to standard output')
   .option('--stats', 'print what each pass did to standard error')
   .option('--json', 'print the whole answer, as the service gives it')
+  .option('--diff', 'print what each pass changed in place of the code; with --json, add the trace')
+  .option('--color', 'colour the diff even where the output is no terminal')
+  .option('--no-color', 'do not colour it')
   .action(opt);

@@ -1,0 +1,85 @@
+/** What `compile` and `report` share: the flags that say how to run llc around the optimizer. */
+import { availableParallelism } from 'node:os';
+import { type Command, Option } from 'commander';
+import type { CompileOptions, Optimizer } from '../compile/compile.js';
+import { RESUME_CHOICES, type ResumeChoice } from '../compile/stages.js';
+import type { OptimizeOptions } from '../optimizer/contract.js';
+import { aboutFile, Failure } from './failure.js';
+import { integerBetween, optimizeOptionsOf, withOptimizeOptions } from './options.js';
+
+export interface CompileFlags extends OptimizeOptions {
+  llc?: string;
+  llcFlag?: string[];
+  globalIsel?: boolean;
+  resume: ResumeChoice;
+  fallback: boolean;
+  server?: string;
+  jobs?: number;
+}
+
+export const withCompileOptions = (command: Command): Command =>
+  withOptimizeOptions(command)
+    .option('--global-isel', 'select instructions with GlobalISel')
+    .addOption(new Option('--llc <program>', 'the llc to run; by default it is searched for').env('GCNOPT_LLC'))
+    .option('-X, --llc-flag <flag>', 'pass a flag to every run of llc; repeatable', (flag, flags: string[] = []) => [
+      ...flags,
+      flag,
+    ])
+    .addOption(
+      new Option('--resume <point>', 'where llc resumes; best tries both').choices(RESUME_CHOICES).default('best'),
+    )
+    .option('--no-fallback', "keep the round trip's code even where plain llc's is better")
+    .option('--server <url>', 'optimize on this server; GCNOPT_TOKEN holds its token')
+    .option('-j, --jobs <count>', 'modules at a time; by default one for each core', integerBetween(1, 1024));
+
+export const jobsOf = ({ jobs }: CompileFlags): number => jobs ?? availableParallelism();
+
+async function remoteOptimizer(server: string): Promise<Optimizer> {
+  const { optimizeRemotely, ServerUnusable } = await import('./remote.js');
+  let unusable: Error | undefined;
+  return async (request) => {
+    // Each attempt on a dead server takes seconds, which a tree must not pay for every module.
+    if (unusable) throw unusable;
+    try {
+      return await optimizeRemotely(server, request);
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      const cause = new Error(error.message.replace(/^gcnopt: error: /, ''));
+      if (error instanceof ServerUnusable) unusable = cause;
+      throw cause;
+    }
+  };
+}
+
+/** Runs work whose faults concern the command as a whole, not one module. */
+export async function aboutCommand<Result>(work: () => Promise<Result>): Promise<Result> {
+  const { CompileError } = await import('../compile/program.js');
+  return aboutFile('gcnopt', work).catch((error) => {
+    throw error instanceof CompileError ? new Failure(`gcnopt: error: ${error.message}`) : error;
+  });
+}
+
+/** A mistyped flag is an error here. Found later, it would only make every module fall back to plain llc. */
+export async function compileOptionsOf(flags: CompileFlags, filetype: 'asm' | 'obj'): Promise<CompileOptions> {
+  const [{ findLlc }, { requirePassable }, { settingsOf }] = await Promise.all([
+    import('../compile/find-llc.js'),
+    import('../compile/llc-flags.js'),
+    import('../optimizer/settings.js'),
+  ]);
+  const { server, llcFlag: llcFlags = [], resume, fallback } = flags;
+  const optimize = optimizeOptionsOf(flags);
+  requirePassable(llcFlags);
+  // A server of another release may have other passes and rules.
+  settingsOf(server ? { target: optimize.target } : optimize);
+  return {
+    llc: await findLlc(flags.llc),
+    llcFlags,
+    // The late stage lies behind stack colouring and the register bank combiner, which can crash on resumed MIR.
+    stage: flags.globalIsel ? 'gisel-late' : 'late',
+    resume,
+    filetype,
+    fallback,
+    optimizer: server ? await remoteOptimizer(server) : (await import('../optimizer/optimize.js')).runOptimizer,
+    optimize,
+  };
+}

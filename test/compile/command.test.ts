@@ -1,0 +1,128 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import t from 'tap';
+import { buildApp } from '../../dist/service/app.js';
+import { instructionsOf, llc } from '../support/llc.js';
+import { CLI, gcnopt, needs, PLAIN_ENV, run } from '../support/programs.js';
+import { BRIGHTEST, NOTHING_TO_DO, SHADER } from './modules.js';
+
+const env = { ...PLAIN_ENV, GCNOPT_LLC: 'llc-22' };
+const compile = (cwd, args, options = {}) => gcnopt(['compile', ...args], { cwd, env, ...options });
+const TARGET = ['--target', 'gfx1100'];
+
+t.test('one file becomes smaller assembly, or an object file of the same code', needs('llc-22'), async (t) => {
+  const cwd = t.testdir({ 'a.ll': BRIGHTEST });
+  for (const flags of [[], ['--global-isel']]) {
+    t.match(compile(cwd, ['a.ll', ...TARGET, ...flags, '-o', 'a.s']), { status: 0, stderr: /note: \d+ to \d+ instr/ });
+    const plain = llc(['-O3', '-mcpu=gfx1100', ...flags], BRIGHTEST);
+    t.ok(instructionsOf(readFileSync(join(cwd, 'a.s'), 'utf8')).length < instructionsOf(plain).length);
+  }
+  t.equal(compile(cwd, ['a.ll', ...TARGET, '--global-isel', '-o', 'new/a.O', '-q']).stderr, '');
+  const opcodes = (listing) => instructionsOf(listing).map((line) => line.split(/\s/)[0]);
+  const wanted = opcodes(readFileSync(join(cwd, 'a.s'), 'utf8'));
+  t.same(opcodes(run('llvm-objdump-22', ['-d', 'new/a.O'], { cwd }).stdout).slice(0, wanted.length), wanted);
+});
+
+t.test('a tree is mirrored, and a bad module costs only itself', needs('llc-22', 'llvm-as-22'), async (t) => {
+  const cwd = t.testdir({
+    in: {
+      'größe 1.LL': Buffer.from(`\uFEFF${BRIGHTEST.replaceAll('\n', '\r\n')}`, 'utf16le'),
+      'marked.ll': `\uFEFF${BRIGHTEST}`,
+      'folder.ll': { 'idle.ll': NOTHING_TO_DO },
+      'code.bc': run('llvm-as-22', [], { input: Buffer.from(BRIGHTEST), encoding: 'buffer' }).stdout,
+      'code.ll': BRIGHTEST,
+      'bad.ll': '\ndefine void @f( {',
+      'host.ll': 'target triple = "x86_64-linux-gnu"',
+      'stopped.ll': '--- |\n',
+      'notes.txt': 'no module',
+    },
+  });
+  const { status, stderr } = compile(cwd, ['in', ...TARGET, '-o', 'out']);
+  t.equal(status, 1);
+  t.match(stderr, /bad\.ll: error: llc-22: line 2, column \d+: /);
+  t.match(stderr, /host\.ll: error: this module is for "x86_64/);
+  t.match(stderr, /stopped\.ll: error: this is MIR/);
+  t.match(stderr, /code\.ll: error: .*already the output of in\/code\.bc/);
+  t.match(stderr, /idle\.ll: note: kept plain llc's output: there is nothing to gain/);
+  t.match(stderr, '8 modules: 3 optimized, 1 left to plain llc, 4 not compiled');
+  const read = (name) => readFileSync(join(cwd, 'out', name), 'utf8');
+  t.equal(read('größe 1.s'), read('marked.s'));
+  t.equal(read('code.s'), read('marked.s'));
+  t.equal(read('folder.ll/idle.s'), llc(['-O3', '-mcpu=gfx1100'], NOTHING_TO_DO));
+});
+
+t.test('the target, the triple and flags reach llc', needs('llc-22'), async (t) => {
+  const assembly = (input, ...args) => compile('.', ['-', ...args], { input }).stdout;
+  t.match(assembly(BRIGHTEST, '-t', 'GFX90A:xnack-'), 'amdgcn-amd-amdhsa--gfx90a:xnack-');
+  t.match(assembly(BRIGHTEST, ...TARGET, '--features', '+wavefrontsize64'), '.wavefront_size: 64');
+  t.match(assembly(BRIGHTEST, ...TARGET, '-X', '-amdhsa-code-object-version=5', '-X', '-O2'), 'object_version 5');
+  t.match(assembly(NOTHING_TO_DO.replace('() {', '() "target-cpu"="gfx906" {')), 'amdhsa--gfx906');
+  t.match(assembly(SHADER, ...TARGET), 'amdpal.pipelines');
+});
+
+t.test('mistakes in the command are errors, not fallbacks', needs('llc-22'), async (t) => {
+  const cwd = t.testdir({ 'a.ll': BRIGHTEST, empty: {} });
+  for (const [args, stderr] of [
+    [['a.ll'], /names no CPU: give one with --target/],
+    [['a.ll', '-t', 'gfx110'], /Did you mean/],
+    [['a.ll', ...TARGET, '--disable', 'nonesuch'], /no rule "nonesuch"/],
+    [['a.ll', ...TARGET, '-X', '-mcpu=gfx900'], /use --target/],
+    [['a.ll', ...TARGET, '-X', '-nonesuch'], /Unknown command line argument '-nonesuch'/],
+    [['a.ll', ...TARGET, '--llc', './absent'], /cannot run \.\/absent: there is no such program/],
+    [['a.ll', ...TARGET, '-o', 'a.ll'], /would overwrite the input/],
+    [['absent.ll', ...TARGET], /absent\.ll: error: ENOENT/],
+    [['empty', ...TARGET], /no \.ll or \.bc file under empty/],
+  ])
+    t.match(compile(cwd, args), { status: 1, stderr }, args.join(' '));
+  t.notOk(existsSync(join(cwd, 'a.s')));
+});
+
+t.test('the search passes over an llc that is too old or lacks the target', async (t) => {
+  const fake = (version, target) => `#!/bin/sh\nprintf 'LLVM version ${version}\\n  ${target} - a target\\n'\n`;
+  const cwd = t.testdir({ llc: fake('14.0.6', 'amdgcn'), 'llc-23': fake('23.0.0', 'x86') });
+  for (const name of ['llc', 'llc-23']) chmodSync(join(cwd, name), 0o755);
+  const { status, stderr } = compile(cwd, ['a.ll'], { env: { PATH: cwd, ROCM_PATH: cwd } });
+  t.equal(status, 1);
+  t.match(stderr, /no usable llc.*\n {2}llc is from LLVM 14.*\n {2}llc-23 was built without.*\n.*llvm\/bin\/llc/);
+});
+
+t.test('a server gives the same code, and a wrong address falls back', needs('llc-22'), async (t) => {
+  const cwd = t.testdir({ 'a.ll': BRIGHTEST });
+  const app = await buildApp({ workers: 1 });
+  t.teardown(() => app.close());
+  const url = await app.listen({ host: '127.0.0.1', port: 0 });
+  const args = ['a.ll', ...TARGET, '-o', '-'];
+  const through = async (server) => {
+    const child = spawn(process.execPath, [CLI, 'compile', ...args, '--server', server], { cwd, env });
+    return Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+  };
+  t.equal((await through(url))[0], compile(cwd, args).stdout);
+  const [stdout, stderr, [status]] = await through(`${url}/elsewhere`);
+  t.equal(stdout, llc(['-O3', '-mcpu=gfx1100'], BRIGHTEST));
+  t.match(stderr, /warning: kept plain llc's output: the round trip failed .*404/);
+  t.equal(status, 0);
+});
+
+t.test(
+  "remarks point into the saved MIR, and LLVM's tools read them",
+  needs('llc-22', 'llvm-remarkutil-22'),
+  async (t) => {
+    const cwd = t.testdir({ "it's.ll": BRIGHTEST });
+    const { stderr } = compile(cwd, ["it's.ll", ...TARGET, '--remarks', '--remarks-file', 'r.yaml']);
+    const [, line] = /^it's\.before\.mir:(\d+):\d+: remark: in brightest: class-or-f32 applied/m.exec(stderr);
+    t.match(readFileSync(join(cwd, "it's.before.mir"), 'utf8').split('\n')[line - 1], 'S_OR_B32');
+    const counted = run('llvm-remarkutil-22', ['count', '--parser=yaml', '--group-by=function', 'r.yaml'], { cwd });
+    t.match(counted.stdout, `brightest,${stderr.match(/: remark: /g).length}`);
+  },
+);
+
+t.test('rewrites can be limited and switched off', needs('llc-22'), async (t) => {
+  const tests = (...args) =>
+    compile('.', ['-', ...TARGET, '--no-fallback', '--passes', 'dag-combine', ...args], {
+      input: BRIGHTEST,
+    }).stdout.match(/v_cmp_class/g).length;
+  t.same([tests(), tests('--max-rewrites', '0'), tests('--disable', 'class-or-f32')], [1, 2, 2]);
+});
