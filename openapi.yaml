@@ -36,14 +36,17 @@ paths:
             enum:
               - mir-text
               - mir
+              - dag
+              - dag-text
         - name: emit
           in: query
-          description: The format of the answer. By default, that of the input.
+          description: The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.
           schema:
             type: string
             enum:
               - mir-text
               - mir
+              - dag
         - name: passes
           in: query
           description: The passes to run, separated by commas. Empty runs none.
@@ -246,6 +249,171 @@ components:
       required:
         - instructions
         - byUnit
+    Dag:
+      type: object
+      properties:
+        version:
+          type: number
+          const: 1
+        name:
+          type: string
+          maxLength: 1000
+        callingConvention:
+          description: Of the function that wraps the DAG. By default amdgpu_cs.
+          type: string
+          enum:
+            - amdgpu_cs
+            - amdgpu_ps
+            - amdgpu_vs
+            - amdgpu_kernel
+            - ccc
+        mode:
+          description: The floating-point mode. By default denormals are kept, and ieee is off in shaders without _ieee nodes.
+          type: object
+          properties:
+            ieee:
+              type: boolean
+            dx10Clamp:
+              type: boolean
+            f32Denormals:
+              type: boolean
+            f16f64Denormals:
+              type: boolean
+          additionalProperties: false
+        root:
+          type: string
+          minLength: 1
+          maxLength: 200
+        nodes:
+          type: array
+          items:
+            $ref: "#/components/schemas/DagNode"
+      required:
+        - root
+        - nodes
+      additionalProperties: false
+      description: One basic block as a SelectionDAG.
+    DagNode:
+      type: object
+      properties:
+        id:
+          type: string
+          minLength: 1
+          maxLength: 200
+        op:
+          type: string
+          minLength: 1
+          maxLength: 200
+          description: LLVM's name for the node, such as add, CopyFromReg or fp_class, in any case.
+        types:
+          maxItems: 8
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          description: The type of each result, such as i32, v2f32 or ch.
+        operands:
+          description: Each is "id" or "id:result".
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+        flags:
+          type: array
+          items:
+            type: string
+            enum:
+              - frame-setup
+              - frame-destroy
+              - nnan
+              - ninf
+              - nsz
+              - arcp
+              - contract
+              - afn
+              - reassoc
+              - nuw
+              - nsw
+              - exact
+              - nofpexcept
+              - nomerge
+              - unpredictable
+              - noconvergent
+              - nneg
+              - disjoint
+              - nusw
+              - samesign
+              - inbounds
+        divergent:
+          description: The value differs between lanes even if its operands do not.
+          type: boolean
+        reg:
+          description: "For CopyFromReg and CopyToReg: $vgpr0, $sgpr0_sgpr1, or a virtual register such as %3."
+          type: string
+          minLength: 1
+          maxLength: 200
+        value:
+          description: For Constant and ConstantFP. Integers beyond 2^53 are strings.
+          anyOf:
+            - type: number
+            - type: boolean
+            - type: string
+              minLength: 1
+              maxLength: 200
+        bits:
+          description: "For ConstantFP, in place of value: the bit pattern."
+          anyOf:
+            - $ref: "#/components/schemas/Integer"
+            - type: string
+              pattern: ^0x[\da-f]{1,16}$
+        cc:
+          description: For setcc and select_cc, such as setult.
+          type: string
+          minLength: 1
+          maxLength: 200
+        from:
+          description: "For sign_extend_inreg and AssertZext: the narrow type, such as i8."
+          type: string
+          minLength: 1
+          maxLength: 200
+        memory:
+          type: object
+          properties:
+            addressSpace:
+              type: integer
+              minimum: 0
+              maximum: 9007199254740991
+              description: 0 flat, 1 global, 3 LDS, 4 constant.
+            align:
+              description: In bytes. By default the size of one element.
+              type: integer
+              exclusiveMinimum: 0
+              maximum: 9007199254740991
+            type:
+              description: The type in memory, where it is narrower than the value.
+              type: string
+              minLength: 1
+              maxLength: 200
+            extension:
+              type: string
+              enum:
+                - zext
+                - sext
+                - anyext
+            volatile:
+              type: boolean
+            invariant:
+              type: boolean
+          required:
+            - addressSpace
+          additionalProperties: false
+      required:
+        - id
+        - op
+        - types
+      additionalProperties: false
     Diagnostic:
       type: object
       properties:
@@ -944,11 +1112,12 @@ components:
               type: string
               maxLength: 4000
             emit:
-              description: The format of the answer. By default, that of the input.
+              description: The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.
               type: string
               enum:
                 - mir-text
                 - mir
+                - dag
             passes:
               description: The passes to run, in order. By default, all. An empty list only applies the llc repairs.
               maxItems: 64
@@ -1001,11 +1170,12 @@ components:
               type: string
               maxLength: 4000
             emit:
-              description: The format of the answer. By default, that of the input.
+              description: The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.
               type: string
               enum:
                 - mir-text
                 - mir
+                - dag
             passes:
               description: The passes to run, in order. By default, all. An empty list only applies the llc repairs.
               maxItems: 64
@@ -1039,6 +1209,121 @@ components:
               const: mir
             code:
               $ref: "#/components/schemas/Mir"
+          required:
+            - format
+            - code
+          additionalProperties: false
+        - type: object
+          properties:
+            target:
+              description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
+                case.
+              examples:
+                - gfx1100
+              type: string
+              maxLength: 200
+            features:
+              description: As -mattr, such as "+wavefrontsize64".
+              type: string
+              maxLength: 4000
+            emit:
+              description: The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.
+              type: string
+              enum:
+                - mir-text
+                - mir
+                - dag
+            passes:
+              description: The passes to run, in order. By default, all. An empty list only applies the llc repairs.
+              maxItems: 64
+              type: array
+              items:
+                type: string
+                maxLength: 200
+            disable:
+              description: Rules that must not fire, by their names in /v1/rules.
+              maxItems: 1000
+              type: array
+              items:
+                type: string
+                maxLength: 200
+            maxRewrites:
+              description: Stop after this many rewrites. Bisecting it finds the one behind a change.
+              type: integer
+              minimum: 0
+              maximum: 9007199254740991
+            verify:
+              description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
+              type: boolean
+            remarks:
+              description: List each rewrite, and each near miss with what stopped it.
+              type: boolean
+            trace:
+              description: Give the code of each function after each pass that changed it.
+              type: boolean
+            format:
+              type: string
+              const: dag
+            code:
+              $ref: "#/components/schemas/Dag"
+          required:
+            - format
+            - code
+          additionalProperties: false
+        - type: object
+          properties:
+            target:
+              description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any
+                case.
+              examples:
+                - gfx1100
+              type: string
+              maxLength: 200
+            features:
+              description: As -mattr, such as "+wavefrontsize64".
+              type: string
+              maxLength: 4000
+            emit:
+              description: The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.
+              type: string
+              enum:
+                - mir-text
+                - mir
+                - dag
+            passes:
+              description: The passes to run, in order. By default, all. An empty list only applies the llc repairs.
+              maxItems: 64
+              type: array
+              items:
+                type: string
+                maxLength: 200
+            disable:
+              description: Rules that must not fire, by their names in /v1/rules.
+              maxItems: 1000
+              type: array
+              items:
+                type: string
+                maxLength: 200
+            maxRewrites:
+              description: Stop after this many rewrites. Bisecting it finds the one behind a change.
+              type: integer
+              minimum: 0
+              maximum: 9007199254740991
+            verify:
+              description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
+              type: boolean
+            remarks:
+              description: List each rewrite, and each near miss with what stopped it.
+              type: boolean
+            trace:
+              description: Give the code of each function after each pass that changed it.
+              type: boolean
+            format:
+              type: string
+              const: dag-text
+            code:
+              type: string
+              description: LLVM's SelectionDAG dump.
           required:
             - format
             - code
@@ -1078,6 +1363,32 @@ components:
               const: mir
             code:
               $ref: "#/components/schemas/Mir"
+            stats:
+              $ref: "#/components/schemas/Statistics"
+            diagnostics:
+              type: array
+              items:
+                $ref: "#/components/schemas/Diagnostic"
+            remarks:
+              type: array
+              items:
+                $ref: "#/components/schemas/Remark"
+            trace:
+              type: array
+              items:
+                $ref: "#/components/schemas/FunctionTrace"
+          required:
+            - format
+            - code
+            - stats
+            - diagnostics
+        - type: object
+          properties:
+            format:
+              type: string
+              const: dag
+            code:
+              $ref: "#/components/schemas/Dag"
             stats:
               $ref: "#/components/schemas/Statistics"
             diagnostics:

@@ -4,6 +4,8 @@ import { runOptimizer } from './optimizer/optimize.js';
 import { validateRequest } from './optimizer/validate.js';
 
 export { type Diagnostic, InputError, type InputErrorCode, type Place } from './errors.js';
+export { toDot } from './formats/dag/graphviz.js';
+export type { DagJson } from './formats/dag/schema.js';
 export type { MirJson } from './formats/mir/schema.js';
 export { listPasses, listRules, listTargets } from './optimizer/catalog.js';
 export type {

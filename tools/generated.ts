@@ -1,6 +1,8 @@
 /** The committed files that derive from the source, by path. `npm run generate` writes them; a test compares. */
+
 import { stringify } from 'yaml';
 import { z } from 'zod';
+import { dagSchema } from '../dist/formats/dag/schema.js';
 import { mirSchema } from '../dist/formats/mir/schema.js';
 import { requestSchema, resultSchema } from '../dist/optimizer/contract.js';
 import { openApiDocument } from '../dist/service/openapi.js';
@@ -9,6 +11,7 @@ import { ruleReference } from './rule-reference.js';
 
 const SCHEMAS = {
   mir: mirSchema,
+  dag: dagSchema,
   'optimize-request': requestSchema,
   'optimize-result': resultSchema,
   problem: problemSchema,

@@ -86,7 +86,12 @@ export class Viewer {
       return first.args[0] as Expression;
     if (operation.family === i.select && first.kind === 'constant' && !instruction) return first.value ? second : third;
     // Float arithmetic is left to the hardware: the model is not exact for NaN payloads and approximations.
-    if (instruction || operation.usesMode || operation.usesLane || args.some(({ kind }) => kind !== 'constant'))
+    if (
+      instruction ||
+      (operation.usesMode && operation.bits > 1) ||
+      operation.usesLane ||
+      args.some(({ kind }) => kind !== 'constant')
+    )
       return node(operation, args, flags, instruction);
     const values = args.map((arg) => (arg.kind === 'constant' ? arg.value : 0));
     return constant(compile(operation, this.analysis.fn.traits.mode).program.runOn(values), operation.bits);

@@ -1,6 +1,8 @@
 /** Reading inputs and writing outputs. */
+
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
+import { jsonFormatOf, textFormatOf } from '../formats/names.js';
 import { decodeText } from '../formats/source.js';
 import type { Format, OptimizeOptions, OptimizeRequest } from '../optimizer/contract.js';
 
@@ -14,8 +16,10 @@ export async function requestFor(
   format: Format | undefined,
   options: OptimizeOptions,
 ): Promise<OptimizeRequest> {
-  if (format === 'mir-text' || (!format && !/^\s*\{/.test(text))) return { ...options, format: 'mir-text', code: text };
+  const named = format ?? textFormatOf(text);
+  if (named === 'mir-text' || named === 'dag-text') return { ...options, format: named, code: text };
   // zod takes longer to load than a kernel takes to optimize, so only JSON input pays for it.
   const { parseJson, validateRequest } = await import('../optimizer/validate.js');
-  return validateRequest({ ...options, format: format ?? 'mir', code: parseJson(text) });
+  const code = parseJson(text);
+  return validateRequest({ ...options, format: named ?? jsonFormatOf(code), code });
 }

@@ -197,3 +197,5 @@ export function symbolName({ symbol: kind, text }: SymbolOperand): string {
 export function blockNumber(operand: Operand | undefined): number {
   return operand?.kind === 'symbol' && operand.symbol === 'block' ? Number.parseInt(operand.text.slice(4), 10) : -1;
 }
+
+export const intrinsic = (name: string): SymbolOperand => symbol('intrinsic', `intrinsic(@llvm.amdgcn.${name})`);

@@ -1,6 +1,7 @@
 /** The request and the answer of an optimization, shared by the service, the CLI and the library. */
 
 import { z } from 'zod';
+import { dagSchema } from '../formats/dag/schema.js';
 import { mirSchema } from '../formats/mir/schema.js';
 import { OUTPUT_FORMATS } from '../formats/names.js';
 import { PASS_NAMES } from '../rules/rule.js';
@@ -17,7 +18,10 @@ export const optionsSchema = z.object({
     )
     .meta({ examples: ['gfx1100'] }),
   features: z.string().max(4000).optional().describe('As -mattr, such as "+wavefrontsize64".'),
-  emit: z.enum(OUTPUT_FORMATS).optional().describe('The format of the answer. By default, that of the input.'),
+  emit: z
+    .enum(OUTPUT_FORMATS)
+    .optional()
+    .describe('The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.'),
   passes: z
     .array(name)
     .max(MOST_LISTED_PASSES)
@@ -47,6 +51,12 @@ export const requestSchema = z
       code: z.string().describe('MIR as llc writes it.'),
     }),
     z.strictObject({ ...optionsSchema.shape, format: z.literal('mir'), code: mirSchema }),
+    z.strictObject({ ...optionsSchema.shape, format: z.literal('dag'), code: dagSchema }),
+    z.strictObject({
+      ...optionsSchema.shape,
+      format: z.literal('dag-text'),
+      code: z.string().describe("LLVM's SelectionDAG dump."),
+    }),
   ])
   .meta({ id: 'OptimizeRequest' });
 
@@ -130,6 +140,7 @@ export const resultSchema = z
   .discriminatedUnion('format', [
     z.object({ format: z.literal('mir-text'), code: z.string(), ...answerFields }),
     z.object({ format: z.literal('mir'), code: mirSchema, ...answerFields }),
+    z.object({ format: z.literal('dag'), code: dagSchema, ...answerFields }),
   ])
   .meta({ id: 'OptimizeResult' });
 

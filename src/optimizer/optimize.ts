@@ -1,13 +1,16 @@
 /** One optimization from end to end: read, run the passes, write. */
 import type { Diagnostic } from '../errors.js';
+import { locateInRequest } from '../formats/dag/graph.js';
+import type { DagJson } from '../formats/dag/schema.js';
+import { readDagText } from '../formats/dag-text/reader.js';
 import { moduleToJson } from '../formats/mir/to-json.js';
 import { mirJsonToSource } from '../formats/mir/to-text.js';
 import { MirModule, type ReadOptions } from '../formats/mir-text/module.js';
-import type { TextEdit } from '../formats/mir-text/repairs.js';
 import { Source } from '../formats/source.js';
 import type { OptimizeRequest, OptimizeResult } from './contract.js';
+import { combineDag, moduleToDag, type Optimized, selectDag } from './optimize-dag.js';
 import { Pipeline } from './pipeline.js';
-import { settingsOf } from './settings.js';
+import { type Settings, settingsOf } from './settings.js';
 
 const MOST_DIAGNOSTICS = 1000;
 
@@ -20,21 +23,31 @@ function capped(diagnostics: Diagnostic[]): Diagnostic[] {
     : sorted;
 }
 
-function optimizeModule(module: MirModule, pipeline: Pipeline, diagnostics: Diagnostic[]): string {
-  const edits: TextEdit[] = [];
-  for (const document of module.documents.functions) {
-    let read = module.read(document);
-    for (const diagnostic of read.diagnostics) diagnostics.push(diagnostic);
-    let outcome = pipeline.run(read.fn, read.isOptimizable);
-    if ('severity' in outcome) {
-      diagnostics.push({ ...outcome, function: read.fn.name, ...module.source.placeOf(document.start) });
-      read = module.read(document);
-      outcome = pipeline.run(read.fn, false);
-    }
-    if ('statistics' in outcome) pipeline.keep(outcome);
-    edits.push(...module.editsFor(read));
+function optimizeModule(module: MirModule, settings: Settings): Optimized<string> {
+  const pipeline = new Pipeline(settings, (offset) => module.source.placeOf(offset));
+  pipeline.diagnostics.push(...module.diagnostics);
+  const edits = module.documents.functions.flatMap((document) =>
+    module.editsFor(pipeline.optimize(() => module.read(document), document.start)),
+  );
+  return { code: module.write(edits).join(''), pipeline };
+}
+
+function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<string | DagJson> {
+  const wantsDag = request.emit === 'dag';
+  if (request.format === 'mir' || request.format === 'mir-text') {
+    const module = new MirModule(
+      request.format === 'mir' ? mirJsonToSource(request.code) : new Source(request.code),
+      settings,
+    );
+    return wantsDag ? moduleToDag(module, settings) : optimizeModule(module, settings);
   }
-  return module.write(edits).join('');
+  const dag =
+    request.format === 'dag'
+      ? { ...locateInRequest(request.code), diagnostics: [] }
+      : readDagText(new Source(request.code));
+  const optimized = wantsDag ? combineDag(dag, settings) : selectDag(dag, settings);
+  for (const diagnostic of dag.diagnostics) optimized.pipeline.diagnostics.push(diagnostic);
+  return optimized;
 }
 
 /** The request must have the right shape already; `validateRequest` sees to that for untrusted ones. */
@@ -43,19 +56,18 @@ export function runOptimizer(
   limits: Pick<ReadOptions, 'mostInstructions'> = {},
 ): OptimizeResult {
   const settings = { ...settingsOf(request), mostInstructions: limits.mostInstructions };
-  const module = new MirModule(
-    request.format === 'mir' ? mirJsonToSource(request.code) : new Source(request.code),
-    settings,
-  );
-  const pipeline = new Pipeline(settings, (offset) => module.source.placeOf(offset));
-  const diagnostics = [...settings.diagnostics, ...module.diagnostics];
-  const text = optimizeModule(module, pipeline, diagnostics);
+  const { code, pipeline } = optimizeCode(request, settings);
   const report = {
     stats: pipeline.statistics,
-    diagnostics: capped(diagnostics),
+    diagnostics: capped([...settings.diagnostics, ...pipeline.diagnostics]),
     ...(settings.remarks && { remarks: pipeline.remarks }),
     ...(settings.trace && { trace: pipeline.trace }),
   };
-  if ((request.emit ?? request.format) === 'mir-text') return { format: 'mir-text', code: text, ...report };
-  return { format: 'mir', code: moduleToJson(new MirModule(new Source(text), settings)), ...report };
+  if (typeof code !== 'string') return { format: 'dag', code, ...report };
+  if ((request.emit ?? request.format) === 'mir-text') return { format: 'mir-text', code, ...report };
+  return {
+    format: 'mir',
+    code: moduleToJson(new MirModule(new Source(code), { ...settings, mostInstructions: Number.POSITIVE_INFINITY })),
+    ...report,
+  };
 }

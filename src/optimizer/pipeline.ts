@@ -4,22 +4,31 @@ import type { Diagnostic, Place } from '../errors.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import { PASSES } from '../passes/catalog.js';
+import { Unselectable } from '../passes/isel.js';
 import { Editor, type Observer } from '../passes/rewrite/editor.js';
 import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
-import type { Rewrite } from '../rules/rule.js';
+import type { PassName, Rewrite } from '../rules/rule.js';
 import type { FunctionTrace, Remark } from './contract.js';
 import type { Settings } from './settings.js';
 import { Tracer } from './trace.js';
 
 /** What the passes did to one function. It joins the answer only if the function is kept. */
-export interface Outcome {
+interface Outcome {
   readonly statistics: Statistics;
   readonly remarks: Remark[];
   readonly tracer: Tracer | undefined;
   rewrites: number;
 }
 
+interface Input {
+  readonly fn: MachineFunction;
+  /** A function that is not optimizable is only counted. */
+  readonly isOptimizable: boolean;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
 export class Pipeline {
+  readonly diagnostics: Diagnostic[] = [];
   readonly statistics: Statistics;
   readonly remarks: Remark[] = [];
   readonly trace: FunctionTrace[] = [];
@@ -32,35 +41,58 @@ export class Pipeline {
     this.statistics = emptyStatistics(settings.passes);
   }
 
-  /** A function that is not optimizable is only counted. After a fault the function is spoilt. */
-  run(fn: MachineFunction, isOptimizable: boolean): Outcome | Diagnostic {
-    const tracer = this.settings.trace ? new Tracer(fn) : undefined;
-    const outcome = { statistics: emptyStatistics(this.settings.passes), remarks: [], tracer, rewrites: 0 };
+  /**
+   * Reads a function, optimizes it and returns it. If the passes fail or change its meaning, it is read afresh
+   * and only selected, where it needs that. `origin` is where diagnostics about the whole function point.
+   */
+  optimize<Read extends Input>(read: () => Read, origin: number): Read {
+    let input = read();
+    for (const diagnostic of input.diagnostics) this.diagnostics.push(diagnostic);
+    const report = (severity: Diagnostic['severity'], code: string, message: string): void => {
+      this.diagnostics.push({ severity, code, message, function: input.fn.name, ...this.placeOf(origin) });
+    };
+    let outcome: Outcome | undefined;
     try {
-      this.runPasses(fn, isOptimizable, outcome);
-      return outcome;
+      outcome = this.run(input.fn, () => input.isOptimizable);
     } catch (error) {
-      const message = `The optimizer failed on this function and left it as it was. Please report: ${String(error)}`;
-      return { severity: 'warning', code: 'internal-error', message };
+      if (error instanceof Unselectable) throw error;
+      report(
+        'warning',
+        'internal-error',
+        `The optimizer failed on this function and left it as it was. Please report: ${String(error)}`,
+      );
     }
+    if (!outcome) {
+      input = read();
+      outcome = this.run(input.fn, (pass) => pass === 'isel' && input.fn.traits.needsSelection);
+    }
+    this.keep(outcome);
+    return input;
   }
 
-  keep({ statistics, remarks, tracer, rewrites }: Outcome): void {
+  private keep({ statistics, remarks, tracer, rewrites }: Outcome): void {
     addStatistics(this.statistics, statistics);
     for (const remark of remarks) this.remarks.push(remark);
     if (tracer) this.trace.push(tracer.trace);
     this.rewrites += rewrites;
   }
 
-  private runPasses(fn: MachineFunction, isOptimizable: boolean, outcome: Outcome): void {
-    const { statistics } = outcome;
+  private run(fn: MachineFunction, isWanted: (pass: PassName) => boolean): Outcome {
+    const statistics = emptyStatistics(this.settings.passes);
+    const outcome: Outcome = {
+      statistics,
+      remarks: [],
+      tracer: this.settings.trace ? new Tracer(fn) : undefined,
+      rewrites: 0,
+    };
     statistics.functions++;
     let count = measure(fn, statistics.before);
-    const analysis = isOptimizable && statistics.passes.length > 0 ? new Analysis(fn) : undefined;
+    let analysis: Analysis | undefined;
     for (const pass of statistics.passes) {
       pass.instructionsBefore += count;
-      if (analysis) {
+      if (isWanted(pass.name)) {
         const started = performance.now();
+        analysis ??= new Analysis(fn);
         const editor = new Editor(analysis, this.observerFor(fn, pass, outcome));
         PASSES[pass.name].run(editor);
         count += editor.growth;
@@ -70,6 +102,7 @@ export class Pipeline {
       pass.instructionsAfter += count;
     }
     measure(fn, statistics.after);
+    return outcome;
   }
 
   private observerFor(fn: MachineFunction, pass: PassStatistics, outcome: Outcome): Observer {

@@ -13,6 +13,7 @@ export interface Settings {
   readonly passes: readonly PassName[];
   readonly disabled: ReadonlySet<string>;
   readonly maxRewrites: number;
+  readonly mostInstructions?: number | undefined;
   readonly verify: boolean;
   readonly remarks: boolean;
   readonly trace: boolean;

@@ -1,7 +1,10 @@
 /** The passes, in their default order. */
+
 import { RULES } from '../rules/index.js';
 import type { PassName } from '../rules/rule.js';
+import { removeUnmerges } from './artifacts.js';
 import { eliminateDeadCode } from './dce.js';
+import { selectInstructions } from './isel.js';
 import { foldOperands } from './peephole.js';
 import type { Editor } from './rewrite/editor.js';
 import { RuleSet } from './rewrite/engine.js';
@@ -20,14 +23,21 @@ function rulesOf(pass: PassName): Pass['run'] {
   };
 }
 
+const inTurn =
+  (...steps: Pass['run'][]): Pass['run'] =>
+  (editor) => {
+    for (const step of steps) step(editor);
+  };
+
 export const PASSES: Record<PassName, Pass> = {
   'dag-combine': {
     summary: 'Merges floating-point class tests and folds constant masks and conditions.',
     run: rulesOf('dag-combine'),
   },
   'regbank-combine': {
-    summary: 'Turns chains of minimums and maximums in VGPRs into min3 and max3.',
-    run: rulesOf('regbank-combine'),
+    summary:
+      'Forms min3, max3, med3 and clamp in VGPRs, and removes the masks, extensions and unmerges that legalization leaves.',
+    run: inTurn(removeUnmerges, rulesOf('regbank-combine')),
   },
   'isel-offset-fold': {
     summary: 'Moves constants into the offset fields of memory instructions, where the address arithmetic cannot wrap.',
@@ -37,7 +47,10 @@ export const PASSES: Record<PassName, Pass> = {
     summary: 'Moves uniform selects, extensions and their users to the scalar unit.',
     run: moveUniformCode,
   },
-  isel: { summary: 'Selects machine instructions for a DAG. MIR from llc is left for llc to select.', run: () => {} },
+  isel: {
+    summary: 'Selects machine instructions for a DAG. MIR from llc is left for llc to select.',
+    run: selectInstructions,
+  },
   peephole: { summary: 'Folds inline constants, literals and scalar registers into their users.', run: foldOperands },
   dce: { summary: 'Erases instructions whose results are never used.', run: eliminateDeadCode },
 };

@@ -1,5 +1,8 @@
 /** What the selector falls back on for an operation that the target or the unit has no instruction for. */
+
 import * as f from '../meaning/float.js';
+import * as x from '../meaning/float-functions.js';
+import { quietNaN } from '../meaning/ieee.js';
 import * as i from '../meaning/integer.js';
 import { constant, type Expression, type Family, type Node } from '../meaning/operation.js';
 import { type Guard, provably, type Rule, variables } from './rule.js';
@@ -115,11 +118,25 @@ const THREE_WAY = expand(
         [i.umax3, i.umax],
         [i.smin3, i.smin],
         [i.smax3, i.smax],
+        [f.fmin3, f.fmin],
+        [f.fmax3, f.fmax],
+        [f.fminimum3, f.fminimum],
+        [f.fmaximum3, f.fmaximum],
       ] as const
     ).map(([three, two]): [string, Node, Node] => [
       `${three.label}-${first.bits}`,
       three(first, second, third),
       two(two(first, second), third),
+    ]),
+    ...(
+      [
+        [i.umed3, i.umin, i.umax],
+        [i.smed3, i.smin, i.smax],
+      ] as const
+    ).map(([med3, min, max]): [string, Node, Node] => [
+      `${med3.label}-${first.bits}`,
+      med3(first, second, third),
+      max(min(first, second), min(max(first, second), third)),
     ]),
   ]),
 );
@@ -135,9 +152,68 @@ const OTHERS = expand('The unit has no such instruction, but has others that giv
   ['ubfe', i.ubfe(a, OFFSET, WIDTH), i.ubfePacked(a, packedField)],
   ['sbfe', i.sbfe(a, OFFSET, WIDTH), i.sbfePacked(a, packedField)],
   ['bfi', i.bfi(a, b, c), i.or(i.and(a, b), i.and(c, i.not(a)))],
-  ['uadd-saturating', i.uaddSaturating(a, b), i.add(a, i.umin(b, i.not(a)))],
-  ['usub-saturating', i.usubSaturating(a, b), i.sub(a, i.umin(a, b))],
+  ...(
+    [
+      [h, j],
+      [a, b],
+      [u, v],
+    ] as const
+  ).flatMap(([first, second]): [string, Node, Node][] => [
+    [`uadd-saturating-${first.bits}`, i.uaddSaturating(first, second), i.add(first, i.umin(second, i.not(first)))],
+    [`usub-saturating-${first.bits}`, i.usubSaturating(first, second), i.sub(first, i.umin(first, second))],
+  ]),
+  ['ldexp-16', x.ldexp(h, c), x.ldexp(h, i.sext16(i.low16(i.smed3(c, -64, 64))))],
+  ['frexp-exponent-16', x.frexpExponent(h), i.sext16(i.low16(x.frexpExponent(h)))],
+  ['alignbit', i.alignbit(a, b, h), i.low(i.lshr(i.pair(b, a), i.and(i.anyext16(h), 31)))],
   ['umul24', i.umul24(a, b), i.mul(a, b), provably(i.ule(i.or(a, b), constant(0xffffff, 32)))],
 ]);
 
-export const EXPANSIONS: Rule[] = [...WIDE, ...NARROW, ...SIGNS, ...BY_MODIFIER, ...THREE_WAY, ...OTHERS];
+const exponent = i.sub(i.ubfe(uHigh, 20, 11), 1023);
+const truncated = x.ftrunc(u);
+const magic = f.floatConstant(2 ** 52, 64);
+const withSignOf = (magnitude: Expression): Node =>
+  i.pair(i.low(magnitude), i.bfi(0x7fffffff, i.high(magnitude), uHigh));
+const quietU = f.canonicalize(u);
+
+const ROUNDING = expand('gfx6 cannot round an f64 to a whole number.', [
+  [
+    'ftrunc-64',
+    truncated,
+    i.select(
+      i.slt(exponent, 0),
+      i.pair(0, i.and(uHigh, 0x80000000)),
+      i.select(i.slt(exponent, 52), i.and(u, i.not(i.lshr(constant(2n ** 52n - 1n, 64), exponent))), quietU),
+    ),
+  ],
+  ['ffloor-64', x.ffloor(u), i.select(f.folt(u, truncated), f.fadd(truncated, f.floatConstant(-1, 64)), truncated)],
+  ['fceil-64', x.fceil(u), i.select(f.folt(truncated, u), f.fadd(truncated, f.floatConstant(1, 64)), truncated)],
+  [
+    'fround-even-64',
+    x.froundEven(u),
+    i.select(f.folt(f.fabs(u), magic), withSignOf(f.fsub(f.fadd(f.fabs(u), magic), magic)), quietU),
+  ],
+]);
+
+const NAN_SPREADING = expand(
+  'Before gfx12, a minimum or maximum that keeps NaN is the plain one and a test.',
+  [h, a, u].flatMap((first, index): [string, Node, Node][] => {
+    const second = [j, b, v][index] as Expression;
+    const unlessNaN = (plain: Family): Node =>
+      i.select(f.ford(first, second), plain(first, second), constant(quietNaN(first.bits), first.bits));
+    return [
+      [`fminimum-${first.bits}`, f.fminimum(first, second), unlessNaN(f.fmin)],
+      [`fmaximum-${first.bits}`, f.fmaximum(first, second), unlessNaN(f.fmax)],
+    ];
+  }),
+);
+
+export const EXPANSIONS: Rule[] = [
+  ...ROUNDING,
+  ...NAN_SPREADING,
+  ...WIDE,
+  ...NARROW,
+  ...SIGNS,
+  ...BY_MODIFIER,
+  ...THREE_WAY,
+  ...OTHERS,
+];

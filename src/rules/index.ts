@@ -4,12 +4,14 @@ import { EXPANSIONS } from './expansions.js';
 import { GLOBAL_OFFSET_RULES } from './global-offsets.js';
 import { MIN_MAX_RULES } from './min-max.js';
 import { PROCEDURES } from './procedures.js';
+import { REGBANK_RULES } from './regbank.js';
 import type { Rewrite, Rule } from './rule.js';
 
 /** Within a pass, the first rule that applies to an instruction wins. */
 export const RULES: readonly Rule[] = [
   ...CLASS_RULES,
   ...BOOLEAN_RULES,
+  ...REGBANK_RULES,
   ...MIN_MAX_RULES,
   ...GLOBAL_OFFSET_RULES,
   ...EXPANSIONS,

@@ -29,5 +29,15 @@ export const PROCEDURES = {
     'isel-uniform',
     'What is the same in every lane is computed once on the scalar unit, and needs no read back from a lane.',
   ),
+  unmergeOfMerge: procedure(
+    'unmerge-of-merge',
+    'regbank-combine',
+    'The parts of a merged value or a constant are known without taking it apart.',
+  ),
+  select: procedure(
+    'select',
+    'isel',
+    'Uniform nodes become scalar instructions where the target has them, and all others vector ones.',
+  ),
   deadInstruction: procedure('dead-instruction', 'dce', 'Nothing uses its results, and it has no other effect.'),
 } as const;

@@ -15,6 +15,19 @@ export function globalOffsets({ generation }: Target): OffsetRange {
   return signed(generation >= 12 ? 24 : generation === 10 ? 12 : 13);
 }
 
+export const LDS_OFFSETS: OffsetRange = { min: 0, max: 65535 };
+
+/** The assembler takes more before gfx12, and silently drops the upper bits. */
+export const BUFFER_OFFSETS: OffsetRange = { min: 0, max: 4095 };
+
+/** Negative offsets are left out: together with the register offset they must not be negative. */
+export function scalarOffsets({ generation }: Target): OffsetRange {
+  return { min: 0, max: generation < 8 ? 1020 : generation < 12 ? 524284 : 2 ** 23 - 1 };
+}
+
+/** gfx6 and gfx7 count a scalar load's offset in dwords. */
+export const scalarOffsetUnit = ({ generation }: Target): number => (generation < 8 ? 4 : 1);
+
 /** The cache-policy bit that makes gfx1250 multiply the vector offset by the access size. */
 export const SCALE_OFFSET = 1 << 11;
 

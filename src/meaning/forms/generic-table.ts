@@ -86,7 +86,8 @@ for (const n of [1, 16, 32, 64]) {
     G_FMAXIMUM: f.fmaximum,
     ...FLOAT_EXTREMES,
   });
-  define(alike(float, 3), n === 32 ? 'vector' : 'none', { G_AMDGPU_FMED3: f.fmed3 });
+  // llc 22's own combiner can crash on a resumed G_AMDGPU_FMED3, so a median is written as a selected instruction.
+  define(alike(float, 3), 'none', { G_AMDGPU_FMED3: f.fmed3 });
   define(alike(float, 3), 'none', {
     G_FMA: f.fma,
     G_FMAD: f.fmad,
@@ -159,7 +160,7 @@ define('i64 k32 -> i64', 'none', {
 
 const fromBoolean = (value: number, bits: number) => (a: Expression) => i.select(a, constant(value, bits), 0);
 for (const n of [16, 32, 64]) define(`i1 -> i${n}`, 'none', { G_ZEXT: fromBoolean(1, n), G_SEXT: fromBoolean(-1, n) });
-define('i16 -> i32', 'both', { G_ZEXT: i.zext16, G_SEXT: i.sext16 });
+define('i16 -> i32', 'both', { G_ZEXT: i.zext16, G_SEXT: i.sext16, G_ANYEXT: i.anyext16 });
 define('i16 -> i64', 'none', { G_ZEXT: (a) => i.zext(i.zext16(a)), G_SEXT: (a) => i.sext(i.sext16(a)) });
 define('i32 -> i64', 'none', { G_ZEXT: i.zext, G_SEXT: i.sext });
 

@@ -2,8 +2,8 @@
 import type { Instruction } from '../../ir/instruction.js';
 import type { Operand } from '../../ir/operand.js';
 import { opcodeNamed } from '../../target/opcodes.js';
-import { variable } from '../operation.js';
-import { type Form, outputsOf, type Slot } from './form.js';
+import { node, type Operation, variable } from '../operation.js';
+import { type Form, type Meaning, outputsOf, type Slot } from './form.js';
 import { type Banks, GENERIC_MEANINGS, type GenericMeaning } from './generic-table.js';
 
 export interface GenericType {
@@ -64,6 +64,24 @@ function index(): Map<string, GenericForm[]> {
 
 export const genericForms = (): GenericForm[] => [...index().values()].flat();
 
+const ownForms = new Map<string, GenericForm>();
+
+/**
+ * A DAG's code is selected by us, not by llc, so an operation that has no generic opcode can stand in it as an
+ * intrinsic of our own. No such instruction ever reaches an answer.
+ */
+export function ownForm(operation: Operation): GenericForm {
+  const selector = `intrinsic(@gcnopt.${operation.name})`;
+  let form = ownForms.get(selector);
+  if (!form) {
+    const signature = `${operation.sources.map((bits) => `x${bits}`).join(' ')} -> x${operation.bits}`;
+    const meaning: Meaning = (...sources) => node(operation, sources);
+    form = bind({ name: `G_INTRINSIC ${selector}`, signature, meaning, banks: 'none' });
+    ownForms.set(selector, form);
+  }
+  return form;
+}
+
 function hasType(operand: Operand | undefined, { kind, bits }: GenericType): boolean {
   if (kind === 'k' || operand?.kind !== 'virtual') return kind === 'k' && operand?.kind === 'immediate';
   const { value } = operand;
@@ -73,9 +91,10 @@ function hasType(operand: Operand | undefined, { kind, bits }: GenericType): boo
   return kind === 'x' || (kind === 'v' ? value.type === '<2 x s16>' : !value.type.startsWith('<'));
 }
 
-export function genericForm({ opcode, operands, defCount }: Instruction): GenericForm | undefined {
+export function genericForm({ opcode, operands, defCount, start }: Instruction): GenericForm | undefined {
   const next = operands[defCount];
   const selector = next?.kind === 'symbol' ? next.text : '';
+  if (start < 0 && ownForms.has(selector)) return ownForms.get(selector);
   return index()
     .get(opcode.name)
     ?.find(

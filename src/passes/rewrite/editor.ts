@@ -21,6 +21,8 @@ export interface Observer {
   readonly missed: ((rewrite: Rewrite, at: Instruction, reason: string) => void) | undefined;
 }
 
+export const UNOBSERVED: Observer = { allows: () => true, applied: () => {}, missed: undefined };
+
 /** `cheaper` and `no-dearer` compare costs; `always` is for what must happen, or is judged by its own pass. */
 export type Acceptance = 'cheaper' | 'no-dearer' | 'always';
 
@@ -141,8 +143,13 @@ export class Editor {
         isLegal ? 'the result would cost more' : 'the target has no legal code for the result here',
       );
     }
-    this.changes.length = this.suspects.length = this.extended.length = 0;
+    this.forget();
     return isKept;
+  }
+
+  /** Lets what has been done so far stand as it is. */
+  forget(): void {
+    this.changes.length = this.suspects.length = this.extended.length = 0;
   }
 
   eraseDeadCode(): void {

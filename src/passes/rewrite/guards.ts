@@ -49,7 +49,12 @@ export function holds(guard: Guard, bindings: Bindings, viewer: Viewer): boolean
       return node?.kind === 'node' && (node.instruction?.result()?.useCount ?? 1) <= 1;
     }
     case 'result': {
-      const bank = at.result()?.bank;
+      // A DAG's uniform float will be computed in a VGPR all the same, unless the scalar unit has floats.
+      const isVectorFloat =
+        analysis.fn.traits.needsSelection &&
+        !analysis.target.has('salu-float') &&
+        viewer.formOf(at, false)?.hasFloatResult;
+      const bank = isVectorFloat ? 'vgpr' : at.result()?.bank;
       return guard.bank === 'scalar'
         ? bank === 'sgpr' && !at.opcode.has('valu')
         : bank === 'vgpr' || bank === 'vcc' || at.opcode.has('valu');

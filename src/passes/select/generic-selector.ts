@@ -2,7 +2,7 @@
 import type { Leaf } from '../../analysis/resolve.js';
 import { isUniform } from '../../analysis/uniformity.js';
 import { type Bank, immediate, type Operand, symbol, use } from '../../ir/operand.js';
-import { type GenericForm, genericForms } from '../../meaning/forms/generic.js';
+import { type GenericForm, genericForms, ownForm } from '../../meaning/forms/generic.js';
 import * as i from '../../meaning/integer.js';
 import { type Expression, isA, isSame, type Node, node, type Slice, slice, someLeaf } from '../../meaning/operation.js';
 import { type Bindings, match, PatternIndex } from '../rewrite/matcher.js';
@@ -16,7 +16,7 @@ function writableForms(): PatternIndex<GenericForm> {
   if (!index) {
     index = new PatternIndex();
     for (const form of genericForms())
-      if (form.banks !== 'none' && form.results[0]?.kind === 'node') index.add(form.results[0], form);
+      if (form.resultTypes.length === 1 && form.results[0]?.kind === 'node') index.add(form.results[0], form);
   }
   return index;
 }
@@ -46,15 +46,35 @@ export class GenericSelector {
         return result !== undefined;
       });
     if (succeeds(() => this.computePart(expression, bank))) return result;
-    for (const { item: form, variants } of isInRange(expression) ? writableForms().at(expression.operation) : []) {
+    for (const { item: form, variants } of this.isForUs || isInRange(expression)
+      ? writableForms().at(expression.operation)
+      : []) {
       const bindings = variants[0] && match(variants[0], expression, AS_GIVEN);
-      if (bindings && this.isWritable(form, bank) && succeeds(() => this.emitForm(form, bindings, bank))) return result;
+      if (
+        bindings &&
+        this.isWritable(form, bank) &&
+        succeeds(() => this.emitForm(form, bindings, bank, expression.flags))
+      )
+        return result;
+    }
+    if (this.isForUs) {
+      const form = ownForm(expression.operation);
+      const bindings = new Map(
+        form.slots.map(({ variable }, index) => [variable, expression.args[index] as Expression]),
+      );
+      return this.emitForm(form, bindings, bank, expression.flags);
     }
     return bank === 'vgpr' && expression.bits > 1 && succeeds(() => this.emitSelected(expression)) ? result : undefined;
   }
 
-  private isWritable({ banks, opcode }: GenericForm, bank: Bank): boolean {
-    if (bank === 'none') return !opcode.name.startsWith('G_AMDGPU');
+  /** Whether our own selector, which takes every operation on either bank, will read the result. */
+  private get isForUs(): boolean {
+    return this.cursor.editor.fn.traits.needsSelection;
+  }
+
+  private isWritable({ banks, opcode, sourceTypes }: GenericForm, bank: Bank): boolean {
+    if (this.isForUs) return sourceTypes[0]?.kind !== 'v';
+    if (bank === 'none') return banks !== 'none' && !opcode.name.startsWith('G_AMDGPU');
     return banks === 'both' || banks === (bank === 'sgpr' ? 'scalar' : 'vector');
   }
 
@@ -87,11 +107,15 @@ export class GenericSelector {
     return slice(merged, 0, 64);
   }
 
-  private emitForm(form: GenericForm, bindings: Bindings, bank: Bank): Slice | undefined {
+  private emitForm(form: GenericForm, bindings: Bindings, bank: Bank, flags: number): Slice | undefined {
     const { cursor } = this;
     // Booleans are lane masks beside vector data, and 32-bit values beside scalar data.
     const homeOf = (bits: number): [Bank, string] =>
-      bits > 1 ? [bank, `s${bits}`] : bank === 'sgpr' ? [bank, 's32'] : [bank === 'none' ? bank : 'vcc', 's1'];
+      bits > 1
+        ? [bank, `s${bits}`]
+        : bank === 'sgpr'
+          ? [bank, this.isForUs ? 's1' : 's32']
+          : [bank === 'none' ? bank : 'vcc', 's1'];
     const sources: Operand[] = form.selector
       ? [symbol(form.selector.startsWith('intrinsic') ? 'intrinsic' : 'predicate', form.selector)]
       : [];
@@ -104,7 +128,7 @@ export class GenericSelector {
     }
     const [result] = form.results as [Node];
     const value = newGeneric(...homeOf(result.bits), cursor);
-    cursor.emit(form.opcode, [value], sources, result.operation.usesMode ? cursor.flags : 0);
+    cursor.emit(form.opcode, [value], sources, flags | (result.operation.usesMode ? cursor.flags : 0));
     return slice(value, 0, result.bits);
   }
 

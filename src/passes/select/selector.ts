@@ -280,6 +280,7 @@ export class Selector {
       leaves.set(slot.source, leaf);
       if (slot.modifiers >= 0) operands[slot.modifiers] = immediate(modifiers);
     }
+    if (opcode.name.startsWith('V_DIV_SCALE') && !this.shareRegisters(leaves)) return undefined;
     const count = leaves.get(2);
     if (opcode.name.startsWith('V_LSHL_ADD_U64') && !(count?.kind === 'constant' && count.value <= 4)) return undefined;
     if (
@@ -289,6 +290,20 @@ export class Selector {
       return undefined;
     if (opcode.writes.includes('scc') && !this.mayClobberScc()) return undefined;
     return this.finish(form, pattern, operands, bindings, isClamped);
+  }
+
+  /** v_div_scale wants its first source to be the very register that one of the others is. */
+  private shareRegisters(leaves: Map<number, Leaf>): boolean {
+    const placed: [Leaf, Slice][] = [];
+    for (const [position, leaf] of leaves) {
+      let register = placed.find(([earlier]) => isSame(earlier, leaf))?.[1];
+      const value = register ? undefined : inRegister(leaf, this.cursor.target.vectorClass(leaf.bits), this.cursor);
+      register ??= value && whole(value);
+      if (!register) return false;
+      placed.push([leaf, register]);
+      leaves.set(position, register);
+    }
+    return placed.length > new Set(placed.map(([, register]) => register)).size;
   }
 
   private setImplicit(register: 'scc' | 'vcc', expression: Expression): boolean {

@@ -1,0 +1,106 @@
+/** Emits the generic instructions that a DAG becomes, and splits and joins its values. */
+import { Analysis } from '../../analysis/analysis.js';
+import type { Leaf } from '../../analysis/resolve.js';
+import { Block } from '../../ir/block.js';
+import type { MachineFunction } from '../../ir/function.js';
+import { Instruction } from '../../ir/instruction.js';
+import { type Bank, use, type Value } from '../../ir/operand.js';
+import * as i from '../../meaning/integer.js';
+import { type Expression, nodesOf, slice, someLeaf } from '../../meaning/operation.js';
+import { Editor, UNOBSERVED } from '../../passes/rewrite/editor.js';
+import { Cursor } from '../../passes/select/cursor.js';
+import { GenericSelector } from '../../passes/select/generic-selector.js';
+import { asGeneric, newGeneric } from '../../passes/select/generic-values.js';
+import { COMMENT } from '../../target/opcodes.js';
+import type { ValueType } from './types.js';
+
+/** A node's result: one leaf for each element. */
+export interface DagValue {
+  readonly type: ValueType;
+  readonly elements: readonly Leaf[];
+}
+
+export const isDivergent = (expression: Expression): boolean =>
+  someLeaf(expression, (leaf) => leaf.kind === 'slice' && leaf.value.bank !== 'sgpr') ||
+  nodesOf(expression).some(({ operation }) => operation.usesLane);
+
+export const wordsType = (count: number): string => (count === 1 ? 's32' : `<${count} x s32>`);
+
+export class Builder {
+  readonly block = new Block(0);
+  readonly cursor: Cursor;
+  /** The node being built is marked divergent. */
+  isForcedDivergent = false;
+  private readonly selector: GenericSelector;
+  /** Stands for the node being built; new instructions take its origin. */
+  private readonly model = new Instruction(COMMENT, [], 0);
+
+  constructor(readonly fn: MachineFunction) {
+    fn.blocks.push(this.block);
+    this.cursor = new Cursor(new Editor(new Analysis(fn), UNOBSERVED), this.model, this.block, undefined);
+    this.selector = new GenericSelector(this.cursor);
+  }
+
+  begin(nodeIndex: number, isForcedDivergent: boolean, flags: number): void {
+    this.cursor.editor.forget();
+    this.model.origin = nodeIndex;
+    this.isForcedDivergent = isForcedDivergent;
+    this.cursor.flags = flags;
+  }
+
+  /** Divergence gives the banks. */
+  bankOf(...expressions: Expression[]): Bank {
+    return this.isForcedDivergent || expressions.some(isDivergent) ? 'vgpr' : 'sgpr';
+  }
+
+  readonly hold = (expression: Expression): Leaf => {
+    const leaf = this.selector.compute(expression, this.bankOf(expression));
+    if (!leaf) throw new Error('an operation has no generic form');
+    return leaf;
+  };
+
+  register(expression: Expression, type: string, bank = this.bankOf(expression)): Value {
+    const value = asGeneric(this.hold(expression), bank, type, this.cursor);
+    if (!value) throw new Error(`a value cannot be given the type ${type}`);
+    return value;
+  }
+
+  /** The 32-bit words of a value, lowest first. A lone 16-bit element leaves the upper half undefined. */
+  toWords({ type, elements }: DagValue): Leaf[] {
+    if (type.bits === 32) return [...elements];
+    if (type.bits === 64) return elements.flatMap((each) => [this.hold(i.low(each)), this.hold(i.high(each))]);
+    return elements.flatMap((low, index) => {
+      const high = elements[index + 1];
+      return index % 2 ? [] : this.hold(high ? i.or(i.zext16(low), i.shl(i.anyext16(high), 16)) : i.anyext16(low));
+    });
+  }
+
+  fromWords(words: readonly Expression[], type: ValueType): DagValue {
+    const word = (index: number): Expression => words[Math.floor(index)] as Expression;
+    const element = (index: number): Expression => {
+      if (type.bits === 16) return i.low16(index % 2 ? i.lshr(word(index / 2), 16) : word(index / 2));
+      return type.bits === 64 ? i.pair(word(2 * index), word(2 * index + 1)) : word(index);
+    };
+    return { type, elements: Array.from({ length: type.lanes }, (_, index) => this.hold(element(index))) };
+  }
+
+  merge(words: readonly Expression[]): Value {
+    const bank = this.bankOf(...words);
+    const parts = words.map((word) => this.register(word, 's32', bank));
+    if (parts.length === 1) return parts[0] as Value;
+    const merged = newGeneric(bank, wordsType(parts.length), this.cursor);
+    this.cursor.emit(
+      'G_BUILD_VECTOR',
+      [merged],
+      parts.map((part) => use(part)),
+    );
+    return merged;
+  }
+
+  unmerge(value: Value): Leaf[] {
+    if (value.bits === 32) return [slice(value, 0, 32)];
+    const parts = Array.from({ length: value.bits / 32 }, () => newGeneric(value.bank, 's32', this.cursor));
+    this.cursor.emit('G_UNMERGE_VALUES', parts, [use(value)]);
+    return parts.map((part) => slice(part, 0, 32));
+  }
+}

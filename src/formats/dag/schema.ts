@@ -1,0 +1,68 @@
+/** A SelectionDAG as JSON, with LLVM's node names. docs/formats.md lists the nodes. */
+import { z } from 'zod';
+import { INSTRUCTION_FLAGS } from '../../ir/instruction.js';
+import { integerSchema } from '../mir/schema.js';
+import { CALLING_CONVENTIONS } from './types.js';
+
+const text = z.string().min(1).max(200);
+
+const nodeSchema = z
+  .strictObject({
+    id: text,
+    op: text.describe("LLVM's name for the node, such as add, CopyFromReg or fp_class, in any case."),
+    types: z.array(text).max(8).describe('The type of each result, such as i32, v2f32 or ch.'),
+    operands: z.array(text).optional().describe('Each is "id" or "id:result".'),
+    flags: z.array(z.enum(INSTRUCTION_FLAGS)).optional(),
+    divergent: z.boolean().optional().describe('The value differs between lanes even if its operands do not.'),
+    reg: text
+      .optional()
+      .describe('For CopyFromReg and CopyToReg: $vgpr0, $sgpr0_sgpr1, or a virtual register such as %3.'),
+    value: z
+      .union([z.number(), z.boolean(), text])
+      .optional()
+      .describe('For Constant and ConstantFP. Integers beyond 2^53 are strings.'),
+    bits: integerSchema
+      .or(z.string().regex(/^0x[\da-f]{1,16}$/i))
+      .optional()
+      .describe('For ConstantFP, in place of value: the bit pattern.'),
+    cc: text.optional().describe('For setcc and select_cc, such as setult.'),
+    from: text.optional().describe('For sign_extend_inreg and AssertZext: the narrow type, such as i8.'),
+    memory: z
+      .strictObject({
+        addressSpace: z.int().nonnegative().describe('0 flat, 1 global, 3 LDS, 4 constant.'),
+        align: z.int().positive().optional().describe('In bytes. By default the size of one element.'),
+        type: text.optional().describe('The type in memory, where it is narrower than the value.'),
+        extension: z.enum(['zext', 'sext', 'anyext']).optional(),
+        volatile: z.boolean().optional(),
+        invariant: z.boolean().optional(),
+      })
+      .optional(),
+  })
+  .meta({ id: 'DagNode' });
+
+export const dagSchema = z
+  .strictObject({
+    version: z.literal(1).optional(),
+    name: z.string().max(1000).optional(),
+    callingConvention: z
+      .enum(CALLING_CONVENTIONS)
+      .optional()
+      .describe('Of the function that wraps the DAG. By default amdgpu_cs.'),
+    mode: z
+      .strictObject({
+        ieee: z.boolean().optional(),
+        dx10Clamp: z.boolean().optional(),
+        f32Denormals: z.boolean().optional(),
+        f16f64Denormals: z.boolean().optional(),
+      })
+      .optional()
+      .describe(
+        'The floating-point mode. By default denormals are kept, and ieee is off in shaders without _ieee nodes.',
+      ),
+    root: text,
+    nodes: z.array(nodeSchema),
+  })
+  .meta({ id: 'Dag', description: 'One basic block as a SelectionDAG.' });
+
+export type DagJson = z.infer<typeof dagSchema>;
+export type NodeJson = z.infer<typeof nodeSchema>;
