@@ -34,6 +34,8 @@ interface Exchange {
   result?: Extract<OptimizeResult, { format: 'mir-text' }>;
 }
 
+type Phase = 'plain' | 'stopAndResume' | 'optimizer';
+
 export interface Compiled extends Verdict, Exchange {
   readonly cpu: string;
   readonly plain: Code;
@@ -41,6 +43,7 @@ export interface Compiled extends Verdict, Exchange {
   readonly kept?: Code & { readonly isOurs: boolean; readonly output: Uint8Array };
   /** What plain llc printed to standard error. */
   readonly warnings: string;
+  readonly timesMs: Readonly<Record<Phase, number>>;
 }
 
 interface Candidate extends Verdict {
@@ -69,6 +72,7 @@ const bestFirst = (a: Candidate, b: Candidate): number =>
 
 class Compilation {
   private readonly exchange: Exchange = {};
+  private readonly timesMs = { plain: 0, stopAndResume: 0, optimizer: 0 };
   private timeoutMs: number | undefined;
 
   constructor(
@@ -78,9 +82,8 @@ class Compilation {
 
   async run(): Promise<Compiled> {
     const { cpu, input } = this.module;
-    const started = performance.now();
-    const direct = await this.llc(input);
-    this.timeoutMs = PATIENCE.baseMs + PATIENCE.factor * (performance.now() - started);
+    const direct = await this.timed('plain', () => this.llc(input));
+    this.timeoutMs = PATIENCE.baseMs + PATIENCE.factor * this.timesMs.plain;
     const unknownCpu = UNKNOWN_CPU.exec(direct.stderr)?.[0];
     if (unknownCpu) throw new CompileError(`llc ${this.options.llc.version}: ${unknownCpu}`);
     const plain = codeOf(direct);
@@ -93,6 +96,7 @@ class Compilation {
       cpu,
       plain,
       warnings: direct.stderr,
+      timesMs: this.timesMs,
       ...this.exchange,
     };
     if (!isOurs && !this.options.fallback) return compiled;
@@ -110,6 +114,13 @@ class Compilation {
     }));
   }
 
+  private async timed<Result>(phase: Phase, work: () => Result | Promise<Result>): Promise<Result> {
+    const started = performance.now();
+    const result = await work();
+    this.timesMs[phase] += performance.now() - started;
+    return result;
+  }
+
   private llc(input: Uint8Array | string, ...flags: string[]): Promise<Output> {
     const { llc, stage } = this.options;
     const all = [...STAGES[stage].flags, ...this.module.flags, ...flags, '-o', '-'];
@@ -119,10 +130,11 @@ class Compilation {
   private async roundTrip(plain: Code): Promise<Candidate> {
     const { stage, resume, optimizer, optimize, fallback } = this.options;
     const { input, cpu, features } = this.module;
-    const stopped = (await this.llc(input, STAGES[stage].stop)).stdout.toString();
-    const code = markDynamicLds(putCalleesFirst(stopped), plain.assembly);
+    const stopped = await this.timed('stopAndResume', () => this.llc(input, STAGES[stage].stop));
+    const code = markDynamicLds(putCalleesFirst(stopped.stdout.toString()), plain.assembly);
     this.exchange.stoppedMir = code;
-    const result = await optimizer({ ...optimize, target: cpu, features, format: 'mir-text', emit: 'mir-text', code });
+    const request = { ...optimize, target: cpu, features, format: 'mir-text', emit: 'mir-text', code } as const;
+    const result = await this.timed('optimizer', () => optimizer(request));
     if (result.format !== 'mir-text') throw new CompileError('the optimizer did not answer with MIR text');
     this.exchange.result = result;
     if (fallback && result.stats.passes.every(({ rewrites }) => rewrites === 0))
@@ -134,7 +146,9 @@ class Compilation {
   }
 
   private async resume(mir: string, point: string, plain: Code): Promise<Candidate> {
-    const code = codeOf(await this.llc(mir, '-x=mir', point, '-verify-machineinstrs'));
+    const code = codeOf(
+      await this.timed('stopAndResume', () => this.llc(mir, '-x=mir', point, '-verify-machineinstrs')),
+    );
     const toObject = () => this.llc(mir, '-x=mir', point, '-filetype=obj');
     return { ...judge(plain.assembly, code.assembly), code, toObject };
   }
