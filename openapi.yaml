@@ -1337,6 +1337,10 @@ components:
               const: mir-text
             code:
               type: string
+            verification:
+              type: array
+              items:
+                $ref: "#/components/schemas/Verification"
             stats:
               $ref: "#/components/schemas/Statistics"
             diagnostics:
@@ -1363,6 +1367,10 @@ components:
               const: mir
             code:
               $ref: "#/components/schemas/Mir"
+            verification:
+              type: array
+              items:
+                $ref: "#/components/schemas/Verification"
             stats:
               $ref: "#/components/schemas/Statistics"
             diagnostics:
@@ -1389,6 +1397,10 @@ components:
               const: dag
             code:
               $ref: "#/components/schemas/Dag"
+            verification:
+              type: array
+              items:
+                $ref: "#/components/schemas/Verification"
             stats:
               $ref: "#/components/schemas/Statistics"
             diagnostics:
@@ -1559,6 +1571,12 @@ components:
                 enum:
                   - pattern
                   - procedure
+              proof:
+                type: string
+                enum:
+                  - proved
+                  - tested only
+                description: Proved with an SMT solver, or only run in the interpreter.
               from:
                 type: string
               to:
@@ -1572,6 +1590,7 @@ components:
               - pass
               - why
               - kind
+              - proof
       required:
         - rules
     Statistics:
@@ -1691,3 +1710,68 @@ components:
       required:
         - llvm
         - targets
+    Verification:
+      type: object
+      properties:
+        function:
+          type: string
+        verdict:
+          type: string
+          enum:
+            - equal
+            - different
+            - inconclusive
+        reason:
+          description: What differed, or why no trial counted.
+          type: string
+        inputs:
+          description: The inputs on which the versions differ.
+          type: object
+          properties:
+            trial:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            exec:
+              type: string
+            registers:
+              type: object
+              propertyNames:
+                type: string
+              additionalProperties:
+                type: array
+                items:
+                  type: string
+              description: One word for an SGPR, and one for each lane of a VGPR.
+            memory:
+              type: object
+              propertyNames:
+                type: string
+              additionalProperties:
+                type: string
+              description: The first words that were read.
+          required:
+            - trial
+            - exec
+            - registers
+            - memory
+        trials:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        rewritten:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: The instructions that only one version has.
+        executed:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: How many of those ran.
+      required:
+        - function
+        - verdict
+        - trials
+        - rewritten
+        - executed

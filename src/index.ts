@@ -15,6 +15,7 @@ export type {
   OptimizeRequest,
   OptimizeResult,
   Remark,
+  Verification,
 } from './optimizer/contract.js';
 export type { Statistics } from './passes/statistics.js';
 

@@ -16,11 +16,11 @@ export function ruleReference(): string {
     const reasons = new Map<string, string[]>();
     for (const rule of rules.filter(({ pass }) => pass === name)) {
       const rewrite = rule.from ? `${code(rule.from)} → ${code(rule.to ?? '')}` : 'a procedure';
-      const row = `| ${code(rule.name)} | ${rewrite} | ${(rule.when ?? []).join('; ')} |`;
+      const row = `| ${code(rule.name)} | ${rewrite} | ${(rule.when ?? []).join('; ')} | ${rule.proof} |`;
       reasons.set(rule.why, [...(reasons.get(rule.why) ?? []), row]);
     }
     const tables = [...reasons].map(
-      ([why, rows]) => `${why}\n\n| Rule | Rewrite | When |\n|---|---|---|\n${rows.join('\n')}\n`,
+      ([why, rows]) => `${why}\n\n| Rule | Rewrite | When | Proof |\n|---|---|---|---|\n${rows.join('\n')}\n`,
     );
     return [`## ${name}\n`, `${summary}\n`, ...tables].join('\n');
   });

@@ -73,7 +73,7 @@ const isVector = ({ bank }: Value): boolean => bank === 'vgpr' || bank === 'agpr
 
 /** A selected lane mask has a bit for each lane; everywhere else a boolean is a value's lowest bit. */
 export const isLaneMask = (value: Value): boolean =>
-  value.bank === 'vcc' || (value.bank === 'sgpr' && !value.isGeneric);
+  value.bank === 'vcc' || (value.bank === 'sgpr' && !value.isGeneric && (value.type === '' || value.type === 's1'));
 
 function constantIn(operand: Operand | undefined, holder: Value, offset: number, bits: number): Constant | undefined {
   const whole = holder.bits > 0 && holder.bits <= 64 ? constantOf(operand, holder.bits) : undefined;

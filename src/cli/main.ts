@@ -6,6 +6,7 @@ import { reportFailure } from './failure.js';
 import { optCommand } from './opt.js';
 import { reportCommand } from './report.js';
 import { serveCommand } from './serve.js';
+import { verifyCommand } from './verify.js';
 
 // A reader such as `head` may close the pipe early, which is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
@@ -17,6 +18,7 @@ await new Command('gcnopt')
   .version(VERSION)
   .addCommand(serveCommand)
   .addCommand(optCommand)
+  .addCommand(verifyCommand)
   .addCommand(compileCommand)
   .addCommand(reportCommand)
   .parseAsync()

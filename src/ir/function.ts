@@ -38,6 +38,8 @@ export interface FunctionTraits {
   needsSelection: boolean;
   /** The greatest value that a physical register can hold on entry. */
   entryLimits: ReadonlyMap<string, number>;
+  /** The register that holds all three work-item ids, 10 bits each. */
+  packedWorkItemIds?: string | undefined;
 }
 
 export const DEFAULT_TRAITS: FunctionTraits = {

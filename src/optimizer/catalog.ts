@@ -5,7 +5,7 @@ import { PASSES } from '../passes/catalog.js';
 import { REWRITES } from '../rules/index.js';
 import { describeGuard, isRule, PASS_NAMES } from '../rules/rule.js';
 import { globalOffsets } from '../target/offsets.js';
-import { cpuTable } from '../target/tables.js';
+import { cpuTable, lazyTable } from '../target/tables.js';
 import { targetFor } from '../target/target.js';
 
 export const targetsSchema = z
@@ -36,6 +36,7 @@ export const rulesSchema = z
         pass: z.enum(PASS_NAMES),
         why: z.string(),
         kind: z.enum(['pattern', 'procedure']),
+        proof: z.enum(['proved', 'tested only']).describe('Proved with an SMT solver, or only run in the interpreter.'),
         from: z.string().optional(),
         to: z.string().optional(),
         when: z.array(z.string()).optional(),
@@ -43,6 +44,9 @@ export const rulesSchema = z
     ),
   })
   .meta({ id: 'Rules' });
+
+/** Written by `npm run prove -- --write`, and checked by `npm run prove`. */
+const proofTable = lazyTable<{ proved: string[] }>('proofs');
 
 export function listTargets(): z.infer<typeof targetsSchema> {
   const { llvm, cpus } = cpuTable();
@@ -71,9 +75,19 @@ export function listPasses(): z.infer<typeof passesSchema> {
 export function listRules(): z.infer<typeof rulesSchema> {
   const rules = REWRITES.map((rewrite) => {
     const { name, pass, why } = rewrite;
-    if (!isRule(rewrite)) return { name, pass, why, kind: 'procedure' as const };
+    const proof = proofTable().proved.includes(name) ? ('proved' as const) : ('tested only' as const);
+    if (!isRule(rewrite)) return { name, pass, why, kind: 'procedure' as const, proof };
     const when = (rewrite.when ?? []).map(describeGuard);
-    return { name, pass, why, kind: 'pattern' as const, from: describe(rewrite.from), to: describe(rewrite.to), when };
+    return {
+      name,
+      pass,
+      why,
+      kind: 'pattern' as const,
+      proof,
+      from: describe(rewrite.from),
+      to: describe(rewrite.to),
+      when,
+    };
   });
   return { rules };
 }

@@ -129,7 +129,30 @@ const traceSchema = z
   })
   .meta({ id: 'FunctionTrace' });
 
+const verificationSchema = z
+  .object({
+    function: z.string(),
+    verdict: z.enum(['equal', 'different', 'inconclusive']),
+    reason: z.string().optional().describe('What differed, or why no trial counted.'),
+    inputs: z
+      .object({
+        trial: z.int(),
+        exec: z.string(),
+        registers: z
+          .record(z.string(), z.array(z.string()))
+          .describe('One word for an SGPR, and one for each lane of a VGPR.'),
+        memory: z.record(z.string(), z.string()).describe('The first words that were read.'),
+      })
+      .optional()
+      .describe('The inputs on which the versions differ.'),
+    trials: z.int(),
+    rewritten: z.int().describe('The instructions that only one version has.'),
+    executed: z.int().describe('How many of those ran.'),
+  })
+  .meta({ id: 'Verification' });
+
 const answerFields = {
+  verification: z.array(verificationSchema).optional(),
   stats: statisticsSchema,
   diagnostics: z.array(diagnosticSchema),
   remarks: z.array(remarkSchema).optional(),
@@ -150,3 +173,4 @@ export type OptimizeResult = z.infer<typeof resultSchema>;
 export type Format = OptimizeRequest['format'];
 export type Remark = z.infer<typeof remarkSchema>;
 export type FunctionTrace = z.infer<typeof traceSchema>;
+export type Verification = z.infer<typeof verificationSchema>;

@@ -2,7 +2,7 @@
 import { InputError, type Place, quote } from '../errors.js';
 import type { LocatedDag } from '../formats/dag/graph.js';
 import { writeModule } from '../formats/dag/module-writer.js';
-import { readDag } from '../formats/dag/reader.js';
+import { type DagFunction, readDag } from '../formats/dag/reader.js';
 import type { DagJson } from '../formats/dag/schema.js';
 import { CALLING_CONVENTIONS } from '../formats/dag/types.js';
 import { writeDag } from '../formats/dag/writer.js';
@@ -26,23 +26,26 @@ const beforeSelection = (passes: readonly PassName[]): readonly PassName[] =>
 const withSelection = (passes: readonly PassName[]): readonly PassName[] =>
   passes.includes('isel') ? passes : [...passes, 'isel'];
 
-function run(located: LocatedDag, settings: Settings, passes: readonly PassName[]) {
-  if (!settings.cpu)
+export function readLocatedDag(
+  located: LocatedDag,
+  { cpu, features, mostInstructions = MOST_INSTRUCTIONS }: Settings,
+): DagFunction {
+  if (!cpu)
     throw new InputError('missing-target', 'A DAG names no CPU. Give a target, such as gfx1100.', {
       pointer: '/target',
     });
-  const target = targetFor(settings.cpu, settings.features);
+  return readDag(located, targetFor(cpu, features), mostInstructions);
+}
+
+function run(located: LocatedDag, settings: Settings, passes: readonly PassName[]) {
   const pipeline = new Pipeline({ ...settings, passes }, located.placeOf);
-  const read = () => ({
-    ...readDag(located, target, settings.mostInstructions ?? MOST_INSTRUCTIONS),
-    isOptimizable: true,
-  });
+  const read = () => ({ ...readLocatedDag(located, settings), isOptimizable: true });
   try {
     return { dag: pipeline.optimize(read, -1), pipeline };
   } catch (error) {
     if (!(error instanceof Unselectable)) throw error;
     const { id = '', op = '' } = located.dag.nodes[error.origin] ?? {};
-    const message = `Node ${quote(id)} (${quote(op)}) cannot be selected: ${target.cpu} has no instruction for ${error.message}.`;
+    const message = `Node ${quote(id)} (${quote(op)}) cannot be selected: ${settings.cpu} has no instruction for ${error.message}.`;
     throw new InputError('unsupported-node', message, located.placeOf(error.origin));
   }
 }

@@ -1,13 +1,12 @@
 /** One optimization from end to end: read, run the passes, write. */
+
 import type { Diagnostic } from '../errors.js';
-import { locateInRequest } from '../formats/dag/graph.js';
 import type { DagJson } from '../formats/dag/schema.js';
-import { readDagText } from '../formats/dag-text/reader.js';
 import { moduleToJson } from '../formats/mir/to-json.js';
-import { mirJsonToSource } from '../formats/mir/to-text.js';
 import { MirModule, type ReadOptions } from '../formats/mir-text/module.js';
 import { Source } from '../formats/source.js';
 import type { OptimizeRequest, OptimizeResult } from './contract.js';
+import { readInput } from './input.js';
 import { combineDag, moduleToDag, type Optimized, selectDag } from './optimize-dag.js';
 import { Pipeline } from './pipeline.js';
 import { type Settings, settingsOf } from './settings.js';
@@ -34,19 +33,10 @@ function optimizeModule(module: MirModule, settings: Settings): Optimized<string
 
 function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<string | DagJson> {
   const wantsDag = request.emit === 'dag';
-  if (request.format === 'mir' || request.format === 'mir-text') {
-    const module = new MirModule(
-      request.format === 'mir' ? mirJsonToSource(request.code) : new Source(request.code),
-      settings,
-    );
-    return wantsDag ? moduleToDag(module, settings) : optimizeModule(module, settings);
-  }
-  const dag =
-    request.format === 'dag'
-      ? { ...locateInRequest(request.code), diagnostics: [] }
-      : readDagText(new Source(request.code));
-  const optimized = wantsDag ? combineDag(dag, settings) : selectDag(dag, settings);
-  for (const diagnostic of dag.diagnostics) optimized.pipeline.diagnostics.push(diagnostic);
+  const input = readInput(request, settings);
+  if (!('dag' in input)) return wantsDag ? moduleToDag(input, settings) : optimizeModule(input, settings);
+  const optimized = wantsDag ? combineDag(input, settings) : selectDag(input, settings);
+  for (const diagnostic of input.diagnostics) optimized.pipeline.diagnostics.push(diagnostic);
   return optimized;
 }
 
@@ -60,6 +50,7 @@ export function runOptimizer(
   const report = {
     stats: pipeline.statistics,
     diagnostics: capped([...settings.diagnostics, ...pipeline.diagnostics]),
+    ...(settings.verify && { verification: pipeline.verification }),
     ...(settings.remarks && { remarks: pipeline.remarks }),
     ...(settings.trace && { trace: pipeline.trace }),
   };

@@ -1,5 +1,7 @@
 /** Runs the passes over the functions of one request, and gathers what the answer says about them. */
+
 import { Analysis } from '../analysis/analysis.js';
+import { type Comparison, compare } from '../check/compare.js';
 import type { Diagnostic, Place } from '../errors.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
@@ -8,7 +10,7 @@ import { Unselectable } from '../passes/isel.js';
 import { Editor, type Observer } from '../passes/rewrite/editor.js';
 import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
 import type { PassName, Rewrite } from '../rules/rule.js';
-import type { FunctionTrace, Remark } from './contract.js';
+import type { FunctionTrace, Remark, Verification } from './contract.js';
 import type { Settings } from './settings.js';
 import { Tracer } from './trace.js';
 
@@ -27,7 +29,10 @@ interface Input {
   readonly diagnostics: readonly Diagnostic[];
 }
 
+const UNTOUCHED: Comparison = { verdict: 'equal', trials: 0, rewritten: 0, executed: 0 };
+
 export class Pipeline {
+  readonly verification: Verification[] = [];
   readonly diagnostics: Diagnostic[] = [];
   readonly statistics: Statistics;
   readonly remarks: Remark[] = [];
@@ -61,6 +66,23 @@ export class Pipeline {
         'internal-error',
         `The optimizer failed on this function and left it as it was. Please report: ${String(error)}`,
       );
+    }
+    if (outcome && this.settings.verify) {
+      // A function that no pass touched needs no run.
+      const comparison = outcome.statistics.passes.some(({ rewrites }) => rewrites > 0)
+        ? compare(read().fn, input.fn)
+        : UNTOUCHED;
+      this.verification.push({ function: input.fn.name, ...comparison });
+      if (comparison.verdict === 'inconclusive')
+        report('note', 'verify-inconclusive', `The interpreter could not check this function: ${comparison.reason}.`);
+      if (comparison.verdict === 'different') {
+        report(
+          'warning',
+          'verify-different',
+          `The optimized function computed something else, so it comes back unoptimized: ${comparison.reason}. Please report this.`,
+        );
+        outcome = undefined;
+      }
     }
     if (!outcome) {
       input = read();

@@ -1,5 +1,8 @@
 /** A rule is data. The matcher, the proof, the counter, the switch and the reference entry all derive from it. */
+
+import type { FloatMode } from '../ir/function.js';
 import { describe, type Expression, type Node, type Variable, variable } from '../meaning/operation.js';
+import type { PromiseFlag } from '../meaning/promises.js';
 
 export const PASS_NAMES = [
   'dag-combine',
@@ -13,8 +16,10 @@ export const PASS_NAMES = [
 
 export type PassName = (typeof PASS_NAMES)[number];
 
-/** The instruction flags that a rule may rely on. Each promises something that the proof then assumes. */
-export type PromiseFlag = 'nuw' | 'nsw' | 'disjoint' | 'nnan';
+export const MODE_SETTINGS = {
+  'IEEE mode is off': ({ ieee }: FloatMode): boolean => !ieee,
+  'clamp turns NaN into 0': ({ dx10Clamp }: FloatMode): boolean => dx10Clamp,
+};
 
 export type Guard =
   /** Constants and known bits show that the boolean expression is true. */
@@ -22,7 +27,7 @@ export type Guard =
   | { readonly kind: 'flag'; readonly node: Node; readonly flag: PromiseFlag }
   /** The value is no signaling NaN, and no denormal that the mode would flush. */
   | { readonly kind: 'canonical'; readonly value: Variable }
-  | { readonly kind: 'mode'; readonly setting: 'ieee-off' | 'dx10-clamp' }
+  | { readonly kind: 'mode'; readonly setting: keyof typeof MODE_SETTINGS }
   | { readonly kind: 'anyOf'; readonly guards: readonly Guard[] }
   // These choose where a rule is worthwhile, or where its operations mean what the model says.
   | { readonly kind: 'oneUse'; readonly node: Node }
@@ -33,8 +38,8 @@ export type Guard =
 export const provably = (condition: Expression): Guard => ({ kind: 'provably', condition });
 export const flagged = (node: Node, flag: PromiseFlag): Guard => ({ kind: 'flag', node, flag });
 export const canonical = (value: Variable): Guard => ({ kind: 'canonical', value });
-export const ieeeOff: Guard = { kind: 'mode', setting: 'ieee-off' };
-export const dx10Clamp: Guard = { kind: 'mode', setting: 'dx10-clamp' };
+export const ieeeOff: Guard = { kind: 'mode', setting: 'IEEE mode is off' };
+export const dx10Clamp: Guard = { kind: 'mode', setting: 'clamp turns NaN into 0' };
 export const anyOf = (...guards: Guard[]): Guard => ({ kind: 'anyOf', guards });
 export const oneUse = (node: Node): Guard => ({ kind: 'oneUse', node });
 export const vectorResult: Guard = { kind: 'result', bank: 'vector' };
@@ -78,7 +83,7 @@ export function describeGuard(guard: Guard): string {
     case 'canonical':
       return `${guard.value.name} is canonical`;
     case 'mode':
-      return guard.setting === 'ieee-off' ? 'IEEE mode is off' : 'clamp turns NaN into 0';
+      return guard.setting;
     case 'anyOf':
       return guard.guards.map(describeGuard).join(' or ');
     case 'oneUse':

@@ -30,7 +30,7 @@ export interface CpuTable {
   latencies: string[];
 }
 
-function lazyTable<Table>(name: string): () => Table {
+export function lazyTable<Table>(name: string): () => Table {
   let table: Table | undefined;
   return () => {
     table ??= JSON.parse(readFileSync(new URL(`../../data/${name}.json`, import.meta.url), 'utf8')) as Table;

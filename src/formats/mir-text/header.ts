@@ -143,6 +143,7 @@ function workItemLimits(header: Header, irFunction: IrFunction | undefined): Map
 export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): FunctionTraits {
   const irFunction = ir.functions.get(header.name);
   const prefix = irFunction?.prefix ?? '';
+  const firstId = header.argument('workItemIDX');
   return {
     mode: modeOn(target, modeOf(header, irFunction)),
     hasDynamicMode: /\bstrictfp\b|"denormal-fp-math(-f32)?"="[^"]*dynamic/.test(irFunction?.attributes ?? ''),
@@ -151,5 +152,6 @@ export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): Functi
     returnsHalfRegister: / (i16|half|bfloat) $/.test(` ${prefix}`) && !/\b(zeroext|signext)\b/.test(prefix),
     needsSelection: false,
     entryLimits: workItemLimits(header, irFunction),
+    packedWorkItemIds: firstId?.isMasked ? firstId.register : undefined,
   };
 }

@@ -5,7 +5,7 @@ import { flagBits } from '../../ir/instruction.js';
 import * as f from '../../meaning/float.js';
 import { select } from '../../meaning/integer.js';
 import { compile, type Expression } from '../../meaning/operation.js';
-import type { Guard } from '../../rules/rule.js';
+import { type Guard, MODE_SETTINGS } from '../../rules/rule.js';
 import type { Bindings } from './matcher.js';
 
 /** Before gfx9 these hand a denormal on whatever the mode says. */
@@ -40,7 +40,7 @@ export function holds(guard: Guard, bindings: Bindings, viewer: Viewer): boolean
     case 'canonical':
       return isCanonical(bindings.get(guard.value) ?? guard.value, viewer);
     case 'mode':
-      return guard.setting === 'ieee-off' ? !analysis.fn.traits.mode.ieee : analysis.fn.traits.mode.dx10Clamp;
+      return MODE_SETTINGS[guard.setting](analysis.fn.traits.mode);
     case 'anyOf':
       return guard.guards.some((each) => holds(each, bindings, viewer));
     case 'oneUse': {

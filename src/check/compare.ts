@@ -1,0 +1,127 @@
+/** Compares what two versions of a function do, on seeded inputs. */
+import type { MachineFunction } from '../ir/function.js';
+import type { Instruction } from '../ir/instruction.js';
+import { Interpreter, type Run } from './interpreter.js';
+import { describeAddress } from './memory.js';
+import { Trial } from './trials.js';
+import { Stopped } from './wave.js';
+
+export interface Comparison {
+  verdict: 'equal' | 'different' | 'inconclusive';
+  /** What differed, or why no trial counted. */
+  reason?: string;
+  inputs?: ReturnType<Trial['describe']>;
+  /** The trials in which both versions ran to their end. */
+  trials: number;
+  /** The instructions that only one version has, and how many of them ran. */
+  rewritten: number;
+  executed: number;
+}
+
+export interface Effort {
+  readonly seed: number;
+  /** Trials go on past the least until every rewritten instruction has run. */
+  readonly leastTrials: number;
+  readonly mostTrials: number;
+  readonly mostSteps: number;
+  /** For all trials together. */
+  readonly mostStops: number;
+}
+
+export const USUAL_EFFORT: Effort = { seed: 1, leastTrials: 7, mostTrials: 56, mostSteps: 20_000, mostStops: 6 };
+
+function signature({ opcode, operands, flags }: Instruction): string {
+  const parts = operands.map((operand) => {
+    if (operand.kind === 'virtual') return `%${operand.value.name}.${operand.subregister?.name}`;
+    return operand.kind === 'physical' ? operand.name : operand.kind === 'symbol' ? operand.text : operand.value;
+  });
+  return `${opcode.name} ${flags} ${parts}`;
+}
+
+function onlyIn(fn: MachineFunction, other: MachineFunction): Set<Instruction> {
+  const known = new Set(other.instructions().map(signature));
+  return new Set(fn.instructions().filter((instruction) => !known.has(signature(instruction))));
+}
+
+const hex = (word: number): string => `0x${word.toString(16)}`;
+
+/** `others` are more runs of the first version, with other values in its undefined bits; where they vary, anything goes. */
+function difference(expected: Run, actual: Run, others: readonly Run[]): string | undefined {
+  const differs = (word: (run: Run) => number): boolean =>
+    ((word(expected) ^ word(actual)) & ~others.reduce((free, other) => free | (word(other) ^ word(expected)), 0)) !== 0;
+  for (let index = 0; index < Math.max(expected.effects.length, actual.effects.length); index++) {
+    const [before, after] = [expected.effects[index], actual.effects[index]];
+    if (!before || before.what !== after?.what || before.words.length !== after.words.length)
+      return `effect ${index + 1} is ${before?.what ?? 'missing'} before and ${after?.what ?? 'missing'} after, or has other lanes`;
+    const position = before.words.findIndex((_, word) => differs((run) => run.effects[index]?.words[word] ?? 0));
+    if (position < 0) continue;
+    const lane = before.words[position - (position % before.wordsPerLane)];
+    return `${before.what} is ${hex(before.words[position] as number)} before and ${hex(after.words[position] as number)} after, in lane ${lane}`;
+  }
+  for (const { address } of [...expected.memory.written.values(), ...actual.memory.written.values()]) {
+    const word = ({ memory }: Run): number => memory.read(address, 4, 'integer');
+    if (differs(word))
+      return `${describeAddress(address)} holds ${hex(word(expected))} before and ${hex(word(actual))} after`;
+  }
+  return undefined;
+}
+
+const shapeOf = ({ effects, memory }: Run): string =>
+  `${effects.map(({ what, words }) => what + words.length)} ${[...memory.written.keys()]}`;
+
+export function compare(before: MachineFunction, after: MachineFunction, effort: Effort = USUAL_EFFORT): Comparison {
+  const [erased, added] = [onlyIn(before, after), onlyIn(after, before)];
+  const result: Comparison = { verdict: 'inconclusive', trials: 0, rewritten: erased.size + added.size, executed: 0 };
+  const attempt = <Value>(work: () => Value): Value | undefined => {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof Stopped)) throw error;
+      result.reason = error.message;
+      return undefined;
+    }
+  };
+  if (before.target.waveSize !== after.target.waveSize) return { ...result, reason: 'the wave sizes differ' };
+  const [first, second] =
+    attempt(() => [new Interpreter(before, (each) => erased.has(each)), new Interpreter(after)]) ?? [];
+  if (!first || !second) return result;
+  const hints = Trial.hintsFor(before, first);
+  const mostSteps = effort.mostSteps + 4 * before.values.length;
+  const executed = new Set<Instruction>();
+
+  for (let index = 0, stops = 0; index < effort.mostTrials && stops < effort.mostStops; index++) {
+    if (result.trials >= effort.leastTrials && executed.size === result.rewritten) break;
+    const trial = new Trial(index, effort.seed, before, hints);
+    const expected = attempt(() => first.run(trial.inputs(), mostSteps));
+    if (!expected) stops++;
+    // Selection makes several instructions of one, but a version that needs this many more does not end.
+    const actual = expected && attempt(() => second.run(trial.inputs(), 8 * mostSteps + 4 * after.values.length));
+    if (!expected) continue;
+    let reason = actual ? difference(expected, actual, []) : 'it ends before and does not end after';
+    if (reason) {
+      const others = [0xffffffff, 0x5a5a5a5a].flatMap(
+        (garbage) => attempt(() => first.run(trial.inputs(), mostSteps, garbage)) ?? [],
+      );
+      const isUndefined = others.length < 2 || others.some((other) => shapeOf(other) !== shapeOf(expected));
+      if (isUndefined || expected.brokePromise) {
+        result.reason = isUndefined
+          ? 'what it does depends on undefined values'
+          : 'the inputs break what its flags promise';
+        continue;
+      }
+      if (actual) reason = difference(expected, actual, others);
+    }
+    if (reason) return { ...result, verdict: 'different', reason, inputs: trial.describe() };
+    result.trials++;
+    for (const [interpreter, changed] of [
+      [first, erased],
+      [second, added],
+    ] as const)
+      for (const instruction of changed) if (interpreter.hasRun(instruction)) executed.add(instruction);
+    result.executed = executed.size;
+  }
+  if (result.trials === 0) return result;
+  if (result.rewritten > 0 && executed.size === 0)
+    return { ...result, reason: 'no input reached a rewritten instruction' };
+  return { verdict: 'equal', trials: result.trials, rewritten: result.rewritten, executed: result.executed };
+}

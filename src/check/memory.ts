@@ -1,0 +1,81 @@
+/** The memory of one run. What no store has touched is drawn on first reading, and shared by a trial's runs. */
+import { drawWord, type Hint, mix, type Style } from './random.js';
+
+/** A byte address in a space. Spaces that each lane or descriptor has to itself fold that into `high`. */
+export interface Address {
+  readonly space: 'global' | 'lds' | 'scratch' | 'buffer';
+  readonly high: number;
+  readonly low: number;
+}
+
+const SPACE_NUMBERS = { global: 1, lds: 2, scratch: 3, buffer: 4 };
+
+export function addressAfter({ space, high, low }: Address, bytes: number): Address {
+  const sum = low + bytes;
+  return { space, high: space === 'global' && sum >= 2 ** 32 ? (high + 1) >>> 0 : high, low: sum >>> 0 };
+}
+
+export const describeAddress = ({ space, high, low }: Address): string =>
+  `${space} 0x${((BigInt(high) << 32n) | BigInt(low)).toString(16)}`;
+
+// 23 bits of hash above 30 of word address fit a double, and make a clash unlikely enough.
+const keyOf = ({ space, high, low }: Address): number =>
+  (mix(SPACE_NUMBERS[space], high) >>> 9) * 2 ** 30 + (low >>> 2);
+
+export class InitialMemory {
+  readonly words = new Map<number, { address: Address; word: number }>();
+
+  /** `fill` gives the content, for callers that have their own; by default it is drawn from the seed. */
+  constructor(
+    private readonly seed: number,
+    private readonly style: Style,
+    private readonly fill?: (address: Address) => number,
+  ) {}
+
+  word(address: Address, hint: Hint): number {
+    const key = keyOf(address);
+    let entry = this.words.get(key);
+    if (!entry) {
+      const aligned = { ...address, low: (address.low & ~3) >>> 0 };
+      entry = {
+        address: aligned,
+        word: this.fill?.(aligned) ?? drawWord(mix(mix(this.seed, address.high), aligned.low), hint, this.style),
+      };
+      this.words.set(key, entry);
+    }
+    return entry.word;
+  }
+}
+
+export class Memory {
+  readonly written = new Map<number, { address: Address; word: number }>();
+
+  constructor(readonly initial: InitialMemory) {}
+
+  /** Reads up to 4 bytes. An unchanging access, such as one through the scalar cache, sees no store. */
+  read(address: Address, bytes: number, hint: Hint, isUnchanging = false): number {
+    const shift = 8 * (address.low & 3);
+    if (shift + 8 * bytes > 32)
+      return (
+        (this.read(address, 1, hint, isUnchanging) |
+          (this.read(addressAfter(address, 1), bytes - 1, hint, isUnchanging) << 8)) >>>
+        0
+      );
+    const word =
+      (isUnchanging ? undefined : this.written.get(keyOf(address))?.word) ?? this.initial.word(address, hint);
+    return bytes === 4 ? word : (word >>> shift) & (256 ** bytes - 1);
+  }
+
+  write(address: Address, bytes: number, value: number): void {
+    const shift = 8 * (address.low & 3);
+    if (shift + 8 * bytes > 32) {
+      this.write(address, 1, value);
+      this.write(addressAfter(address, 1), bytes - 1, value >>> 8);
+      return;
+    }
+    const aligned = shift ? { ...address, low: (address.low & ~3) >>> 0 } : address;
+    const mask = (256 ** bytes - 1) << shift;
+    const kept = bytes === 4 ? 0 : this.read(aligned, 4, 'integer') & ~mask;
+    this.written.set(keyOf(address), { address: aligned, word: (kept | ((value << shift) & mask)) >>> 0 });
+  }
+}

@@ -1,0 +1,154 @@
+/** Runs the instructions that only move bits: within a lane, or between lanes. */
+import { indexedPart } from '../analysis/resolve.js';
+import type { Instruction } from '../ir/instruction.js';
+import type { Operand } from '../ir/operand.js';
+import { movedOperand } from '../meaning/forms/decode.js';
+import type { Location, Step, Wave } from './wave.js';
+
+const isBoolean = (operand: Operand | undefined): boolean =>
+  operand?.kind === 'virtual' && (operand.value.type === 's1' || operand.value.bits === 1);
+
+interface Move {
+  readonly from: Operand | Location | undefined;
+  readonly fromOffset?: number;
+  readonly toOffset?: number;
+  readonly bits: number;
+}
+
+/** Without a source, the bits become undefined. */
+export function moveStep(to: Location, moves: readonly Move[], wave: Wave): Step {
+  const pieces = moves.flatMap(({ from, fromOffset = 0, toOffset = 0, bits }) => {
+    const size = bits % 32 === 0 && (fromOffset | toOffset) % 32 === 0 ? 32 : bits % 16 === 0 ? 16 : Math.min(bits, 8);
+    return Array.from({ length: Math.ceil(bits / size) }, (_, index) => {
+      const offset = fromOffset + index * size;
+      const read = !from
+        ? () => wave.garbage & (2 ** size - 1)
+        : 'start' in from
+          ? wave.readerAt(from, size, offset)
+          : wave.reader(from, size, offset);
+      return { read, write: wave.writerAt(to, size, toOffset + index * size) };
+    });
+  });
+  const isBooleanMask = to.isMask && moves[0]?.bits === 1;
+  const lanesOf = wave.lanesFor(to, moves[0]?.bits);
+  return () => {
+    const lanes = lanesOf();
+    if (isBooleanMask) wave.clearMask(to);
+    for (const { read, write } of pieces) for (const lane of lanes) write(lane, read(lane));
+  };
+}
+
+/** A copy between a boolean and a lane mask converts; any other keeps the bits that both sides have. */
+export function copyMoves(to: Location, toOperand: Operand | undefined, from: Operand | undefined, wave: Wave): Move[] {
+  const source = wave.locate(from);
+  if ((isBoolean(toOperand) || isBoolean(from)) && !(to.isMask && source?.isMask)) {
+    const isWidened = !isBoolean(toOperand) && !to.isMask && to.bits > 1;
+    return [
+      { from, bits: 1 },
+      ...(isWidened && to.bits >= 16 ? [{ from: undefined, toOffset: 8, bits: to.bits - 8 }] : []),
+    ];
+  }
+  const bits = Math.min(to.bits, source?.bits ?? to.bits);
+  return [{ from, bits }, ...(bits < to.bits ? [{ from: undefined, toOffset: bits, bits: to.bits - bits }] : [])];
+}
+
+const SAME_VALUE =
+  /^(COPY|G_(FREEZE|TRUNC|ANYEXT|ASSERT_\w+|FRAME_INDEX|GLOBAL_VALUE)|(SOFT_|STRICT_)?WQM|(STRICT_)?WWM|S_MOV_B\d+_term|S_MOVK_I32)$/;
+
+function movesOf(instruction: Instruction, to: Location, wave: Wave): Move[] | undefined {
+  const { opcode, operands, explicitCount } = instruction;
+  const [destination, first, second] = operands;
+  const isVector = instruction.result()?.type.startsWith('<') && /TRUNC|ANYEXT/.test(opcode.name);
+  const moved = movedOperand(instruction) ?? (SAME_VALUE.test(opcode.name) && !isVector ? first : undefined);
+  if (moved) return copyMoves(to, destination, moved, wave);
+  const blank = { from: undefined, bits: to.bits };
+  const sources = operands.slice(1, explicitCount);
+  const placed = (from: Operand | undefined, indexPosition: number): Move => {
+    const { offset, bits } = indexedPart(instruction, indexPosition);
+    return { from, toOffset: offset, bits: offset + bits <= to.bits ? bits : 0 };
+  };
+  switch (opcode.name) {
+    case 'IMPLICIT_DEF':
+    case 'G_IMPLICIT_DEF':
+      return [blank];
+    case 'REG_SEQUENCE':
+      return sources.flatMap((from, index) => (index % 2 ? [] : placed(from, index + 2)));
+    case 'INSERT_SUBREG':
+      return [{ from: first, bits: to.bits }, placed(second, 3)];
+    case 'G_MERGE_VALUES':
+    case 'G_BUILD_VECTOR':
+    case 'G_BUILD_VECTOR_TRUNC':
+    case 'G_CONCAT_VECTORS':
+      return sources.map((from, index) => ({
+        from,
+        toOffset: (index * to.bits) / sources.length,
+        bits: to.bits / sources.length,
+      }));
+    default:
+      return undefined;
+  }
+}
+
+const CROSS_LANE = /^(?:V_|llvm\.amdgcn\.)(readfirstlane|readlane|writelane|ballot|inverse\.ballot)/i;
+
+function crossLaneStep(instruction: Instruction, kind: string, to: Location, wave: Wave): Step {
+  const [source, laneOperand, old] = instruction.operands.slice(instruction.intrinsic ? 2 : 1);
+  const write = wave.writerAt(to, kind === 'inverse.ballot' ? 1 : to.bits);
+  const [read, chosenLane] = [
+    wave.reader(source, kind === 'ballot' ? 1 : Math.min(kind === 'inverse.ballot' ? wave.size : to.bits, 64)),
+    wave.reader(laneOperand, 32),
+  ];
+  const lane = (): number => Number(chosenLane(wave.activeLanes[0] ?? 0)) % wave.size;
+  const readOld = wave.reader(old, 32);
+  switch (kind) {
+    case 'readfirstlane':
+      return () => write(0, read(wave.activeLanes[0] ?? 0));
+    case 'readlane':
+      return () => write(0, read(lane()));
+    case 'writelane':
+      return () => {
+        for (let each = 0; each < wave.size; each++)
+          write(each, each === lane() ? read(wave.activeLanes[0] ?? 0) : readOld(each));
+      };
+    case 'ballot':
+      return () => {
+        const mask = wave.activeLanes.reduce((bits, each) => bits | (BigInt(read(each)) << BigInt(each)), 0n);
+        write(0, to.bits > 32 ? mask : Number(BigInt.asUintN(32, mask)));
+      };
+    default:
+      return () => {
+        for (const each of wave.activeLanes) write(each, Number((BigInt(read(each)) >> BigInt(each)) & 1n));
+      };
+  }
+}
+
+export function plumbingStep(instruction: Instruction, wave: Wave): Step | undefined {
+  const { opcode, operands, defCount } = instruction;
+  const to = defCount ? wave.locate(operands[0]) : undefined;
+  if (!to) return undefined;
+  if (opcode.name === 'G_UNMERGE_VALUES') {
+    const steps = operands
+      .slice(0, defCount)
+      .map((part, index) =>
+        moveStep(
+          wave.locate(part) ?? to,
+          [{ from: operands[defCount], fromOffset: index * to.bits, bits: to.bits }],
+          wave,
+        ),
+      );
+    return () => {
+      for (const step of steps) step();
+    };
+  }
+  const crossLane = CROSS_LANE.exec(instruction.intrinsic || opcode.name)?.[1]?.toLowerCase();
+  if (crossLane) return to.bits <= 64 ? crossLaneStep(instruction, crossLane, to, wave) : undefined;
+  const moves = movesOf(instruction, to, wave)?.filter(({ bits }) => bits >= 1);
+  const step = moves && moveStep(to, moves, wave);
+  const width = operands[2];
+  if (!step || opcode.name !== 'G_ASSERT_ZEXT' || width?.kind !== 'immediate') return step;
+  const read = wave.readerAt(to, Math.min(to.bits, 64));
+  return () => {
+    step();
+    wave.brokePromise ||= wave.activeLanes.some((lane) => read(lane) >= 2 ** Number(width.value));
+  };
+}

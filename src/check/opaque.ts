@@ -1,0 +1,103 @@
+/** Runs an instruction without a meaning: its results are a fixed function of its sources, and its effects are recorded. */
+import type { Instruction } from '../ir/instruction.js';
+import { blockNumber, DEF, IMPLICIT, UNDEF } from '../ir/operand.js';
+import { extractBits } from '../meaning/bits.js';
+import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../meaning/forms/form.js';
+import { TYPE_BITS } from '../target/immediates.js';
+import { sourceReader } from './alu.js';
+import { drawWord, mix, mixText } from './random.js';
+import { EXIT, type Reader, type Step, type Wave } from './wave.js';
+
+const IGNORED_REGISTERS = /^(exec|mode|flat_scr|noreg)/;
+const TAME = { wildness: 0, scale: 16 };
+
+function sourceWords(instruction: Instruction, wave: Wave): { readers: Reader[]; isVector: boolean } {
+  const { opcode } = instruction;
+  let isVector = opcode.reads.includes('exec');
+  const readers = instruction.operands.flatMap((operand, position): Reader[] => {
+    if ('flags' in operand && operand.flags & (DEF | UNDEF)) return [];
+    if (
+      (operand.kind === 'physical' && operand.flags & IMPLICIT && IGNORED_REGISTERS.test(operand.name)) ||
+      blockNumber(operand) >= 0
+    )
+      return [];
+    const { type, role = '' } = opcode.operands[position] ?? {};
+    const location = wave.locate(operand);
+    isVector ||= location?.laneStep === 1;
+    // A typed source gives the same words whether it is a register or an immediate.
+    const isPackedModifier = role.endsWith('_modifiers') && opcode.operands[position + 1]?.type?.startsWith('v2');
+    if (isPackedModifier) return [() => instruction.field(role) & ~(LOW_LANE_FROM_HIGH | HIGH_LANE_FROM_HIGH)];
+    const isTyped =
+      type !== undefined && !opcode.has('sdwa') && !opcode.name.includes('_MIX') && (location?.bits ?? 0) <= 64;
+    const bits = isTyped ? TYPE_BITS[type] : (location?.bits ?? 64);
+    if (isTyped && bits <= 32) return [sourceReader(instruction, position, bits, wave)];
+    return Array.from({ length: Math.ceil(bits / 32) }, (_, word) => {
+      const read = wave.reader(operand, Math.min(bits, 32), 32 * word);
+      return (lane) => extractBits(read(lane), 0, 32);
+    });
+  });
+  return { readers, isVector };
+}
+
+export function opaqueStep(instruction: Instruction, wave: Wave): Step {
+  const { opcode, operands, intrinsic } = instruction;
+  const what = intrinsic || opcode.name;
+  const { readers, isVector } = sourceWords(instruction, wave);
+  const isExit = opcode.isTerminator && opcode.has('barrier') && operands.every((operand) => blockNumber(operand) < 0);
+  // Generic image loads are marked as stores too, but their memory operands tell.
+  const stores =
+    opcode.has('stores') && !(/\bload\b/.test(instruction.memory) && !/\bstore\b/.test(instruction.memory));
+  const hasEffect =
+    !opcode.isKnown ||
+    stores ||
+    opcode.has('effects') ||
+    opcode.has('call') ||
+    opcode.isTerminator ||
+    opcode.name.startsWith('INLINEASM');
+  const hint = /IMAGE|INTERP|PARAM|FORMAT|_F32/i.test(what + opcode.name) ? 'float' : 'integer';
+  const results = operands.flatMap((operand) => {
+    const isResult =
+      'flags' in operand &&
+      operand.flags & DEF &&
+      !(operand.kind === 'physical' && IGNORED_REGISTERS.test(operand.name));
+    const place = isResult ? wave.locate(operand) : undefined;
+    if (!place) return [];
+    const isFlag =
+      (opcode.has('valu') && place.isMask && /CMP|_CO_|ADDC|SUBB/.test(what)) ||
+      (operand.kind === 'virtual'
+        ? operand.value.type === 's1'
+        : place.bits === 32 && !place.isMask && !place.laneStep);
+    const bits = isFlag ? 1 : Math.min(place.bits, 32);
+    const writers = Array.from({ length: isFlag ? 1 : Math.ceil(place.bits / 32) }, (_, word) =>
+      wave.writerAt(place, bits, 32 * word),
+    );
+    return [{ place, bits, writers, isPerLane: place.laneStep === 1 || (isFlag && place.isMask) }];
+  });
+  const name = mixText(0, what);
+  return () => {
+    const lanes = isVector || results.some(({ isPerLane }) => isPerLane) ? wave.activeLanes : [0];
+    const words = lanes.map((lane) => readers.map((read) => Number(read(lane))));
+    if (hasEffect && lanes.length > 0)
+      wave.effects.push({
+        what: isExit ? 'the result' : what,
+        wordsPerLane: readers.length + 1,
+        words: words.flatMap((each, index) => [lanes[index] as number, ...each]),
+      });
+    // What reads memory may see any earlier effect.
+    const start = opcode.has('loads') || hasEffect ? mix(name, wave.effects.length) : name;
+    const states = words.map((each) => each.reduce(mix, start));
+    for (const [index, { place, bits, writers, isPerLane }] of results.entries()) {
+      if (bits === 1 && place.isMask) wave.clearMask(place);
+      const seeds = isPerLane ? states : [states.reduce(mix, start)];
+      for (const [position, seed] of seeds.entries())
+        for (const [word, write] of writers.entries()) {
+          const random = mix(seed, 64 * index + word);
+          write(
+            lanes[position] ?? 0,
+            extractBits(hint === 'float' && bits === 32 ? drawWord(random, hint, TAME) : random, 0, bits),
+          );
+        }
+    }
+    return isExit ? EXIT : undefined;
+  };
+}

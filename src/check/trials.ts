@@ -1,0 +1,84 @@
+/** The seeded inputs of each trial. */
+import type { MachineFunction } from '../ir/function.js';
+import { hintFor } from './hints.js';
+import type { Inputs, Interpreter } from './interpreter.js';
+import { describeAddress, InitialMemory, Memory } from './memory.js';
+import { drawWord, type Hint, mix, mixText, pick, type Style } from './random.js';
+
+const STYLES: Style[] = [
+  { wildness: 0, scale: 8 },
+  { wildness: 8, scale: 8 },
+  { wildness: 0, scale: 24 },
+  { wildness: 14, scale: 4 },
+  { wildness: 1, scale: 4 },
+  { wildness: 0, scale: 80 },
+  { wildness: 2, scale: 12 },
+];
+
+/** All lanes, then lane 0 off, then sparse masks, which also run faster. */
+function execFor(index: number, seed: number, waveSize: number): bigint {
+  const random = (salt: number): bigint => (BigInt(mix(seed, salt)) << 32n) | BigInt(mix(seed, salt + 1));
+  const masks = [-1n, random(1) & ~1n, random(1) & random(3) & ~1n, random(1) & random(3) & random(5)];
+  return BigInt.asUintN(waveSize, masks[index < 2 ? index : 2 + (index % 2)] as bigint) || 2n;
+}
+
+const MOST_REPORTED_WORDS = 64;
+const hex = (word: number | bigint): string => `0x${word.toString(16)}`;
+
+export class Trial {
+  private readonly seed: number;
+  private readonly style: Style;
+  private readonly exec: bigint;
+  private readonly initial: InitialMemory;
+
+  constructor(
+    readonly index: number,
+    seed: number,
+    private readonly fn: MachineFunction,
+    private readonly hints: ReadonlyMap<string, Hint>,
+  ) {
+    this.seed = mix(seed, index);
+    this.style = pick(STYLES, index);
+    this.exec = execFor(index, this.seed, fn.target.waveSize);
+    this.initial = new InitialMemory(this.seed, this.style);
+  }
+
+  static hintsFor(fn: MachineFunction, { entryRegisters }: Interpreter): Map<string, Hint> {
+    return new Map(
+      [...entryRegisters].map(([name, reader]) => {
+        const [value, source] = [reader.result(), reader.operands[1]];
+        const word = source?.kind === 'physical' ? source.name.split('_').indexOf(name) : -1;
+        return [name, value && word >= 0 ? hintFor(value, word, fn) : 'integer'];
+      }),
+    );
+  }
+
+  private register(name: string, lane: number): number {
+    const { entryLimits, packedWorkItemIds } = this.fn.traits;
+    const seed = mix(mixText(this.seed, name), lane);
+    const limit = entryLimits.get(name);
+    // Work-item ids are small, so that most lanes pass the kernel's bounds checks.
+    const id = (axis: number): number => Math.min(mix(seed, axis) % Math.ceil(this.style.scale / 2), limit ?? 1023);
+    if (name === packedWorkItemIds) return id(0) | (id(1) << 10) | ((id(2) & 1) << 20);
+    return limit === undefined ? drawWord(seed, this.hints.get(name) ?? 'integer', this.style) : id(0);
+  }
+
+  /** Each run gets a memory of its own, with the same content to begin with. */
+  inputs(): Inputs {
+    return { exec: this.exec, register: (name, lane) => this.register(name, lane), memory: new Memory(this.initial) };
+  }
+
+  describe(): { trial: number; exec: string; registers: Record<string, string[]>; memory: Record<string, string> } {
+    const words = (name: string): string[] =>
+      Array.from({ length: name.startsWith('v') ? this.fn.target.waveSize : 1 }, (_, lane) =>
+        hex(this.register(name, lane)),
+      );
+    const read = [...this.initial.words.values()].slice(0, MOST_REPORTED_WORDS);
+    return {
+      trial: this.index,
+      exec: hex(this.exec),
+      registers: Object.fromEntries([...this.hints.keys()].map((name) => [`$${name}`, words(name)])),
+      memory: Object.fromEntries(read.map(({ address, word }) => [describeAddress(address), hex(word)])),
+    };
+  }
+}

@@ -1,0 +1,73 @@
+/**
+ * Proves the rules, the known-bits transfer functions and the operations' commutativity.
+ *
+ *   npm run prove                  checks, and fails if data/proofs.json claims a proof that does not go through
+ *   npm run prove -- --write       also tries the rules that are only tested, and updates data/proofs.json
+ *   npm run prove -- --only NAME   only the claims whose names contain NAME
+ */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { TRANSFERS } from '../../dist/analysis/facts.js';
+import { nodesOf } from '../../dist/meaning/operation.js';
+import type { Primitive } from '../../dist/meaning/term.js';
+import { RULES } from '../../dist/rules/index.js';
+import { type Claim, commutativityClaim, ruleClaim, transferClaim } from './claims.js';
+import { decide } from './prover.js';
+import { startSolver } from './solver.js';
+
+const { write, only } = parseArgs({
+  options: { write: { type: 'boolean' }, only: { type: 'string', default: '' } },
+}).values;
+const TABLE = new URL('../../data/proofs.json', import.meta.url);
+const proved = new Set<string>(JSON.parse(readFileSync(TABLE, 'utf8')).proved);
+const solver = await startSolver();
+const faults: string[] = [];
+
+/** Returns the names of the claims that are only tested. */
+async function check(kind: string, claims: Claim[], shouldSolve: (claim: Claim) => boolean): Promise<string[]> {
+  const chosen = claims.filter(({ name }) => name.includes(only));
+  const tested: string[] = [];
+  let provedCount = 0;
+  for (const claim of chosen) {
+    const started = performance.now();
+    const verdict = await decide(claim, shouldSolve(claim) ? solver : undefined);
+    const seconds = (performance.now() - started) / 1000;
+    if (verdict.status !== 'proved' || seconds > 5)
+      console.log(`${claim.name}: ${'why' in verdict ? verdict.why : verdict.status} (${seconds.toFixed(0)} s)`);
+    if (verdict.status === 'wrong') faults.push(`${claim.name} is wrong`);
+    else if (verdict.status === 'tested only') tested.push(claim.name);
+    else provedCount++;
+  }
+  console.log(`${kind}: ${provedCount} of ${chosen.length} proved, ${tested.length} tested only`);
+  return tested;
+}
+
+const testedRules = await check('rules', RULES.map(ruleClaim), ({ name }) => write === true || proved.has(name));
+if (!write)
+  faults.push(
+    ...testedRules.filter((name) => proved.has(name)).map((name) => `${name} is listed as proved but was not`),
+  );
+if (testedRules.length > RULES.length / 10) faults.push('more than one rule in ten is only tested');
+
+// The functions are the same at every width. The solver cannot finish those that count or multiply bits at 32.
+const WIDTHS: Partial<Record<Primitive, number[]>> = { mul: [8], popcount: [8, 16] };
+const transfers = (Object.keys(TRANSFERS) as Primitive[]).flatMap((primitive) =>
+  (WIDTHS[primitive] ?? [8, 32]).map((bits) => transferClaim(primitive, bits)),
+);
+faults.push(...(await check('transfer functions', transfers, () => true)).map((name) => `${name} was not proved`));
+
+const commuting = [...new Set(RULES.flatMap(({ from }) => nodesOf(from).map(({ operation }) => operation)))].filter(
+  ({ commutes }) => commutes,
+);
+// That IEEE addition and multiplication commute is beyond the solver, and beyond doubt.
+await check('commutative operations', commuting.map(commutativityClaim), ({ name }) => !/^f(add|mul|ma)\./.test(name));
+
+if (write && faults.length === 0) {
+  const names = RULES.map(({ name }) => name).filter((name) =>
+    name.includes(only) ? !testedRules.includes(name) : proved.has(name),
+  );
+  writeFileSync(TABLE, `${JSON.stringify({ proved: names }, null, 1)}\n`);
+}
+await solver.close();
+for (const fault of faults) console.error(fault);
+process.exit(faults.length ? 1 : 0);
