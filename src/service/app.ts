@@ -9,6 +9,7 @@ import { quote } from '../errors.js';
 import { listPasses, listRules, listTargets } from '../optimizer/catalog.js';
 import { VERSION } from '../version.js';
 import { openApiDocument } from './openapi.js';
+import { page } from './page.js';
 import { Pool } from './pool.js';
 import { PROBLEM_TYPE, type Problem, problem } from './problem.js';
 
@@ -73,6 +74,7 @@ export async function buildApp(options: ServiceOptions = {}): Promise<FastifyIns
   app.get('/openapi.yaml', (_, reply) =>
     reply.type('application/yaml').send(stringify(document, { aliasDuplicateObjects: false })),
   );
+  await app.register(page);
   await app.register(swagger, { mode: 'static', specification: { document: document as never } });
   await app.register(swaggerUi, { routePrefix: '/docs', staticCSP: true, theme: { title: 'gcnopt API' } });
   return app;

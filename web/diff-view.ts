@@ -1,0 +1,134 @@
+/** Two listings side by side, with the rule beside each changed line. Only the lines in view are drawn. */
+import { standardKeymap } from '@codemirror/commands';
+import { Change, diff, goToNextChunk, goToPreviousChunk, MergeView } from '@codemirror/merge';
+import { EditorState, type EditorStateConfig } from '@codemirror/state';
+import { EditorView, GutterMarker, gutter, highlightActiveLineGutter, keymap } from '@codemirror/view';
+import { hunksOf, linesOf } from '../src/diff/lines.js';
+import type { Comparison, Listing } from '../src/diff/steps.js';
+import { codeView, goTo } from './code-view.js';
+
+class RuleMarker extends GutterMarker {
+  constructor(private readonly rule: string) {
+    super();
+  }
+
+  override eq(other: RuleMarker): boolean {
+    return other.rule === this.rule;
+  }
+
+  override toDOM(): Node {
+    return document.createTextNode(this.rule);
+  }
+}
+
+const LONGEST_REFINED_HUNK = 2000;
+
+function lineStarts(lines: readonly string[]): number[] {
+  let offset = 0;
+  return [0, ...lines.map((line) => (offset += line.length + 1))];
+}
+
+/** The library compares characters, and gives up on a long function. Lines go first here, as in the CLI. */
+function changesByLine(before: string, after: string): Change[] {
+  const [olds, news] = [linesOf(before), linesOf(after)];
+  const [oldStarts, newStarts] = [lineStarts(olds), lineStarts(news)];
+  return hunksOf(olds, news).flatMap((hunk) => {
+    const [fromA = 0, toA = 0] = [oldStarts[hunk.before.start], oldStarts[hunk.before.end]];
+    const [fromB = 0, toB = 0] = [newStarts[hunk.after.start], newStarts[hunk.after.end]];
+    const isLineForLine = hunk.before.end - hunk.before.start === hunk.after.end - hunk.after.start;
+    if (!isLineForLine || toA - fromA > LONGEST_REFINED_HUNK) return new Change(fromA, toA, fromB, toB);
+    return diff(before.slice(fromA, toA), after.slice(fromB, toB)).map(
+      (inner) => new Change(fromA + inner.fromA, fromA + inner.toA, fromB + inner.fromB, fromB + inner.toB),
+    );
+  });
+}
+
+const theme = EditorView.theme({
+  '&.cm-merge-a .cm-changedLine': { background: 'var(--removed)' },
+  '&.cm-merge-b .cm-changedLine': { background: 'var(--added)' },
+  '&.cm-editor.cm-merge-a .cm-changedText': { background: 'color-mix(in srgb, var(--loss) 12%, transparent)' },
+  '&.cm-editor.cm-merge-b .cm-changedText': { background: 'color-mix(in srgb, var(--gain) 14%, transparent)' },
+  '.cm-content .cm-collapsedLines::before, .cm-content .cm-collapsedLines::after': { content: '"…"' },
+  '.cm-line': { paddingLeft: '6ch', textIndent: '-6ch' },
+  '.cm-gutter .cm-activeLineGutter': { background: 'var(--line)' },
+  '.cm-content .cm-collapsedLines': { background: 'var(--shade)', color: 'var(--faint)' },
+  '.rule-gutter .cm-gutterElement': { color: 'var(--rule)', cursor: 'pointer', padding: '0 4px' },
+});
+
+export class DiffView {
+  private merge: MergeView | undefined;
+  private shown: Comparison | undefined;
+
+  /** `onRule` hears of the rule behind the line that the cursor has moved to. */
+  constructor(
+    private readonly parent: HTMLElement,
+    private readonly onRule: (rule: string | undefined) => void,
+  ) {}
+
+  show(comparison: Comparison): void {
+    this.merge?.destroy();
+    this.shown = comparison;
+    this.merge = new MergeView({
+      parent: this.parent,
+      a: this.side('Code before', comparison.before),
+      b: this.side('Code after', comparison.after),
+      diffConfig: { override: changesByLine },
+      collapseUnchanged: { margin: 3, minSize: 6 },
+    });
+  }
+
+  goToChange(direction: 'next' | 'previous'): void {
+    if (!this.merge) return;
+    // Code that was only erased has its rule on the left, so the right side goes last and wins if it has one.
+    for (const view of [this.merge.a, this.merge.b]) (direction === 'next' ? goToNextChunk : goToPreviousChunk)(view);
+    const { a, b } = this.merge;
+    this.onRule(this.shown && (ruleAtCursor(b, this.shown.after) ?? ruleAtCursor(a, this.shown.before)));
+  }
+
+  /** Goes to the rule's next line, and round to its first. */
+  goToRule(rule: string): void {
+    if (!this.merge || !this.shown) return;
+    const isAdded = [...this.shown.after.rules.values()].includes(rule);
+    const [view, { rules }] = isAdded ? [this.merge.b, this.shown.after] : [this.merge.a, this.shown.before];
+    const lines = [...rules].flatMap(([line, name]) => (name === rule ? line + 1 : [])).sort((a, b) => a - b);
+    const next = lines.find((line) => line > cursorLine(view)) ?? lines[0] ?? 1;
+    goTo(view, view.state.doc.line(next).from);
+  }
+
+  private side(label: string, listing: Listing): EditorStateConfig {
+    const longest = [...listing.rules.values()].reduce((most, rule) => (rule.length > most.length ? rule : most), '');
+    const rules = gutter({
+      class: 'rule-gutter',
+      initialSpacer: () => new RuleMarker(longest),
+      lineMarker: ({ state }, { from }) => {
+        const rule = listing.rules.get(state.doc.lineAt(from).number - 1);
+        return rule ? new RuleMarker(rule) : null;
+      },
+      domEventHandlers: {
+        click: (view, { from }) => {
+          view.dispatch({ selection: { anchor: from } });
+          return true;
+        },
+      },
+    });
+    return {
+      doc: listing.lines.map((line) => `${line}\n`).join(''),
+      extensions: [
+        codeView(label),
+        rules,
+        theme,
+        highlightActiveLineGutter(),
+        EditorView.lineWrapping,
+        EditorState.readOnly.of(true),
+        keymap.of(standardKeymap),
+        EditorView.updateListener.of(({ selectionSet, view }) => {
+          if (selectionSet) this.onRule(ruleAtCursor(view, listing));
+        }),
+      ],
+    };
+  }
+}
+
+const cursorLine = ({ state }: EditorView): number => state.doc.lineAt(state.selection.main.head).number;
+
+const ruleAtCursor = (view: EditorView, { rules }: Listing): string | undefined => rules.get(cursorLine(view) - 1);

@@ -1,0 +1,79 @@
+/** The input. Tab is left to the browser, so the editor is no trap for the keyboard. */
+import { history, historyKeymap, standardKeymap } from '@codemirror/commands';
+import { Compartment } from '@codemirror/state';
+import { Decoration, EditorView, keymap, placeholder } from '@codemirror/view';
+import { findNodeAtLocation, parseTree } from 'jsonc-parser';
+import type { Place } from '../src/errors.js';
+import { codeView, goTo } from './code-view.js';
+
+const FAULT = Decoration.line({ class: 'fault' });
+
+/** The offset of what a pointer into the request names, or of the nearest thing around it that exists. */
+function offsetOfPointer(json: string, pointer: string): number | undefined {
+  const [, field, ...keys] = pointer.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+  let node = field === 'code' ? parseTree(json) : undefined;
+  for (const key of keys) {
+    const inner = node && findNodeAtLocation(node, [node.type === 'array' ? Number(key) : key]);
+    if (!inner) break;
+    node = inner;
+  }
+  return node?.offset;
+}
+
+export class Editor {
+  private readonly view: EditorView;
+  private readonly fault = new Compartment();
+
+  constructor(parent: HTMLElement, onEdit: () => void) {
+    this.view = new EditorView({
+      parent,
+      extensions: [
+        codeView('Input code'),
+        placeholder('Paste or drop MIR or a DAG, then press Ctrl+Enter.'),
+        history(),
+        keymap.of([...standardKeymap, ...historyKeymap]),
+        this.fault.of([]),
+        EditorView.theme({ '.fault': { background: 'var(--removed)', boxShadow: 'inset 3px 0 var(--loss)' } }),
+        EditorView.updateListener.of(({ docChanged }) => {
+          if (!docChanged) return;
+          this.clearFault();
+          onEdit();
+        }),
+      ],
+    });
+  }
+
+  get text(): string {
+    return this.view.state.doc.toString();
+  }
+
+  set text(insert: string) {
+    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert } });
+    // llc's MIR begins with a hundred lines of IR and settings, which are not what a reader came for.
+    const start = Math.max(0, this.text.search(/^body:/m));
+    this.view.dispatch({ effects: EditorView.scrollIntoView(start, { y: 'start', yMargin: start ? 0 : 5 }) });
+  }
+
+  /** The line of a place, from 1, and its offset. A place outside the code has none. */
+  locate({ line, column = 1, pointer }: Place): { line: number; offset: number } | undefined {
+    const { doc } = this.view.state;
+    const named = line === undefined ? undefined : doc.line(Math.min(line, doc.lines));
+    const offset = named ? Math.min(named.from + column - 1, named.to) : offsetOfPointer(this.text, pointer ?? '');
+    return offset === undefined ? undefined : { line: doc.lineAt(offset).number, offset };
+  }
+
+  mark(offset: number): void {
+    const at = Math.min(offset, this.view.state.doc.length);
+    const marked = Decoration.set(FAULT.range(this.view.state.doc.lineAt(at).from));
+    this.view.dispatch({ effects: this.fault.reconfigure(EditorView.decorations.of(marked)) });
+    goTo(this.view, at);
+  }
+
+  clearFault(): void {
+    this.view.dispatch({ effects: this.fault.reconfigure([]) });
+  }
+
+  focus(): void {
+    this.view.focus();
+  }
+}
