@@ -5,14 +5,17 @@ info:
   description: Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.
 servers:
   - url: /
-security: []
+security:
+  - {}
+  - token: []
 paths:
   /v1/optimize:
     post:
       operationId: optimize
       summary: Optimize one module
-      description: Send a JSON request, or the code alone with the options in the query. Code sent alone comes back alone,
-        unless the request accepts application/json.
+      description: Send a JSON request, or the code alone with the options in the query. For code sent alone, an answer in a
+        text format is the code alone too, unless the request accepts application/json. Any body may be compressed with
+        gzip or br.
       parameters:
         - name: target
           in: query
@@ -79,6 +82,11 @@ paths:
           description: Give the code of each function after each pass that changed it.
           schema:
             type: string
+        - name: cache-control
+          in: header
+          description: no-cache bypasses the result cache.
+          schema:
+            type: string
       requestBody:
         required: true
         content:
@@ -92,6 +100,14 @@ paths:
         "200":
           description: The optimized code.
           headers:
+            gcnopt-cache:
+              description: Whether the cache gave the answer.
+              schema:
+                type: string
+                enum:
+                  - hit
+                  - miss
+                  - bypass
             gcnopt-instructions-before:
               description: As stats.before.instructions.
               schema:
@@ -124,7 +140,481 @@ paths:
               schema:
                 $ref: "#/components/schemas/Problem"
         "422":
-          description: The code is broken, or a target or pass does not exist.
+          description: The code is broken or past a limit, or a target or pass does not exist.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "504":
+          description: The deadline passed.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/batch:
+    post:
+      operationId: batch
+      summary: Optimize a stream of modules
+      description: Results are sent while items still arrive. A bad item gets an error line and fails nothing else.
+      parameters:
+        - name: target
+          in: query
+          description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any case.
+          schema:
+            examples:
+              - gfx1100
+            type: string
+            maxLength: 200
+        - name: features
+          in: query
+          description: As -mattr, such as "+wavefrontsize64".
+          schema:
+            type: string
+            maxLength: 4000
+        - name: format
+          in: query
+          description: Says that the body is the code alone, in this format.
+          schema:
+            type: string
+            enum:
+              - mir-text
+              - mir
+              - dag
+              - dag-text
+        - name: emit
+          in: query
+          description: The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.
+          schema:
+            type: string
+            enum:
+              - mir-text
+              - mir
+              - dag
+        - name: passes
+          in: query
+          description: The passes to run, separated by commas. Empty runs none.
+          schema:
+            type: string
+        - name: disable
+          in: query
+          description: Rules that must not fire, separated by commas.
+          schema:
+            type: string
+        - name: maxRewrites
+          in: query
+          description: Stop after this many rewrites. Bisecting it finds the one behind a change.
+          schema:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+        - name: verify
+          in: query
+          description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
+          schema:
+            type: string
+        - name: remarks
+          in: query
+          description: List each rewrite, and each near miss with what stopped it.
+          schema:
+            type: string
+        - name: trace
+          in: query
+          description: Give the code of each function after each pass that changed it.
+          schema:
+            type: string
+        - name: cache-control
+          in: header
+          description: no-cache bypasses the result cache.
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/x-ndjson:
+            schema:
+              $ref: "#/components/schemas/Item"
+      responses:
+        "200":
+          description: A stream of these lines.
+          content:
+            application/x-ndjson:
+              schema:
+                $ref: "#/components/schemas/ResultLine"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/jobs:
+    post:
+      operationId: submitJob
+      summary: Submit a durable job
+      description: Takes the body of a batch. Once accepted, every item ends with exactly one result.
+      parameters:
+        - name: target
+          in: query
+          description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any case.
+          schema:
+            examples:
+              - gfx1100
+            type: string
+            maxLength: 200
+        - name: features
+          in: query
+          description: As -mattr, such as "+wavefrontsize64".
+          schema:
+            type: string
+            maxLength: 4000
+        - name: format
+          in: query
+          description: Says that the body is the code alone, in this format.
+          schema:
+            type: string
+            enum:
+              - mir-text
+              - mir
+              - dag
+              - dag-text
+        - name: emit
+          in: query
+          description: The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.
+          schema:
+            type: string
+            enum:
+              - mir-text
+              - mir
+              - dag
+        - name: passes
+          in: query
+          description: The passes to run, separated by commas. Empty runs none.
+          schema:
+            type: string
+        - name: disable
+          in: query
+          description: Rules that must not fire, separated by commas.
+          schema:
+            type: string
+        - name: maxRewrites
+          in: query
+          description: Stop after this many rewrites. Bisecting it finds the one behind a change.
+          schema:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+        - name: verify
+          in: query
+          description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
+          schema:
+            type: string
+        - name: remarks
+          in: query
+          description: List each rewrite, and each near miss with what stopped it.
+          schema:
+            type: string
+        - name: trace
+          in: query
+          description: Give the code of each function after each pass that changed it.
+          schema:
+            type: string
+        - name: cache-control
+          in: header
+          description: no-cache bypasses the result cache.
+          schema:
+            type: string
+        - name: idempotency-key
+          in: header
+          description: Submissions with one key make one job.
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/x-ndjson:
+            schema:
+              $ref: "#/components/schemas/Item"
+      responses:
+        "200":
+          description: The job that this idempotency key made before.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "202":
+          description: The job is stored and queued.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "409":
+          description: The idempotency key was used with other items or options.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "413":
+          description: The job is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "501":
+          description: The service has no Redis URL.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/jobs/{id}:
+    parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+    get:
+      operationId: getJob
+      summary: A job's progress
+      responses:
+        "200":
+          description: The job.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "404":
+          description: There is no such job for this token.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "501":
+          description: The service has no Redis URL.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+    delete:
+      operationId: cancelJob
+      summary: Cancel a job
+      description: The results so far stay until the job expires. A job that has ended is left as it is.
+      responses:
+        "200":
+          description: The job.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Job"
+        "404":
+          description: There is no such job for this token.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "501":
+          description: The service has no Redis URL.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+  /v1/jobs/{id}/results:
+    get:
+      operationId: getJobResults
+      summary: Stream a job's results
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: after
+          in: query
+          description: Leave out this many results, to resume a stream.
+          schema:
+            type: integer
+            minimum: 0
+            maximum: 9007199254740991
+        - name: follow
+          in: query
+          description: Wait for results until the job ends. On by default.
+          schema:
+            type: string
+      responses:
+        "200":
+          description: A stream of these lines.
+          content:
+            application/x-ndjson:
+              schema:
+                $ref: "#/components/schemas/ResultLine"
+        "404":
+          description: There is no such job for this token.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "501":
+          description: The service has no Redis URL.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        4XX:
+          description: The request was refused.
           content:
             application/problem+json:
               schema:
@@ -140,6 +630,28 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Targets"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
         4XX:
           description: The request was refused.
           content:
@@ -157,6 +669,28 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Passes"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
         4XX:
           description: The request was refused.
           content:
@@ -174,6 +708,28 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Rules"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
         4XX:
           description: The request was refused.
           content:
@@ -191,6 +747,108 @@ paths:
             application/json:
               schema:
                 $ref: "#/components/schemas/Health"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+      security: []
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Whether the instance takes work
+      responses:
+        "200":
+          description: Whether the instance takes work
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Readiness"
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        4XX:
+          description: The request was refused.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+      security: []
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Prometheus metrics
+      responses:
+        "200":
+          description: In Prometheus's text format.
+          content:
+            text/plain:
+              schema:
+                type: string
+        "429":
+          description: The rate limit is reached.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
+        "503":
+          description: The queue is full, the instance is shutting down, or the job store is away.
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/Problem"
+          headers:
+            retry-after:
+              description: Seconds to wait.
+              schema:
+                type: integer
         4XX:
           description: The request was refused.
           content:
@@ -198,6 +856,11 @@ paths:
               schema:
                 $ref: "#/components/schemas/Problem"
 components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Needed when the service has tokens.
   schemas:
     CodeSize:
       type: object
@@ -527,6 +1190,115 @@ components:
         - type: string
           pattern: ^-?\d+$
       description: An integer. Beyond 2^53 it is a string of decimal digits.
+    Item:
+      type: object
+      properties:
+        id:
+          anyOf:
+            - type: string
+              maxLength: 512
+            - type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+          description: The caller's name for the item.
+        target:
+          description: An -mcpu name, alias or target id, in any case. Optional when the MIR names its CPU, which wins in any case.
+          examples:
+            - gfx1100
+          type: string
+          maxLength: 200
+        features:
+          description: As -mattr, such as "+wavefrontsize64".
+          type: string
+          maxLength: 4000
+        emit:
+          description: The format of the answer. By default that of the input, and mir for a DAG. dag stops before selection.
+          type: string
+          enum:
+            - mir-text
+            - mir
+            - dag
+        passes:
+          description: The passes to run, in order. By default, all. An empty list only applies the llc repairs.
+          maxItems: 64
+          type: array
+          items:
+            type: string
+            maxLength: 200
+        disable:
+          description: Rules that must not fire, by their names in /v1/rules.
+          maxItems: 1000
+          type: array
+          items:
+            type: string
+            maxLength: 200
+        maxRewrites:
+          description: Stop after this many rewrites. Bisecting it finds the one behind a change.
+          type: integer
+          minimum: 0
+          maximum: 9007199254740991
+        verify:
+          description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
+          type: boolean
+        remarks:
+          description: List each rewrite, and each near miss with what stopped it.
+          type: boolean
+        trace:
+          description: Give the code of each function after each pass that changed it.
+          type: boolean
+        format:
+          description: By default the query's, or else told from the code.
+          type: string
+          enum:
+            - mir-text
+            - mir
+            - dag
+            - dag-text
+        code:
+          description: As in OptimizeRequest.
+      required:
+        - code
+      additionalProperties: false
+      description: One line of a batch or job. The query gives the options that it leaves out.
+    Job:
+      type: object
+      properties:
+        id:
+          type: string
+        state:
+          type: string
+          enum:
+            - running
+            - done
+            - cancelled
+        items:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        succeeded:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        failed:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+        createdAt:
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+        expiresAt:
+          description: When the job and its results go. Set once it has ended.
+          type: string
+          format: date-time
+          pattern: ^(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)|(?:02)-(?:0[1-9]|1\d|2[0-8])))T(?:(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z))$
+      required:
+        - id
+        - state
+        - items
+        - succeeded
+        - failed
+        - createdAt
     Mir:
       type: object
       properties:
@@ -1478,7 +2250,20 @@ components:
             - unknown-rule
             - too-large
             - bad-request
+            - unsupported-encoding
+            - unauthorized
             - not-found
+            - method-not-allowed
+            - rate-limited
+            - overloaded
+            - shutting-down
+            - deadline-exceeded
+            - out-of-memory
+            - jobs-disabled
+            - jobs-unavailable
+            - idempotency-conflict
+            - unsupported-job-format
+            - killed-workers
             - internal-error
           description: Stable; later releases may add codes.
         detail:
@@ -1501,6 +2286,22 @@ components:
         - status
         - code
         - detail
+    Readiness:
+      type: object
+      properties:
+        status:
+          type: string
+          const: ready
+        jobs:
+          type: string
+          enum:
+            - off
+            - up
+            - down
+          description: The connection to Redis.
+      required:
+        - status
+        - jobs
     Remark:
       type: object
       properties:
@@ -1544,6 +2345,97 @@ components:
         - rule
         - function
         - message
+    ResultLine:
+      oneOf:
+        - type: object
+          properties:
+            type:
+              type: string
+              const: result
+            id:
+              anyOf:
+                - anyOf:
+                    - type: string
+                      maxLength: 512
+                    - type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                  description: The caller's name for the item.
+                - type: "null"
+            line:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+              description: The line of the request that held the item, from 1.
+            cache:
+              type: string
+              enum:
+                - hit
+                - miss
+                - bypass
+            result:
+              $ref: "#/components/schemas/OptimizeResult"
+          required:
+            - type
+            - id
+            - line
+            - cache
+            - result
+        - type: object
+          properties:
+            type:
+              type: string
+              const: error
+            id:
+              anyOf:
+                - anyOf:
+                    - type: string
+                      maxLength: 512
+                    - type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                  description: The caller's name for the item.
+                - type: "null"
+            line:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+              description: The line of the request that held the item, from 1.
+            error:
+              $ref: "#/components/schemas/Problem"
+          required:
+            - type
+            - id
+            - line
+            - error
+        - type: object
+          properties:
+            type:
+              type: string
+              const: summary
+            complete:
+              type: boolean
+              description: Whether every item has its result.
+            error:
+              description: What cut the stream short.
+              $ref: "#/components/schemas/Problem"
+            succeeded:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            failed:
+              type: integer
+              minimum: -9007199254740991
+              maximum: 9007199254740991
+            stats:
+              $ref: "#/components/schemas/Statistics"
+          required:
+            - type
+            - complete
+            - succeeded
+            - failed
+            - stats
+      description: One line for each item, in the order that they end; then the summary.
     Rules:
       type: object
       properties:

@@ -23,3 +23,6 @@ export async function requestFor(
   const code = parseJson(text);
   return validateRequest({ ...options, format: named ?? jsonFormatOf(code), code });
 }
+
+export const outputText = (value: string | object): string =>
+  typeof value === 'string' ? value : `${JSON.stringify(value, null, 2)}\n`;

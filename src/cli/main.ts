@@ -1,12 +1,14 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../version.js';
+import { batchCommand } from './batch.js';
 import { compileCommand } from './compile.js';
 import { reportFailure } from './failure.js';
 import { optCommand } from './opt.js';
 import { reportCommand } from './report.js';
 import { serveCommand } from './serve.js';
 import { verifyCommand } from './verify.js';
+import { workerCommand } from './worker.js';
 
 // A reader such as `head` may close the pipe early, which is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
@@ -21,5 +23,7 @@ await new Command('gcnopt')
   .addCommand(verifyCommand)
   .addCommand(compileCommand)
   .addCommand(reportCommand)
+  .addCommand(batchCommand)
+  .addCommand(workerCommand)
   .parseAsync()
   .catch(reportFailure);

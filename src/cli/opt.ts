@@ -4,7 +4,7 @@ import { INPUT_FORMATS, OUTPUT_FORMATS } from '../formats/names.js';
 import type { Format, FunctionTrace, OptimizeOptions } from '../optimizer/contract.js';
 import type { Statistics } from '../passes/statistics.js';
 import { aboutFile, describeDiagnostic } from './failure.js';
-import { readText, requestFor } from './files.js';
+import { outputText, readText, requestFor } from './files.js';
 import { optimizeOptionsOf, withOptimizeOptions } from './options.js';
 import { placeRemarks, type RemarkFlags, showRemarks, wantsRemarks, withRemarkOptions } from './remarks.js';
 import { formatTable } from './table.js';
@@ -48,8 +48,7 @@ async function opt(file: string, flags: Flags): Promise<void> {
   await showRemarks(placeRemarks(name, result.remarks), flags);
   if (flags.stats) process.stderr.write(statisticsTable(result.stats));
   const showsDiff = flags.diff && !flags.json;
-  const shown = flags.json ? result : result.code;
-  const output = typeof shown === 'string' ? shown : `${JSON.stringify(shown, null, 2)}\n`;
+  const output = outputText(flags.json ? result : result.code);
   if (flags.output && flags.output !== '-') await writeFile(flags.output, output);
   else if (!showsDiff) process.stdout.write(output);
   if (showsDiff) await printDiff(result.trace ?? [], flags);

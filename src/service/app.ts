@@ -2,80 +2,96 @@
 import { availableParallelism } from 'node:os';
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
-import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
+import Fastify, { type FastifyInstance, LogController } from 'fastify';
 import { type Logger, pino } from 'pino';
 import { stringify } from 'yaml';
-import { quote } from '../errors.js';
 import { listPasses, listRules, listTargets } from '../optimizer/catalog.js';
 import { VERSION } from '../version.js';
+import { guardAccess } from './access.js';
+import { Admission } from './admission.js';
+import { Engine } from './engine.js';
+import { refuseBrokenHttp, refuseUnknownRoute, sendProblem } from './errors.js';
+import { type Limits, limitsOf } from './limits.js';
+import { Metrics } from './metrics.js';
+import { observeRequests, requestIdOf } from './observe.js';
 import { openApiDocument } from './openapi.js';
 import { page } from './page.js';
-import { Pool } from './pool.js';
-import { PROBLEM_TYPE, type Problem, problem } from './problem.js';
+import { parseQuery } from './query.js';
+import { batchRoute } from './routes/batch.js';
+import { type Context, longestSilenceMs } from './routes/context.js';
+import { jobRoutes } from './routes/jobs.js';
+import { optimizeRoute } from './routes/optimize.js';
+import { closeGracefully } from './shutdown.js';
 
-export interface ServiceOptions {
+export interface ServiceOptions extends Partial<Limits> {
   readonly workers?: number | undefined;
-  readonly maxBodyBytes?: number | undefined;
+  readonly tokens?: readonly string[] | undefined;
+  readonly redisUrl?: string | undefined;
   readonly logger?: Logger | undefined;
 }
 
-const MAX_BODY_BYTES = 64 * 1024 * 1024;
-
-const refuse = (reply: FastifyReply, body: Problem): FastifyReply =>
-  reply.code(body.status).type(PROBLEM_TYPE).send(body);
-
-export async function buildApp(options: ServiceOptions = {}): Promise<FastifyInstance> {
-  const {
-    workers = availableParallelism(),
-    maxBodyBytes = MAX_BODY_BYTES,
-    logger = pino({ enabled: false }),
-  } = options;
+function createServer(limits: Limits, logger: Logger): FastifyInstance {
   const app = Fastify({
     loggerInstance: logger as FastifyInstance['log'],
-    bodyLimit: maxBodyBytes,
-    frameworkErrors: (error, _, reply) => refuse(reply, problem(400, 'bad-request', error.message)),
+    logController: new LogController({ disableRequestLogging: true }),
+    genReqId: requestIdOf,
+    connectionTimeout: longestSilenceMs(limits),
+    return503OnClosing: false,
+    routerOptions: { querystringParser: parseQuery },
+    frameworkErrors: sendProblem,
+    clientErrorHandler: refuseBrokenHttp,
   });
-  const pool = new Pool(workers);
-  app.addHook('onClose', () => pool.close());
-
+  // The routes read their bodies themselves, whatever the content type.
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_, body, done) => done(null, body));
-  app.setNotFoundHandler(({ method, url }, reply) =>
-    refuse(reply, problem(404, 'not-found', `There is no route ${method} ${quote(url)}. /docs lists the routes.`)),
-  );
-  app.setErrorHandler((error: FastifyError, request, reply) => {
-    const status = error.statusCode ?? 500;
-    if (status === 413)
-      return refuse(reply, problem(status, 'too-large', `The body is larger than ${maxBodyBytes} bytes.`));
-    if (status < 500) return refuse(reply, problem(status, 'bad-request', error.message));
-    request.log.error(error);
-    return refuse(
-      reply,
-      problem(500, 'internal-error', `The service failed. Its log has the cause under request ${request.id}.`),
-    );
-  });
+  app.addContentTypeParser('*', (_request, _body, done) => done(null));
+  app.setNotFoundHandler(refuseUnknownRoute);
+  app.setErrorHandler(sendProblem);
+  return app;
+}
 
-  app.post('/v1/optimize', async ({ body, query, headers }, reply) => {
-    const answer = await pool.run({
-      body: body instanceof Uint8Array ? body : new Uint8Array(),
-      query: { ...(query as object) },
-      isJson: /json/i.test(headers['content-type'] ?? ''),
-      wantsJson: /json/i.test(headers.accept ?? ''),
-    });
-    return reply.code(answer.status).headers(answer.headers).send(Buffer.from(answer.body.buffer));
-  });
-  app.get('/v1/targets', listTargets);
-  app.get('/v1/passes', listPasses);
-  app.get('/v1/rules', listRules);
-  app.get('/healthz', { logLevel: 'warn' }, () => ({ status: 'ok', version: VERSION }));
-
+/** What needs no token: the probes and the documentation. */
+async function openRoutes(app: FastifyInstance, { jobs }: Context): Promise<void> {
+  app.get('/healthz', () => ({ status: 'ok', version: VERSION }));
+  // Redis being down stops only the jobs, so it must not take every instance out of service.
+  app.get('/readyz', () => ({ status: 'ready', jobs: jobs ? (jobs.isUp ? 'up' : 'down') : 'off' }));
   const document = openApiDocument();
+  let yaml: string | undefined;
   app.get('/openapi.json', () => document);
-  app.get('/openapi.yaml', (_, reply) =>
-    reply.type('application/yaml').send(stringify(document, { aliasDuplicateObjects: false })),
-  );
+  app.get('/openapi.yaml', (_, reply) => {
+    yaml ??= stringify(document, { aliasDuplicateObjects: false });
+    return reply.type('application/yaml').send(yaml);
+  });
   await app.register(page);
   await app.register(swagger, { mode: 'static', specification: { document: document as never } });
   await app.register(swaggerUi, { routePrefix: '/docs', staticCSP: true, theme: { title: 'gcnopt API' } });
+}
+
+export async function buildApp(options: ServiceOptions = {}): Promise<FastifyInstance> {
+  const { workers = availableParallelism(), tokens = [], redisUrl, logger = pino({ enabled: false }) } = options;
+  const limits = limitsOf(options);
+  const app = createServer(limits, logger);
+  const engine = new Engine(workers, limits);
+  const admission = new Admission(workers + limits.maxQueue, limits.maxInFlight);
+  const jobs = redisUrl ? new (await import('./jobs/store.js')).JobStore(redisUrl, logger) : undefined;
+  app.addHook('onClose', () => Promise.all([engine.pool.close(), jobs?.close()]));
+  const metrics = new Metrics(engine, admission, jobs);
+  observeRequests(app, metrics);
+  const context = { limits, engine, admission, jobs, closing: closeGracefully(app, limits.shutdownGrace) };
+
+  await openRoutes(app, context);
+  await app.register(async (guarded) => {
+    await guardAccess(guarded, tokens, limits.rateLimit);
+    optimizeRoute(guarded, context);
+    batchRoute(guarded, context);
+    jobRoutes(guarded, context);
+    guarded.get('/v1/targets', listTargets);
+    guarded.get('/v1/passes', listPasses);
+    guarded.get('/v1/rules', listRules);
+    guarded.get('/metrics', (_, reply) => {
+      reply.type(metrics.registry.contentType);
+      return metrics.registry.metrics();
+    });
+  });
+  await jobs?.firstConnection();
   return app;
 }

@@ -1,30 +1,65 @@
+import type { TransferListItem } from 'node:worker_threads';
 import { Piscina } from 'piscina';
-import type { Answer, Task } from './worker.js';
+import { Gate } from './gate.js';
 
-/** The threads that optimize. */
-export class Pool {
+export interface RunOptions {
+  /** Handed over, not copied: the caller cannot use them afterwards. */
+  readonly transfer?: TransferListItem[];
+  readonly signal?: AbortSignal | undefined;
+  /** Counted from when a thread takes the task. */
+  readonly timeout?: { readonly ms: number; readonly reason: Error };
+}
+
+/** Stopping a task costs its thread and the compiled code in it, so one that is about to end is left to. */
+const GRACE_MS = 200;
+/** A function's IR then mostly dies young, without being copied by the collector. */
+const YOUNG_HEAP_MIB = 96;
+
+/** Threads that run a module's default export, on tasks in order of arrival. */
+export class Pool<Task, Result> {
+  readonly gate: Gate;
   private readonly piscina: Piscina;
 
-  constructor(workers: number) {
+  constructor(module: URL, threads: number, heapBytes: number) {
+    this.gate = new Gate(threads);
     this.piscina = new Piscina({
-      filename: new URL('./worker.js', import.meta.url).href,
-      minThreads: workers,
-      maxThreads: workers,
+      filename: module.href,
+      minThreads: threads,
+      maxThreads: threads,
+      resourceLimits: { maxOldGenerationSizeMb: heapBytes / 2 ** 20, maxYoungGenerationSizeMb: YOUNG_HEAP_MIB },
+      // A thread that sleeps on an atomic never collects what its last task left.
+      atomics: 'disabled',
       // Loaders and heap flags meant for the main thread would slow every worker's start.
       execArgv: [],
       env: {},
     });
+    // An idle thread that dies is replaced, and no task is the worse for it.
+    this.piscina.on('error', () => {});
   }
 
-  /** The body is handed over, not copied: the caller cannot read it afterwards. */
-  run(task: Task): Promise<Answer> {
-    // Node cuts small buffers from a shared slab, which must stay where it is.
-    const isWhole = task.body.byteLength === task.body.buffer.byteLength;
-    const body = isWhole ? task.body : Uint8Array.from(task.body);
-    return this.piscina.run({ ...task, body }, { transferList: [body.buffer as ArrayBuffer] as never });
+  run(task: Task, options: RunOptions = {}): Promise<Result> {
+    return this.gate.hold(1, () => this.runNow(task, options), options.signal);
   }
 
   close(): Promise<void> {
     return this.piscina.destroy();
+  }
+
+  private async runNow(task: Task, { transfer = [], signal, timeout }: RunOptions): Promise<Result> {
+    signal?.throwIfAborted();
+    const stop = new AbortController();
+    const timers: NodeJS.Timeout[] = [];
+    const stopAfter = (ms: number, reason: unknown) => timers.push(setTimeout(() => stop.abort(reason), ms));
+    const stopSoon = () => stopAfter(GRACE_MS, signal?.reason);
+    signal?.addEventListener('abort', stopSoon);
+    if (timeout) stopAfter(timeout.ms, timeout.reason);
+    try {
+      return await this.piscina.run(task, { transferList: transfer as never, signal: stop.signal });
+    } catch (error) {
+      throw stop.signal.reason ?? error;
+    } finally {
+      signal?.removeEventListener('abort', stopSoon);
+      timers.forEach(clearTimeout);
+    }
   }
 }

@@ -1,10 +1,28 @@
 /** Errors as RFC 9457 problem documents. */
 import { STATUS_CODES } from 'node:http';
+import type { BaseLogger } from 'pino';
 import { z } from 'zod';
-import { INPUT_ERROR_CODES, type InputError, type InputErrorCode, type Place } from '../errors.js';
+import { INPUT_ERROR_CODES, InputError, type InputErrorCode, type Place } from '../errors.js';
 import { placeFields } from '../optimizer/contract.js';
 
-const SERVICE_CODES = ['bad-request', 'not-found', 'internal-error'] as const;
+const SERVICE_CODES = [
+  'bad-request',
+  'unsupported-encoding',
+  'unauthorized',
+  'not-found',
+  'method-not-allowed',
+  'rate-limited',
+  'overloaded',
+  'shutting-down',
+  'deadline-exceeded',
+  'out-of-memory',
+  'jobs-disabled',
+  'jobs-unavailable',
+  'idempotency-conflict',
+  'unsupported-job-format',
+  'killed-workers',
+  'internal-error',
+] as const;
 
 export const problemSchema = z
   .object({
@@ -33,3 +51,33 @@ const STATUSES: Partial<Record<InputErrorCode, number>> = {
 
 export const problemOf = ({ code, message, place }: InputError): Problem =>
   problem(STATUSES[code] ?? 422, code, message, place);
+
+/** Thrown to answer with a problem. */
+export class Refusal extends Error {
+  constructor(
+    readonly problem: Problem,
+    readonly headers: Readonly<Record<string, string>> = {},
+  ) {
+    super(problem.detail);
+  }
+}
+
+export const refusal = (status: number, code: Problem['code'], detail: string, headers?: Refusal['headers']): Refusal =>
+  new Refusal(problem(status, code, detail), headers);
+
+export const tryLater = (code: Problem['code'], detail: string): Refusal =>
+  refusal(503, code, detail, { 'retry-after': '1' });
+
+/** What to tell the caller about any exception. A fault of ours goes to the log, and not to the caller. */
+export function problemFor(error: unknown, log: Pick<BaseLogger, 'error'>): Problem {
+  if (error instanceof Refusal) return error.problem;
+  if (error instanceof InputError) return problemOf(error);
+  const { name, code, stack = '' } = error as NodeJS.ErrnoException;
+  // The message is left out, because it may quote the caller's code.
+  log.error({ fault: { name, code, frames: stack.match(/^ {4}at .*:\d+:\d+\)?$/gm) } }, 'internal error');
+  return problem(
+    500,
+    'internal-error',
+    'The service failed. Its log has the place, under the x-request-id or the job.',
+  );
+}

@@ -1,8 +1,10 @@
 /** The options of an optimization as a URL query. */
 
+import { parse } from 'node:querystring';
 import { z } from 'zod';
 import { INPUT_FORMATS } from '../formats/names.js';
 import { optionsSchema } from '../optimizer/contract.js';
+import { validate } from '../optimizer/validate.js';
 
 const { target, features, emit, maxRewrites, verify, remarks, trace } = optionsSchema.shape;
 
@@ -32,3 +34,16 @@ export const querySchema = z.strictObject({
   remarks: switchLike(remarks),
   trace: switchLike(trace),
 });
+
+export type Query = z.infer<typeof querySchema>;
+
+export const resultsQuerySchema = z.strictObject({
+  after: z.coerce.number().int().nonnegative().optional().describe('Leave out this many results, to resume a stream.'),
+  follow: z.stringbool().optional().describe('Wait for results until the job ends. On by default.'),
+});
+
+export const readQuery = <Schema extends z.ZodObject>(schema: Schema, query: unknown): z.infer<Schema> =>
+  validate(schema, { ...(query as object) }, Object.keys(schema.shape));
+
+/** A plus stays a plus, as in `features=+wavefrontsize64` and `gfx90a:xnack+`: no option holds a space. */
+export const parseQuery = (text: string): Record<string, unknown> => parse(text.replaceAll('+', '%2B'));

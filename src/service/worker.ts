@@ -1,71 +1,73 @@
-/** The pool's worker. Bodies arrive and leave as bytes, so the main thread never parses or prints a large one. */
+/** The pool's thread. Bodies arrive and leave as bytes, so the main thread never parses, hashes or prints one. */
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import type { MessagePort } from 'node:worker_threads';
 import { move, transferableSymbol, valueSymbol } from 'piscina';
 import { InputError } from '../errors.js';
-import { decodeText } from '../formats/source.js';
 import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
 import { runOptimizer } from '../optimizer/optimize.js';
-import { parseJson, validate, validateRequest } from '../optimizer/validate.js';
-import { PROBLEM_TYPE, problemOf } from './problem.js';
-import { querySchema } from './query.js';
+import type { Statistics } from '../passes/statistics.js';
+import { VERSION } from '../version.js';
+import type { Limits } from './limits.js';
+import { type Problem, problemOf } from './problem.js';
+import type { Query } from './query.js';
+import { type Envelope, readRequest } from './request-reader.js';
 
 export interface Task {
-  readonly body: Uint8Array;
-  readonly query: unknown;
-  /** Whether the request's content type, and what it accepts, are JSON. */
-  readonly isJson: boolean;
-  readonly wantsJson: boolean;
+  readonly bytes: Uint8Array;
+  readonly envelope: Envelope;
+  readonly query: Query;
+  readonly limits: Pick<Limits, 'maxInstructions' | 'maxJsonDepth'>;
+  /** Takes the request's key and says whether the cache holds its answer. */
+  readonly cache: MessagePort | undefined;
 }
 
 export interface Answer {
-  readonly status: number;
-  readonly headers: Record<string, string>;
-  readonly body: Uint8Array;
+  readonly bytes: Uint8Array;
+  readonly contentType: string;
+  readonly stats: Statistics;
+  /** Their codes, each once. */
+  readonly warnings: readonly string[];
 }
 
-/** A body is a whole request if it is JSON and the query names no format; otherwise it is the code alone. */
-function requestOf({ body, query, isJson }: Task): { request: OptimizeRequest; isRaw: boolean } {
-  const { format, ...options } = validate(querySchema, query, Object.keys(querySchema.shape));
-  const text = decodeText(body);
-  if (!format && (isJson || /^\s*\{/.test(text))) {
-    const fields = parseJson(text);
-    const isObject = typeof fields === 'object' && fields !== null && !Array.isArray(fields);
-    return { request: validateRequest(isObject ? { ...options, ...fields } : fields), isRaw: false };
-  }
-  const code = !format || format.endsWith('-text') ? text : parseJson(text);
-  return { request: validateRequest({ ...options, format: format ?? 'mir-text', code }), isRaw: true };
+/** `null` says that the cache holds the answer. */
+export type Report = Answer | Problem | null;
+
+/** Validation has put the fields in one order, so the key depends on neither the route nor the JSON's layout. */
+function keyOf({ code, target, ...options }: OptimizeRequest, wantsCodeAlone: boolean): string {
+  return (
+    createHash('sha256')
+      .update(JSON.stringify([VERSION, target?.toLowerCase(), options, wantsCodeAlone]))
+      // UTF-8 would give every unpaired surrogate the same bytes.
+      .update(typeof code === 'string' ? code : JSON.stringify(code), 'utf16le')
+      .digest('base64')
+  );
 }
 
-const encode = (status: number, contentType: string, text: string, headers: Answer['headers'] = {}): Answer => ({
-  status,
-  headers: { 'content-type': `${contentType}; charset=utf-8`, ...headers },
-  body: new TextEncoder().encode(text),
-});
+async function isCached(cache: MessagePort, key: string): Promise<boolean> {
+  cache.postMessage(key);
+  const [isHit] = await once(cache, 'message');
+  return isHit;
+}
 
-function summaryHeaders({ stats, diagnostics }: OptimizeResult): Answer['headers'] {
-  const warnings = new Set(diagnostics.flatMap(({ severity, code }) => (severity === 'warning' ? code : [])));
+function answerOf(result: OptimizeResult, wantsCodeAlone: boolean): Answer {
+  const text = wantsCodeAlone && typeof result.code === 'string' ? result.code : undefined;
   return {
-    'gcnopt-instructions-before': String(stats.before.instructions),
-    'gcnopt-instructions-after': String(stats.after.instructions),
-    ...(warnings.size > 0 && { 'gcnopt-warnings': [...warnings].join(', ') }),
+    bytes: new TextEncoder().encode(text ?? JSON.stringify(result)),
+    contentType: `${text === undefined ? 'application/json' : 'text/plain'}; charset=utf-8`,
+    stats: result.stats,
+    warnings: [...new Set(result.diagnostics.flatMap(({ severity, code }) => (severity === 'warning' ? code : [])))],
   };
 }
 
-function answer(task: Task): Answer {
+export default async function handle({ bytes, envelope, query, limits, cache }: Task): Promise<Report> {
   try {
-    const { request, isRaw } = requestOf(task);
-    const result = runOptimizer(request);
-    const headers = summaryHeaders(result);
-    if (isRaw && !task.wantsJson && typeof result.code === 'string')
-      return encode(200, 'text/plain', result.code, headers);
-    return encode(200, 'application/json', JSON.stringify(result), headers);
+    const { request, wantsCodeAlone } = readRequest(bytes, envelope, query, limits.maxJsonDepth);
+    if (cache && (await isCached(cache, keyOf(request, wantsCodeAlone)))) return null;
+    const answer = answerOf(runOptimizer(request, { mostInstructions: limits.maxInstructions }), wantsCodeAlone);
+    return move({ [transferableSymbol]: [answer.bytes.buffer], [valueSymbol]: answer } as never) as never;
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    const problem = problemOf(error);
-    return encode(problem.status, PROBLEM_TYPE, JSON.stringify(problem));
+    if (error instanceof InputError) return problemOf(error);
+    throw error;
   }
-}
-
-export default function handle(task: Task): unknown {
-  const value = answer(task);
-  return move({ [transferableSymbol]: [value.body.buffer], [valueSymbol]: value } as never);
 }

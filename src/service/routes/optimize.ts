@@ -1,0 +1,44 @@
+import type { FastifyInstance } from 'fastify';
+import { readBody } from '../body.js';
+import type { Outcome } from '../engine.js';
+import { refusal } from '../problem.js';
+import { type Context, endOf, orderOf } from './context.js';
+
+const headersOf = ({ answer: { contentType, stats, warnings }, cache }: Outcome) => ({
+  'content-type': contentType,
+  'gcnopt-cache': cache,
+  'gcnopt-instructions-before': stats.before.instructions,
+  'gcnopt-instructions-after': stats.after.instructions,
+  ...(warnings.length > 0 && { 'gcnopt-warnings': warnings.join(', ') }),
+});
+
+export function optimizeRoute(scope: FastifyInstance, { limits, engine, admission }: Context): void {
+  const slowBody = refusal(408, 'deadline-exceeded', `The body took more than ${limits.deadline} s to arrive.`);
+
+  scope.post('/v1/optimize', async (request, reply) => {
+    const { raw, headers } = request;
+    const ended = endOf(reply);
+    const stop = new AbortController();
+    const deadline = setTimeout(
+      () => stop.abort(raw.complete ? engine.pastDeadline : slowBody),
+      1000 * limits.deadline,
+    );
+    ended.addEventListener('abort', () => {
+      clearTimeout(deadline);
+      stop.abort(ended.reason);
+    });
+    const order = orderOf(request, stop.signal);
+    const share = admission.admit(ended);
+    const body = await readBody(raw, limits.maxBody, share, stop.signal);
+    const received = body.length;
+    const envelope = {
+      kind: 'body',
+      contentType: headers['content-type'] ?? '',
+      accept: headers.accept ?? '',
+    } as const;
+    const outcome = await engine.optimize(body, envelope, order);
+    const { bytes } = outcome.answer;
+    share.adjust(bytes.length - received);
+    return reply.headers(headersOf(outcome)).send(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  });
+}

@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { optimized } from '../support/http.js';
+import { CLI, gcnopt, run } from '../support/programs.js';
+import { chain } from '../support/workloads.js';
+
+const MIR = chain('f');
+const EXPECTED = optimized(MIR);
+const LIST_PACKAGES = `export function resolve(name, context, next) {
+  if (/^[@a-z][^:]*$/.test(name)) process._rawDebug(name);
+  return next(name, context);
+}`;
+const cwd = t.testdir({
+  'in.mir': MIR,
+  'wide.MIR': Buffer.from(`\uFEFF${MIR}`, 'utf16le'),
+  'broken.mir': MIR.replace('%2, %0', '%2, %9'),
+  'hooks.mjs': LIST_PACKAGES,
+  'register.mjs': "(await import('node:module')).register('./hooks.mjs', import.meta.url);",
+});
+const opt = (args, input = '') => gcnopt(['opt', '--target', 'gfx900', ...args], { cwd, input });
+
+t.test('reads a file or standard input, and writes standard output or a file', async (t) => {
+  t.has(opt(['in.mir']), { status: 0, stdout: EXPECTED, stderr: '' });
+  t.equal(opt([], MIR).stdout, EXPECTED);
+  t.has(opt(['wide.MIR', '-o', 'out.mir']), { status: 0, stdout: '' });
+  t.equal(readFileSync(join(cwd, 'out.mir'), 'utf8'), EXPECTED);
+  t.equal(opt(['in.mir', '--passes', '']).stdout, MIR);
+});
+
+t.test('tells JSON from text', async (t) => {
+  const json = opt(['in.mir', '--emit', 'mir', '--passes', '']).stdout;
+  t.equal(JSON.parse(json).functions[0].name, 'f');
+  t.match(opt(['--emit', 'mir-text'], json).stdout, /V_MAX3_I32/);
+});
+
+t.test('statistics on request', async (t) => {
+  const { stdout, stderr } = opt(['in.mir', '--stats']);
+  t.equal(stdout, EXPECTED);
+  t.match(stderr, /^pass +rewrites +before +after +ms\n.*^peephole .*^total +\d+ +7 +5 /ms);
+  t.has(JSON.parse(opt(['in.mir', '--json']).stdout), { code: EXPECTED, stats: { before: { instructions: 7 } } });
+});
+
+t.test('a fault is one line that names its place', async (t) => {
+  const fails = (args, stderr) => t.match(opt(args), { status: 1, stdout: /^$/, stderr }, args.join(' '));
+  fails(['broken.mir'], /^broken.mir:10:39: error: %9 is used but never defined.* \[undefined-register\]\n$/);
+  fails(['missing.mir'], /^gcnopt: error: .*no such file.*missing.mir'\n$/);
+  fails(['in.mir', '--target', 'gfx9000'], /^gcnopt: error: .*Did you mean "gfx900".*\n$/);
+  fails(['in.mir', '-o', 'no/such/out.mir'], /^gcnopt: error: .*no\/such.*\n$/);
+});
+
+t.test("loads none of the service's packages", async (t) => {
+  const args = ['--import', './register.mjs', CLI, 'opt', 'in.mir', '--target', 'gfx900'];
+  const { stdout, stderr } = run(process.execPath, args, { cwd });
+  t.equal(stdout, EXPECTED);
+  t.match(stderr, /^commander$/m);
+  t.notMatch(stderr, /fastify|zod|pino|piscina|bullmq|ioredis|prom-client|cli-progress/);
+});
