@@ -1,0 +1,21 @@
+# Compiles each .ll file in this folder to an object for the GPU, with gcnopt inside llc's pipeline.
+#
+#   make -j8 CPU=gfx1100                                 optimizes on this machine
+#   make -j8 CPU=gfx1100 SERVER=http://127.0.0.1:8080    optimizes on a service; its token is read from GCNOPT_TOKEN
+#
+# Where gcnopt gains nothing or the service is away, the object is plain llc's, so the build goes on.
+
+CPU ?= gfx1100
+GCNOPT ?= gcnopt
+BUILD ?= build/$(CPU)
+SERVER ?=
+
+OBJECTS := $(patsubst %.ll,$(BUILD)/%.o,$(wildcard *.ll))
+
+.PHONY: all
+.DELETE_ON_ERROR:
+
+all: $(OBJECTS)
+
+$(BUILD)/%.o: %.ll
+	$(GCNOPT) compile $< --target $(CPU) $(if $(SERVER),--server '$(SERVER)') -o $@
