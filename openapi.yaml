@@ -1126,8 +1126,13 @@ components:
                   - dag-combine
                   - regbank-combine
                   - isel-offset-fold
-                  - isel-uniform
                   - isel
+                  - thread-jumps
+                  - if-convert
+                  - simplify
+                  - isel-uniform
+                  - merge-loads
+                  - share
                   - peephole
                   - dce
               code:
@@ -2206,8 +2211,13 @@ components:
                   - dag-combine
                   - regbank-combine
                   - isel-offset-fold
-                  - isel-uniform
                   - isel
+                  - thread-jumps
+                  - if-convert
+                  - simplify
+                  - isel-uniform
+                  - merge-loads
+                  - share
                   - peephole
                   - dce
               summary:
@@ -2316,8 +2326,13 @@ components:
             - dag-combine
             - regbank-combine
             - isel-offset-fold
-            - isel-uniform
             - isel
+            - thread-jumps
+            - if-convert
+            - simplify
+            - isel-uniform
+            - merge-loads
+            - share
             - peephole
             - dce
         rule:
@@ -2452,8 +2467,13 @@ components:
                   - dag-combine
                   - regbank-combine
                   - isel-offset-fold
-                  - isel-uniform
                   - isel
+                  - thread-jumps
+                  - if-convert
+                  - simplify
+                  - isel-uniform
+                  - merge-loads
+                  - share
                   - peephole
                   - dce
               why:
@@ -2507,8 +2527,13 @@ components:
                   - dag-combine
                   - regbank-combine
                   - isel-offset-fold
-                  - isel-uniform
                   - isel
+                  - thread-jumps
+                  - if-convert
+                  - simplify
+                  - isel-uniform
+                  - merge-loads
+                  - share
                   - peephole
                   - dce
               rewrites:

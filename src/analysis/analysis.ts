@@ -22,6 +22,7 @@ export class Analysis {
   /** The floating-point mode is not the same throughout. */
   hasUnknownMode = false;
   sccCrossesBlocks = false;
+  hasCalls = false;
   /** Opcodes that LLVM 19 lacks in this shape may be written. */
   isCurrentDialect = false;
   /** Known bits of each value, by the slice's offset and width. */
@@ -60,6 +61,7 @@ export class Analysis {
   private note(instruction: Instruction): void {
     const { opcode } = instruction;
     this.hasUnknownMode ||= (instruction.writes & MODE) !== 0;
+    this.hasCalls ||= opcode.has('call');
     if (opcode.isGeneric) {
       this.isGeneric = true;
       const { intrinsic } = instruction;

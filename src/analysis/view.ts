@@ -85,6 +85,14 @@ export class Viewer {
     if (operation.family === i.low16 && (isA(first, i.zext16) || isA(first, i.sext16)))
       return first.args[0] as Expression;
     if (operation.family === i.select && first.kind === 'constant' && !instruction) return first.value ? second : third;
+    if (
+      operation.family === i.select &&
+      operation.bits === 1 &&
+      second.kind === 'constant' &&
+      third.kind === 'constant' &&
+      !instruction
+    )
+      return second.value === third.value ? second : second.value ? first : i.not(first);
     // Float arithmetic is left to the hardware: the model is not exact for NaN payloads and approximations.
     if (
       instruction ||

@@ -38,6 +38,8 @@ export interface FunctionTraits {
   needsSelection: boolean;
   /** The greatest value that a physical register can hold on entry. */
   entryLimits: ReadonlyMap<string, number>;
+  /** The register pair that points to a kernel's arguments. */
+  kernelArguments?: string | undefined;
   /** The register that holds all three work-item ids, 10 bits each. */
   packedWorkItemIds?: string | undefined;
 }

@@ -106,7 +106,14 @@ export const rcp = approximate('rcp', (a) => 1 / a);
 export const rcpForDivision = approximate('rcpForDivision', (a) => 1 / a);
 export const rsq = approximate('rsq', (a) => 1 / Math.sqrt(a));
 export const sqrt = approximate('sqrt', Math.sqrt);
-export const exp2 = approximate('exp2', (a) => 2 ** a);
+const plainExp2 = approximate('plainExp2', (a) => 2 ** a);
+/** Both zeros give 1, which a proof may rely on. */
+export const exp2 = family(
+  'exp2',
+  [[W], W],
+  (context, a) => plainExp2.at(a.bits).meaning(context, t.ite(t.ne(a, t.signBit(a.bits)), a, 0)),
+  { usesMode: true },
+);
 export const log2 = approximate('log2', Math.log2);
 /** The angle is in turns. */
 export const sin = unary('sin', (a) => Math.sin(2 * Math.PI * (a % 1)));

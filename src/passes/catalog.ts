@@ -3,11 +3,16 @@
 import { RULES } from '../rules/index.js';
 import type { PassName } from '../rules/rule.js';
 import { removeUnmerges } from './artifacts.js';
+import { simplifyBranches } from './control/branches.js';
+import { convertIfs } from './control/if-convert.js';
+import { threadJumps } from './control/thread-jumps.js';
 import { eliminateDeadCode } from './dce.js';
 import { selectInstructions } from './isel.js';
+import { mergeLoads } from './merge-loads.js';
 import { foldOperands } from './peephole.js';
 import type { Editor } from './rewrite/editor.js';
 import { RuleSet } from './rewrite/engine.js';
+import { shareComputations } from './share.js';
 import { moveUniformCode } from './uniform.js';
 
 export interface Pass {
@@ -15,10 +20,10 @@ export interface Pass {
   readonly run: (editor: Editor) => void;
 }
 
-function rulesOf(pass: PassName): Pass['run'] {
+function rulesOf(...passes: PassName[]): Pass['run'] {
   let rules: RuleSet | undefined;
   return (editor) => {
-    rules ??= new RuleSet(RULES.filter((rule) => rule.pass === pass));
+    rules ??= new RuleSet(RULES.filter((rule) => passes.includes(rule.pass)));
     rules.run(editor);
   };
 }
@@ -50,6 +55,17 @@ export const PASSES: Record<PassName, Pass> = {
   isel: {
     summary: 'Selects machine instructions for a DAG. MIR from llc is left for llc to select.',
     run: selectInstructions,
+  },
+  'thread-jumps': { summary: 'Sends paths that set a uniform flag straight past the branch on it.', run: threadJumps },
+  'if-convert': { summary: 'Turns small divergent ifs into selects.', run: convertIfs },
+  simplify: {
+    summary: 'Fuses instructions, shortens address arithmetic and boolean logic, and drops what changes nothing.',
+    run: inTurn(rulesOf('dag-combine', 'simplify'), simplifyBranches),
+  },
+  'merge-loads': { summary: 'Merges kernel-argument loads, and other neighbouring scalar loads.', run: mergeLoads },
+  share: {
+    summary: 'Computes repeated constants, tuples and instructions once, within the register budget.',
+    run: shareComputations,
   },
   peephole: { summary: 'Folds inline constants, literals and scalar registers into their users.', run: foldOperands },
   dce: { summary: 'Erases instructions whose results are never used.', run: eliminateDeadCode },

@@ -90,7 +90,10 @@ function willShrink({ opcode, operands, defCount }: Instruction): boolean {
     if (shape.classes.length === 0 && operand?.kind === 'immediate' && operand.value !== 0) return false;
     hasVectorSource ||= operand?.kind === 'virtual' && operand.value.bank === 'vgpr' && shape.tiedTo < 0;
   }
-  return hasVectorSource || opcode.indexOf('src1') < 0;
+  // The sources of v_cndmask cannot change places.
+  const second = operands[opcode.indexOf('src1')];
+  if (opcode.name.startsWith('V_CNDMASK')) return second?.kind === 'virtual' && second.value.bank === 'vgpr';
+  return hasVectorSource || !second;
 }
 
 export function footprintOf(instruction: Instruction, target: Target): Footprint {

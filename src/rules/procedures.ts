@@ -39,5 +39,27 @@ export const PROCEDURES = {
     'isel',
     'Uniform nodes become scalar instructions where the target has them, and all others vector ones.',
   ),
+  threadJump: procedure(
+    'thread-jump',
+    'thread-jumps',
+    'A path that sets a uniform flag to a constant goes straight to where the branch on that flag would send it.',
+  ),
+  ifToSelect: procedure(
+    'if-to-select',
+    'if-convert',
+    'Running a short arm in every lane and choosing afterwards costs less than changing EXEC twice.',
+  ),
+  scalarBranch: procedure(
+    'scalar-branch',
+    'simplify',
+    'A branch on a scalar condition tests SCC, and needs no lane mask.',
+  ),
+  mergeLoads: procedure(
+    'merge-scalar-loads',
+    'merge-loads',
+    'One wide scalar load fetches neighbouring words of memory that cannot change.',
+  ),
+  reuse: procedure('reuse', 'share', 'The same value has been computed on every path to here, in all these lanes.'),
+  hoist: procedure('hoist', 'share', 'The same value is computed on several paths, and once before they part will do.'),
   deadInstruction: procedure('dead-instruction', 'dce', 'Nothing uses its results, and it has no other effect.'),
 } as const;

@@ -2,7 +2,14 @@
 import { type FactsOf, symbolicFacts, TRANSFERS } from '../../dist/analysis/facts.js';
 import { DEFAULT_MODE, type FloatMode } from '../../dist/ir/function.js';
 import { canonicalize } from '../../dist/meaning/float.js';
-import { type Context, type Expression, nodesOf, type Operation, termOf } from '../../dist/meaning/operation.js';
+import {
+  type Context,
+  type Expression,
+  nodesOf,
+  type Operation,
+  termOf,
+  type Variable,
+} from '../../dist/meaning/operation.js';
 import { promiseOf } from '../../dist/meaning/promises.js';
 import * as t from '../../dist/meaning/term.js';
 import { type Guard, MODE_SETTINGS, type Rule } from '../../dist/rules/rule.js';
@@ -67,7 +74,7 @@ function assumptionOf(guard: Guard, context: Context, leaf: Leaves): t.Term {
 export function ruleClaim({ name, from, to, when = [] }: Rule): Claim {
   const variables = [...new Set(nodesOf(from).flatMap(({ args }) => args.filter((arg) => arg.kind === 'variable')))];
   const leaf: Leaves = (variable) => {
-    const position = variables.findIndex((each) => each === variable);
+    const position = variables.indexOf(variable as Variable);
     if (position < 0) throw new Error(`${name} uses a variable that its pattern does not bind`);
     return t.input(position + 1, variable.bits);
   };

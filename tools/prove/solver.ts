@@ -1,5 +1,5 @@
 /** Z3, asked one question at a time. */
-import { init, killThreads } from 'z3-solver';
+import { init, killThreads, Z3_error_code, Z3_lbool } from 'z3-solver';
 import { type Bits, bitsOf } from '../../dist/meaning/bits.js';
 import type { Term } from '../../dist/meaning/term.js';
 import { formulaOf } from './smt.js';
@@ -13,11 +13,13 @@ export interface Solver {
 }
 
 /** A limit in Z3's own units of work, so that every machine gives the same answers. The time limit is a backstop. */
-const WORK_LIMIT = 40_000_000;
-const TIME_LIMIT_MS = 120_000;
+const WORK_LIMIT = 20_000_000;
+const TIME_LIMIT_MS = 60_000;
 
 export async function startSolver(): Promise<Solver> {
   const { Z3, em } = await init();
+  Z3.global_param_set('rlimit', String(WORK_LIMIT));
+  Z3.global_param_set('timeout', String(TIME_LIMIT_MS));
   const answers = new Map<string, Answer>();
 
   async function ask(text: string, inputs: ReadonlyMap<number, number>): Promise<Answer> {
@@ -25,15 +27,16 @@ export async function startSolver(): Promise<Solver> {
     const context = Z3.mk_context(config);
     Z3.del_config(config);
     try {
-      const limits = `(set-option :rlimit ${WORK_LIMIT}) (set-option :timeout ${TIME_LIMIT_MS})`;
-      const verdict = (await Z3.eval_smtlib2_string(context, `${limits}\n${text}\n(check-sat)`)).trim();
-      if (verdict === 'unsat') return { kind: 'never' };
-      if (verdict === 'unknown' || /canceled|resource limit/.test(verdict)) return { kind: 'unknown' };
-      if (verdict !== 'sat') throw new Error(`Z3 says: ${verdict}`);
+      const solver = Z3.mk_solver(context);
+      Z3.solver_from_string(context, solver, text);
+      if (Z3.get_error_code(context) !== Z3_error_code.Z3_OK)
+        throw new Error(Z3.get_error_msg(context, Z3.get_error_code(context)));
+      const verdict = await Z3.solver_check(context, solver);
+      if (verdict !== Z3_lbool.Z3_L_TRUE) return { kind: verdict === Z3_lbool.Z3_L_FALSE ? 'never' : 'unknown' };
+      const model = Z3.model_to_string(context, Z3.solver_get_model(context, solver));
       const values: Bits[] = [];
       for (const [position, bits] of inputs) {
-        const [, digits] =
-          /#([xb][\da-f]+)/.exec(await Z3.eval_smtlib2_string(context, `(get-value (input${position}))`)) ?? [];
+        const digits = new RegExp(`^input${position} -> #([xb][\\da-f]+)`, 'm').exec(model)?.[1] ?? 'x0';
         values[position] = bitsOf(BigInt(`0${digits}`), bits);
       }
       return { kind: 'example', inputs: values };

@@ -152,6 +152,7 @@ export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): Functi
     returnsHalfRegister: / (i16|half|bfloat) $/.test(` ${prefix}`) && !/\b(zeroext|signext)\b/.test(prefix),
     needsSelection: false,
     entryLimits: workItemLimits(header, irFunction),
+    kernelArguments: header.isEntryFunction ? header.argument('kernargSegmentPtr')?.register : undefined,
     packedWorkItemIds: firstId?.isMasked ? firstId.register : undefined,
   };
 }

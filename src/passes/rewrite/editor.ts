@@ -30,6 +30,7 @@ interface Change {
   readonly undo: () => void;
   readonly inserted?: Instruction;
   readonly erased?: Instruction;
+  readonly split?: Value;
 }
 
 export interface Savepoint {
@@ -89,6 +90,23 @@ export class Editor {
     if (!block) throw new Error('the instruction to replace is in no block');
     this.erase(old);
     this.insert(replacement, block, next, region);
+  }
+
+  /** Moves an instruction as it is. Its sources may now be read in another order. */
+  move(instruction: Instruction, block: Block, before: Instruction | undefined, region: Region): void {
+    const old = instruction.region;
+    this.erase(instruction);
+    this.onUndo(() => {
+      instruction.region = old;
+    });
+    this.insert(instruction, block, before, region);
+    for (const operand of instruction.operands)
+      if (operand.kind === 'virtual' && !(operand.flags & DEF)) this.extend(operand.value);
+  }
+
+  /** The value no longer reaches all the debug instructions that name it. */
+  forgetDebugUsesOnCommit(value: Value): void {
+    if (value.debugUses?.length) this.changes.push({ undo: () => {}, split: value });
   }
 
   /** Registers the way to take back a change that is no insertion or erasure. */
@@ -170,7 +188,8 @@ export class Editor {
     this.fn.isChanged = true;
     this.added = [];
     for (const value of this.extended) value.hasStaleFlags = true;
-    for (const { inserted, erased } of this.changes) {
+    for (const { inserted, erased, split } of this.changes) {
+      if (split) forgetDebugUses(split);
       if (inserted?.block) this.added.push(inserted);
       if (erased) touched.push(erased);
       for (const operand of erased?.operands ?? [])

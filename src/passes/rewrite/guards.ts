@@ -1,8 +1,10 @@
 /** Decides a rule's guards for one match. */
+
 import { factsOf } from '../../analysis/known-bits.js';
 import type { Viewer } from '../../analysis/view.js';
 import { flagBits } from '../../ir/instruction.js';
 import * as f from '../../meaning/float.js';
+import * as x from '../../meaning/float-functions.js';
 import { select } from '../../meaning/integer.js';
 import { compile, type Expression } from '../../meaning/operation.js';
 import { type Guard, MODE_SETTINGS } from '../../rules/rule.js';
@@ -10,7 +12,22 @@ import type { Bindings } from './matcher.js';
 
 /** Before gfx9 these hand a denormal on whatever the mode says. */
 const CHOOSERS = new Set([f.fmin, f.fmax, f.fmin3, f.fmax3, f.fmed3]);
-const ROUNDERS = new Set([f.fadd, f.fsub, f.fmul, f.fma, f.fmad, f.canonicalize]);
+const ROUNDERS = new Set([
+  f.fadd,
+  f.fsub,
+  f.fmul,
+  f.fma,
+  f.fmad,
+  f.canonicalize,
+  x.rcp,
+  x.rsq,
+  x.sqrt,
+  x.exp2,
+  x.log2,
+  x.ldexp,
+  x.i32ToF32,
+  x.u32ToF32,
+]);
 
 function isCanonical(expression: Expression, viewer: Viewer, depth = 0): boolean {
   const { fn, target } = viewer.analysis;

@@ -1,4 +1,5 @@
 /** Turns expressions into selected instructions. Rules' results and whole DAGs both go through it. */
+
 import { isLaneMask, type Leaf } from '../../analysis/resolve.js';
 import { conditionOf, isSccLive, sccWriter } from '../../analysis/scc.js';
 import { isUniform } from '../../analysis/uniformity.js';
@@ -13,12 +14,14 @@ import {
   constant,
   type Expression,
   isA,
+  isConstant,
   isSame,
   type Node,
   nodesOf,
   type Slice,
   slice,
 } from '../../meaning/operation.js';
+import { NEGATIONS } from '../../rules/comparisons.js';
 import { EXPANSIONS } from '../../rules/expansions.js';
 import type { Rule } from '../../rules/rule.js';
 import type { OperandShape } from '../../target/opcodes.js';
@@ -45,6 +48,9 @@ export const AS_GIVEN: Expander = {
 const expansions = new PatternIndex<Rule>();
 for (const rule of EXPANSIONS) expansions.add(rule.from, rule);
 
+const negations = new PatternIndex<Rule>();
+for (const rule of NEGATIONS) negations.add(rule.from, rule);
+
 export class Selector {
   /** What has been computed at this cursor, so that an expression used twice is emitted once. */
   private readonly computed: { expression: Expression; result: Slice }[] = [];
@@ -64,7 +70,26 @@ export class Selector {
     if (unit === 'either' && isUniform(expression, this.cursor.viewer))
       return this.compute(expression, 'scalar') ?? this.compute(expression, 'vector');
     const chosen = unit === 'scalar' ? unit : 'vector';
-    return this.computeDirectly(expression, chosen) ?? this.cheapest(this.expansionsOf(expression, chosen));
+    return (
+      this.computeOpposite(expression, chosen) ??
+      this.computeDirectly(expression, chosen) ??
+      this.cheapest(this.expansionsOf(expression, chosen))
+    );
+  }
+
+  /** A negated comparison as the opposite one, where the comparison has no other use or only sets SCC. */
+  private computeOpposite(node: Node, unit: 'scalar' | 'vector'): Leaf | undefined {
+    const { viewer } = this.cursor;
+    const inner = node.args.find(({ kind }) => kind !== 'constant');
+    if (!negations.has(node.operation) || (inner?.kind === 'slice' && inner.value.useCount > 0)) return undefined;
+    for (const { item: rule, variants } of negations.at(node.operation)) {
+      const bindings = variants.reduce<Bindings | undefined>(
+        (found, variant) => found ?? match(variant, node, viewer),
+        undefined,
+      );
+      if (bindings) return this.cheapest([() => this.compute(viewer.instantiate(rule.to, bindings), unit)]);
+    }
+    return undefined;
   }
 
   /** Computes the node's own operation with one instruction. */
@@ -94,6 +119,8 @@ export class Selector {
   /** Makes SCC hold a uniform boolean at the cursor. */
   private setScc(expression: Expression): boolean {
     const { cursor } = this;
+    const setter = this.sccSetterOf(expression);
+    if (setter) return this.keepSccAlive(setter);
     const leaf =
       expression.kind === 'node'
         ? (this.compute(expression, 'scalar') ?? this.compute(expression, 'vector'))
@@ -115,6 +142,17 @@ export class Selector {
     return this.keepSccAlive(
       cursor.emit(`S_AND_B${waveSize}`, [cursor.editor.fn.newValue(maskClass.name)], [mask, exec]),
     );
+  }
+
+  /** The instruction whose SCC, still standing, says that the tested value is not 0. */
+  private sccSetterOf(expression: Expression): Instruction | undefined {
+    const [tested, zero] = isA(expression, i.ne) ? expression.args : [];
+    const writer =
+      tested?.kind === 'slice' && isConstant(zero, 0) && tested.bits === tested.value.bits
+        ? tested.value.definition
+        : undefined;
+    const isTested = writer?.defCount === 1 && isA(this.cursor.viewer.formOf(writer, false)?.condition, i.ne);
+    return isTested && sccWriter(this.cursor.previous) === writer ? writer : undefined;
   }
 
   private isAvailable({ value }: Slice, unit: UnitChoice): boolean {

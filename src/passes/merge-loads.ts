@@ -1,0 +1,201 @@
+/** Merges scalar loads from neighbouring addresses of memory that cannot change into one wide load. */
+import { commonDominator, dominates } from '../analysis/control-flow.js';
+import { Pressure } from '../analysis/pressure.js';
+import { resolveOperand } from '../analysis/resolve.js';
+import type { Block } from '../ir/block.js';
+import type { Instruction } from '../ir/instruction.js';
+import { cloneOperand, definition, EARLY_CLOBBER, immediate, use, type Value } from '../ir/operand.js';
+import { accessOf, isPlainAccess } from '../meaning/memory.js';
+import { type Slice, slice } from '../meaning/operation.js';
+import { PROCEDURES } from '../rules/procedures.js';
+import { fitsOffset, scalarOffsets, scalarOffsetUnit } from '../target/offsets.js';
+import { opcodeNamed } from '../target/opcodes.js';
+import { classNamed, classOfPart, subregisterAt } from '../target/registers.js';
+import type { Editor } from './rewrite/editor.js';
+import { Cursor } from './select/cursor.js';
+import { emitTuple, operandIn } from './select/registers.js';
+
+/** Offsets and sizes are in 32-bit words. */
+interface Load {
+  readonly result: Value;
+  readonly start: number;
+  readonly end: number;
+  readonly position: number;
+}
+
+interface Group {
+  readonly base: Slice;
+  /** All of the kernel-argument segment may be read at any time. */
+  readonly isKernelArguments: boolean;
+  readonly loads: Load[];
+}
+
+const WIDTHS = [16, 8, 4, 2];
+const MOST_USES = 256;
+
+function groupLoads({ analysis, fn }: Editor): Group[] {
+  const groups = new Map<string, Group>();
+  for (const [position, instruction] of analysis.instructions().entries()) {
+    if (!instruction.opcode.has('smem') || !/^S_LOAD_DWORD(X\d+)?_IMM(_ec)?$/.test(instruction.opcode.name)) continue;
+    const [access, pointer, result] = [accessOf(instruction), instruction.register(1), instruction.result()];
+    const start = (instruction.field('offset') * scalarOffsetUnit(fn.target)) / 4;
+    if (
+      !access ||
+      !pointer ||
+      !result ||
+      result.isPinned ||
+      result.useCount > MOST_USES ||
+      !Number.isInteger(start) ||
+      start < 0 ||
+      instruction.field('cpol') !== 0
+    )
+      continue;
+    const base = resolveOperand(pointer, 64, instruction);
+    if (
+      base.kind !== 'slice' ||
+      base.value.bank !== 'sgpr' ||
+      !isPlainAccess(instruction) ||
+      !/invariant|addrspace 4/.test(instruction.memory)
+    )
+      continue;
+    const source = base.value.definition?.operands[1];
+    const isKernelArguments =
+      source?.kind === 'physical' &&
+      source.name === fn.traits.kernelArguments &&
+      base.value.definition?.block === analysis.order[0];
+    const key = `${base.value.name} ${base.offset} ${isKernelArguments || instruction.block?.number}`;
+    const group = groups.get(key) ?? { base, isKernelArguments, loads: [] };
+    groups.set(key, group);
+    group.loads.push({ result, start, end: start + access.bytes / 4, position });
+  }
+  return [...groups.values()].filter(({ loads }) => loads.length > 1);
+}
+
+/** Whether every user of the load can read its words in place, in a tuple that starts at word `origin`. */
+function isAligned({ result, start }: Load, origin: number): boolean {
+  return [...result.uses()].every(
+    ({ offset, bits }) => (32 * (start - origin) + offset) % Math.min(Math.max(bits, 32), 128) === 0,
+  );
+}
+
+class Merger {
+  private readonly pressure: Pressure;
+
+  constructor(private readonly editor: Editor) {
+    this.pressure = new Pressure(editor.analysis);
+  }
+
+  mergeGroup(group: Group): void {
+    const loads = group.loads.sort((a, b) => a.start - b.start);
+    // Words between two that the code reads can be read too; nothing is known of those beyond.
+    const [least, greatest] = [
+      group.isKernelArguments ? 0 : (loads[0] as Load).start,
+      loads.reduce((end, load) => Math.max(end, load.end), 0),
+    ];
+    for (let index = 0; index < loads.length; ) {
+      const first = loads[index] as Load;
+      const nearby = loads.slice(index, index + 64);
+      const windows = WIDTHS.flatMap((width) =>
+        [0, 1, 2, 3, first.start + width - greatest].flatMap((lead) => {
+          const origin = first.start - lead;
+          if (lead < 0 || origin < least || origin + width > greatest) return [];
+          const outside = nearby.findIndex((load) => load.end > origin + width || !isAligned(load, origin));
+          return { origin, width, members: nearby.slice(0, outside < 0 ? undefined : outside) };
+        }),
+      ).filter(({ members }) => members.length > 1);
+      windows.sort((a, b) => b.members.length - a.members.length || a.width - b.width);
+      const merged = windows
+        .slice(0, 6)
+        .find(({ origin, width, members }) => this.merge(group, origin, width, members));
+      index += merged?.members.length ?? 1;
+    }
+  }
+
+  private merge({ base, isKernelArguments }: Group, origin: number, width: number, members: readonly Load[]): boolean {
+    const { editor } = this;
+    const { target } = editor.fn;
+    const loads = members
+      .toSorted((a, b) => a.position - b.position)
+      .map(({ result }) => result.definition as Instruction);
+    const blocks = loads.map(({ block }) => block as Block);
+    const home = blocks.reduce(commonDominator);
+    const anchor = blocks[0] === home ? loads[0] : home.terminators()[0];
+    const baseBlock = base.value.definition?.block;
+    if (!anchor || !baseBlock || !dominates(baseBlock, home) || !fitsOffset(4 * origin, scalarOffsets(target)))
+      return false;
+    // A load that is replayed after a page fault must not have overwritten its own address.
+    const isEarlyClobber = target.has('xnack-support');
+    const opcode = opcodeNamed(`S_LOAD_DWORDX${width}_IMM${isEarlyClobber ? '_ec' : ''}`);
+    const used = members.reduce((sum, { start, end }) => sum + end - start, 0);
+    return editor.attempt(PROCEDURES.mergeLoads, anchor, 'cheaper', () => {
+      const cursor = Cursor.before(anchor, editor);
+      const pointer = operandIn(slice(base.value, base.offset, 64), classNamed('sreg_64'), cursor);
+      const wide = editor.fn.newValue(`sgpr_${32 * width}`);
+      if (!pointer || !(opcode.has('stable') || editor.analysis.isCurrentDialect)) return false;
+      const load = cursor.emit(
+        opcode,
+        [definition(wide, isEarlyClobber ? EARLY_CLOBBER : 0)],
+        [pointer, immediate((4 * origin) / scalarOffsetUnit(target)), immediate(0)],
+      );
+      const space = /addrspace \d+/.exec(loads[0]?.memory ?? '')?.[0] ?? 'addrspace 4';
+      load.memory = `(${isKernelArguments ? 'dereferenceable ' : ''}invariant load (s${32 * width}), align 4, ${space})`;
+      for (const { result, start } of members) this.redirectUsers(result, wide, 32 * (start - origin));
+      const reach = Math.max(...blocks.map(({ order }) => order));
+      const earlier = members.reduce(
+        (sum, { start, end }, index) =>
+          sum + (members[index]?.result.definition?.block === home && reach > home.order ? 0 : end - start),
+        0,
+      );
+      return (
+        this.pressure.reserve('sgpr', Math.max(0, width - used), home.order, home.order) &&
+        this.pressure.reserve('sgpr', Math.min(earlier, width), home.order, reach)
+      );
+    });
+  }
+
+  private redirectUsers(old: Value, wide: Value, offset: number): void {
+    const { editor } = this;
+    editor.extend(wide);
+    const part = (start: number, bits: number) =>
+      use(wide, bits === wide.bits ? undefined : subregisterAt(offset + start, bits));
+    for (const user of new Set([...old.uses()].map(({ instruction }) => instruction))) {
+      const fits = user.operands.every((operand) => {
+        if (operand.kind !== 'virtual' || operand.value !== old) return true;
+        const subregister = subregisterAt(offset + operand.offset, operand.bits);
+        return (
+          !user.isOpaque &&
+          !user.opcode.isPhi &&
+          operand.bits >= 32 &&
+          (operand.bits === wide.bits ||
+            (subregister && wide.registerClass && classOfPart(wide.registerClass, subregister)))
+        );
+      });
+      if (fits)
+        editor.replace(
+          user,
+          user.withOperands(
+            user.operands.map((operand) =>
+              operand.kind === 'virtual' && operand.value === old
+                ? part(operand.offset, operand.bits)
+                : cloneOperand(operand),
+            ),
+          ),
+        );
+    }
+    const cursor = Cursor.replacing(old.definition as Instruction, editor);
+    if (old.useCount === 0) return;
+    if (old.bits === 32) cursor.emit('COPY', [old], [part(0, 32)]);
+    else
+      emitTuple(
+        old,
+        Array.from({ length: old.bits / 32 }, (_, word) => part(32 * word, 32)),
+        cursor,
+      );
+  }
+}
+
+export function mergeLoads(editor: Editor): void {
+  const groups = editor.analysis.isGeneric ? [] : groupLoads(editor);
+  const merger = groups.length > 0 ? new Merger(editor) : undefined;
+  for (const group of groups) merger?.mergeGroup(group);
+}
