@@ -4,7 +4,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { mapConcurrently } from '../../src/compile/modules.js';
+import { mapConcurrently } from '../../src/cli/compile-files.js';
 import { CompileError } from '../../src/compile/program.js';
 import { unpackInto } from './packages.js';
 import { type Program, SUITES, type SuiteName } from './suites.js';

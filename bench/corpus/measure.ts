@@ -1,7 +1,8 @@
 /** The final code of llc alone against that of the round trip, for one CPU and stage. */
+
+import { compileFile, type ModuleFile, mapConcurrently } from '../../src/cli/compile-files.js';
 import { instructionsOf } from '../../src/compile/assembly.js';
 import type { Code, Compiled, CompileOptions } from '../../src/compile/compile.js';
-import { compileFile, type ModuleFile, mapConcurrently } from '../../src/compile/modules.js';
 import { runProgram } from '../../src/compile/program.js';
 import { reportOfRun } from '../../src/report/labels.js';
 import { type ModuleReport, moduleReport, type Report } from '../../src/report/report.js';

@@ -1,9 +1,9 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import type { Compiled } from '../compile/compile.js';
+import type { Compiled, Refused } from '../compile/compile.js';
 import type { Outcome } from '../compile/judge.js';
-import type { ModuleFile, Refused } from '../compile/modules.js';
+import type { ModuleFile } from './compile-files.js';
 import { aboutCommand, type CompileFlags, compileOptionsOf, jobsOf, withCompileOptions } from './compile-options.js';
 import { Failure, printable } from './failure.js';
 import {
@@ -84,7 +84,7 @@ async function saveMir({ name, output }: Job, { stoppedMir, result }: Compiled):
 }
 
 async function plan(input: string, { output }: Flags, extension: string): Promise<Job[]> {
-  const { isFolder, listModules } = await import('../compile/modules.js');
+  const { isFolder, listModules } = await import('./compile-files.js');
   const modules = await listModules(input);
   const renamed = (path: string): string => withoutExtension(path) + extension;
   if (output === '-' && (await isFolder(input)))
@@ -102,7 +102,7 @@ function clashOf(job: Job, firstByOutput: ReadonlyMap<string, Job>): Refused | u
 }
 
 async function compile(input: string, flags: Flags): Promise<void> {
-  const { compileFile, mapConcurrently, refusal } = await import('../compile/modules.js');
+  const { compileFile, mapConcurrently, refusal } = await import('./compile-files.js');
   const filetype = flags.filetype ?? (/\.(o|obj)$/i.test(flags.output ?? '') ? 'obj' : 'asm');
   const shared = await compileOptionsOf(flags, filetype);
   const options = { ...shared, optimize: { ...shared.optimize, remarks: wantsRemarks(flags) } };

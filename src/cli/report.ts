@@ -28,7 +28,7 @@ const THRESHOLD_MISSED = 2;
 
 async function measure(input: string, flags: Flags): Promise<Report> {
   const [{ compileFile, listModules, mapConcurrently }, { moduleReport }, { reportOfRun }] = await Promise.all([
-    import('../compile/modules.js'),
+    import('./compile-files.js'),
     import('../report/report.js'),
     import('../report/labels.js'),
   ]);

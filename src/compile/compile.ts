@@ -46,6 +46,12 @@ export interface Compiled extends Verdict, Exchange {
   readonly timesMs: Readonly<Record<Phase, number>>;
 }
 
+/** A module that llc alone cannot compile. */
+export interface Refused {
+  readonly outcome: 'error';
+  readonly reason: string;
+}
+
 interface Candidate extends Verdict {
   readonly code?: Code;
   /** Compiles the same code again, as an object file. */

@@ -1,8 +1,7 @@
 /** A report as it is saved: the final code of each module, before and after. All else derives from it. */
 import { z } from 'zod';
-import type { Compiled } from '../compile/compile.js';
+import type { Compiled, Refused } from '../compile/compile.js';
 import { OUTCOMES } from '../compile/judge.js';
-import type { Refused } from '../compile/modules.js';
 import { InputError } from '../errors.js';
 import { parseJson, validate } from '../optimizer/validate.js';
 

@@ -37,17 +37,19 @@ t.test('a tree is mirrored, and a bad module costs only itself', needs('llc-22',
       'bad.ll': '\ndefine void @f( {',
       'host.ll': 'target triple = "x86_64-linux-gnu"',
       'stopped.ll': '--- |\n',
+      'dangling.ll': t.fixture('symlink', 'absent.ll'),
       'notes.txt': 'no module',
     },
   });
   const { status, stderr } = compile(cwd, ['in', ...TARGET, '-o', 'out']);
   t.equal(status, 1);
   t.match(stderr, /bad\.ll: error: llc-22: line 2, column \d+: /);
+  t.match(stderr, /dangling\.ll: error: ENOENT/);
   t.match(stderr, /host\.ll: error: this module is for "x86_64/);
   t.match(stderr, /stopped\.ll: error: this is MIR/);
   t.match(stderr, /code\.ll: error: .*already the output of in\/code\.bc/);
   t.match(stderr, /idle\.ll: note: kept plain llc's output: there is nothing to gain/);
-  t.match(stderr, '8 modules: 3 optimized, 1 left to plain llc, 4 not compiled');
+  t.match(stderr, '9 modules: 3 optimized, 1 left to plain llc, 5 not compiled');
   const read = (name) => readFileSync(join(cwd, 'out', name), 'utf8');
   t.equal(read('größe 1.s'), read('marked.s'));
   t.equal(read('code.s'), read('marked.s'));

@@ -205,3 +205,22 @@ t.test('the keyboard alone reaches a step and the rule of a line', needs('chromi
   await tabTo('#save-output');
   t.same(faults, []);
 });
+
+t.test('a service with tokens asks for one, and the curl command leaves it out', needs('chromium'), async (t) => {
+  const token = 'a-token-made-up-for-this-test';
+  const [browser, url] = await Promise.all([launch(t), serve(t, { tokens: [token] })]);
+  const { page, faults } = await open(browser, url);
+  const enter = async (text) => {
+    await settled(page);
+    await page.getByLabel('This service needs a token').fill(text);
+    await page.keyboard.press('Enter');
+    await settled(page);
+  };
+  await enter('wrong');
+  t.match(await page.locator('#problem').innerText(), /token/);
+  await enter(token);
+  t.match(await page.locator('#status').innerText(), /MIR instructions/);
+  t.match(await page.locator('#curl').innerText(), '-H "authorization: Bearer $GCNOPT_TOKEN"');
+  t.notMatch(await page.content(), token);
+  t.same(faults, []);
+});

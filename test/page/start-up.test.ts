@@ -14,7 +14,7 @@ t.test('gcnopt opt loads the diff library only for --diff, and none for reports'
   const packages = (...flags) => {
     const args = ['--import', LOG_LOADS, CLI, 'opt', join(ROOT, 'examples/brightest.mir'), ...flags];
     const loaded = run(process.execPath, args).stderr.match(/(?<=node_modules\/)[^/]+/g);
-    return ['diff', 'csv-stringify', 'p-limit'].filter((name) => loaded.includes(name));
+    return ['diff', 'csv-stringify'].filter((name) => loaded.includes(name));
   };
   t.same(packages(), []);
   t.same(packages('--diff'), ['diff']);

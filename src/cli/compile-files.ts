@@ -1,11 +1,12 @@
 /** Finds the modules of a tree and compiles them side by side. */
-import { readdir, readFile, stat } from 'node:fs/promises';
-import { basename, join, sep } from 'node:path';
+import { readFile, stat } from 'node:fs/promises';
+import { basename, join, relative, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import pLimit from 'p-limit';
+import { type Compiled, type CompileOptions, compileModule, type Refused } from '../compile/compile.js';
+import { CompileError } from '../compile/program.js';
 import { InputError } from '../errors.js';
-import { type Compiled, type CompileOptions, compileModule } from './compile.js';
-import { CompileError } from './program.js';
+import { forEachConcurrently } from '../service/concurrently.js';
+import { listTree } from './batch/tree.js';
 
 export interface ModuleFile {
   /** The path within the tree, with forward slashes on every system. */
@@ -14,27 +15,20 @@ export interface ModuleFile {
   readonly path: string;
 }
 
-export const IR_EXTENSION = /\.(ll|bc)$/i;
-
 export const isFolder = async (path: string): Promise<boolean> =>
   (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
 
 /** One file whatever its name, or the .ll and .bc files under a folder. */
 export async function listModules(input: string): Promise<ModuleFile[]> {
   if (!(await isFolder(input))) return [{ name: basename(input), path: input }];
-  const modules: ModuleFile[] = [];
-  for (const name of (await readdir(input, { recursive: true })).sort()) {
-    const path = join(input, name);
-    if (IR_EXTENSION.test(name) && !(await isFolder(path))) modules.push({ name: name.replaceAll(sep, '/'), path });
-  }
+  const { files, faults } = await listTree(input, ['.ll', '.bc'], '');
+  // What cannot be listed goes on as a module: reading it fails again, and that is told like any module's fault.
+  const unlisted = faults.map(({ path = input }: NodeJS.ErrnoException) => relative(input, path));
+  const modules = [...files.map(({ path }) => path), ...unlisted]
+    .sort()
+    .map((name) => ({ name: name.replaceAll(sep, '/'), path: join(input, name) }));
   if (modules.length === 0) throw new CompileError(`there is no .ll or .bc file under ${input}`);
   return modules;
-}
-
-/** A module that llc alone cannot compile. */
-export interface Refused {
-  readonly outcome: 'error';
-  readonly reason: string;
 }
 
 /** Turns a fault of one module or its files into a result, so that it cannot fail a tree. */
@@ -55,8 +49,14 @@ export async function compileFile({ path }: ModuleFile, options: CompileOptions)
 }
 
 /** The results are in the order of the items. */
-export const mapConcurrently = <Item, Result>(
+export async function mapConcurrently<Item, Result>(
   items: readonly Item[],
   jobs: number,
   work: (item: Item) => Promise<Result>,
-): Promise<Result[]> => pLimit(jobs).map(items, work);
+): Promise<Result[]> {
+  const results: Result[] = [];
+  await forEachConcurrently(items.entries(), jobs, async ([index, item]) => {
+    results[index] = await work(item);
+  });
+  return results;
+}
