@@ -121,7 +121,10 @@ export class DiffView {
         EditorView.lineWrapping,
         EditorState.readOnly.of(true),
         keymap.of(standardKeymap),
-        EditorView.updateListener.of(({ selectionSet, view }) => {
+        EditorView.updateListener.of(({ selectionSet, heightChanged, view }) => {
+          // The height of a wrapped line is a guess until it is drawn. The library misses some of the corrections,
+          // and the sides drift apart; this makes it line them up again.
+          if (heightChanged) this.merge?.reconfigure({});
           if (selectionSet) this.onRule(ruleAtCursor(view, listing));
         }),
       ],

@@ -22,7 +22,7 @@ export async function serve(t, options = {}) {
 }
 
 export async function open(browser, url, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 1000 }, ...options });
+  const page = await browser.newPage({ viewport: { width: 1700, height: 1000 }, ...options });
   page.setDefaultTimeout(60_000);
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));

@@ -55,7 +55,7 @@ t.test('the page', needs('chromium'), async (t) => {
     t.match(await text('#unit-chart'), /valu\s+\d+ → \d+/);
     t.match(await text('#rule-chart'), /dag-combine: class-or-f32\s+1/);
     // GCNOPT_SCREENSHOT=docs/page.png renews the picture in the README.
-    if (process.env.GCNOPT_SCREENSHOT) await page.screenshot({ path: process.env.GCNOPT_SCREENSHOT });
+    if (process.env.GCNOPT_SCREENSHOT) await page.screenshot({ path: process.env.GCNOPT_SCREENSHOT, fullPage: true });
     await page.getByRole('radio', { name: /^dag-combine/ }).check();
     await page.locator('.cm-merge-b .rule-gutter').getByText('class-or-f32').last().click();
     const { rules } = await (await fetch(`${url}/v1/rules`)).json();
@@ -173,8 +173,14 @@ t.test('the page', needs('chromium'), async (t) => {
     t.match(await text('#status'), /^5003 → /);
     t.ok((await page.locator('.cm-line').count()) < 500);
     await page.getByRole('button', { name: 'Previous change' }).click();
-    const last = page.getByLabel('Code after').getByText('%5001').first();
-    await last.waitFor();
+    const linedUp = page.waitForFunction(() => {
+      const lasts = [...document.querySelectorAll('#diff .cm-line')].filter((line) =>
+        /S_ENDPGM/.test(line.textContent),
+      );
+      const [before, after] = lasts.map((line) => line.getBoundingClientRect().top);
+      return Math.abs(before - after) < 3;
+    });
+    await t.resolves(linedUp, 'the two sides stay level');
     t.match(await page.getByLabel('Code after').innerText(), /%4998:vgpr_32 = V_MAX3_U32/);
   });
 });
