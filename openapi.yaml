@@ -909,9 +909,32 @@ components:
             - generic
             - pseudo
             - unknown
+        bytes:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: An estimate of the final size, without waits.
+        cycles:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: An estimate of the issue cycles if every instruction ran once.
+        peakSgprs:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
+          description: An estimate of the most SGPRs live at once in any function; 0 for code that is not in SSA form.
+        peakVgprs:
+          type: integer
+          minimum: -9007199254740991
+          maximum: 9007199254740991
       required:
         - instructions
         - byUnit
+        - bytes
+        - cycles
+        - peakSgprs
+        - peakVgprs
     Dag:
       type: object
       properties:

@@ -171,3 +171,6 @@ export function partOf(leaf: Leaf, offset: number, bits: number, at: Instruction
     ? slice(leaf.value, leaf.offset + offset, bits, part)
     : part;
 }
+
+export const isUndefined = (leaf: Leaf | undefined): boolean =>
+  !leaf || (leaf.kind === 'slice' && leaf.value.definition?.opcode.name === 'IMPLICIT_DEF');

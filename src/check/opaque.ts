@@ -1,8 +1,10 @@
 /** Runs an instruction without a meaning: its results are a fixed function of its sources, and its effects are recorded. */
+
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, DEF, IMPLICIT, UNDEF } from '../ir/operand.js';
 import { extractBits } from '../meaning/bits.js';
 import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../meaning/forms/form.js';
+import { isGenericBufferAccess } from '../meaning/memory.js';
 import { TYPE_BITS } from '../target/immediates.js';
 import { sourceReader } from './alu.js';
 import { drawWord, mix, mixText } from './random.js';
@@ -21,6 +23,12 @@ function sourceWords(instruction: Instruction, wave: Wave): { readers: Reader[];
       blockNumber(operand) >= 0
     )
       return [];
+    // A generic buffer access adds its immediate to its vector offset, so only their sum tells.
+    if (isGenericBufferAccess(opcode) && (position === 3 || position === 5)) {
+      const [index, offset] = [3, 5].map((each) => wave.reader(instruction.operands[each], 32)) as [Reader, Reader];
+      isVector = true;
+      return [(lane) => (Number(index(lane)) + Number(offset(lane))) >>> 0];
+    }
     const { type, role = '' } = opcode.operands[position] ?? {};
     const location = wave.locate(operand);
     isVector ||= location?.laneStep === 1;

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { Command, Option } from 'commander';
+import { toDot } from '../formats/dag/graphviz.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../formats/names.js';
 import type { Format, FunctionTrace, OptimizeOptions } from '../optimizer/contract.js';
 import type { Statistics } from '../passes/statistics.js';
@@ -16,6 +17,7 @@ interface Flags extends OptimizeOptions, RemarkFlags {
   json?: boolean;
   diff?: boolean;
   color?: boolean;
+  dot?: boolean;
 }
 
 export function statisticsTable({ before, after, passes }: Statistics): string {
@@ -40,7 +42,12 @@ async function printDiff(trace: readonly FunctionTrace[], { color }: Flags): Pro
 async function opt(file: string, flags: Flags): Promise<void> {
   const name = file === '-' ? '<stdin>' : file;
   const { runOptimizer } = await import('../optimizer/optimize.js');
-  const options = { ...optimizeOptionsOf(flags), remarks: wantsRemarks(flags), trace: flags.diff };
+  const options = {
+    ...optimizeOptionsOf(flags),
+    remarks: wantsRemarks(flags),
+    trace: flags.diff,
+    ...(flags.dot && { emit: 'dag' as const }),
+  };
   const result = await aboutFile(name, async () =>
     runOptimizer(await requestFor(await readText(file), flags.format, options)),
   );
@@ -48,7 +55,9 @@ async function opt(file: string, flags: Flags): Promise<void> {
   await showRemarks(placeRemarks(name, result.remarks), flags);
   if (flags.stats) process.stderr.write(statisticsTable(result.stats));
   const showsDiff = flags.diff && !flags.json;
-  const output = outputText(flags.json ? result : result.code);
+  const output = outputText(
+    flags.dot && result.format === 'dag' ? toDot(result.code) : flags.json ? result : result.code,
+  );
   if (flags.output && flags.output !== '-') await writeFile(flags.output, output);
   else if (!showsDiff) process.stdout.write(output);
   if (showsDiff) await printDiff(result.trace ?? [], flags);
@@ -62,6 +71,7 @@ export const optCommand = withRemarkOptions(withOptimizeOptions(new Command('opt
   .option('-o, --output <file>', 'write here, not to standard output')
   .option('--stats', 'print what each pass did to standard error')
   .option('--json', 'print the whole answer, as the service gives it')
+  .option('--dot', 'print the combined DAG for Graphviz; with --passes "", the DAG as it was read')
   .option('--diff', 'print what each pass changed in place of the code; with --json, add the trace')
   .option('--color', 'colour the diff even where the output is no terminal')
   .option('--no-color', 'do not colour it')

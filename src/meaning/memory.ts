@@ -100,3 +100,7 @@ export function accessOf(instruction: Instruction): Access | undefined {
 export function isPlainAccess({ memory }: Instruction): boolean {
   return memory !== '' && !/\b(volatile|unordered|monotonic|acquire|release|acq_rel|seq_cst)\b/.test(memory);
 }
+
+/** Its operands are the data, the descriptor, an index, the vector and the scalar offset, and the immediate. */
+export const isGenericBufferAccess = ({ name }: Opcode): boolean =>
+  /^G_AMDGPU_BUFFER_(LOAD|STORE)(_[US]?(BYTE|SHORT))?$/.test(name);

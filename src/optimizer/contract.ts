@@ -80,6 +80,12 @@ const sizeSchema = z
   .object({
     instructions: z.int().describe('MIR instructions, without debug instructions.'),
     byUnit: z.object(Object.fromEntries(UNITS.map((unit) => [unit, z.int()])) as Record<Unit, z.ZodInt>),
+    bytes: z.int().describe('An estimate of the final size, without waits.'),
+    cycles: z.int().describe('An estimate of the issue cycles if every instruction ran once.'),
+    peakSgprs: z
+      .int()
+      .describe('An estimate of the most SGPRs live at once in any function; 0 for code that is not in SSA form.'),
+    peakVgprs: z.int(),
   })
   .meta({ id: 'CodeSize' });
 

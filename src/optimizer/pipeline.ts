@@ -58,7 +58,7 @@ export class Pipeline {
     };
     let outcome: Outcome | undefined;
     try {
-      outcome = this.run(input.fn, () => input.isOptimizable);
+      outcome = this.run(input, () => true);
     } catch (error) {
       if (error instanceof Unselectable) throw error;
       report(
@@ -86,7 +86,7 @@ export class Pipeline {
     }
     if (!outcome) {
       input = read();
-      outcome = this.run(input.fn, (pass) => pass === 'isel' && input.fn.traits.needsSelection);
+      outcome = this.run(input, (pass) => pass === 'isel');
     }
     this.keep(outcome);
     return input;
@@ -99,7 +99,7 @@ export class Pipeline {
     this.rewrites += rewrites;
   }
 
-  private run(fn: MachineFunction, isWanted: (pass: PassName) => boolean): Outcome {
+  private run({ fn, isOptimizable }: Input, isWanted: (pass: PassName) => boolean): Outcome {
     const statistics = emptyStatistics(this.settings.passes);
     const outcome: Outcome = {
       statistics,
@@ -108,13 +108,13 @@ export class Pipeline {
       rewrites: 0,
     };
     statistics.functions++;
-    let count = measure(fn, statistics.before);
-    let analysis: Analysis | undefined;
+    const analysis = isOptimizable ? new Analysis(fn) : undefined;
+    let count = measure(fn, statistics.before, analysis);
     for (const pass of statistics.passes) {
       pass.instructionsBefore += count;
-      if (isWanted(pass.name)) {
+      if (analysis && isWanted(pass.name)) {
         const started = performance.now();
-        analysis ??= new Analysis(fn);
+
         const editor = new Editor(analysis, this.observerFor(fn, pass, outcome));
         PASSES[pass.name].run(editor);
         count += editor.growth;
@@ -123,7 +123,8 @@ export class Pipeline {
       }
       pass.instructionsAfter += count;
     }
-    measure(fn, statistics.after);
+    if (fn.isChanged) measure(fn, statistics.after, analysis);
+    else statistics.after = statistics.before;
     return outcome;
   }
 

@@ -27,8 +27,10 @@ function passNamed(name: string, index: number): PassName {
   throw new InputError('unknown-pass', message, { pointer: `/passes/${index}` });
 }
 
+const REWRITES_BY_NAME = new Map(REWRITES.map((rewrite) => [rewrite.name, rewrite]));
+
 function ruleNamed(name: string, index: number): string {
-  const rewrite = REWRITES.find((each) => each.name === name.trim().toLowerCase());
+  const rewrite = REWRITES_BY_NAME.get(name.trim().toLowerCase());
   if (rewrite && rewrite.pass !== 'isel') return rewrite.name;
   const message = rewrite
     ? `${quote(name)} is part of instruction selection and cannot be switched off.`

@@ -94,6 +94,8 @@ class Sharing {
     if (!key) return;
     const frequency = this.frequencies[(instruction.block as Block).order] as number;
     const earlier = this.seen.get(key) ?? [];
+    // The walk comes back to an instruction that has been replaced by a revised one.
+    if (earlier.some(({ result }) => result === instruction.result())) return;
     const shared = earlier.findLast(
       (each) => each.result.definition && this.share(each.result.definition, instruction, each.frequency + frequency),
     );

@@ -1,11 +1,20 @@
 /** What a run reports: the size of the code before and after, and what each pass did. */
+import type { Analysis } from '../analysis/analysis.js';
+import { Pressure } from '../analysis/pressure.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { PassName } from '../rules/rule.js';
 import { UNITS, type Unit } from '../target/opcodes.js';
+import { footprintOf } from './cost.js';
 
 export interface CodeSize {
   instructions: number;
   byUnit: Record<Unit, number>;
+  /** Estimates for the final code, from the cost model. */
+  bytes: number;
+  cycles: number;
+  /** Estimates of the most registers that any one function has live at once. */
+  peakSgprs: number;
+  peakVgprs: number;
 }
 
 export interface PassStatistics {
@@ -27,6 +36,10 @@ export interface Statistics {
 const emptySize = (): CodeSize => ({
   instructions: 0,
   byUnit: Object.fromEntries(UNITS.map((unit) => [unit, 0])) as CodeSize['byUnit'],
+  bytes: 0,
+  cycles: 0,
+  peakSgprs: 0,
+  peakVgprs: 0,
 });
 
 export function emptyStatistics(passes: readonly PassName[]): Statistics {
@@ -46,15 +59,25 @@ export function emptyStatistics(passes: readonly PassName[]): Statistics {
 }
 
 /** Adds the function to the size, and returns its number of instructions. */
-export function measure(fn: MachineFunction, size: CodeSize): number {
+export function measure(fn: MachineFunction, size: CodeSize, analysis: Analysis | undefined): number {
   const instructions = fn.instructions();
-  for (const { opcode } of instructions) size.byUnit[opcode.unit]++;
+  for (const instruction of instructions) {
+    const { bytes, cycles } = footprintOf(instruction, fn.target);
+    size.byUnit[instruction.opcode.unit]++;
+    size.bytes += bytes;
+    size.cycles += cycles;
+  }
   size.instructions += instructions.length;
+  if (analysis) ({ sgpr: size.peakSgprs, vgpr: size.peakVgprs } = new Pressure(analysis).peak);
   return instructions.length;
 }
 
 function addSize(total: CodeSize, part: CodeSize): void {
   total.instructions += part.instructions;
+  total.bytes += part.bytes;
+  total.cycles += part.cycles;
+  total.peakSgprs = Math.max(total.peakSgprs, part.peakSgprs);
+  total.peakVgprs = Math.max(total.peakVgprs, part.peakVgprs);
   for (const unit of UNITS) total.byUnit[unit] += part.byUnit[unit];
 }
 

@@ -1,5 +1,5 @@
 /** Moves computations whose sources are the same in every lane from the vector unit to the scalar unit. */
-import { resolveOperand } from '../analysis/resolve.js';
+import { isUndefined, resolveOperand } from '../analysis/resolve.js';
 import { isUniform } from '../analysis/uniformity.js';
 import { Viewer } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
@@ -61,7 +61,9 @@ function findGroups(editor: Editor): Group[] {
     const isDivergent = someLeaf(expression, (leaf) => {
       const feeder = leaf.kind === 'slice' ? groupOf(leaf.value) : undefined;
       if (feeder) feeders.add(feeder);
-      return !feeder && !isUniform(leaf, viewer);
+      return (
+        !feeder && !isUniform(leaf, viewer) && !(isLaneRead(instruction) && leaf.kind === 'slice' && isUndefined(leaf))
+      );
     });
     if (isDivergent || [...feeders].reduce((size, { members }) => size + members.length, 0) >= LARGEST_GROUP) continue;
     const [group = { members: [] }, ...others] = feeders;
@@ -82,6 +84,8 @@ function moveToScalarUnit(result: Value, editor: Editor): boolean {
   const source = instruction.register(1);
   if (isLaneRead(instruction)) {
     const leaf = source && !(source.flags & UNDEF) ? resolveOperand(source, 32, instruction) : undefined;
+    if (leaf && isUndefined(leaf))
+      return Boolean(Cursor.replacing(instruction, editor).emit('IMPLICIT_DEF', [result], []));
     return leaf !== undefined && isScalarLeaf(leaf) && assign(leaf, result, Cursor.replacing(instruction, editor));
   }
   const expression = viewOf(instruction, new Viewer(editor.analysis, instruction));

@@ -158,6 +158,7 @@ const TREES = simplifications(
     ] as const
   ).flatMap(([two, three]): Entry[] => [
     [`${two.label}-tree`, three(two(a, b), two(c, d), e), three(three(a, b, e), c, d)],
+    [`${two.label}-tree-inner`, two(three(a, b, two(c, d)), e), three(three(a, b, e), c, d)],
     [`${two.label}-tree-last`, three(two(a, b), e, two(c, d)), three(three(a, b, e), c, d)],
   ]),
 );

@@ -1,5 +1,5 @@
 /**
- * Constants that move from a global access's 32-bit vector offset into its immediate offset. The hardware adds
+ * Constants that move from the 32-bit index of a global, LDS, buffer, scratch or scalar access into its immediate offset. The hardware adds
  * the immediate in 64 bits, so each rule must know that the 32-bit arithmetic does not wrap.
  */
 import * as i from '../meaning/integer.js';
@@ -23,7 +23,7 @@ function splits(
 ): { name: string; index: Node; rest: Expression; delta: Expression; when: Guard[] }[] {
   const [sum, union, difference] = [i.add(x, K), i.or(x, K), i.sub(x, K)];
   const delta = signed ? i.sext(K) : i.zext(K);
-  const isInRange = provably(i.ule(x, limit));
+  const isInRange = signed ? [provably(i.ule(x, limit))] : [];
   return [
     {
       name: 'add',
@@ -44,9 +44,15 @@ function splits(
       index: i.add(x, K),
       rest: x,
       delta: i.sext(K),
-      when: [provably(i.slt(K, 0)), provably(i.ule(i.sub(0, K), x)), isInRange],
+      when: [provably(i.slt(K, 0)), provably(i.ule(i.sub(0, K), x)), ...isInRange],
     },
-    { name: 'sub', index: difference, rest: x, delta: i.sub(0, i.zext(K)), when: [provably(i.ule(K, x)), isInRange] },
+    {
+      name: 'sub',
+      index: difference,
+      rest: x,
+      delta: i.sub(0, i.zext(K)),
+      when: [provably(i.ule(K, x)), ...isInRange],
+    },
     {
       name: 'add3',
       index: i.add(i.add(x, K), y),

@@ -60,15 +60,19 @@ function floatMedians(bits: number): Rule[] {
       from: f.fmax(belowOne, zero),
       when: [vectorResult, flagged(belowOne, 'nnan')],
     },
-    ...(bits === 64
-      ? []
-      : [
+    ...(bits === 32
+      ? [
           {
             ...clamps,
-            name: `clamp-med3-f${bits}`,
+            name: 'clamp-med3-f32',
             from: median,
             when: [onGeneric, isQuiet(median), anyOf(flagged(median, 'nnan'), dx10Clamp)],
           },
+        ]
+      : []),
+    ...(bits === 64
+      ? []
+      : [
           {
             ...medianOf,
             name: `med3-f${bits}`,

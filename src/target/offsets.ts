@@ -15,6 +15,9 @@ export function globalOffsets({ generation }: Target): OffsetRange {
   return signed(generation >= 12 ? 24 : generation === 10 ? 12 : 13);
 }
 
+/** Negative offsets are left out: gfx9 and gfx10.1 get some of them wrong. */
+export const scratchOffsets = (target: Target): OffsetRange => ({ min: 0, max: globalOffsets(target).max });
+
 export const LDS_OFFSETS: OffsetRange = { min: 0, max: 65535 };
 
 /** The assembler takes more before gfx12, and silently drops the upper bits. */

@@ -20,7 +20,8 @@ const { write, only } = parseArgs({
 }).values;
 const TABLE = new URL('../../data/proofs.json', import.meta.url);
 const proved = new Set<string>(JSON.parse(readFileSync(TABLE, 'utf8')).proved);
-const solver = await startSolver();
+// A proof is listed only if it is quick, and is then given ample time, so that a slow machine agrees.
+const solver = await startSolver(write ? 30_000 : 600_000);
 const faults: string[] = [];
 
 /** Returns the names of the claims that are only tested. */

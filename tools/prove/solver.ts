@@ -14,12 +14,11 @@ export interface Solver {
 
 /** A limit in Z3's own units of work, so that every machine gives the same answers. The time limit is a backstop. */
 const WORK_LIMIT = 20_000_000;
-const TIME_LIMIT_MS = 60_000;
 
-export async function startSolver(): Promise<Solver> {
+export async function startSolver(timeLimitMs: number): Promise<Solver> {
   const { Z3, em } = await init();
   Z3.global_param_set('rlimit', String(WORK_LIMIT));
-  Z3.global_param_set('timeout', String(TIME_LIMIT_MS));
+  Z3.global_param_set('timeout', String(timeLimitMs));
   const answers = new Map<string, Answer>();
 
   async function ask(text: string, inputs: ReadonlyMap<number, number>): Promise<Answer> {

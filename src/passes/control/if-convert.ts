@@ -1,6 +1,6 @@
 /** Turns small divergent ifs into selects: both arms always run, and the EXEC changes and branches go. */
 import { ignoresInactiveLanes } from '../../analysis/register-use.js';
-import { type Leaf, resolve } from '../../analysis/resolve.js';
+import { isUndefined, resolve } from '../../analysis/resolve.js';
 import type { Block } from '../../ir/block.js';
 import { EXEC, type Instruction, MODE, SCC } from '../../ir/instruction.js';
 import {
@@ -82,9 +82,6 @@ function armAfter(from: Block, openerName: string, editor: Editor): Arm | undefi
   }
   return { from, opener, arm, join };
 }
-
-const isUndefined = (leaf: Leaf | undefined): boolean =>
-  !leaf || (leaf.kind === 'slice' && leaf.value.definition?.opcode.name === 'IMPLICIT_DEF');
 
 /** What a scalar value of the arm comes to when no lane is on: all zeros, all ones, or another value. */
 function withoutLanes(operand: Operand | undefined, arm: Block, depth = 0): 0n | -1n | Value | undefined {

@@ -1,12 +1,25 @@
-/** The address of a global access as a node, and the way back from such a node to code. */
+/** The address of a memory access as a node, and the way back from such a node to code. */
+
 import type { Viewer } from '../../analysis/view.js';
 import type { Instruction } from '../../ir/instruction.js';
 import { immediate, type Operand, use, type Value, type VirtualOperand } from '../../ir/operand.js';
 import { signedValue } from '../../meaning/bits.js';
 import * as i from '../../meaning/integer.js';
-import { type Access, accessOf } from '../../meaning/memory.js';
+import { accessOf, isGenericBufferAccess } from '../../meaning/memory.js';
 import { constant, type Expression, isA, isConstant, isSame, type Node } from '../../meaning/operation.js';
-import { fitsOffset, globalOffsets, hasSignedVectorOffset, SCALE_OFFSET } from '../../target/offsets.js';
+import {
+  BUFFER_OFFSETS,
+  fitsOffset,
+  globalOffsets,
+  hasSignedVectorOffset,
+  LDS_OFFSETS,
+  type OffsetRange,
+  SCALE_OFFSET,
+  scalarOffsets,
+  scratchOffsets,
+} from '../../target/offsets.js';
+import { scalarClass } from '../../target/registers.js';
+import type { Target } from '../../target/target.js';
 import { Cursor } from '../select/cursor.js';
 import { GenericSelector } from '../select/generic-selector.js';
 import { asGeneric, newGeneric } from '../select/generic-values.js';
@@ -18,16 +31,53 @@ import { applyChanges } from './operands.js';
 export const pointerPosition = (access: Instruction): number =>
   access.opcode.name === 'G_STORE' ? 1 : access.defCount;
 
-function selectedAddress(instruction: Instruction, access: Access, viewer: Viewer): Node | undefined {
+/** Where an instruction keeps a 32-bit index and the immediate that is added to it. */
+interface IndexFields {
+  readonly index: number;
+  readonly offset: number;
+  readonly range: OffsetRange;
+  /** Only a global access may move its index up and its immediate down; the others check the index alone. */
+  readonly isGlobal: boolean;
+}
+
+function indexFields(instruction: Instruction, target: Target): IndexFields | undefined {
   const { opcode } = instruction;
-  const { target } = viewer.analysis;
-  const base = viewer.operand(instruction, opcode.indexOf('saddr'), 64);
-  const index = viewer.operand(instruction, opcode.indexOf('vaddr'), 32);
-  const [offset, policy] = [instruction.field('offset'), instruction.field('cpol')];
-  if (access.family !== 'global' || !base || !index || Number.isNaN(offset + policy)) return undefined;
-  if (!hasSignedVectorOffset(target)) return i.globalAddress(base, index, offset);
-  const scale = policy & SCALE_OFFSET ? Math.log2(access.bytes) : 0;
-  return Number.isInteger(scale) ? i.signedGlobalAddress(base, index, offset, scale) : undefined;
+  if (opcode.isGeneric)
+    return isGenericBufferAccess(opcode) && !instruction.isOpaque
+      ? { index: 3, offset: 5, range: BUFFER_OFFSETS, isGlobal: false }
+      : undefined;
+  const fields = (role: string, range: OffsetRange, isGlobal = false): IndexFields | undefined =>
+    opcode.indexOf(role) < 0 || opcode.indexOf('offset') < 0
+      ? undefined
+      : { index: opcode.indexOf(role), offset: opcode.indexOf('offset'), range, isGlobal };
+  const isScaled = (instruction.field('cpol') & SCALE_OFFSET) !== 0;
+  switch (accessOf(instruction)?.family) {
+    case 'global':
+      return opcode.indexOf('saddr') < 0 ? undefined : fields('vaddr', globalOffsets(target), true);
+    case 'lds':
+      return fields('addr', LDS_OFFSETS);
+    case 'buffer':
+      return opcode.name.includes('_OFFEN') ? fields('vaddr', BUFFER_OFFSETS) : undefined;
+    case 'scratch':
+      // With both an SGPR and a VGPR, gfx11 swizzles wrongly when their sum carries out of bit 1.
+      return opcode.indexOf('saddr') >= 0 || isScaled ? undefined : fields('vaddr', scratchOffsets(target));
+    case 'scalar':
+    case 'scalarBuffer':
+      return isScaled ? undefined : fields('soffset', scalarOffsets(target));
+    default:
+      // The aperture of a flat access follows from its base alone, and selected code no longer says that a sum stays in it.
+      return undefined;
+  }
+}
+
+/** The base plays no part in what the rules do, so an access that has none in a register gets 0. */
+function indexedAddress(instruction: Instruction, fields: IndexFields, viewer: Viewer): Node | undefined {
+  const index = viewer.operand(instruction, fields.index, 32);
+  const offset = viewer.operand(instruction, fields.offset, 64);
+  if (!index || offset?.kind !== 'constant') return undefined;
+  if (!fields.isGlobal || !hasSignedVectorOffset(viewer.analysis.target)) return i.globalAddress(0, index, offset);
+  const scale = instruction.field('cpol') & SCALE_OFFSET ? Math.log2(accessOf(instruction)?.bytes ?? 0) : 0;
+  return Number.isInteger(scale) ? i.signedGlobalAddress(0, index, offset, scale) : undefined;
 }
 
 /** Reads a 64-bit pointer as `base + extend(index) + offset`. */
@@ -48,8 +98,9 @@ export function splitPointer(pointer: Expression, viewer: Viewer): Node | undefi
 }
 
 export function viewAddress(instruction: Instruction, viewer: Viewer): Node | undefined {
-  const access = accessOf(instruction);
-  if (access?.family !== 'generic') return access && selectedAddress(instruction, access, viewer);
+  const fields = indexFields(instruction, viewer.analysis.target);
+  if (fields || accessOf(instruction)?.family !== 'generic')
+    return fields && indexedAddress(instruction, fields, viewer);
   const position = pointerPosition(instruction);
   const register = instruction.register(position)?.value;
   // A scalar pointer makes a scalar load, which has other offsets.
@@ -93,25 +144,35 @@ export function replaceAddress(instruction: Instruction, address: Node, editor: 
   const [, index, offset, scale = constant(0, 32)] = address.args as [Expression, Expression, Expression, Expression?];
   if (offset.kind !== 'constant' || scale.kind !== 'constant') return false;
   const bytes = Number(signedValue(offset.value, 64));
-  if (!fitsOffset(bytes, globalOffsets(target))) return false;
+  const fields = indexFields(instruction, target);
+  if (!fitsOffset(bytes, fields?.range ?? globalOffsets(target))) return false;
   const cursor = Cursor.before(instruction, editor);
-  if (opcode.isGeneric) {
+  if (!fields) {
     const changes = genericChanges(instruction, address, cursor);
     return changes !== undefined && applyChanges(instruction, changes, editor);
   }
+  const old = instruction.operands[fields.offset];
+  // Swizzled buffers and scalar loads want whole words in each field.
+  const moved = bytes - Number(old?.kind === 'immediate' ? old.value : Number.NaN);
+  if (!fields.isGlobal && !(moved > 0 && (moved % 4 === 0 || opcode.has('ds')))) return false;
   if (scale.value !== 0 && 2 ** Number(scale.value) !== accessOf(instruction)?.bytes) return false;
-  const leaf = new Selector(cursor).compute(index, 'vector');
-  const register = leaf && operandIn(leaf, target.vectorClass(32), cursor);
+  const register = indexOperand(index, instruction, cursor);
   if (!register) return false;
-  const policy = instruction.field('cpol') | (scale.value ? SCALE_OFFSET : 0);
-  const changes = [
-    ['vaddr', register],
-    ['offset', immediate(bytes)],
-    ['cpol', immediate(policy)],
-  ] as const;
-  return applyChanges(
-    instruction,
-    new Map<number, Operand>(changes.map(([role, operand]) => [opcode.indexOf(role), operand])),
-    editor,
-  );
+  const changes = new Map<number, Operand>([
+    [fields.index, register],
+    [fields.offset, immediate(bytes)],
+  ]);
+  if (scale.value) changes.set(opcode.indexOf('cpol'), immediate(instruction.field('cpol') | SCALE_OFFSET));
+  return applyChanges(instruction, changes, editor);
+}
+
+function indexOperand(index: Expression, { opcode }: Instruction, cursor: Cursor): Operand | undefined {
+  if (opcode.isGeneric) {
+    const bank = cursor.model.register(3)?.value.bank ?? 'none';
+    const leaf = new GenericSelector(cursor).compute(index, bank);
+    const value = leaf && asGeneric(leaf, bank, 's32', cursor);
+    return value && use(value);
+  }
+  const leaf = new Selector(cursor).compute(index, opcode.has('smem') ? 'scalar' : 'vector');
+  return leaf && operandIn(leaf, opcode.has('smem') ? scalarClass(32) : cursor.target.vectorClass(32), cursor);
 }
