@@ -45,5 +45,9 @@ export const resultsQuerySchema = z.strictObject({
 export const readQuery = <Schema extends z.ZodObject>(schema: Schema, query: unknown): z.infer<Schema> =>
   validate(schema, { ...(query as object) }, Object.keys(schema.shape));
 
-/** A plus stays a plus, as in `features=+wavefrontsize64` and `gfx90a:xnack+`: no option holds a space. */
-export const parseQuery = (text: string): Record<string, unknown> => parse(text.replaceAll('+', '%2B'));
+/**
+ * In a query without escapes, as people type them, a plus stays a plus: `features=+wavefrontsize64`. A library that
+ * writes a space as a plus also escapes the commas and pluses around it.
+ */
+export const parseQuery = (text: string): Record<string, unknown> =>
+  parse(text.includes('%') ? text : text.replaceAll('+', '%2B'));

@@ -22,7 +22,7 @@ t.test('tokens', async (t) => {
       const { status } = await call(service.url + path, undefined, { method: method.toUpperCase() });
       t.equal(status, security?.length === 0 ? 200 : 401, `${method} ${path} without a token`);
     }
-  t.equal((await call(`${service.url}/docs`)).status, 200);
+  for (const page of ['/', '/page/main.js', '/docs']) t.equal((await call(service.url + page)).status, 200, page);
 
   t.test('the log has request ids, and neither code nor tokens', async (t) => {
     await call(route, MIR.replace('%2, %0', 'private_operand'), bearer('first-key'));

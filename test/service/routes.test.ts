@@ -52,6 +52,9 @@ t.test('the query holds the options', async (t) => {
   t.match(back.text, /V_MAX3_I32/, 'MIR JSON can be sent alone too');
   const pluses = await call(`${OPTIMIZE}?target=gfx90a:xnack+&features=+wavefrontsize64`, code);
   t.same([pluses.status, pluses.headers['gcnopt-warnings']], [200, undefined], 'a plus needs no escape');
+  const encoded = new URLSearchParams({ target: 'gfx900', features: '+xnack, -xnack', passes: 'dce, peephole' });
+  const spaces = await call(`${OPTIMIZE}?${encoded}`, code);
+  t.same([spaces.status, spaces.headers['gcnopt-warnings']], [200, undefined], 'and is a space among escapes');
 });
 
 t.test('files as people save them', async (t) => {
