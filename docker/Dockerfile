@@ -4,6 +4,8 @@ WORKDIR /build
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
+COPY tools/build-page.ts ./tools/
+COPY web ./web
 COPY src ./src
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
@@ -11,6 +13,7 @@ FROM node:22-alpine
 WORKDIR /app
 COPY package.json ./
 COPY data ./data
+COPY examples ./examples
 COPY --from=build /build/node_modules ./node_modules
 COPY --from=build /build/dist ./dist
 # On this address the service starts only with GCNOPT_TOKENS, GCNOPT_TOKEN_FILE or GCNOPT_ALLOW_ANONYMOUS=1.

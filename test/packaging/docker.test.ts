@@ -1,6 +1,6 @@
 /** Checks docker/ without an engine: the Dockerfile's steps are replayed in folders that stand for its stages. */
 import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import t from 'tap';
 import { parse } from 'yaml';
 import { serveCommand } from '../../dist/cli/serve.js';
@@ -20,7 +20,7 @@ function copy(words, stage, stages) {
   const destination = join(stage.cwd, words.pop());
   for (const source of words) {
     if (!from && !CONTEXT.includes(source)) throw new Error(`.dockerignore leaves out ${source}`);
-    const target = destination.endsWith('/') ? join(destination, source) : destination;
+    const target = destination.endsWith('/') ? join(destination, basename(source)) : destination;
     cpSync(join(from ?? ROOT, source), target, { recursive: true, verbatimSymlinks: true });
   }
 }
