@@ -13,6 +13,8 @@ export function sendProblem(error: FastifyError | Refusal, request: FastifyReque
   if (error instanceof Refusal) reply.headers(error.headers);
   if (!request.raw.complete) {
     const { raw } = request;
+    // Closing under a client that is still sending would give it a reset in place of the answer.
+    if (!reply.hasHeader('connection')) reply.header('connection', 'keep-alive');
     const cutOff = setTimeout(() => raw.complete || raw.destroy(), LINGER_MS).unref();
     raw.once('close', () => clearTimeout(cutOff));
   }

@@ -12,6 +12,9 @@ import { installing, mustRun, scratchFor } from '../support/install.js';
 import { needs, PLAIN_ENV, ROOT, run } from '../support/programs.js';
 import { chain } from '../support/workloads.js';
 
+// The replay installs and builds the package.
+t.setTimeout(900_000);
+
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const CONTEXT = read('.dockerignore').match(/(?<=^!).*/gm);
 

@@ -21,7 +21,7 @@ t.test('the Makefile builds an object through a service', needs('make', 'llc-22'
 
 t.test("the workflow's command writes the report that it posts", needs('llc-22'), async (t) => {
   const { env, jobs } = parse(example('pull-request-report.yml'));
-  const cwd = t.testdir({ [env.KERNELS]: KERNELS, '.base': { [env.KERNELS]: KERNELS } });
+  const cwd = t.testdir({ [env.KERNELS]: KERNELS, '.base': { [env.KERNELS]: { ...KERNELS } } });
   const command = jobs.report.steps.find(({ id }) => id === 'report').run.replace('npx --no -- gcnopt', GCNOPT);
   t.has(run('sh', ['-c', command], { cwd, env: { ...PLAIN_ENV, ...env } }), { status: 0 });
   t.match(readFileSync(join(cwd, 'report.md'), 'utf8'), /^\|.*instructions/im);

@@ -9,6 +9,9 @@ import { installing, mustRun, scratchFor } from '../support/install.js';
 import { needs, ROOT } from '../support/programs.js';
 import { EXAMPLE } from '../support/workloads.js';
 
+// Each install builds the package.
+t.setTimeout(900_000);
+
 const EXPECTED = optimized(EXAMPLE, { target: undefined });
 
 function install(folder, source) {

@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { MOST_INSTRUCTIONS } from '../../dist/formats/mir-text/module.js';
@@ -41,6 +43,10 @@ t.test('sizes', async (t) => {
     t.match(await json(await response), tooLarge, `before the body has ended, with ${Object.keys(headers)}`);
     sending.destroy();
   }
+  const socket = connect(new URL(url).port, '127.0.0.1').pause();
+  socket.write('POST /v1/optimize HTTP/1.1\r\nhost: test\r\nconnection: close\r\ncontent-length: 30000000\r\n\r\n');
+  await once(socket.end(Buffer.alloc(30e6)), 'finish');
+  t.match(await text(socket), /^HTTP\/1.1 413 /, 'a client that sends everything first still gets the answer');
   isProblem(t, await call(route, chain('f', 20)), { status: 422, code: 'too-large', line: Number }, 'instructions');
   isProblem(t, await call(route, { code: [[[[[]]]]] }), { status: 422, detail: /4 levels/ }, 'nesting');
 
