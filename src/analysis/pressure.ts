@@ -5,8 +5,7 @@
  */
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
-import { blockNumber, DEF, type Value } from '../ir/operand.js';
-import { movedOperand } from '../meaning/forms/decode.js';
+import { blockNumber, type Value } from '../ir/operand.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';
 
@@ -83,50 +82,41 @@ export class Pressure {
 
   private count({ order, fn }: Analysis): void {
     const byNumber = new Map(fn.blocks.map((block) => [block.number, block]));
-    const lists = order.map((block) => block.instructions());
-    const positions = new Map<Instruction, number>();
-    const blockEnds = lists.map((list) => {
-      for (const instruction of list) positions.set(instruction, positions.size);
-      return positions.size;
-    });
-    const changes = { sgpr: new Int32Array(positions.size + 2), vgpr: new Int32Array(positions.size + 2) };
-    for (const [instruction, start] of positions)
-      for (const operand of instruction.operands) {
-        if (operand.kind !== 'virtual' || !(operand.flags & DEF) || instruction.opcode.name.endsWith('IMPLICIT_DEF'))
-          continue;
-        const { value } = operand;
+    const instructions: Instruction[] = [];
+    const blockEnds = order.map((block) => block.instructions(instructions).length);
+    for (let position = 0; position < instructions.length; position++)
+      (instructions[position] as Instruction).position = position;
+    const changes = { sgpr: new Int32Array(instructions.length + 2), vgpr: new Int32Array(instructions.length + 2) };
+    const wordEnds: number[] = [];
+    for (const instruction of instructions)
+      for (let index = 0; index < instruction.defCount; index++) {
+        const value = instruction.result(index);
+        if (!value || instruction.opcode.name === 'IMPLICIT_DEF') continue;
         const home = instruction.block as Block;
-        const wordEnds: number[] = new Array(wordsOf(value)).fill(start);
+        const start = instruction.position;
+        const words = wordsOf(value);
+        for (let word = 0; word < words; word++) wordEnds[word] = start + 1;
         let lastBlock = home.order;
         for (let use = value.firstUse; use; use = use.nextUse) {
           const user = use.instruction;
-          const block = user.opcode.isPhi
-            ? byNumber.get(blockNumber(user.operands[user.operands.indexOf(use) + 1]))
-            : user.block;
+          const block = user.opcode.isPhi ? byNumber.get(blockNumber(user.operands[use.position + 1])) : user.block;
           if (!block || block.order < 0) continue;
           const reached = this.reach(home, block);
           const end =
             user.opcode.isPhi || reached > block.order || block.loopDepth > home.loopDepth
               ? (blockEnds[reached] as number)
-              : (positions.get(user) as number);
-          for (let word = use.offset >> 5; 32 * word < use.offset + use.bits && word < wordEnds.length; word++)
+              : user.position;
+          for (let word = use.offset >> 5; 32 * word < use.offset + use.bits && word < words; word++)
             wordEnds[word] = Math.max(wordEnds[word] as number, end);
           lastBlock = Math.max(lastBlock, reached);
         }
-        this.ends.set(value, lastBlock);
-        const source = movedOperand(instruction);
+        if (lastBlock > home.order) this.ends.set(value, lastBlock);
+        const source = instruction.opcode.name === 'COPY' ? instruction.register(1)?.value : undefined;
         // A copy of a value that lives on anyway is coalesced with it.
-        if (
-          source?.kind === 'virtual' &&
-          source.value.bank === value.bank &&
-          (this.ends.get(source.value) ?? -1) > lastBlock
-        )
-          continue;
-        const file = changes[fileOf(value)];
-        for (const end of wordEnds) {
-          (file[start] as number)++;
-          (file[Math.max(end, start + 1)] as number)--;
-        }
+        if (source?.bank === value.bank && (this.ends.get(source) ?? -1) > lastBlock) continue;
+        const file = value.bank === 'sgpr' || value.bank === 'vcc' ? changes.sgpr : changes.vgpr;
+        (file[start] as number) += words;
+        for (let word = 0; word < words; word++) (file[wordEnds[word] as number] as number)--;
       }
     for (const file of ['sgpr', 'vgpr'] as const) {
       let [live, position] = [0, 0];
@@ -159,7 +149,7 @@ export class Pressure {
       if (fitsAbove && home !== start) this.reserve(file, -words, home.order + 1, start.order);
       return false;
     }
-    this.ends.set(value, Math.max(end, reached, this.ends.get(other) ?? 0));
+    this.ends.set(value, Math.max(end, reached, this.ends.get(other) ?? otherStart.order));
     return true;
   }
 }

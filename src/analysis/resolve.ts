@@ -112,11 +112,19 @@ function joined(value: Value, offset: number, at: Instruction): Leaf | undefined
   return low.value === high.value && high.offset === low.offset + 32 ? slice(low.value, low.offset, 64) : undefined;
 }
 
+function reachedThrough(written: Slice, leaf: Leaf): Leaf {
+  const { bits } = written;
+  return leaf.kind === 'constant'
+    ? { kind: 'constant', bits, value: leaf.value, written }
+    : slice(leaf.value, leaf.offset, bits, written);
+}
+
 /** The earliest constant or value that holds these bits in the lanes that are active at `at`. */
 export function resolve(start: Value, startOffset: number, bits: number, at: Instruction): Leaf {
   const written = slice(start, startOffset, bits);
-  const found = (leaf: Leaf): Leaf =>
-    leaf.kind === 'constant' ? { ...leaf, written } : slice(leaf.value, leaf.offset, bits, written);
+  // Most values are computed where they are defined.
+  const unit = start.definition?.opcode.unit;
+  if ((unit === 'valu' || unit === 'memory') && !movedOperand(start.definition as Instruction)) return written;
   let [value, offset] = [start, startOffset];
   // The last value that the caller may read; constants may lie further back.
   let [readable, readableOffset] = [start, startOffset];
@@ -126,22 +134,22 @@ export function resolve(start: Value, startOffset: number, bits: number, at: Ins
     if (!definition || definition.isOpaque) break;
     const isMask = bits === 1 && isLaneMask(value);
     const behindMask = isMask && !isBlocked ? booleanBehindMask(definition, at) : undefined;
-    if (behindMask) return found(behindMask);
+    if (behindMask) return reachedThrough(written, behindMask);
     const step = stepOf(definition, value, offset, bits);
     if (!step) {
       const isTuple = definition.opcode.name === 'REG_SEQUENCE' || definition.opcode.isGeneric;
       const whole = bits === 64 && isTuple ? joined(value, offset, at) : undefined;
-      if (whole && (whole.kind === 'constant' || !isBlocked)) return found(whole);
+      if (whole && (whole.kind === 'constant' || !isBlocked)) return reachedThrough(written, whole);
       break;
     }
     const source = step.operand;
     if (source?.kind !== 'virtual') {
       const held = constantIn(source, value, step.offset, bits);
-      if (held) return found(held);
+      if (held) return reachedThrough(written, held);
       break;
     }
     if (definition.opcode.name === 'G_ZEXT' && step.offset >= source.bits && !value.type.startsWith('<'))
-      return found(constant(0, bits));
+      return reachedThrough(written, constant(0, bits));
     if (source.flags & UNDEF || step.offset + bits > source.bits) break;
     if (isMask && !value.type && (source.subregister || !isLaneMask(source.value))) break;
     // A scalar made from a vector is one lane's. A vector made from a scalar keeps, in lanes that have left a

@@ -31,13 +31,6 @@ export const CONDITION = -1;
 
 const WRAP_FLAGS = flagBits('nuw', 'nsw', 'disjoint');
 
-const PARTS = new Map([
-  [i.low, 0],
-  [i.high, 32],
-  [i.low16, 0],
-  [i.lowBit, 0],
-]);
-
 const formTraits = new WeakMap<Expression, { usesMode: boolean; keepsWrapFlags: boolean }>();
 
 function traitsOf(result: Expression, form: Form): { usesMode: boolean; keepsWrapFlags: boolean } {
@@ -76,8 +69,10 @@ export class Viewer {
 
   /** Builds a node, unless it folds to a constant or is only a part of something. */
   apply(operation: Operation, args: readonly Expression[], flags = 0, instruction?: Instruction): Expression {
-    const [first, second, third] = args as [Expression, Expression, Expression];
-    const offset = PARTS.get(operation.family);
+    const first = args[0] as Expression;
+    const second = args[1] as Expression;
+    const third = args[2] as Expression;
+    const offset = operation.partOffset;
     if (offset !== undefined && (first.kind === 'slice' || first.kind === 'constant'))
       return partOf(first, offset, operation.bits, this.at);
     if (offset !== undefined && operation.bits === 32 && isA(first, i.pair))
@@ -223,7 +218,7 @@ export class Viewer {
     if (operation.family === i.pair)
       return node(operation, [partOf(expression, 0, 32, this.at), partOf(expression, 32, 32, this.at)]);
     if (expression.kind === 'constant') return asWidened(expression, operation);
-    const offset = PARTS.get(operation.family);
+    const offset = operation.partOffset;
     if (offset !== undefined) {
       const [start, bits] = [expression.offset - offset, operation.sources[0] as number];
       const isPart = start >= 0 && start % bits === 0 && start + bits <= expression.value.bits;

@@ -19,7 +19,7 @@ export function hintFor(start: Value, startWord: number, fn: MachineFunction): H
       const user = use.instruction;
       const inner = word - (use.offset >> 5);
       if (inner < 0 || 32 * inner >= use.bits) continue;
-      const position = user.operands.indexOf(use);
+      const { position } = use;
       const form = formOf(user, fn);
       const slot = form?.slots.find(({ source }) => source === position);
       const { name } = user.opcode;

@@ -89,6 +89,8 @@ export class Instruction {
   isOpaque = false;
   /** Stands for the SCC that it writes, once a view has needed that. */
   condition: Value | undefined = undefined;
+  /** Its index in the list of whoever numbered the function's instructions last. */
+  position = 0;
   readonly reads: number;
   readonly writes: number;
   /** The number of operands before the first implicit one. */
@@ -101,14 +103,22 @@ export class Instruction {
     readonly defCount: number,
     readonly flags = 0,
   ) {
-    let [reads, writes, explicitCount] = [0, 0, 0];
-    for (const operand of operands) {
-      if (operand.kind === 'virtual') operand.instruction = this;
-      else if (operand.kind === 'physical') {
+    let reads = 0;
+    let writes = 0;
+    let explicitCount = 0;
+    for (let position = 0; position < operands.length; position++) {
+      const operand = operands[position] as Operand;
+      let isImplicit = false;
+      if (operand.kind === 'virtual') {
+        operand.instruction = this;
+        operand.position = position;
+        isImplicit = (operand.flags & IMPLICIT) !== 0;
+      } else if (operand.kind === 'physical') {
         if (operand.flags & DEF) writes |= registerBit(operand.name);
         else reads |= registerBit(operand.name);
+        isImplicit = (operand.flags & IMPLICIT) !== 0;
       } else if (operand.kind === 'symbol' && operand.symbol === 'registerMask') writes |= SCC | VCC | OTHER_REGISTER;
-      if (!('flags' in operand && operand.flags & IMPLICIT)) explicitCount++;
+      if (!isImplicit) explicitCount++;
     }
     this.reads = reads;
     this.writes = writes;

@@ -93,6 +93,7 @@ export class VirtualOperand {
   readonly kind = 'virtual';
   /** Set when the operand joins an instruction. */
   instruction!: Instruction;
+  position = 0;
   previousUse: VirtualOperand | undefined = undefined;
   nextUse: VirtualOperand | undefined = undefined;
   /** What the text had in parentheses after the register: a type or a tie. */

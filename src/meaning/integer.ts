@@ -62,11 +62,13 @@ export const umed3 = median('umed3', t.umin, t.umax);
 export const smed3 = median('smed3', t.smin, t.smax);
 
 // Parts of registers. These cost no instruction.
-export const low = define('low', [[64], 32], (a) => t.resize(a, 32));
-export const high = define('high', [[64], 32], (a) => t.field(a, 32, 32));
+const part = (name: string, wholeBits: number, partOffset: number, bits: number): Family =>
+  define(name, [[wholeBits], bits], (a) => t.field(a, partOffset, bits), { partOffset });
+export const low = part('low', 64, 0, 32);
+export const high = part('high', 64, 32, 32);
 export const pair = define('pair', [[32, 32], 64], (lowHalf, highHalf) => t.concat(highHalf, lowHalf));
-export const low16 = define('low16', [[32], 16], (a) => t.resize(a, 16));
-export const lowBit = define('lowBit', [[32], 1], (a) => t.resize(a, 1));
+export const low16 = part('low16', 32, 0, 16);
+export const lowBit = part('lowBit', 32, 0, 1);
 export const zext16 = define('zext16', [[16], 32], (a) => t.resize(a, 32));
 export const sext16 = define('sext16', [[16], 32], (a) => t.signExtend(a, 32));
 /** The upper half is whatever the register held; proofs must hold for every choice. */

@@ -20,10 +20,15 @@ export interface OperationTraits {
   readonly usesMode?: boolean;
   /** It differs between lanes even for equal sources. */
   readonly usesLane?: boolean;
+  /** It only names the bits of its source from this offset on. */
+  readonly partOffset?: number | undefined;
 }
 
 /** What one lane computes. A 1-bit value is a boolean: SCC, or the lane's bit of a lane mask. */
-export interface Operation extends Required<OperationTraits> {
+export interface Operation extends OperationTraits {
+  readonly commutes: boolean;
+  readonly usesMode: boolean;
+  readonly usesLane: boolean;
   readonly id: number;
   readonly family: Family;
   /** The family's name and the width that selects this member, such as `umin.32`. */
@@ -39,7 +44,7 @@ export interface Constant {
   readonly bits: number;
   readonly value: Bits;
   /** A register that already holds it. */
-  readonly written?: Slice;
+  readonly written: Slice | undefined;
 }
 
 /** Some bits of an SSA value. One bit of a lane mask or of SCC means the boolean that it stands for. */
@@ -78,6 +83,7 @@ export const constant = (value: number | bigint, bits: number): Constant => ({
   kind: 'constant',
   bits,
   value: bitsOf(value, bits),
+  written: undefined,
 });
 
 export const slice = (value: Value, offset: number, bits: number, written?: Slice): Slice => ({
@@ -131,7 +137,7 @@ export function family(
   label: string,
   [sources, result]: [sources: number[], result: number],
   meaning: Operation['meaning'],
-  { commutes = false, usesMode = false, usesLane = false }: OperationTraits = {},
+  { commutes = false, usesMode = false, usesLane = false, partOffset }: OperationTraits = {},
 ): Family {
   const members = new Map<number, Operation>();
   const at = (width: number): Operation => {
@@ -139,7 +145,17 @@ export function family(
     if (!member) {
       const shape = { width, sources: sources.map((bits) => bits || width), bits: result || width };
       const name = width ? `${label}.${width}` : label;
-      member = { id: operationCount++, family: self, name, ...shape, meaning, commutes, usesMode, usesLane };
+      member = {
+        id: operationCount++,
+        family: self,
+        name,
+        ...shape,
+        meaning,
+        commutes,
+        usesMode,
+        usesLane,
+        partOffset,
+      };
       members.set(width, member);
     }
     return member;

@@ -128,6 +128,9 @@ const PER_EXTRA_CYCLE = 30;
 const PER_VECTOR_INSTRUCTION = 25;
 const PER_LINE = 1;
 
+/** No vector instruction costs less. */
+export const SHORTEST_INSTRUCTION = PER_LINE + PER_INSTRUCTION + PER_VECTOR_INSTRUCTION + 4 * PER_BYTE;
+
 export function costOf(instruction: Instruction, target: Target): number {
   const { instructions, bytes, cycles, isVector } = footprintOf(instruction, target);
   const perInstruction = PER_INSTRUCTION + (isVector ? PER_VECTOR_INSTRUCTION : 0);

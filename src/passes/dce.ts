@@ -5,33 +5,40 @@ import { PROCEDURES } from '../rules/procedures.js';
 import { isPure } from './rewrite/dead-code.js';
 import type { Editor } from './rewrite/editor.js';
 
-function findLive({ fn, analysis }: Editor): Set<Instruction> {
-  const live = new Set<Instruction>();
-  const sccSources = new Map<Instruction, Instruction>();
-  for (const block of fn.blocks) {
-    let writer: Instruction | undefined;
-    for (const instruction of block.instructions()) {
-      if (writer && instruction.reads & SCC) sccSources.set(instruction, writer);
-      if (instruction.writes & SCC) writer = instruction;
-      if (!isPure(instruction) || instruction.result(0)?.isPinned || instruction.result(1)?.isPinned)
-        live.add(instruction);
-    }
-    if (writer && analysis.sccCrossesBlocks) live.add(writer);
-  }
-  // A set's iterator also visits what is added on the way.
-  for (const instruction of live) {
-    const writer = instruction.reads & SCC ? sccSources.get(instruction) : undefined;
-    if (writer) live.add(writer);
+function findDead({ fn, analysis }: Editor): Instruction[] {
+  const instructions = fn.instructions();
+  const isLive = new Uint8Array(instructions.length);
+  const sccSources: (Instruction | undefined)[] = [];
+  const pending: Instruction[] = [];
+  const keep = (instruction: Instruction | undefined): void => {
+    if (!instruction || isLive[instruction.position]) return;
+    isLive[instruction.position] = 1;
+    pending.push(instruction);
+  };
+  let writer: Instruction | undefined;
+  instructions.forEach((instruction, position) => {
+    instruction.position = position;
+    sccSources.push(instruction.reads & SCC && writer?.block === instruction.block ? writer : undefined);
+    if (instruction.writes & SCC) writer = instruction;
+    const mayBeReadElsewhere = instruction.writes & SCC && analysis.sccCrossesBlocks;
+    if (
+      mayBeReadElsewhere ||
+      !isPure(instruction) ||
+      instruction.result(0)?.isPinned ||
+      instruction.result(1)?.isPinned
+    )
+      keep(instruction);
+  });
+  for (let instruction = pending.pop(); instruction; instruction = pending.pop()) {
+    keep(sccSources[instruction.position]);
     for (const operand of instruction.operands)
-      if (operand.kind === 'virtual' && !(operand.flags & DEF) && operand.value.definition)
-        live.add(operand.value.definition);
+      if (operand.kind === 'virtual' && !(operand.flags & DEF)) keep(operand.value.definition);
   }
-  return live;
+  return instructions.filter(({ position }) => !isLive[position]);
 }
 
 export function eliminateDeadCode(editor: Editor): void {
-  const live = findLive(editor);
-  const dead = editor.fn.instructions().filter((instruction) => !live.has(instruction));
+  const dead = findDead(editor);
   for (const instruction of dead.reverse()) {
     if (!instruction.block) continue;
     editor.attempt(PROCEDURES.deadInstruction, instruction, 'always', () => {

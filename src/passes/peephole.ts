@@ -1,12 +1,15 @@
 /** Folds constants and scalar registers into the instructions that use them. */
+
 import { resolveOperand } from '../analysis/resolve.js';
 import { EXEC, type Instruction } from '../ir/instruction.js';
 import { UNDEF, type Value } from '../ir/operand.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import { isInline } from '../target/immediates.js';
+import { opcodeNamed } from '../target/opcodes.js';
+import type { Target } from '../target/target.js';
 import type { Editor } from './rewrite/editor.js';
-import { applyChanges, forward, immediateChanges } from './rewrite/operands.js';
+import { applyChanges, forward, immediateChanges, MOST_USERS } from './rewrite/operands.js';
 import { Cursor } from './select/cursor.js';
 import { moveConstant } from './select/registers.js';
 
@@ -49,17 +52,28 @@ function foldCopyOfConstant(copy: Instruction, editor: Editor): void {
   if (leaf.kind !== 'constant') return;
   // A literal in a second move is only worth its bytes if the first move then goes.
   const isFree = leaf.bits <= 32 && isInline(leaf.value, 'i32', editor.fn.target);
+  if (!isFree && source.value.useCount > 1) return;
   editor.attempt(PROCEDURES.copyOfConstant, copy, isFree ? 'always' : 'no-dearer', () =>
     moveConstant(leaf, destination, Cursor.replacing(copy, editor)),
   );
 }
 
+/** Before gfx10, a literal fits a vector instruction only in its short form, or as the mk or ak of a multiply-add. */
+function mayRead({ opcode }: Instruction, isLiteral: boolean, target: Target): boolean {
+  if (opcode.unit !== 'valu') return opcode.unit === 'salu' || opcode.name === 'COPY';
+  if (!isLiteral || target.has('vop3-literal') || !opcode.has('vop3')) return true;
+  if (/^V_(FMAC?|MA[CD])_F/.test(opcode.name))
+    return target.encodes(opcodeNamed(opcode.name.startsWith('V_F') ? 'V_FMAAK_F32' : 'V_MADAK_F32'));
+  return opcode.indexOf('src2') < 0 && opcode.indexOf('sdst') < 0;
+}
+
 /** Tries to get rid of a move by letting all its users read its source. */
 function forwardMove(move: Instruction, editor: Editor): void {
   const [value, source] = [move.result(), movedOperand(move)];
-  if (!value?.useCount || !source) return;
+  if (!value?.useCount || value.useCount > MOST_USERS || !source) return;
   const isConstant = source.kind === 'immediate';
   if (!isConstant && !(source.kind === 'virtual' && source.value.bank === 'sgpr' && value.bank === 'vgpr')) return;
+  if (![...value.uses()].every(({ instruction }) => mayRead(instruction, isConstant, editor.fn.target))) return;
   editor.attempt(isConstant ? PROCEDURES.literalOperand : PROCEDURES.scalarOperand, move, 'cheaper', () =>
     forward(value, editor),
   );

@@ -15,7 +15,7 @@ import { PROCEDURES } from '../rules/procedures.js';
 import { footprintOf } from './cost.js';
 import { isPure, writesLiveScc } from './rewrite/dead-code.js';
 import type { Editor } from './rewrite/editor.js';
-import { forward } from './rewrite/operands.js';
+import { MOST_USERS, renameUses } from './rewrite/operands.js';
 import { Cursor } from './select/cursor.js';
 
 /** How many times more often than its copies together a hoisted instruction may run. */
@@ -34,6 +34,7 @@ function operandKey(operand: Operand, reader: Instruction): string | undefined {
 
 /** A user that needs the value in a register of its own would bring the move back. */
 const needsOwnRegister = (value: Value): boolean =>
+  value.useCount <= MOST_USERS &&
   [...value.uses()].every(
     ({ instruction }) => instruction.opcode.unit === 'pseudo' || instruction.opcode.unit === 'control',
   );
@@ -65,7 +66,7 @@ function keyOf(instruction: Instruction, analysis: Analysis): string | undefined
   )
     return undefined;
   if ((isTuple || movedOperand(instruction)) && needsOwnRegister(result)) return undefined;
-  let key = `${opcode.id} ${opcode.name} ${result.bits} ${result.bank}`;
+  let key = `${opcode.id} ${result.bits} ${result.bank}`;
   for (let position = defCount; position < instruction.operands.length; position++) {
     const operand = instruction.operands[position] as Operand;
     const part = operandKey(operand, instruction);
@@ -148,7 +149,7 @@ class Sharing {
         if (!old || !kept || old.isPinned) return false;
         if (old.useCount > 0) cursor.emit('COPY', [old], [use(kept)]);
       }
-      for (const [old] of results) if (old?.useCount) forward(old, editor);
+      for (const [old] of results) if (old?.useCount) renameUses(old, editor);
       return true;
     });
   }

@@ -2,7 +2,7 @@
 import * as f from '../meaning/float.js';
 import * as i from '../meaning/integer.js';
 import { constant, type Family, type Node } from '../meaning/operation.js';
-import { provably, type Rule, variables } from './rule.js';
+import { oneUse, provably, type Rule, variables, vectorResult } from './rule.js';
 import { simplifications } from './selects.js';
 
 /** Each comparison with its opposite, and whether that takes the sources the other way round. */
@@ -42,6 +42,17 @@ const bitTest = i.and(i.lshr(a, n), 1);
 
 export const COMPARISON_RULES: Rule[] = [
   ...NEGATIONS,
+  ...simplifications(
+    'Only the first source of the short v_cndmask can be a constant, so the opposite comparison saves bytes.',
+    NEGATIONS.flatMap(({ from, to }) => {
+      const [test] = from.args as [Node];
+      const [K, value] = variables(32, 'K', 'value');
+      const name = `select-invert-${test.operation.family.label}`;
+      return test.operation.width === 32
+        ? [[name, i.select(test, K, value), i.select(to, value, K), vectorResult, oneUse(test)]]
+        : [];
+    }),
+  ),
   ...simplifications('A scalar boolean is 0 or 1, so flipping it is testing it the other way.', [
     ['ne-flipped', i.ne(i.xor(a, 1), 0), i.eq(a, 0), isBoolean],
     ['eq-flipped', i.eq(i.xor(a, 1), 0), i.ne(a, 0), isBoolean],

@@ -109,10 +109,6 @@ export const SELECT_RULES: Rule[] = [
   ...WIDENED,
   ...SCALINGS,
   ...simplifications(
-    'Only the first source of the short v_cndmask can be a constant, so the opposite compare saves bytes.',
-    [['select-invert', i.select(p, K, a), i.select(i.not(p), a, K), vectorResult]],
-  ),
-  ...simplifications(
     'After gfx6, frexp_exp gives 0 for infinity and NaN by itself.',
     [32, 64].map((bits) => {
       const [value] = variables(bits, 'value');

@@ -21,31 +21,34 @@ export interface OperandShape {
 export const UNITS = ['valu', 'salu', 'memory', 'control', 'generic', 'pseudo', 'unknown'] as const;
 export type Unit = (typeof UNITS)[number];
 
-export type Trait =
-  | 'salu'
-  | 'valu'
-  | 'vop3'
-  | 'packed'
-  | 'sdwa'
-  | 'dpp'
-  | 'trans'
-  | 'buffer'
-  | 'smem'
-  | 'flat'
-  | 'ds'
-  | 'image'
-  | 'loads'
-  | 'stores'
-  | 'effects'
-  | 'terminator'
-  | 'barrier'
-  | 'call'
-  | 'convergent'
-  | 'variadic'
+const TRAIT_BITS = {
+  salu: 1 << 0,
+  valu: 1 << 1,
+  vop3: 1 << 2,
+  packed: 1 << 3,
+  sdwa: 1 << 4,
+  dpp: 1 << 5,
+  trans: 1 << 6,
+  buffer: 1 << 7,
+  smem: 1 << 8,
+  flat: 1 << 9,
+  ds: 1 << 10,
+  image: 1 << 11,
+  loads: 1 << 12,
+  stores: 1 << 13,
+  effects: 1 << 14,
+  terminator: 1 << 15,
+  barrier: 1 << 16,
+  call: 1 << 17,
+  convergent: 1 << 18,
+  variadic: 1 << 19,
   /** Has the same operands from LLVM 19 to 22. */
-  | 'stable'
+  stable: 1 << 20,
   /** Known to LLVM 19 only. */
-  | 'retired';
+  retired: 1 << 21,
+};
+
+export type Trait = keyof typeof TRAIT_BITS;
 
 const NO_SHAPE: StoredShape = { defs: 0, bytes: 0, traits: 'variadic', operands: '', reads: '', writes: '' };
 
@@ -82,7 +85,7 @@ export class Opcode {
   readonly isTerminator: boolean;
   /** Debug instructions, comments and blank lines: they must never influence a rewrite. */
   readonly isRemark: boolean;
-  private readonly traits: ReadonlySet<string>;
+  private readonly traits: number;
   private readonly roles: ReadonlyMap<string, number>;
 
   constructor(
@@ -90,7 +93,7 @@ export class Opcode {
     stored?: StoredShape,
   ) {
     const shape = stored ?? NO_SHAPE;
-    this.traits = new Set(words(shape.traits));
+    this.traits = words(shape.traits).reduce((bits, trait) => bits | TRAIT_BITS[trait as Trait], 0);
     this.isKnown = stored !== undefined && !this.has('retired');
     this.id = stored ? ++nextId : 0;
     this.defs = shape.defs;
@@ -107,7 +110,7 @@ export class Opcode {
   }
 
   has(trait: Trait): boolean {
-    return this.traits.has(trait);
+    return (this.traits & TRAIT_BITS[trait]) !== 0;
   }
 
   /** The position of the operand with this role, or -1. */

@@ -59,6 +59,7 @@ export function subregisterAt(offset: number, bits: number): Subregister | undef
 }
 
 export function vectorClass(bits: number, aligned: boolean): RegisterClass | undefined {
+  if (bits === 32) return findClass('vgpr_32');
   return findClass(bits <= 32 ? `vgpr_${bits}` : `vreg_${bits}${aligned ? '_align2' : ''}`);
 }
 

@@ -1,7 +1,7 @@
 /** Gathers the nodes of a DAG that is being written, sharing equal ones. */
 import { signedValue } from '../../meaning/bits.js';
 import { toNumber } from '../../meaning/ieee.js';
-import type { Constant } from '../../meaning/operation.js';
+import { type Constant, constant } from '../../meaning/operation.js';
 import { jsonInteger } from '../mir/lists.js';
 import type { NodeJson } from './schema.js';
 import { integer, totalBits, typeName, type ValueType } from './types.js';
@@ -48,14 +48,14 @@ export class NodeList {
       return this.add('Constant', [type], [], {
         value: bits === 1 ? Number(value) : jsonInteger(signedValue(value, bits)),
       });
-    if (type.lanes > 1) return this.cast(this.constant({ kind: 'constant', value, bits }), type);
+    if (type.lanes > 1) return this.cast(this.constant(constant(value, bits)), type);
     const number = toNumber(value, bits);
     const isPlain = Number.isFinite(number) && !Object.is(number, -0);
     return this.add('ConstantFP', [type], [], isPlain ? { value: number } : { bits: `0x${value.toString(16)}` });
   }
 
   index(value: number): Written {
-    return this.constant({ kind: 'constant', value, bits: 32 });
+    return this.constant(constant(value, 32));
   }
 
   cast(value: Written, type: ValueType): Written {

@@ -111,6 +111,6 @@ export function dynamicLdsWarning(source: Source, ir: EmbeddedIr): Diagnostic | 
   if (ir.dynamicLdsOffset < 0) return undefined;
   const message =
     'This module uses extern dynamic LDS. On resuming, llc drops hidden_dynamic_lds_size from the metadata of the ' +
-    'kernels that use it, and no repair is known. Compile the module without the round trip if they read that size.';
+    'kernels that use it, which the service does not repair. If they read that size, use gcnopt compile, which does.';
   return { severity: 'warning', code: 'dynamic-lds', message, ...source.placeOf(ir.dynamicLdsOffset) };
 }

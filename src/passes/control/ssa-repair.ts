@@ -18,7 +18,7 @@ const isBlock = (reaching: Reaching): reaching is Block => 'successors' in reach
 function blockOf(operand: VirtualOperand): Block | undefined {
   const { instruction } = operand;
   if (!instruction.opcode.isPhi) return instruction.block;
-  const number = blockNumber(instruction.operands[instruction.operands.indexOf(operand) + 1]);
+  const number = blockNumber(instruction.operands[operand.position + 1]);
   return instruction.block?.predecessors.find((block) => block.number === number);
 }
 

@@ -63,11 +63,10 @@ export class RuleSet {
     if (instruction.isOpaque || instruction.opcode.isGeneric !== editor.analysis.isGeneric) return false;
     const viewer = new Viewer(editor.analysis, instruction);
     for (const root of this.rootsOf(instruction, viewer))
-      for (const { item: rule, variants } of this.index.at(root.node.operation))
-        for (const variant of variants) {
-          const bindings = match(variant, root.node, viewer);
-          if (bindings && this.apply(rule, bindings, root, viewer, editor)) return true;
-        }
+      for (const { item: rule, variant } of this.index.candidates(root.node, viewer)) {
+        const bindings = match(variant, root.node, viewer);
+        if (bindings && this.apply(rule, bindings, root, viewer, editor)) return true;
+      }
     return false;
   }
 

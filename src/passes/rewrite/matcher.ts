@@ -1,5 +1,6 @@
 /** Matches patterns against expressions. Rules and the selector's forms both use it. */
-import { type Expression, isSame, type Node, type Operation } from '../../meaning/operation.js';
+import { pair } from '../../meaning/integer.js';
+import { type Expression, isSame, type Node, type Operation, type Slice } from '../../meaning/operation.js';
 
 /** A pattern with a fixed order of sources. */
 export interface Variant {
@@ -46,7 +47,24 @@ function matchInto(
   return true;
 }
 
+/** A quick look at the root's sources, which rules most patterns out before anything is expanded. */
+function mayMatch({ args }: Variant, expression: Expression): boolean {
+  if (expression.kind !== 'node') return true;
+  for (let index = 0; index < args.length; index++) {
+    const { pattern } = args[index] as Variant;
+    const source = expression.args[index];
+    if (
+      pattern.kind === 'constant'
+        ? source?.kind !== 'constant' || source.value !== pattern.value
+        : pattern.kind === 'variable' && pattern.isConstant && source?.kind !== 'constant'
+    )
+      return false;
+  }
+  return true;
+}
+
 export function match(variant: Variant, expression: Expression, expander: Expander): Bindings | undefined {
+  if (!mayMatch(variant, expression)) return undefined;
   // Pattern parts and their matches alternate; most attempts fail before a map would pay for itself.
   const found: Expression[] = [];
   if (!matchInto(variant, expression, expander, found)) return undefined;
@@ -56,14 +74,48 @@ export function match(variant: Variant, expression: Expression, expander: Expand
   return bindings;
 }
 
+/** More than there are operations; five digits in this base fit a double. */
+const KINDS = 1000;
+
+/** Pairs, parts and widened constants are found in any source, whatever defines it. */
+function admits(pattern: Expression, source: Expression): boolean {
+  if (pattern.kind !== 'node')
+    return source.kind === 'constant' || (pattern.kind === 'variable' && !pattern.isConstant);
+  const { operation } = pattern;
+  if (operation.family === pair || operation.partOffset !== undefined || source.kind === 'constant') return true;
+  return source.kind === 'node' && source.operation === operation;
+}
+
 /** Items with patterns, found by the operation at their root. */
 export class PatternIndex<Item> {
+  private readonly byShape = new Map<number, { item: Item; variant: Variant }[]>();
   private readonly byRoot = new Map<Operation, { item: Item; variants: Variant[] }[]>();
 
   add(pattern: Node, item: Item): void {
     const entries = this.byRoot.get(pattern.operation) ?? [];
     entries.push({ item, variants: variantsOf(pattern) });
     this.byRoot.set(pattern.operation, entries);
+  }
+
+  /** The variants that can match a node, going by what its sources are. The answer for each kind of node is kept. */
+  candidates(
+    node: Node,
+    viewer: { expand(slice: Slice): Expression | undefined },
+  ): readonly { item: Item; variant: Variant }[] {
+    const sources = node.args.map((arg) => (arg.kind === 'slice' && (viewer.expand(arg) ?? arg)) || arg);
+    let key = node.operation.id;
+    for (const source of sources)
+      key = key * KINDS + (source.kind === 'node' ? source.operation.id + 2 : Number(source.kind === 'constant'));
+    let found = this.byShape.get(key * 4 + sources.length - 1);
+    if (!found) {
+      found = this.at(node.operation).flatMap(({ item, variants }) =>
+        variants
+          .filter(({ args }) => args.every(({ pattern }, index) => admits(pattern, sources[index] as Expression)))
+          .map((variant) => ({ item, variant })),
+      );
+      this.byShape.set(key * 4 + sources.length - 1, found);
+    }
+    return found;
   }
 
   has(operation: Operation): boolean {

@@ -143,7 +143,7 @@ function absorb(user: Instruction, value: Value, editor: Editor): boolean {
   return (isComplete && applyChanges(user, changes, editor)) || reselect(user, editor);
 }
 
-const MOST_USERS = 16;
+export const MOST_USERS = 16;
 
 /** Lets each user of a copied value read what lies behind the copy, where it can. Tells whether none is left. */
 export function forward(value: Value, editor: Editor): boolean {
@@ -154,4 +154,17 @@ export function forward(value: Value, editor: Editor): boolean {
     editor.tryStep(() => absorb(user, value, editor) && value.useCount < before);
   }
   return value.useCount === 0;
+}
+
+/** Lets the users of a whole-register copy read its source, where the source's class serves all that the copy's did. */
+export function renameUses(copied: Value, editor: Editor): void {
+  const source = copied.definition?.register(1)?.value;
+  if (!source?.registerClass?.within.has(copied.className) || copied.useCount > MOST_USERS) return;
+  editor.extend(source);
+  for (const user of new Set([...copied.uses()].map(({ instruction }) => instruction))) {
+    const renamed = (operand: Operand): Operand =>
+      operand.kind === 'virtual' && operand.value === copied ? use(source, operand.subregister) : cloneOperand(operand);
+    if (!user.isOpaque && !user.opcode.isPhi && !user.opcode.isTerminator)
+      editor.replace(user, user.withOperands(user.operands.map(renamed)));
+  }
 }

@@ -12,6 +12,10 @@ export interface Candidate {
   /** The result that the pattern describes. */
   readonly pattern: Node;
   readonly variants: readonly Variant[];
+  /** How many operations it covers. */
+  readonly size: number;
+  /** Its one merit over another form of the same operation is that it holds a literal. */
+  readonly isForLiterals: boolean;
 }
 
 /** An opcode is chosen for its value, or for its flag if that is all it gives or only it can give. */
@@ -73,9 +77,17 @@ export function candidatesFor(operation: Operation, target: Target): readonly Ca
   let candidates = known.get(operation);
   if (!candidates) {
     candidates = formsFor(operation, target)
-      .flatMap((form) => patternsOf(form).map((pattern) => ({ form, pattern, variants: variantsOf(pattern) })))
+      .flatMap((form) =>
+        patternsOf(form).map((pattern) => ({
+          form,
+          pattern,
+          variants: variantsOf(pattern),
+          size: nodesOf(pattern).length,
+          isForLiterals: /_e32$|(AK|MK)_F/.test(form.opcode.name),
+        })),
+      )
       .filter(({ pattern }) => pattern.operation === operation)
-      .sort((a, b) => nodesOf(b.pattern).length - nodesOf(a.pattern).length);
+      .sort((a, b) => b.size - a.size);
     candidatesByTarget.set(target, known.set(operation, candidates));
   }
   return candidates;

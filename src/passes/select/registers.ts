@@ -31,12 +31,12 @@ export const whole = (value: Value, bits = value.bits): Slice => slice(value, 0,
 /** A class of the bank that an operand of the expected class accepts. */
 export function classWithin(expected: RegisterClass, bank: RegisterBank, cursor: Cursor): RegisterClass | undefined {
   const { bits } = expected;
+  if (expected.bank !== bank && expected.bank !== 'vs' && expected.bank !== 'av') return undefined;
   if (bank === 'sgpr' && bits === 16) return expected.bank === 'vs' ? scalarClass(32) : undefined;
-  const choices =
-    bank === 'sgpr'
-      ? [scalarClass(bits), findClass(`sgpr_${bits}`)]
-      : [cursor.target.vectorClass(bits), findClass(`vgpr_${bits}_lo128`)];
-  return choices.find((choice) => choice?.within.has(expected.name));
+  const usual = bank === 'sgpr' ? scalarClass(bits) : cursor.target.vectorClass(bits);
+  if (usual?.within.has(expected.name)) return usual;
+  const narrower = findClass(bank === 'sgpr' ? `sgpr_${bits}` : `vgpr_${bits}_lo128`);
+  return narrower?.within.has(expected.name) ? narrower : undefined;
 }
 
 /** Emits the move that suits the class of `destination`. */

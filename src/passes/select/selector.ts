@@ -17,14 +17,15 @@ import {
   isConstant,
   isSame,
   type Node,
-  nodesOf,
   type Slice,
   slice,
+  someLeaf,
 } from '../../meaning/operation.js';
 import { NEGATIONS } from '../../rules/comparisons.js';
 import { EXPANSIONS } from '../../rules/expansions.js';
 import type { Rule } from '../../rules/rule.js';
 import type { OperandShape } from '../../target/opcodes.js';
+import { SHORTEST_INSTRUCTION } from '../cost.js';
 import { holds } from '../rewrite/guards.js';
 import { type Bindings, type Expander, match, PatternIndex } from '../rewrite/matcher.js';
 import { type Candidate, candidatesFor } from './candidates.js';
@@ -187,7 +188,11 @@ export class Selector {
       const result = way();
       const cost = editor.costSince(savepoint);
       if (result && cost < (best?.cost ?? Number.POSITIVE_INFINITY)) {
-        if (way === ways.at(-1)) return result;
+        if (
+          way === ways.at(-1) ||
+          cost <= (result.kind === 'slice' && result.value.bank === 'vgpr' ? SHORTEST_INSTRUCTION : 0)
+        )
+          return result;
         best = { way, cost };
       }
       editor.rollBack(savepoint);
@@ -203,17 +208,19 @@ export class Selector {
     const [inner] = node.args;
     const clamped = family === clamp && inner?.kind === 'node' ? inner : undefined;
     const ways: (() => Leaf | undefined)[] = [];
+    const hasConstant = someLeaf(node, (leaf) => leaf.kind === 'constant' && leaf.value > 64);
     let size = 0;
     for (const candidate of candidatesFor((clamped ?? node).operation, this.cursor.target)) {
-      const { form, variants, pattern } = candidate;
+      const { form, variants, size: ownSize, isForLiterals } = candidate;
+      if (isForLiterals && !hasConstant) continue;
       if (!this.isUsable(form, unit) || (clamped && !(form.hasFloatResult && form.opcode.indexOf('clamp') >= 0)))
         continue;
       // A form that covers more operations is only ever beaten by the next smaller size.
-      if (ways.length && nodesOf(pattern).length < size - 1) break;
+      if (ways.length && ownSize < size - 1) break;
       for (const variant of variants) {
         const bindings = match(variant, clamped ?? node, AS_GIVEN);
         if (!bindings) continue;
-        size ||= nodesOf(pattern).length;
+        size ||= ownSize;
         ways.push(() => this.emitForm(candidate, bindings, clamped !== undefined));
         // The order of the sources matters only where the second cannot be a constant or an SGPR.
         if (form.opcode.has('vop3') || form.unit === 'scalar') break;
@@ -381,7 +388,8 @@ export class Selector {
     for (const [position, output] of [...form.results.entries(), [opcode.defs, form.condition] as const]) {
       if (!output) continue;
       const result = whole(results[position]?.value ?? conditionOf(instruction), output.bits);
-      if (!isClamped) this.computed.push({ expression: cursor.viewer.instantiate(output, bindings), result });
+      if (!isClamped)
+        this.computed.push({ expression: bindings.get(output) ?? cursor.viewer.instantiate(output, bindings), result });
       if (output === pattern) wanted = result;
     }
     return wanted;

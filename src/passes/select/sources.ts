@@ -28,11 +28,13 @@ export function immediateFor({ value, bits }: Constant, type: OperandType, targe
   return bits === 16 && TYPE_BITS[type] > 16 && !isInline(signed, type, target) ? Number(value) : signed;
 }
 
+const standIns: Record<string, Operand[]> = { sgpr: [], vgpr: [] };
+
 function moveTo(from: Leaf, to: RegisterClass | undefined, price: number, position: number): Choice[] {
-  if (!to) return [];
-  const standIn = new Value(`source ${position}`);
-  standIn.setClass(to.name);
-  return [{ operand: use(standIn), price, move: { from, to } }];
+  const known = to && standIns[to.bank];
+  if (!to || !known) return [];
+  known[position] ??= use(Object.assign(new Value(`source ${position}`), { bank: to.bank }));
+  return [{ operand: known[position], price, move: { from, to } }];
 }
 
 function choicesFor(leaf: Leaf, opcode: Opcode, position: number, cursor: Cursor): Choice[] {
@@ -46,6 +48,10 @@ function choicesFor(leaf: Leaf, opcode: Opcode, position: number, cursor: Cursor
   }
   const expected = target.classOf(shape);
   if (!expected) return choices;
+  // An inline constant or a VGPR in place is free in every way, so nothing else needs a look.
+  if (choices[0]?.price === PRICES.inline) return choices;
+  const inPlace = leaf.kind === 'slice' && leaf.value.bank === 'vgpr' ? operandOf(leaf, expected.bits) : undefined;
+  if (inPlace && fitsClass(inPlace, shape, target)) return [{ operand: inPlace, price: PRICES.inPlace }];
   const [scalarClass, vectorClass] = [classWithin(expected, 'sgpr', cursor), classWithin(expected, 'vgpr', cursor)];
   for (const holder of [leaf, leaf.written]) {
     if (holder?.kind !== 'slice') continue;
@@ -73,20 +79,26 @@ export function placeSources(
   cursor: Cursor,
 ): boolean {
   const positions = [...leaves.keys()];
-  const combinations = [...leaves]
-    .map(([position, leaf]) => choicesFor(leaf, opcode, position, cursor))
-    .reduce<Choice[][]>((lists, choices) => lists.flatMap((list) => choices.map((choice) => [...list, choice])), [[]]);
-  const priceOf = (choices: Choice[]): number => choices.reduce((sum, { price }) => sum + price, 0);
-  const best = combinations
-    .sort((a, b) => priceOf(a) - priceOf(b))
-    .find((choices) => {
-      for (const [index, { operand }] of choices.entries()) operands[positions[index] as number] = operand;
-      return withinSourceLimits(opcode, operands, cursor.target);
-    });
+  const options = positions.map((position) => choicesFor(leaves.get(position) as Leaf, opcode, position, cursor));
+  const chosen: Choice[] = [];
+  let best: Choice[] | undefined;
+  let bestPrice = Number.POSITIVE_INFINITY;
+  // Each list starts with its cheapest choice, so the first full choice is mostly the last that is looked at.
+  const search = (index: number, price: number): void => {
+    if (price >= bestPrice) return;
+    if (index === positions.length && withinSourceLimits(opcode, operands, cursor.target))
+      [best, bestPrice] = [[...chosen], price];
+    for (const choice of options[index] ?? []) {
+      chosen[index] = choice;
+      operands[positions[index] as number] = choice.operand;
+      search(index + 1, price + choice.price);
+    }
+  };
+  search(0, 0);
   return (
-    best?.every(({ move }, index) => {
+    best?.every(({ operand, move }, index) => {
       const value = move && inRegister(move.from, move.to, cursor);
-      if (value) operands[positions[index] as number] = use(value);
+      operands[positions[index] as number] = value ? use(value) : operand;
       return !move || value !== undefined;
     }) ?? false
   );
