@@ -182,3 +182,9 @@ export function partOf(leaf: Leaf, offset: number, bits: number, at: Instruction
 
 export const isUndefined = (leaf: Leaf | undefined): boolean =>
   !leaf || (leaf.kind === 'slice' && leaf.value.definition?.opcode.name === 'IMPLICIT_DEF');
+
+/** The registers known to hold a leaf. The one that a rewrite is about to define anew is not among them. */
+export function holdersOf(leaf: Leaf): Slice[] {
+  const copies = leaf.written?.value.definition ? [leaf.written] : [];
+  return leaf.kind === 'slice' ? [leaf, ...copies] : copies;
+}

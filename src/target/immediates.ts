@@ -77,6 +77,7 @@ export function acceptedImmediates(opcode: Opcode, shape: OperandShape, target: 
   // The hardware takes inline constants in SDWA from gfx9 on, but llc's verifier never does.
   if (!type || shape.tiedTo >= 0 || opcode.has('dpp') || opcode.has('sdwa')) return 'none';
   if (immediates === 'constant') return immediates;
+  if (TYPE_BITS[type] === 16 && target.generation < 8) return 'none';
   if (opcode.has('buffer')) return target.has('restricted-soffset') ? 'none' : immediates;
   // With a 16-bit type, the mix opcodes' op_sel_hi changes how a constant is read.
   if (immediates === 'inline' && type === 'f16') return 'none';

@@ -55,10 +55,11 @@ export function randomDag(seed: number): DagJson {
   const addressFor = (addressSpace: number): string => {
     const offset = (type: string): string =>
       add({ op: 'Constant', types: [type], value: dice.pick([0, 16, 64, 4080, 70000, -16]) });
+    // Lanes' accesses are equal or apart, since the outcome of a partial overlap depends on how an access is split.
     const index = add({
       op: 'and',
       types: ['i32'],
-      operands: [operandOf('i32'), add({ op: 'Constant', types: ['i32'], value: dice.pick([0xff0, -16]) })],
+      operands: [operandOf('i32'), add({ op: 'Constant', types: ['i32'], value: dice.pick([0xfe0, -32]) })],
     });
     if (addressSpace === 3) return add({ op: 'add', types: ['i32'], operands: [index, offset('i32')] });
     const wide = add({ op: dice.pick(['zero_extend', 'sign_extend']), types: ['i64'], operands: [index] });

@@ -1,4 +1,5 @@
 /** The machine forms that can give each operation on a target. */
+import { divScaleFlag } from '../../meaning/float-functions.js';
 import type { Form } from '../../meaning/forms/form.js';
 import { encodingsOf, laneMaskForm, laneMaskOpcodes, machineForm } from '../../meaning/forms/machine.js';
 import { MACHINE_MEANINGS } from '../../meaning/forms/machine-table.js';
@@ -57,6 +58,8 @@ function suitsTarget(opcode: Opcode, target: Target): boolean {
 }
 
 function formsFor(operation: Operation, target: Target): Form[] {
+  // On gfx6 the flag that v_div_scale gives is wrong.
+  if (target.generation === 6 && operation.family === divScaleFlag) return [];
   const machine = stemsFor(operation).flatMap((stem) => {
     const usable = encodingsOf(stem).filter((opcode) => suitsTarget(opcode, target));
     const long = usable.find(({ name }) => !name.endsWith('_e32'));

@@ -1,5 +1,5 @@
 /** Gets constants and slices into generic registers of a given bank and type, and across to selected ones. */
-import type { Leaf } from '../../analysis/resolve.js';
+import { holdersOf, type Leaf } from '../../analysis/resolve.js';
 import { type Bank, symbol, use, type Value } from '../../ir/operand.js';
 import { signedValue } from '../../meaning/bits.js';
 import { type Slice, slice } from '../../meaning/operation.js';
@@ -48,14 +48,8 @@ function extract({ value, offset, bits }: Slice, cursor: Cursor): Value | undefi
 
 /** A generic value of the bank and type that holds the leaf. */
 export function asGeneric(leaf: Leaf, bank: Bank, type: string, cursor: Cursor): Value | undefined {
-  for (const holder of [leaf, leaf.written])
-    if (
-      holder?.kind === 'slice' &&
-      holder.offset === 0 &&
-      holder.value.isGeneric &&
-      holder.value.bank === bank &&
-      holder.value.type === type
-    ) {
+  for (const holder of holdersOf(leaf))
+    if (holder.offset === 0 && holder.value.isGeneric && holder.value.bank === bank && holder.value.type === type) {
       // The scalar bank's 32-bit booleans must be exactly 0 or 1.
       if (holder.bits === holder.value.bits) return holder.value;
     }
@@ -68,7 +62,7 @@ export function asGeneric(leaf: Leaf, bank: Bank, type: string, cursor: Cursor):
     cursor.emit('G_CONSTANT', [made], [symbol('integer', `i${bits} ${text}`)]);
     return asGeneric(slice(made, 0, bits), bank, type, cursor);
   }
-  let value = extract(leaf, cursor) ?? (leaf.written && extract(leaf.written, cursor));
+  let value = holdersOf(leaf).reduce<Value | undefined>((found, holder) => found ?? extract(holder, cursor), undefined);
   if (!value) return undefined;
   if (value.bank !== bank) {
     if (bank !== 'vgpr' && bank !== 'vcc') return undefined;

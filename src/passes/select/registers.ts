@@ -1,5 +1,5 @@
 /** Gets constants and slices of values into selected registers. */
-import type { Leaf } from '../../analysis/resolve.js';
+import { holdersOf, type Leaf } from '../../analysis/resolve.js';
 import { immediate, subregisterIndex, use, type Value, type VirtualOperand } from '../../ir/operand.js';
 import { signedValue } from '../../meaning/bits.js';
 import { type Constant, type Slice, slice } from '../../meaning/operation.js';
@@ -109,8 +109,8 @@ export function operandIn(
   cursor: Cursor,
 ): VirtualOperand | undefined {
   if (!registerClass) return undefined;
-  for (const holder of [leaf, leaf.written]) {
-    const operand = holder?.kind === 'slice' ? operandOf(holder, registerClass.bits) : undefined;
+  for (const holder of holdersOf(leaf)) {
+    const operand = operandOf(holder, registerClass.bits);
     if (operand?.registerClass?.within.has(registerClass.name)) return operand;
   }
   const value = inRegister(leaf, registerClass, cursor);

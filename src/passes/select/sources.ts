@@ -1,5 +1,5 @@
 /** Chooses how each source of a selected instruction is given: as an immediate, in place, or through a move. */
-import type { Leaf } from '../../analysis/resolve.js';
+import { holdersOf, type Leaf } from '../../analysis/resolve.js';
 import { fitsClass, fitsImmediate, withinSourceLimits } from '../../ir/legality.js';
 import { immediate, type Operand, use, Value } from '../../ir/operand.js';
 import { signedValue } from '../../meaning/bits.js';
@@ -53,8 +53,7 @@ function choicesFor(leaf: Leaf, opcode: Opcode, position: number, cursor: Cursor
   const inPlace = leaf.kind === 'slice' && leaf.value.bank === 'vgpr' ? operandOf(leaf, expected.bits) : undefined;
   if (inPlace && fitsClass(inPlace, shape, target)) return [{ operand: inPlace, price: PRICES.inPlace }];
   const [scalarClass, vectorClass] = [classWithin(expected, 'sgpr', cursor), classWithin(expected, 'vgpr', cursor)];
-  for (const holder of [leaf, leaf.written]) {
-    if (holder?.kind !== 'slice') continue;
+  for (const holder of holdersOf(leaf)) {
     const isScalar = holder.value.bank === 'sgpr';
     const operand = operandOf(holder, isScalar ? Math.max(expected.bits, 32) : expected.bits);
     if (operand && fitsClass(operand, shape, target))
