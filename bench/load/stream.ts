@@ -1,13 +1,15 @@
 /** The service's memory during one batch, and during one ten times as long. */
 import { Readable } from 'node:stream';
 import { startService } from '../../test/support/daemons.js';
-import { EXAMPLE, toNdjson } from '../../test/support/workloads.js';
+import { chain, toNdjson } from '../../test/support/workloads.js';
 import { type Finding, lastLine, MEMORY_NOISE, memoryDuring, percentile, send } from './client.js';
 
-const SHORT = 2000;
+const SHORT = 1000;
+/** Mostly comment, so that the long stream is a gigabyte and still ends within a minute or two. */
+const CODE = `${chain('f')}#${'-'.repeat(100_000)}\n`;
 
 function* lines(count: number): Generator<string> {
-  for (let id = 0; id < count; id++) yield toNdjson([{ id, code: `${EXAMPLE}# ${id}\n` }]);
+  for (let id = 0; id < count; id++) yield toNdjson([{ id, target: 'gfx900', code: `${CODE}# ${id}\n` }]);
 }
 
 async function peakFor(items: number): Promise<number> {
