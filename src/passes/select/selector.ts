@@ -71,11 +71,10 @@ export class Selector {
     if (unit === 'either' && isUniform(expression, this.cursor.viewer))
       return this.compute(expression, 'scalar') ?? this.compute(expression, 'vector');
     const chosen = unit === 'scalar' ? unit : 'vector';
-    return (
-      this.computeOpposite(expression, chosen) ??
-      this.computeDirectly(expression, chosen) ??
-      this.cheapest(this.expansionsOf(expression, chosen))
-    );
+    const direct = this.computeOpposite(expression, chosen) ?? this.computeDirectly(expression, chosen);
+    const result = direct ?? this.cheapest(this.expansionsOf(expression, chosen));
+    if (result?.kind === 'slice' && !direct) this.computed.push({ expression, result });
+    return result;
   }
 
   /** A negated comparison as the opposite one, where the comparison has no other use or only sets SCC. */

@@ -1,0 +1,125 @@
+/** If-conversion, jump threading, scalar branches, sharing and load merging. */
+import t from 'tap';
+import { casesFor } from '../support/mir.js';
+
+const triangle = (arm, phi = '%r:vgpr_32 = PHI %a, %bb.0, %v, %bb.1') => `
+  %p:sreg_64 = V_CMP_LT_U32_e64 %a, %b X
+  %saved:sreg_64 = SI_IF %p, %bb.2 CF
+  bb.1:
+  ${arm}
+  bb.2:
+  ${phi}
+  SI_END_CF %saved CF
+  S_ENDPGM 0, implicit %r`;
+const multiply = '%v:vgpr_32 = V_MUL_F32_e32 %b, %c F';
+const convert = casesFor(t, 'if-to-select');
+convert.fires('a triangle', triangle(multiply), /V_MUL_F32.*\n.*V_CNDMASK_B32_e64 0, %a, 0, %v,/);
+convert.fires(
+  'a merged lane mask',
+  triangle(
+    '%q:sreg_64 = V_CMP_EQ_U32_e64 %c, 0 X\n%on:sreg_64 = S_AND_B64 %q, $exec C\n%v:sreg_64 = S_OR_B64 %base, %on C',
+    '%r:sreg_64 = PHI %base, %bb.0, %v, %bb.1',
+  ),
+  /S_AND_B64 \$exec, %p/,
+);
+convert.stays('another scalar PHI', triangle('%v:sreg_32 = S_MUL_I32 %s, %t', '%r:sreg_32 = PHI %s, %bb.0, %v, %bb.1'));
+convert.stays(
+  'a load',
+  triangle('%v:vgpr_32 = GLOBAL_LOAD_DWORD_SADDR %base, %c, 0, 0 X :: (load (s32), addrspace 1)'),
+);
+convert.stays('a lane read', triangle('%l:sreg_32_xm0 = V_READFIRSTLANE_B32 %c X\n%v:vgpr_32 = COPY %l'));
+convert.stays('a ballot', triangle('%q:sreg_64 = V_CMP_EQ_U32_e64 %c, 0 X\n%v:vgpr_32 = COPY %q.sub0'));
+const slow = Array.from(
+  { length: 5 },
+  (_, step) => `%${step === 4 ? 'v' : `v${step}`}:vgpr_32 = V_SIN_F32_e32 %${step ? `v${step - 1}` : 'c'} F`,
+);
+convert.stays('a slow arm', triangle(slow.join('\n')));
+
+const flagged = (flag, inJoin = '') => `
+  %no:sreg_64 = ${flag}
+  S_CMP_EQ_U32 %s, 0, implicit-def $scc
+  S_CBRANCH_SCC1 %bb.2, implicit $scc
+  bb.1:
+  %x:vgpr_32 = V_NOT_B32_e32 %a X
+  %yes:sreg_64 = V_CMP_EQ_U32_e64 %t, 1 X
+  bb.2:
+  %flag:sreg_64 = PHI %no, %bb.0, %yes, %bb.1
+  %y:vgpr_32 = PHI %b, %bb.0, %x, %bb.1
+  ${inJoin}
+  %on:sreg_64 = S_AND_B64 $exec, %flag C
+  $vcc = COPY %on
+  S_CBRANCH_VCCNZ %bb.4, implicit $vcc
+  bb.3:
+  %z:vgpr_32 = V_BFREV_B32_e32 %y X
+  bb.4:
+  %r:vgpr_32 = PHI %y, %bb.2, %z, %bb.3
+  S_ENDPGM 0, implicit %r`;
+const thread = casesFor(t, 'thread-jump', { passes: ['thread-jumps', 'dce'] });
+thread.fires('a constant flag', flagged('S_MOV_B64 0'), /bb\.5:.*S_BRANCH %bb\.3/s);
+thread.stays('a computed flag', flagged('V_CMP_EQ_U32_e64 %t, 2 X'));
+thread.stays('past a store', flagged('S_MOV_B64 0', 'GLOBAL_STORE_DWORD_SADDR %a, %y, %base, 0, 0 X'));
+
+const branch = casesFor(t, 'scalar-branch');
+const branchOn = (mask) =>
+  `${mask}\n%on:sreg_64 = S_ANDN2_B64 $exec, %p C\n$vcc = COPY %on\nS_CBRANCH_VCCNZ %bb.2, implicit $vcc\nbb.1:\nS_ENDPGM 0, implicit %a\nbb.2:\nS_ENDPGM 0, implicit %b`;
+branch.fires(
+  'a scalar compare',
+  branchOn('S_CMP_LT_U32 %s, %t, implicit-def $scc\n%p:sreg_64 = S_CSELECT_B64 -1, 0, implicit $scc'),
+  'S_CBRANCH_SCC',
+);
+branch.stays('a divergent mask', branchOn('%p:sreg_64 = V_CMP_LT_U32_e64 %a, %s X'));
+
+const twice = (instruction, between = '') =>
+  `%x:vgpr_32 = ${instruction}\n${between}\n%y:vgpr_32 = ${instruction}\nS_ENDPGM 0, implicit %x, implicit %y`;
+const reuse = casesFor(t, 'reuse', { passes: ['share'] });
+reuse.fires('a repeat', twice('V_XOR_B32_e32 %a, %b X'), '%y:vgpr_32 = COPY %x');
+reuse.fires(
+  'only with the flags of both',
+  twice('V_ADD_U32_e32 %a, %b X').replace('= V_ADD', '= nuw V_ADD'),
+  '%x:vgpr_32 = V_ADD_U32_e32',
+);
+reuse.stays('under a wider EXEC', twice('V_XOR_B32_e32 %a, %b X', '$exec = S_MOV_B64 -1'));
+reuse.stays('a vector load', twice('GLOBAL_LOAD_DWORD_SADDR %base, %a, 0, 0 X :: (load (s32), addrspace 1)'));
+reuse.stays(
+  'across a change of mode',
+  twice('V_MUL_F32_e32 %a, %b F', 'S_SETREG_IMM32_B32 0, 2305, implicit-def $mode, implicit $mode'),
+);
+
+const arms = (instruction, crowd = 0) => {
+  const live = Array.from({ length: crowd }, (_, index) => `%k${index}`);
+  return `${live.map((name, index) => `${name}:sreg_32 = S_MUL_I32 %s, ${100 + index}`).join('\n')}
+    S_CMP_EQ_U32 %s, 0, implicit-def $scc
+    S_CBRANCH_SCC1 %bb.2, implicit $scc
+    bb.1:
+    %x:sreg_32_xm0_xexec = ${instruction}
+    S_ENDPGM 0, ${['%x', ...live].map((name) => `implicit ${name}`)}
+    bb.2:
+    %y:sreg_32_xm0_xexec = ${instruction}
+    S_ENDPGM 0, ${['%y', ...live].map((name) => `implicit ${name}`)}`;
+};
+const hoist = casesFor(t, 'hoist', { passes: ['share'] });
+hoist.fires('before the compare', arms('S_LSHL_B32 %t, 3 C'), /S_LSHL_B32.*\n\s+S_CMP_EQ_U32/);
+hoist.stays('a load that may fault', arms('S_LOAD_DWORD_IMM %base, 0, 0 :: (invariant load (s32), addrspace 4)'));
+hoist.stays('past the register budget', arms('S_LSHL_B32 %t, 3 C', 70));
+
+const loads = (offsets, kind = 'invariant load (s32), addrspace 4') =>
+  `${offsets.map((offset) => `%w${offset}:sreg_32_xm0_xexec = S_LOAD_DWORD_IMM %base, ${offset}, 0 :: (${kind})`).join('\n')}\nS_ENDPGM 0, ${offsets.map((offset) => `implicit %w${offset}`)}`;
+const merge = casesFor(t, 'merge-scalar-loads');
+merge.fires('neighbours', loads([8, 12, 20]), 'S_LOAD_DWORDX4_IMM_ec %base, 8,');
+merge.fires('in dwords on gfx6', loads([2, 3]), 'S_LOAD_DWORDX2_IMM %base, 2,', { target: 'gfx600' });
+merge.stays('past the last word that is read', loads([0, 8]));
+merge.stays('memory that may change', loads([0, 4], 'load (s32), addrspace 1'));
+merge.stays('volatile loads', loads([0, 4], 'volatile load (s32), addrspace 4'));
+
+const unmerge = casesFor(t, 'unmerge-of-merge', {
+  passes: ['regbank-combine'],
+  header: 'legalized: true\nregBankSelected: true\n',
+});
+const parts = (whole) =>
+  `%u:vgpr(s32) = COPY $vgpr0\n${whole}\n%low:vgpr(s32), %high:vgpr(s32) = G_UNMERGE_VALUES %w\nS_ENDPGM 0, implicit %low, implicit %high`;
+unmerge.fires(
+  'a constant',
+  parts('%w:vgpr(s64) = G_CONSTANT i64 4294967298'),
+  /G_CONSTANT i32 2\n.*G_CONSTANT i32 1\n/s,
+);
+unmerge.stays('a computed value', parts('%w:vgpr(s64) = G_SITOFP %u'));

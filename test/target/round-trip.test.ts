@@ -1,0 +1,70 @@
+/** A kernel of our own through llc, the optimizer and llc again. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { listTargets, optimize } from '../../dist/index.js';
+import { instructionsOf, llc, resume, STAGES, stop } from '../support/llc.js';
+import { needs, ROOT, run } from '../support/programs.js';
+
+const KERNEL = readFileSync(join(ROOT, 'examples/brightest.ll'), 'utf8');
+const descriptorOf = (assembly) => assembly.match(/\.amdhsa_(user_sgpr|system_|kernarg_size).*/g);
+const through = (code, options = {}) => optimize({ format: 'mir-text', code, ...options });
+
+for (const cpu of ['gfx700', 'gfx803', 'gfx900', 'gfx942', 'gfx1030', 'gfx1100', 'gfx1200', 'gfx1250'])
+  t.test(cpu, needs('llc-22'), async (t) => {
+    for (const [stage, { flags }] of Object.entries(STAGES)) {
+      const direct = llc(['-O3', `-mcpu=${cpu}`, ...flags], KERNEL);
+      const { code, verification } = through(stop(KERNEL, cpu, stage), { verify: true });
+      const resumed = resume(code, cpu, stage);
+      t.equal(verification[0].verdict, 'equal', `${stage}: same meaning`);
+      t.same(descriptorOf(resumed), descriptorOf(direct), `${stage}: same descriptor`);
+      t.ok(instructionsOf(resumed).length < instructionsOf(direct).length, `${stage}: smaller`);
+    }
+  });
+
+t.test("llc's faults", needs('llc-22'), async (t) => {
+  const divide = 'define double @f(double %a, double %b) {\n%r = fdiv double %a, %b\nret double %r\n}';
+  const wave32 = stop(divide, 'gfx1030', 'late');
+  t.throws(() => resume(wave32, 'gfx1030', 'late'), /missing implicit register/, 'llc refuses its own wave32 MIR');
+  t.match(resume(through(wave32, { passes: [] }).code, 'gfx1030', 'late'), 'v_div_fmas_f64');
+  const padded = stop(KERNEL, 'gfx1100', 'late');
+  t.notSame(
+    descriptorOf(resume(padded, 'gfx1100', 'late')),
+    descriptorOf(llc(['-mcpu=gfx1100'], KERNEL)),
+    'llc forgets the padding',
+  );
+  const repaired = through(padded, { passes: [] }).code;
+  t.equal(through(repaired, { passes: [] }).code, repaired, 'repairing twice changes nothing');
+  const dynamic = `@tile = external addrspace(3) global [0 x i32]\ndefine amdgpu_kernel void @f() {\nstore i32 1, ptr addrspace(3) @tile\nret void\n}`;
+  t.match(through(stop(dynamic, 'gfx900', 'late')).diagnostics, [{ severity: 'warning', code: 'dynamic-lds' }]);
+});
+
+t.test('LLVM 19 gets its own dialect back', needs('llc-19'), async (t) => {
+  for (const cpu of ['gfx900', 'gfx1030', 'gfx1100']) {
+    const { code, diagnostics } = through(stop(KERNEL, cpu, 'late', [], 'llc-19'));
+    t.match(resume(code, cpu, 'late', [], 'llc-19'), 's_endpgm', cpu);
+    t.same(
+      diagnostics.map(({ code }) => code),
+      cpu === 'gfx1100' ? ['user-sgpr-padding-lost'] : [],
+    );
+  }
+});
+
+t.test('every CPU that llc lists is known', needs('llc-22'), async (t) => {
+  const listed = run('llc-22', ['-mtriple=amdgcn', '-mcpu=help'], { input: '' }).stderr.match(/(?<=Select the )\S+/g);
+  const known = listTargets().targets.flatMap(({ name, aliases }) => [name, ...aliases]);
+  t.same(
+    listed.filter((name) => !known.includes(name)),
+    [],
+  );
+});
+
+t.test('targets', async (t) => {
+  const code = readFileSync(join(ROOT, 'examples/brightest.mir'), 'utf8');
+  t.match(through(code, { target: 'GFX90A:xnack-' }).diagnostics[0], {
+    code: 'target-overridden',
+    message: /gfx1100.*gfx90a/,
+  });
+  t.throws(() => through(code, { target: 'tahity' }), { code: 'unknown-target', message: /Did you mean "tahiti"/ });
+  t.match(through(code, { features: '+wavefrontsize65' }).diagnostics[0], { code: 'unknown-feature' });
+});
