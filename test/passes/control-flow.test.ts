@@ -13,15 +13,20 @@ const triangle = (arm, phi = '%r:vgpr_32 = PHI %a, %bb.0, %v, %bb.1') => `
   S_ENDPGM 0, implicit %r`;
 const multiply = '%v:vgpr_32 = V_MUL_F32_e32 %b, %c F';
 const convert = casesFor(t, 'if-to-select');
-convert.fires('a triangle', triangle(multiply), /V_MUL_F32.*\n.*V_CNDMASK_B32_e64 0, %a, 0, %v,/);
-convert.fires(
-  'a merged lane mask',
-  triangle(
-    '%q:sreg_64 = V_CMP_EQ_U32_e64 %c, 0 X\n%on:sreg_64 = S_AND_B64 %q, $exec C\n%v:sreg_64 = S_OR_B64 %base, %on C',
-    '%r:sreg_64 = PHI %base, %bb.0, %v, %bb.1',
-  ),
-  /S_AND_B64 \$exec, %p/,
-);
+convert.fires('a triangle', triangle(multiply), /V_MUL_F32.*V_CNDMASK_B32_e64 0, %a, 0, %v,/s);
+for (const [name, before] of [
+  ['first', ''],
+  ['later', multiply],
+])
+  convert.fires(
+    `a lane mask that the arm merges into ${name}`,
+    `%m:sreg_64 = V_CMP_EQ_U32_e64 %c, 1 X\n%q:sreg_64 = V_CMP_EQ_U32_e64 %c, 0 X${triangle(
+      `${before}\n%on:sreg_64 = S_AND_B64 %q, $exec C\n%w:sreg_64 = S_OR_B64 %m, %on C`,
+      '%r:sreg_64 = PHI %m, %bb.0, %w, %bb.1',
+    )}`,
+    /%p:sreg_64 = V_CMP_LT_U32.*S_AND_B64 \$exec, %p/s,
+    { passes: ['if-convert'] },
+  );
 convert.stays('another scalar PHI', triangle('%v:sreg_32 = S_MUL_I32 %s, %t', '%r:sreg_32 = PHI %s, %bb.0, %v, %bb.1'));
 convert.stays(
   'a load',
@@ -118,8 +123,8 @@ const unmerge = casesFor(t, 'unmerge-of-merge', {
 const parts = (whole) =>
   `%u:vgpr(s32) = COPY $vgpr0\n${whole}\n%low:vgpr(s32), %high:vgpr(s32) = G_UNMERGE_VALUES %w\nS_ENDPGM 0, implicit %low, implicit %high`;
 unmerge.fires(
-  'a constant',
-  parts('%w:vgpr(s64) = G_CONSTANT i64 4294967298'),
-  /G_CONSTANT i32 2\n.*G_CONSTANT i32 1\n/s,
+  'a merge',
+  parts('%o:vgpr(s32) = COPY $vgpr1\n%w:vgpr(s64) = G_MERGE_VALUES %u, %o'),
+  /^(?!.*MERGE_VALUES).*S_ENDPGM/s,
 );
 unmerge.stays('a computed value', parts('%w:vgpr(s64) = G_SITOFP %u'));

@@ -131,7 +131,10 @@ class Conversion {
     let lanes: Value | undefined;
     for (const instruction of arm.instructions()) {
       if (instruction.opcode.isTerminator) continue;
-      if (instruction.operands.some(readsExecItself)) lanes ??= this.armLanes(isElse);
+      if (!lanes && instruction.operands.some(readsExecItself)) {
+        if (this.top && !this.top.block) return false;
+        lanes = this.armLanes(isElse);
+      }
       editor.move(instruction, block, undefined, region);
       if (lanes && instruction.operands.some(readsExecItself))
         this.cursor.revise(instruction, (operand) => (readsExecItself(operand) ? use(lanes as Value) : undefined));
@@ -147,7 +150,7 @@ class Conversion {
     const lanes = editor.fn.newValue(target.maskClass.name);
     // At the top, where the SI_IF stood, SCC is free.
     const exec = physical(target.waveSize === 32 ? 'exec_lo' : 'exec');
-    this.cursor.before = this.top?.next ?? block.first;
+    this.cursor.before = this.top ? this.top.next : block.first;
     this.cursor.emit(`S_${isElse ? 'ANDN2' : 'AND'}_B${target.waveSize}`, [lanes], [exec, this.condition.clone(0)]);
     this.cursor.before = undefined;
     editor.extend(lanes);
