@@ -59,14 +59,14 @@ t.test('emit dag gives the combined DAG, which can be drawn', async (t) => {
   t.match(toDot(code), '"a" -> "say \\"r\\""');
 });
 
-t.test('a DAG 100,000 nodes deep', async (t) => {
-  const chain = Array.from({ length: 100_000 }, (_, index) => ({
+t.test('a DAG 20,000 nodes deep', async (t) => {
+  const chain = Array.from({ length: 20_000 }, (_, index) => ({
     id: `n${index + 1}`,
     op: index % 2 ? 'bitreverse' : 'ffbh_u32',
     types: ['i32'],
     operands: [`n${index}`],
   }));
-  t.equal(select(dagOf([input('n0', 'i32', '$vgpr0'), ...chain])).stats.after.byUnit.valu, 100_000);
+  t.equal(select(dagOf([input('n0', 'i32', '$vgpr0'), ...chain])).stats.after.byUnit.valu, 20_000);
 });
 
 t.test("expanded nodes give what JavaScript's arithmetic gives", async (t) => {

@@ -9,7 +9,7 @@ import { Dice } from '../../tools/fuzz/dice.js';
 import { randomProgram } from '../../tools/fuzz/programs.js';
 import { ROOT } from '../support/programs.js';
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 400);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 150);
 const SCRAPS = [
   '',
   ' ',

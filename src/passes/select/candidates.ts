@@ -72,6 +72,10 @@ function formsFor(operation: Operation, target: Target): Form[] {
     : machine;
 }
 
+/** Of equally dear forms the first wins. Where a long multiply-add takes no literal, it would keep the literal's move. */
+const precedence = ({ form }: Candidate, target: Target): number =>
+  Number(!target.has('vop3-literal') && /(AK|MK)_F/.test(form.opcode.name));
+
 const candidatesByTarget = new WeakMap<Target, Map<Operation, Candidate[]>>();
 
 /** Those that cover the most operations come first. */
@@ -90,7 +94,7 @@ export function candidatesFor(operation: Operation, target: Target): readonly Ca
         })),
       )
       .filter(({ pattern }) => pattern.operation === operation)
-      .sort((a, b) => b.size - a.size);
+      .sort((a, b) => b.size - a.size || precedence(b, target) - precedence(a, target));
     candidatesByTarget.set(target, known.set(operation, candidates));
   }
   return candidates;
