@@ -121,10 +121,6 @@ const unmerge = casesFor(t, 'unmerge-of-merge', {
   header: 'legalized: true\nregBankSelected: true\n',
 });
 const parts = (whole) =>
-  `%u:vgpr(s32) = COPY $vgpr0\n${whole}\n%low:vgpr(s32), %high:vgpr(s32) = G_UNMERGE_VALUES %w\nS_ENDPGM 0, implicit %low, implicit %high`;
-unmerge.fires(
-  'a merge',
-  parts('%o:vgpr(s32) = COPY $vgpr1\n%w:vgpr(s64) = G_MERGE_VALUES %u, %o'),
-  /^(?!.*MERGE_VALUES).*S_ENDPGM/s,
-);
+  `%u:vgpr(s32) = COPY $vgpr0\n${whole}\n%low:vgpr(s32), %high:vgpr(s32) = G_UNMERGE_VALUES %w\n%r:vgpr(s32) = G_SUB %low, %high\nS_ENDPGM 0, implicit %r`;
+unmerge.fires('a merge', parts('%o:vgpr(s32) = COPY $vgpr1\n%w:vgpr(s64) = G_MERGE_VALUES %u, %o'), 'G_SUB %u, %o');
 unmerge.stays('a computed value', parts('%w:vgpr(s64) = G_SITOFP %u'));
