@@ -1,4 +1,5 @@
 /** Puts the constant or register behind a copy straight into the operands that read the copy. */
+
 import { type Leaf, resolveOperand } from '../../analysis/resolve.js';
 import { CONDITION, Viewer } from '../../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../../ir/instruction.js';
@@ -14,6 +15,7 @@ import {
 } from '../../ir/operand.js';
 import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../../meaning/forms/form.js';
 import type { Constant } from '../../meaning/operation.js';
+import { constant, type Expression } from '../../meaning/operation.js';
 import { acceptedImmediates, isInline, TYPE_BITS } from '../../target/immediates.js';
 import type { OperandShape } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
@@ -111,14 +113,23 @@ function registerChange(user: Instruction, position: number, leaf: Leaf, target:
 }
 
 /** Selects the instruction afresh from its view, which may commute it or choose another encoding. */
-export function reselect(user: Instruction, editor: Editor): boolean {
+export function reselect(user: Instruction, editor: Editor, prepare = (seen: Expression) => seen): boolean {
   const position = user.defCount ? 0 : CONDITION;
   const expression = user.opcode.isGeneric ? undefined : new Viewer(editor.analysis, user).view(user, position);
   if (!expression) return false;
   return editor.tryStep(() =>
-    replaceResult(user, position, { expression, flags: user.flags & FAST_MATH_FLAGS }, editor),
+    replaceResult(user, position, { expression: prepare(expression), flags: user.flags & FAST_MATH_FLAGS }, editor),
   );
 }
+
+/** Forgets which registers hold the constant sources, so that the selector cannot go on reading them for free. */
+const withBareConstants = (expression: Expression): Expression =>
+  expression.kind === 'node'
+    ? {
+        ...expression,
+        args: expression.args.map((arg) => (arg.kind === 'constant' ? constant(arg.value, arg.bits) : arg)),
+      }
+    : expression;
 
 function absorb(user: Instruction, value: Value, editor: Editor): boolean {
   const { target } = editor.fn;
@@ -137,10 +148,11 @@ function absorb(user: Instruction, value: Value, editor: Editor): boolean {
     for (const [changed, replacement] of found ?? []) changes.set(changed, replacement);
     isComplete &&= found !== undefined;
   }
-  const isMultiplyAdd =
-    /^V_(FMAC?|MA[CD])_F/.test(user.opcode.name) && [...changes.values()].some(({ kind }) => kind === 'immediate');
-  if (isMultiplyAdd && reselect(user, editor)) return true;
-  return (isComplete && applyChanges(user, changes, editor)) || reselect(user, editor);
+  const isMultiplyAdd = /^V_(FMAC?|MA[CD])_F/.test(user.opcode.name);
+  const takesImmediate = [...changes.values()].some(({ kind }) => kind === 'immediate');
+  if (isMultiplyAdd && takesImmediate && reselect(user, editor)) return true;
+  if (isComplete && applyChanges(user, changes, editor)) return true;
+  return reselect(user, editor, isMultiplyAdd && !target.has('vop3-literal') ? withBareConstants : undefined);
 }
 
 export const MOST_USERS = 16;
