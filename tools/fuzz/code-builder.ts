@@ -101,7 +101,7 @@ export class CodeBuilder {
   emit(
     root: Expression,
     unit: 'scalar' | 'vector',
-    bind: (variable: Variable) => Expression = () => must(undefined),
+    bind: (variable: Variable) => Expression = () => must<Expression>(undefined),
   ): Leaf {
     const { cursor, dice } = this;
     const selector = new Selector(cursor);
