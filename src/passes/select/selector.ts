@@ -302,6 +302,8 @@ export class Selector {
     const { opcode } = form;
     const operands: Operand[] = opcode.operands.map(({ role }) => immediate(Number(isClamped && role === 'clamp')));
     const leaves = new Map<number, Leaf>();
+const sharesSources = opcode.name.startsWith('V_DIV_SCALE');
+const computed: [Expression, Leaf][] = [];
     let implicit: { source: 'scc' | 'vcc'; expression: Expression } | undefined;
     for (const slot of form.slots) {
       const [expression, modifiers] = this.peel(bindings.get(slot.variable) as Expression, slot, form);
@@ -317,14 +319,16 @@ export class Selector {
       )
         return undefined;
       const leaf =
-        slot.variable.bits === 1
+        computed.find(([earlier]) => isSame(earlier, expression))?.[1] ??
+        (slot.variable.bits === 1
           ? this.computeMask(expression)
-          : this.compute(expression, form.unit === 'scalar' ? 'scalar' : 'either');
+          : this.compute(expression, form.unit === 'scalar' ? 'scalar' : 'either'));
       if (!leaf) return undefined;
+      if (sharesSources) computed.push([expression, leaf]);
       leaves.set(slot.source, leaf);
       if (slot.modifiers >= 0) operands[slot.modifiers] = immediate(modifiers);
     }
-    if (opcode.name.startsWith('V_DIV_SCALE') && !this.shareRegisters(leaves)) return undefined;
+    if (sharesSources && !this.shareRegisters(leaves)) return undefined;
     const count = leaves.get(2);
     if (opcode.name.startsWith('V_LSHL_ADD_U64') && !(count?.kind === 'constant' && count.value <= 4)) return undefined;
     if (
