@@ -71,10 +71,13 @@ function groupLoads({ analysis, fn }: Editor): Group[] {
   return [...groups.values()].filter(({ loads }) => loads.length > 1);
 }
 
-/** Whether every user of the load can read its words in place, in a tuple that starts at word `origin`. */
+/**
+ * Whether every user of the load can read its words in place, in a tuple that starts at word `origin`.
+ * An SGPR pair starts at an even word, and a wider tuple, of three words too, at a multiple of four.
+ */
 function isAligned({ result, start }: Load, origin: number): boolean {
   return [...result.uses()].every(
-    ({ offset, bits }) => (32 * (start - origin) + offset) % Math.min(Math.max(bits, 32), 128) === 0,
+    ({ offset, bits }) => (32 * (start - origin) + offset) % (bits > 64 ? 128 : Math.max(bits, 32)) === 0,
   );
 }
 

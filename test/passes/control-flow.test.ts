@@ -114,6 +114,15 @@ merge.fires('neighbours', loads([8, 12, 20]), 'S_LOAD_DWORDX4_IMM_ec %base, 8,')
 merge.fires('in dwords on gfx6', loads([2, 3]), 'S_LOAD_DWORDX2_IMM %base, 2,', { target: 'gfx600' });
 merge.stays('past the last word that is read', loads([0, 8]));
 merge.stays('memory that may change', loads([0, 4], 'load (s32), addrspace 1'));
+const triple = (offset) =>
+  `%w:sreg_32_xm0_xexec = S_LOAD_DWORD_IMM %base, 0, 0 :: (invariant load (s32), addrspace 4)
+  %l:sreg_32_xm0_xexec = S_LOAD_DWORD_IMM %base, 28, 0 :: (invariant load (s32), addrspace 4)
+  %x:sgpr_96 = S_LOAD_DWORDX3_IMM %base, ${offset}, 0 :: (invariant load (s96), addrspace 4)
+  %y:sgpr_96 = COPY %x
+  S_ENDPGM 0, implicit %w, implicit %l, implicit %y`;
+const ON_GFX12 = { target: 'gfx1200', passes: ['merge-loads'] };
+merge.fires('three words at a multiple of four', triple(16), '.sub4_sub5_sub6', ON_GFX12);
+merge.stays('three words at a multiple of three', triple(12), ON_GFX12);
 merge.stays('volatile loads', loads([0, 4], 'volatile load (s32), addrspace 4'));
 
 const unmerge = casesFor(t, 'unmerge-of-merge', {

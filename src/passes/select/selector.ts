@@ -302,8 +302,8 @@ export class Selector {
     const { opcode } = form;
     const operands: Operand[] = opcode.operands.map(({ role }) => immediate(Number(isClamped && role === 'clamp')));
     const leaves = new Map<number, Leaf>();
-const sharesSources = opcode.name.startsWith('V_DIV_SCALE');
-const computed: [Expression, Leaf][] = [];
+    const sharesSources = opcode.name.startsWith('V_DIV_SCALE');
+    const computed: [Expression, Leaf][] = [];
     let implicit: { source: 'scc' | 'vcc'; expression: Expression } | undefined;
     for (const slot of form.slots) {
       const [expression, modifiers] = this.peel(bindings.get(slot.variable) as Expression, slot, form);
