@@ -13,7 +13,7 @@ import { opcodeNamed } from '../target/opcodes.js';
 import { classNamed, classOfPart, subregisterAt } from '../target/registers.js';
 import type { Editor } from './rewrite/editor.js';
 import { Cursor } from './select/cursor.js';
-import { emitTuple, operandIn } from './select/registers.js';
+import { alignmentOf, emitTuple, operandIn } from './select/registers.js';
 
 /** Offsets and sizes are in 32-bit words. */
 interface Load {
@@ -71,13 +71,10 @@ function groupLoads({ analysis, fn }: Editor): Group[] {
   return [...groups.values()].filter(({ loads }) => loads.length > 1);
 }
 
-/**
- * Whether every user of the load can read its words in place, in a tuple that starts at word `origin`.
- * An SGPR pair starts at an even word, and a wider tuple, of three words too, at a multiple of four.
- */
+/** Whether every user of the load can read its words in place, in a tuple that starts at word `origin`. */
 function isAligned({ result, start }: Load, origin: number): boolean {
   return [...result.uses()].every(
-    ({ offset, bits }) => (32 * (start - origin) + offset) % (bits > 64 ? 128 : Math.max(bits, 32)) === 0,
+    ({ offset, bits }) => (32 * (start - origin) + offset) % alignmentOf(Math.max(bits, 32), 'sgpr') === 0,
   );
 }
 

@@ -121,7 +121,7 @@ const triple = (offset) =>
   %y:sgpr_96 = COPY %x
   S_ENDPGM 0, implicit %w, implicit %l, implicit %y`;
 const ON_GFX12 = { target: 'gfx1200', passes: ['merge-loads'] };
-merge.fires('three words at a multiple of four', triple(16), '.sub4_sub5_sub6', ON_GFX12);
+merge.fires('three words at a multiple of four', triple(16), 'S_LOAD_DWORDX8_IMM', ON_GFX12);
 merge.stays('three words at a multiple of three', triple(12), ON_GFX12);
 merge.stays('volatile loads', loads([0, 4], 'volatile load (s32), addrspace 4'));
 

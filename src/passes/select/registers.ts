@@ -22,8 +22,16 @@ export function operandOf({ value, offset, bits: sliceBits }: Slice, bits: numbe
   if (!value.registerClass || value.bank === 'none') return undefined;
   if (sliceBits === 1 || (offset === 0 && bits === value.bits)) return use(value);
   const subregister =
-    offset + bits <= value.bits && offset % Math.min(bits, 32) === 0 ? subregisterAt(offset, bits) : undefined;
+    offset + bits <= value.bits && offset % alignmentOf(bits, value.bank) === 0
+      ? subregisterAt(offset, bits)
+      : undefined;
   return subregister && use(value, subregister);
+}
+
+/** An SGPR pair starts at an even word, and a wider tuple, of three words too, at a multiple of four. */
+export function alignmentOf(bits: number, bank: Value['bank']): number {
+  if (bank !== 'sgpr' || bits <= 32) return Math.min(bits, 32);
+  return bits > 64 ? 128 : 64;
 }
 
 export const whole = (value: Value, bits = value.bits): Slice => slice(value, 0, bits);
