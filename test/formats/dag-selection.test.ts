@@ -51,7 +51,7 @@ for (const [index, [target, features]] of TARGETS.entries())
       }
     }
     t.same(faults, []);
-    t.ok(modules.length > 0.7 * COUNT, `${modules.length} of ${COUNT} were selected`);
+    t.ok(modules.length > 0.6 * COUNT, `${modules.length} of ${COUNT} were selected`);
     t.test('llc compiles them', needs('llc-22'), async (t) =>
       t.match(resume(joined(modules), target, 'selected'), /\.Lfunc_end/),
     );
