@@ -966,6 +966,46 @@ components:
             f16f64Denormals:
               type: boolean
           additionalProperties: false
+        tables:
+          description: Constant data for GlobalAddress nodes. Any other symbol is left to the linker.
+          type: array
+          items:
+            type: object
+            properties:
+              symbol:
+                type: string
+                minLength: 1
+                maxLength: 200
+              align:
+                description: In bytes. By default 16.
+                type: number
+                enum:
+                  - 1
+                  - 2
+                  - 4
+                  - 8
+                  - 16
+                  - 32
+                  - 64
+                  - 128
+                  - 256
+                  - 512
+                  - 1024
+                  - 2048
+                  - 4096
+                  - 8192
+                  - 16384
+                  - 32768
+                  - 65536
+              bytes:
+                type: string
+                format: hex
+                pattern: ^[0-9a-fA-F]*$
+                description: In hexadecimal, lowest address first.
+            required:
+              - symbol
+              - bytes
+            additionalProperties: false
         root:
           type: string
           minLength: 1
@@ -1064,6 +1104,16 @@ components:
           type: string
           minLength: 1
           maxLength: 200
+        symbol:
+          description: "For GlobalAddress: the name of the variable, without the @."
+          type: string
+          minLength: 1
+          maxLength: 200
+        offset:
+          description: "For GlobalAddress: the bytes to add."
+          type: integer
+          minimum: -2147483648
+          maximum: 2147483647
         memory:
           type: object
           properties:

@@ -1,5 +1,7 @@
 /** Requests that start or end as a DAG. */
+
 import { InputError, type Place, quote } from '../errors.js';
+import { privateTables, symbolsOf } from '../formats/dag/globals.js';
 import type { LocatedDag } from '../formats/dag/graph.js';
 import { writeModule } from '../formats/dag/module-writer.js';
 import { type DagFunction, readDag } from '../formats/dag/reader.js';
@@ -52,13 +54,17 @@ function run(located: LocatedDag, settings: Settings, passes: readonly PassName[
 
 export function combineDag(located: LocatedDag, settings: Settings): Optimized<DagJson> {
   const { dag, pipeline } = run(located, settings, beforeSelection(settings.passes));
-  return { code: writeDag(dag, located.placeOf), pipeline };
+  const { tables } = located.dag;
+  return { code: { ...writeDag(dag, located.placeOf), ...(tables && { tables }) }, pipeline };
 }
 
 export function selectDag(located: LocatedDag, settings: Settings): Optimized<string> {
   const { dag, pipeline } = run(located, settings, withSelection(settings.passes));
   const known = parseFeatures(settings.features).filter(({ name }) => cpuTable().features.includes(name));
-  return { code: writeModule(dag, known.map(({ name, enabled }) => (enabled ? '+' : '-') + name).join(',')), pipeline };
+  return {
+    code: writeModule(dag, located.dag, known.map(({ name, enabled }) => (enabled ? '+' : '-') + name).join(',')),
+    pipeline,
+  };
 }
 
 /** The DAG of a module's one generic function. */
@@ -91,5 +97,7 @@ export function moduleToDag(module: MirModule, settings: Settings): Optimized<Da
   const prefix = module.ir.functions.get(fn.name)?.prefix ?? '';
   const callingConvention =
     CALLING_CONVENTIONS.find((name) => prefix.includes(name)) ?? (prefix.includes('amdgpu_') ? 'amdgpu_cs' : 'ccc');
-  return { code: writeDag({ fn, callingConvention, origins: new Map() }, placeOf), pipeline };
+  const dag = writeDag({ fn, callingConvention, origins: new Map() }, placeOf);
+  const tables = privateTables(symbolsOf(dag), module.ir.globals);
+  return { code: { ...dag, ...(tables && { tables }) }, pipeline };
 }

@@ -7,6 +7,7 @@ import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import { PASSES } from '../passes/catalog.js';
 import { Unselectable } from '../passes/isel.js';
+import { avoidLlcFaults } from '../passes/llc-faults.js';
 import { Editor, type Observer } from '../passes/rewrite/editor.js';
 import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
 import type { PassName, Rewrite } from '../rules/rule.js';
@@ -112,11 +113,12 @@ export class Pipeline {
     let count = measure(fn, statistics.before, analysis);
     for (const pass of statistics.passes) {
       pass.instructionsBefore += count;
-      if (analysis && isWanted(pass.name)) {
+      if (analysis) {
         const started = performance.now();
 
         const editor = new Editor(analysis, this.observerFor(fn, pass, outcome));
-        PASSES[pass.name].run(editor);
+        if (isWanted(pass.name)) PASSES[pass.name].run(editor);
+        if (pass === statistics.passes.at(-1)) avoidLlcFaults(editor);
         count += editor.growth;
         pass.timeMs += performance.now() - started;
         outcome.tracer?.endPass(pass.name);

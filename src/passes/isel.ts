@@ -98,6 +98,10 @@ class BlockSelector {
         cursor,
       );
       cursor.emit('COPY', [destination], [operand ?? this.refuse('this result')]);
+    } else if (opcode.name === 'SI_PC_ADD_REL_OFFSET') {
+      const address = cursor.editor.fn.newValue('sreg_64_xexec_xnull');
+      cursor.emit(opcode, [address], operands.slice(1, instruction.explicitCount));
+      return [whole(address)];
     } else if (opcode.name === 'G_ASSERT_ZEXT') return [this.compute(this.source(instruction, 1))];
     else if (instruction.intrinsic.endsWith('readfirstlane'))
       return [this.readLane(this.compute(this.source(instruction, 2)), cursor)];

@@ -2,7 +2,7 @@ import t from 'tap';
 import { optimize, toDot } from '../../dist/index.js';
 import { readForComparison } from '../../dist/optimizer/verify.js';
 import { argumentsFor, distance, runOnWave } from '../../tools/fuzz/host.js';
-import { instructionsOf, resume } from '../support/llc.js';
+import { instructionsOf, resume, stop } from '../support/llc.js';
 import { needs } from '../support/programs.js';
 
 const entry = { id: 'entry', op: 'EntryToken', types: ['ch'] };
@@ -161,4 +161,88 @@ t.test('dump text', async (t) => {
   t.test('compiles', needs('llc-22'), async (t) =>
     t.match(instructionsOf(resume(code, 'gfx1100', 'selected')).join('\n'), 'global_load_b32 v0, v0, s[0:1] offset:20'),
   );
+});
+
+const lookUp = (fields) => [
+  input('index', 'i32', '$vgpr0'),
+  { id: 'table', op: 'GlobalAddress', types: ['i64'], ...fields },
+  { id: 'wide', op: 'zero_extend', types: ['i64'], operands: ['index'] },
+  { id: 'at', op: 'add', types: ['i64'], operands: ['table', 'wide'] },
+  { id: 'r', op: 'load', types: ['i32', 'ch'], operands: ['entry', 'at'], memory: { addressSpace: 4 } },
+];
+
+t.test('a global address needs a name and 64 bits', async (t) => {
+  t.throws(() => select(dagOf(lookUp({}))), { message: /needs the name of a variable/ });
+  t.throws(() => select(dagOf(lookUp({ symbol: 'llvm.used' }))), { message: /needs the name of a variable/ });
+  const narrow = { id: 'lds', op: 'GlobalAddress', types: ['i32'], symbol: 'lds' };
+  t.throws(() => select(dagOf([narrow])), { message: /needs the type i64/ });
+  const dump = `t0: ch,glue = EntryToken
+    t2: ch = CopyToReg t0, Register:i64 $sgpr0_sgpr1, GlobalAddress:i64<ptr addrspace(4) @"my table"> + 8`;
+  t.match(select(dump, { format: 'dag-text', emit: 'dag' }).code.nodes[1], { symbol: 'my table', offset: 8 });
+});
+
+t.test('a symbol without a table is left to the linker, whatever its name', needs('llc-22'), async (t) => {
+  for (const symbol of ['plain', 'dag', 'two "words"\n']) {
+    const { code, verification } = select(dagOf(lookUp({ symbol, offset: -4 })), { verify: true });
+    t.match(verification, [{ verdict: 'equal' }]);
+    t.match(resume(code, 'gfx900', 'selected'), /@rel32@lo\b.*global_load_dword v0, v0, s\[/s, symbol);
+  }
+});
+
+t.test('the private tables of a module travel with its DAG', needs('llc-22'), async (t) => {
+  const tables = [
+    ['[2 x float] [float 1.0, float 0x3FB99999A0000000]', '0000803fcdcccc3d'],
+    [
+      '[3 x <2 x i16>] [<2 x i16> <i16 1, i16 -2>, <2 x i16> zeroinitializer, <2 x i16> splat (i16 3)]',
+      '0100feff0000000003000300',
+    ],
+    ['[2 x [2 x i8]] [[2 x i8] c"a\\5C", [2 x i8] c"\\00\\22"]', '615c0022'],
+    ['[1 x { i8, i32 }] [{ i8, i32 } { i8 1, i32 2 }]', undefined],
+  ];
+  for (const [table, bytes] of tables) {
+    const ir = `target triple = "amdgcn-amd-amdhsa"
+      @table = internal addrspace(4) constant ${table}, align 8
+      define i8 @f(i64 %i) { %at = getelementptr i8, ptr addrspace(4) @table, i64 %i
+        %r = load i8, ptr addrspace(4) %at
+        ret i8 %r }`;
+    const { code } = select(stop(ir, 'gfx900', 'regbank'), { format: 'mir-text', emit: 'dag' });
+    t.same(code.tables, bytes && [{ symbol: 'table', align: 8, bytes }], table);
+    t.equal(/^table:/m.test(resume(select(code).code, 'gfx900', 'selected')), bytes !== undefined);
+  }
+});
+
+t.test('llc compiles a 64-bit fma of two constants', needs('llc-22'), async (t) => {
+  const constants = [0.1, 0.3].map((value, index) => ({ id: `k${index}`, op: 'ConstantFP', types: ['f64'], value }));
+  const fma = { id: 'r', op: 'fma', types: ['f64'], operands: ['x', 'k0', 'k1'] };
+  const dag = dagOf([input('x', 'f64', '$vgpr0_vgpr1'), ...constants, fma], '$vgpr0_vgpr1');
+  for (const target of ['gfx803', 'gfx900', 'gfx90a'])
+    for (const passes of [[], undefined])
+      t.match(resume(select(dag, { target, passes }).code, target, 'selected'), /v_fmac?_f64/);
+});
+
+t.test('llc can spill in the function around a DAG', needs('llc-22'), async (t) => {
+  const memory = { addressSpace: 1, volatile: true };
+  const nodes = [entry, input('p', 'i64', '$vgpr0_vgpr1')];
+  const COUNT = 70;
+  for (let n = 0; n < COUNT; n++)
+    nodes.push({
+      id: `l${n}`,
+      op: 'load',
+      types: ['v4i32', 'ch'],
+      operands: [n ? `l${n - 1}:1` : 'entry', 'p'],
+      memory,
+    });
+  for (let n = 0; n < COUNT; n++)
+    nodes.push({
+      id: `s${n}`,
+      op: 'store',
+      types: ['ch'],
+      operands: [n ? `s${n - 1}` : `l${COUNT - 1}:1`, `l${n}`, 'p'],
+      memory,
+    });
+  for (const target of ['gfx900', 'gfx1030', 'gfx1100'])
+    for (const callingConvention of ['ccc', 'amdgpu_cs']) {
+      const { code } = select({ root: `s${COUNT - 1}`, nodes, callingConvention }, { target });
+      t.match(resume(code, target, 'selected'), 'Spill', `${target} ${callingConvention}`);
+    }
 });

@@ -1,7 +1,9 @@
 /** Reads the text that LLVM's SelectionDAG dump prints, and that of its "Cannot select" error. */
+
 import { type Diagnostic, InputError, quote } from '../../errors.js';
 import { INSTRUCTION_FLAGS, type InstructionFlag } from '../../ir/instruction.js';
 import { fromNumber, toNumber } from '../../meaning/ieee.js';
+import { readGlobalReference } from '../dag/globals.js';
 import type { LocatedDag } from '../dag/graph.js';
 import type { NodeJson } from '../dag/schema.js';
 import { splitList } from '../mir/lists.js';
@@ -143,7 +145,8 @@ class DumpReader {
     if (detail !== undefined) this.readAngled(node, detail);
     if (node.op === 'Register') node.reg = take(/^ ([%$]\w+)/)?.[1];
     if (node.op === 'ValueType') node.from = take(/^:(\w+)/)?.[1];
-    if (/Address$/.test(node.op)) take(/^ (?:\+ )?-?\d+/);
+    const offset = /Address$/.test(node.op) ? take(/^ (?:\+ )?(-?\d{1,9})/)?.[1] : undefined;
+    if (Number(offset)) node.offset = Number(offset);
     take(/^'[^']*'|^\[\d+ -> \d+\]/);
     for (let note = take(VERBOSE); note; note = take(VERBOSE)) if (note[1] === '1') node.divergent = true;
     return rest;
@@ -151,6 +154,7 @@ class DumpReader {
 
   private readAngled(node: NodeJson, detail: string): void {
     if (node.op.endsWith('Constant')) node.value = detail;
+    else if (node.op === 'GlobalAddress') node.symbol = readGlobalReference(detail)?.symbol;
     else if (node.op.endsWith('ConstantFP')) {
       const pattern = /^APFloat\((\d+)\)$/.exec(detail)?.[1];
       if (pattern) node.bits = pattern;

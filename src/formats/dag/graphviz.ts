@@ -4,8 +4,8 @@ import type { DagJson, NodeJson } from './schema.js';
 const quoted = (text: string): string =>
   `"${text.replace(/["\\]/g, '\\$&').replaceAll('&', '&amp;').replace(/\r?\n/g, '\\n')}"`;
 
-function label({ id, op, types, flags = [], reg, value, bits, cc, from }: NodeJson): string {
-  const details = [op, ...flags, reg, value ?? bits, cc, from].filter((each) => each !== undefined);
+function label({ id, op, types, flags = [], reg, value, bits, cc, from, symbol, offset }: NodeJson): string {
+  const details = [op, ...flags, reg, value ?? bits, cc, from, symbol, offset].filter((each) => each !== undefined);
   return `${details.join(' ')}\n${id}: ${types.join(', ')}`;
 }
 

@@ -27,6 +27,8 @@ const nodeSchema = z
       .describe('For ConstantFP, in place of value: the bit pattern.'),
     cc: text.optional().describe('For setcc and select_cc, such as setult.'),
     from: text.optional().describe('For sign_extend_inreg and AssertZext: the narrow type, such as i8.'),
+    symbol: text.optional().describe('For GlobalAddress: the name of the variable, without the @.'),
+    offset: z.int32().optional().describe('For GlobalAddress: the bytes to add.'),
     memory: z
       .strictObject({
         addressSpace: z.int().nonnegative().describe('0 flat, 1 global, 3 LDS, 4 constant.'),
@@ -59,6 +61,22 @@ export const dagSchema = z
       .describe(
         'The floating-point mode. By default denormals are kept, and ieee is off in shaders without _ieee nodes.',
       ),
+    tables: z
+      .array(
+        z.strictObject({
+          symbol: text,
+          align: z
+            .literal(Array.from({ length: 17 }, (_, power) => 2 ** power))
+            .optional()
+            .describe('In bytes. By default 16.'),
+          bytes: z
+            .hex()
+            .refine(({ length }) => length % 2 === 0, 'needs two digits for each byte')
+            .describe('In hexadecimal, lowest address first.'),
+        }),
+      )
+      .optional()
+      .describe('Constant data for GlobalAddress nodes. Any other symbol is left to the linker.'),
     root: text,
     nodes: z.array(nodeSchema),
   })

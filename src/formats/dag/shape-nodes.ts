@@ -1,4 +1,5 @@
 /** Constants, and the nodes that only regroup or describe bits. */
+
 import type { Leaf } from '../../analysis/resolve.js';
 import { quote } from '../../errors.js';
 import { immediate, intrinsic, use } from '../../ir/operand.js';
@@ -7,6 +8,7 @@ import * as i from '../../meaning/integer.js';
 import { constant, type Expression, slice } from '../../meaning/operation.js';
 import { newGeneric } from '../../passes/select/generic-values.js';
 import type { Builder, DagValue } from './builder.js';
+import { emitGlobalAddress } from './globals.js';
 import type { GraphNode } from './graph.js';
 import { resize } from './node-table.js';
 import { parseType, totalBits, typeName, type ValueType } from './types.js';
@@ -110,6 +112,17 @@ const SHAPES: Record<string, [operands: number, build: Build]> = {
     (context) => {
       context.require(context.type.kind === 'f', 'needs a float type', '/types/0');
       return splat(context.type, floatValue(context));
+    },
+  ],
+  globaladdress: [
+    0,
+    ({ builder, node: { json }, type, require }) => {
+      require(typeName(type) ===
+        'i64', 'needs the type i64: only global and constant memory have addresses before linking', '/types/0');
+      require(json.symbol !== undefined && !/^llvm\.|\0/.test(json.symbol), 'needs the name of a variable in "symbol"');
+      const address = newGeneric('sgpr', 's64', builder.cursor);
+      emitGlobalAddress(address, { symbol: json.symbol as string, offset: json.offset ?? 0 }, builder.cursor);
+      return [slice(builder.register(slice(address, 0, 64), 's64'), 0, 64)];
     },
   ],
   'undef poison': [0, ({ type }) => splat(type, constant(0, type.bits))],

@@ -1,4 +1,5 @@
 /** Writes one block of generic instructions as a DAG. */
+
 import { Analysis } from '../../analysis/analysis.js';
 import { resolve } from '../../analysis/resolve.js';
 import { Viewer } from '../../analysis/view.js';
@@ -11,6 +12,7 @@ import { pointerPosition } from '../../passes/rewrite/addresses.js';
 import { isPure } from '../../passes/rewrite/dead-code.js';
 import { memoryToJson } from '../mir/memory-operands.js';
 import { ExpressionWriter } from './expression-writer.js';
+import { globalAddressedBy } from './globals.js';
 import { NodeList, type Written } from './node-list.js';
 import type { DagFunction } from './reader.js';
 import type { DagJson, NodeJson } from './schema.js';
@@ -85,7 +87,14 @@ class DagWriter {
     const [destination, source] = operands;
     const result = instruction.result();
     const access = accessOf(instruction);
-    if (opcode.name === 'COPY' && source?.kind === 'physical' && result)
+    const global = globalAddressedBy(instruction);
+    if (global && result) {
+      const { symbol, offset } = global;
+      this.define(
+        result,
+        this.list.add('GlobalAddress', [integer(64)], [], { symbol, ...(offset !== 0 && { offset }) }),
+      );
+    } else if (opcode.name === 'COPY' && source?.kind === 'physical' && result)
       this.define(
         result,
         this.list.add('CopyFromReg', [this.typeFor(result), CHAIN], [this.entry], { reg: `$${source.name}` }),

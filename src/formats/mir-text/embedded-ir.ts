@@ -1,5 +1,7 @@
 /** The few facts that the optimizer needs from the LLVM IR at the top of a MIR file. */
+
 import type { Source } from '../source.js';
+import { unescapeBytes } from './constant-tables.js';
 import type { Span } from './documents.js';
 
 export interface IrFunction {
@@ -15,23 +17,20 @@ export interface EmbeddedIr {
   /** From LLVM 22 on, the data layout names ELF mangling. */
   readonly hasCurrentLayout: boolean;
   readonly functions: ReadonlyMap<string, IrFunction>;
+  /** What follows the `=` in each global variable's line. */
+  readonly globals: ReadonlyMap<string, string>;
   /** The offset of an `extern` LDS array whose size is set at launch, or -1. */
   readonly dynamicLdsOffset: number;
 }
 
 const TOP_LEVEL_LINE = /^[ \t]{1,16}(define |attributes #|target |@)(.*)/gm;
 
-const unescapeName = (name: string): string =>
-  Buffer.from(
-    Buffer.from(name)
-      .toString('latin1')
-      .replace(/\\([0-9A-F]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16))),
-    'latin1',
-  ).toString();
+export const unescapeName = (name: string): string => unescapeBytes(name).toString();
 
 export function readEmbeddedIr(source: Source, span: Span | undefined): EmbeddedIr {
   const { start, end } = span ?? { start: 0, end: 0 };
   const groups = new Map<string, string>();
+  const globals = new Map<string, string>();
   const definitions: { name: string; prefix: string; rest: string; offset: number }[] = [];
   let [triple, hasCurrentLayout, dynamicLdsOffset] = ['', false, -1];
   for (const match of source.text.slice(start, end).matchAll(TOP_LEVEL_LINE)) {
@@ -47,7 +46,13 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
     else if (keyword === 'target ') {
       triple = /^triple\s*=\s*"([^"]*)"/.exec(rest)?.[1] ?? triple;
       hasCurrentLayout ||= /^datalayout\s*=\s*"e-m:e-/.test(rest);
-    } else if (rest.includes(' = external ') && rest.includes('addrspace(3) global [0 x')) dynamicLdsOffset = offset;
+    } else {
+      const [head = '', quoted, plain = ''] = /^(?:"([^"]*)"|([\w.$-]+)) = /.exec(rest) ?? [];
+      const definition = rest.slice(head.length);
+      globals.set(quoted === undefined ? plain : unescapeName(quoted), definition);
+      if (definition.startsWith('external ') && definition.includes('addrspace(3) global [0 x'))
+        dynamicLdsOffset = offset;
+    }
   }
   const functions = new Map(
     definitions.map(({ name, prefix, rest, offset }) => {
@@ -55,7 +60,7 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
       return [name, { prefix, attributes: [rest, ...shared].join(' '), offset }];
     }),
   );
-  return { triple, hasCurrentLayout, functions, dynamicLdsOffset };
+  return { triple, hasCurrentLayout, functions, globals, dynamicLdsOffset };
 }
 
 export function attributeOf(irFunction: IrFunction | undefined, name: string): string | undefined {

@@ -165,6 +165,12 @@ export class Editor {
     return isKept;
   }
 
+  /** Keeps changes that are no rewrite, and so were made outside an attempt. */
+  keep(): void {
+    this.commit();
+    this.forget();
+  }
+
   /** Lets what has been done so far stand as it is. */
   forget(): void {
     this.changes.length = this.suspects.length = this.extended.length = 0;
