@@ -58,6 +58,18 @@ export class Analysis {
     return all;
   }
 
+  /** Visits the instructions in that order while `visit` changes them. What takes an instruction's place comes next. */
+  walk(visit: (instruction: Instruction) => void): void {
+    for (const block of this.order)
+      for (let each = block.first; each; ) {
+        let { previous } = each;
+        if (!each.opcode.isRemark) visit(each);
+        if (each.block === block) previous = each;
+        else while (previous && previous.block !== block) previous = previous.previous;
+        each = previous ? previous.next : block.first;
+      }
+  }
+
   private note(instruction: Instruction): void {
     const { opcode } = instruction;
     this.hasUnknownMode ||= (instruction.writes & MODE) !== 0;

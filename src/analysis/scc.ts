@@ -5,8 +5,35 @@ import type { Analysis } from './analysis.js';
 
 const LONGEST_SCAN = 300;
 
+const FEW_READERS = 4;
+
+/** Whether the reader gets its SCC from before `from`; undefined when its writer is too far away to tell. */
+function readsAcross(reader: Instruction, from: Instruction): boolean | undefined {
+  let steps = 0;
+  for (let each: Instruction | undefined = reader; each !== from; ) {
+    each = each.previous;
+    if (!each || each.writes & SCC) return false;
+    if (!each.opcode.isRemark && ++steps > LONGEST_SCAN) return undefined;
+  }
+  return true;
+}
+
+/** A reader mostly follows its writer at once, so where there are few, asking each is quicker than a scan, and exact. */
+function askReaders(from: Instruction): boolean | undefined {
+  const readers = from.block?.sccReaders;
+  if (!readers) return from.block ? false : undefined;
+  if (readers.size > FEW_READERS) return undefined;
+  for (const reader of readers) {
+    const isAcross = readsAcross(reader, from);
+    if (isAcross !== false) return isAcross;
+  }
+  return false;
+}
+
 /** Whether `from` or a later instruction reads the SCC that stands before `from`. Undefined is a block's end. */
 export function isSccLive(from: Instruction | undefined, analysis: Analysis): boolean {
+  const answer = from && !analysis.sccCrossesBlocks ? askReaders(from) : undefined;
+  if (answer !== undefined) return answer;
   let steps = 0;
   for (let each = from; each; each = each.next) {
     if (each.opcode.isRemark) continue;

@@ -1,4 +1,4 @@
-import type { Instruction } from './instruction.js';
+import { type Instruction, SCC } from './instruction.js';
 import { DEF, type VirtualOperand } from './operand.js';
 
 export interface Successor {
@@ -50,6 +50,9 @@ export class Block {
   start = -1;
   end = -1;
 
+  /** The instructions that read SCC; undefined until there has been one. */
+  sccReaders: Set<Instruction> | undefined = undefined;
+
   // Set by analysis/control-flow.ts.
   successors: Block[] = [];
   predecessors: Block[] = [];
@@ -75,6 +78,7 @@ export class Block {
     else this.first = instruction;
     if (before) before.previous = instruction;
     else this.last = instruction;
+    if (instruction.reads & SCC) this.sccReaders = (this.sccReaders ?? new Set()).add(instruction);
     for (const operand of instruction.operands) if (operand.kind === 'virtual') link(operand, instruction);
   }
 
@@ -86,6 +90,7 @@ export class Block {
     if (next) next.previous = previous;
     else this.last = previous;
     instruction.block = undefined;
+    if (instruction.reads & SCC) this.sccReaders?.delete(instruction);
     for (const operand of instruction.operands) if (operand.kind === 'virtual') unlink(operand, instruction);
   }
 

@@ -207,15 +207,5 @@ class Sharing {
 export function shareComputations(editor: Editor): void {
   if (editor.analysis.isGeneric || editor.analysis.hasWholeWaveCode) return;
   const sharing = new Sharing(editor);
-  // Users are replaced as the walk goes, so it follows each block's list, not a snapshot.
-  for (const block of editor.analysis.order)
-    for (
-      let previous: Instruction | undefined, each = block.first;
-      each;
-      each = previous ? previous.next : block.first
-    ) {
-      if (!each.opcode.isRemark) sharing.visit(each);
-      if (each.block === block) previous = each;
-      else while (previous && previous.block !== block) previous = previous.previous;
-    }
+  editor.analysis.walk((instruction) => sharing.visit(instruction));
 }

@@ -56,15 +56,21 @@ export const ADDRESS_ARITHMETIC_RULES: Rule[] = [
     when,
   },
   { ...shared, name: 'index-bytes-64', from: i.add(i.sext(index), base), to: i.add(i.smulWide(index, 1), base), when },
-  ...[i.smulWide, i.umulWide].map((multiply): Rule => {
+  ...[i.smulWide, i.umulWide].flatMap((multiply): Rule[] => {
     const [factor] = variables(32, 'factor');
+    const name = multiply.label.replace('Wide', '');
     const product = i.add(multiply(index, factor), 0);
-    return {
-      ...shared,
-      name: `${multiply.label.replace('Wide', '')}-add-64`,
-      from: addHalves(i.low(product), i.high(product)),
-      to: i.add(multiply(index, factor), i.pair(baseLow, baseHigh)),
-      when,
-    };
+    const sum = i.add(multiply(index, factor), base);
+    return [
+      {
+        ...shared,
+        name: `${name}-add-64`,
+        from: addHalves(i.low(product), i.high(product)),
+        to: i.add(multiply(index, factor), i.pair(baseLow, baseHigh)),
+        when,
+      },
+      { ...shared, name: `${name}-add-wide`, from: i.add(i.shl(product, 0), base), to: sum, when },
+      { ...shared, name: `${name}-add-to-wide`, from: i.add(i.shl(base, 0), product), to: sum, when },
+    ];
   }),
 ];

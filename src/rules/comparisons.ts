@@ -36,17 +36,31 @@ export const NEGATIONS: Rule[] = [32, 64].flatMap((bits) => {
 });
 
 const [p, q] = variables(1, 'p', 'q');
-const [a, b, n] = variables(32, 'a', 'b', 'n');
+const [a, b, c, d, e, n, K] = variables(32, 'a', 'b', 'c', 'd', 'e', 'n', 'K');
 const isBoolean = provably(i.ule(a, 1));
 const bitTest = i.and(i.lshr(a, n), 1);
 
 export const COMPARISON_RULES: Rule[] = [
   ...NEGATIONS,
+  ...simplifications('Known bits or a known range decide the comparison.', [
+    ['never-equal', i.eq(a, K), constant(0, 1), vectorResult, provably(i.ne(a, K))],
+    ['always-unequal', i.ne(a, K), constant(1, 1), vectorResult, provably(i.ne(a, K))],
+  ]),
+  ...simplifications(
+    'Where one comparison has failed, its opposite holds and needs no test.',
+    [f.folt, f.fole].flatMap((test): [string, Node, Node][] => {
+      const opposite = (test === f.folt ? f.fule : f.fult)(b, a);
+      return [
+        [`select-after-${test.label}`, i.select(opposite, c, i.select(test(a, b), d, e)), i.select(opposite, c, d)],
+        [`select-before-${test.label}`, i.select(test(a, b), c, i.select(opposite, d, e)), i.select(test(a, b), c, d)],
+      ];
+    }),
+  ),
   ...simplifications(
     'Only the first source of the short v_cndmask can be a constant, so the opposite comparison saves bytes.',
     NEGATIONS.flatMap(({ from, to }) => {
       const [test] = from.args as [Node];
-      const [K, value] = variables(32, 'K', 'value');
+      const [value] = variables(32, 'value');
       const name = `select-invert-${test.operation.family.label}`;
       return test.operation.width === 32
         ? [[name, i.select(test, K, value), i.select(to, value, K), vectorResult, oneUse(test)]]

@@ -55,6 +55,8 @@ const isLowMask = provably(i.eq(i.and(K, i.add(K, 1)), 0));
 const fitsUnsigned24 = (value: Expression): Guard => provably(i.ule(value, 0xffffff));
 const fitsSigned24 = (value: Expression): Guard => provably(i.ule(i.add(value, 0x800000), 0xffffff));
 
+const difference = i.xor(a, b);
+
 const BIT_FIELDS = simplifications('Shifts and masks that pick out bits are one bit-field instruction.', [
   [
     'shift-and-to-bfe',
@@ -72,6 +74,8 @@ const BIT_FIELDS = simplifications('Shifts and masks that pick out bits are one 
   ],
   ['bit-select', i.or(i.and(a, b), i.and(c, i.not(a))), i.bfi(a, b, c), vectorResult],
   ['bit-select-by-xor', i.xor(i.and(i.xor(b, c), a), c), i.bfi(a, b, c), vectorResult],
+  ['bit-select-add', i.add(i.xor(i.and(i.xor(b, c), a), c), d), i.add(i.bfi(a, b, c), d), vectorResult],
+  ['majority', i.or(i.and(difference, c), i.and(a, b)), i.bfi(difference, c, a), vectorResult],
   [
     'bit-select-by-constants',
     i.or(i.and(a, K), i.and(b, OTHER)),

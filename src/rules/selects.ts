@@ -16,7 +16,7 @@ import {
 } from './rule.js';
 
 const [p, q] = variables(1, 'p', 'q');
-const [a, b, c, A, B, K] = variables(32, 'a', 'b', 'c', 'A', 'B', 'K');
+const [a, b, c, A, B, K, SHIFT] = variables(32, 'a', 'b', 'c', 'A', 'B', 'K', 'SHIFT');
 const [MASK] = variables(16, 'MASK');
 
 export const simplifications = (
@@ -46,6 +46,11 @@ const OF_CONSTANTS = simplifications(
             ]),
       ],
     ),
+    ...[i.add, i.or].map((outer): [string, Node, Node] => [
+      `shift-${outer.label}-of-select`,
+      outer(i.shl(chosen, SHIFT), K),
+      i.select(p, outer(i.shl(A, SHIFT), K), outer(i.shl(B, SHIFT), K)),
+    ]),
   ],
 );
 

@@ -46,16 +46,14 @@ export class RuleSet {
     this.hasAddressRules = this.index.has(i.globalAddress.at(0));
   }
 
-  /** Visits each instruction after those that it reads, and each new instruction as soon as it is made. */
+  /** Visits each instruction after those that it reads, the new ones among them. */
   run(editor: Editor): void {
     if (editor.analysis.hasWholeWaveCode) return;
-    const pending = editor.analysis.instructions().reverse();
-    let budget = MOST_REWRITES_EACH * pending.length;
-    for (let instruction = pending.pop(); instruction; instruction = pending.pop()) {
-      if (!instruction.block || !this.rewrite(instruction, editor)) continue;
-      if (--budget < 0) throw new Error('the rules keep rewriting their own results');
-      for (const added of editor.added.toReversed()) pending.push(added);
-    }
+    let budget = MOST_REWRITES_EACH * (editor.fn.values.length + 1);
+    editor.analysis.walk((instruction) => {
+      const isRewritten = this.rewrite(instruction, editor);
+      if (isRewritten && --budget < 0) throw new Error('the rules keep rewriting their own results');
+    });
   }
 
   private rewrite(instruction: Instruction, editor: Editor): boolean {
