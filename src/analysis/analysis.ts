@@ -1,20 +1,24 @@
 /** What the passes know about a whole function. Local rewrites keep it true; a change of control flow refreshes it. */
+
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
-import { type Instruction, MODE, SCC } from '../ir/instruction.js';
+import type { Instruction } from '../ir/instruction.js';
 import type { Value } from '../ir/operand.js';
+import { MODE, SCC } from '../ir/physical.js';
+import { named } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
 import { analyzeControlFlow } from './control-flow.js';
 import { findRegions } from './exec.js';
 import type { Facts } from './facts.js';
 
-const WHOLE_WAVE_OPCODE = /WWM|STRICT_WQM|V_SET_INACTIVE|WHOLE_WAVE/;
+const isWholeWaveOpcode = named(/WWM|STRICT_WQM|V_SET_INACTIVE|WHOLE_WAVE/);
 const WHOLE_WAVE_INTRINSIC = /wwm|strict\.wqm|set\.inactive|whole\.wave/;
 
 export class Analysis {
   readonly target: Target;
   /** The reachable blocks in reverse post-order. */
   order: Block[] = [];
+  readonly blocksByNumber = new Map<number, Block>();
   /** It holds generic instructions, which llc or the `isel` pass has yet to select. */
   isGeneric = false;
   /** llc will switch inactive lanes on for parts of it, so the regions say nothing. */
@@ -35,7 +39,9 @@ export class Analysis {
 
   refresh(): void {
     const { fn } = this;
-    this.order = analyzeControlFlow(fn);
+    this.blocksByNumber.clear();
+    for (const block of fn.blocks) this.blocksByNumber.set(block.number, block);
+    this.order = analyzeControlFlow(fn, this.blocksByNumber);
     findRegions(this.order);
     this.isGeneric = this.sccCrossesBlocks = false;
     this.hasUnknownMode = fn.traits.hasDynamicMode;
@@ -73,14 +79,13 @@ export class Analysis {
   private note(instruction: Instruction): void {
     const { opcode } = instruction;
     this.hasUnknownMode ||= (instruction.writes & MODE) !== 0;
-    this.hasCalls ||= opcode.has('call');
+    this.hasCalls ||= opcode.is.call;
     if (opcode.isGeneric) {
       this.isGeneric = true;
       const { intrinsic } = instruction;
       this.hasWholeWaveCode ||= intrinsic !== '' && WHOLE_WAVE_INTRINSIC.test(intrinsic);
       this.hasUnknownMode ||= intrinsic === 'llvm.amdgcn.s.setreg' || opcode.name.startsWith('G_SET_');
-    } else if (opcode.unit !== 'valu' || opcode.has('convergent'))
-      this.hasWholeWaveCode ||= WHOLE_WAVE_OPCODE.test(opcode.name);
+    } else if (opcode.unit !== 'valu' || opcode.is.convergent) this.hasWholeWaveCode ||= isWholeWaveOpcode(opcode);
     // A 16-bit register in a true16 opcode shows that the text is from after LLVM 19.
     this.isCurrentDialect ||= !instruction.isOpaque && instruction.result()?.className === 'vgpr_16';
   }

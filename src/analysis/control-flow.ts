@@ -3,48 +3,57 @@ import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import { blockNumber } from '../ir/operand.js';
 
-export const fallsThrough = (block: Block): boolean => !block.terminators().at(-1)?.opcode.has('barrier');
+const UNSEEN = -1;
+
+export const fallsThrough = (block: Block): boolean => !block.terminators().at(-1)?.opcode.is.barrier;
 
 /** As llc infers them when the text lists none: the blocks that instructions name, and the next one. */
-function inferredSuccessors(block: Block, next: Block | undefined): number[] {
+function inferredSuccessors(block: Block, next: Block | undefined): { number: number }[] {
   const named = block.instructions().flatMap(({ opcode, operands }) => (opcode.isPhi ? [] : operands.map(blockNumber)));
-  return next && fallsThrough(block) ? [...named, next.number] : named;
+  return (next && fallsThrough(block) ? [...named, next.number] : named).map((number) => ({ number }));
 }
 
-function linkBlocks({ blocks }: MachineFunction): void {
-  const byNumber = new Map(blocks.map((block) => [block.number, block]));
+function linkBlocks({ blocks }: MachineFunction, byNumber: ReadonlyMap<number, Block>): void {
   for (const block of blocks) {
     block.predecessors = [];
-    block.order = -1;
+    block.order = UNSEEN;
     block.dominator = block.loop = undefined;
     block.loopDepth = 0;
   }
-  blocks.forEach((block, index) => {
-    const numbers = block.listedSuccessors?.map(({ number }) => number) ?? inferredSuccessors(block, blocks[index + 1]);
-    block.successors = [...new Set(numbers)].flatMap((number) => byNumber.get(number) ?? []);
-    for (const successor of block.successors) successor.predecessors.push(block);
-  });
-}
-
-function reversePostOrder(entry: Block): Block[] {
-  const finished: Block[] = [];
-  const seen = new Set([entry]);
-  const stack = [{ block: entry, left: entry.successors.length }];
-  for (let top = stack.at(-1); top; top = stack.at(-1)) {
-    const successor = top.block.successors[--top.left];
-    if (!successor) {
-      finished.push(top.block);
-      stack.pop();
-    } else if (!seen.has(successor)) {
-      seen.add(successor);
-      stack.push({ block: successor, left: successor.successors.length });
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index] as Block;
+    block.successors = [];
+    for (const { number } of block.listedSuccessors ?? inferredSuccessors(block, blocks[index + 1])) {
+      const successor = byNumber.get(number);
+      if (!successor || successor.predecessors.at(-1) === block) continue;
+      block.successors.push(successor);
+      successor.predecessors.push(block);
     }
   }
-  return finished.reverse();
+}
+
+/** Sets each reachable block's `order`, which meanwhile counts the successors that are left to visit. */
+function reversePostOrder(entry: Block): Block[] {
+  const finished: Block[] = [];
+  const stack = [entry];
+  entry.order = entry.successors.length;
+  while (stack.length > 0) {
+    const top = stack[stack.length - 1] as Block;
+    const successor = top.order > 0 ? (top.successors[--top.order] as Block) : undefined;
+    if (!successor) finished.push(stack.pop() as Block);
+    else if (successor.order === UNSEEN) {
+      successor.order = successor.successors.length;
+      stack.push(successor);
+    }
+  }
+  finished.reverse();
+  for (let position = 0; position < finished.length; position++) (finished[position] as Block).order = position;
+  return finished;
 }
 
 export function commonDominator(first: Block, second: Block): Block {
-  let [a, b] = [first, second];
+  let a = first;
+  let b = second;
   while (a !== b) {
     if (a.order > b.order) a = a.dominator as Block;
     else b = b.dominator as Block;
@@ -52,23 +61,34 @@ export function commonDominator(first: Block, second: Block): Block {
   return a;
 }
 
+function sortLatestFirst(blocks: Block[]): void {
+  if (blocks.length > 2) blocks.sort((a, b) => b.order - a.order);
+  else if (blocks.length === 2 && (blocks[0] as Block).order < (blocks[1] as Block).order) blocks.reverse();
+}
+
+/** Whether an edge leads back to the block, from itself or from later in the order. Its predecessors are sorted. */
+export const hasRetreatingEdge = ({ predecessors, order }: Block): boolean =>
+  predecessors.length > 0 && (predecessors[0] as Block).order >= order;
+
 /** The iterative method of Cooper, Harvey and Kennedy. */
 function findDominators(order: Block[]): void {
-  const [entry] = order;
+  const entry = order[0];
   // Latest first: each walk up the tree then continues where the last one stopped.
-  for (const block of order) block.predecessors.sort((a, b) => b.order - a.order);
+  for (const { predecessors } of order) sortLatestFirst(predecessors);
   for (let isSettled = false; !isSettled; ) {
     isSettled = true;
-    for (const block of order.slice(1)) {
-      const known = block.predecessors.filter((each) => each === entry || each.dominator);
-      const dominator = known.reduce(commonDominator);
+    for (let position = 1; position < order.length; position++) {
+      const block = order[position] as Block;
+      let dominator: Block | undefined;
+      for (const each of block.predecessors)
+        if (each === entry || each.dominator) dominator = dominator ? commonDominator(dominator, each) : each;
       isSettled &&= dominator === block.dominator;
       block.dominator = dominator;
     }
   }
   const sizes = order.map(() => 1);
-  for (const { dominator, order: position } of order.toReversed())
-    if (dominator) sizes[dominator.order] = (sizes[dominator.order] as number) + (sizes[position] as number);
+  for (let position = order.length - 1; position > 0; position--)
+    (sizes[(order[position]?.dominator as Block).order] as number) += sizes[position] as number;
   // While the tree is numbered, `treeEnd` is the next free number under a block.
   for (const block of order) {
     block.treeStart = block.dominator?.treeEnd ?? 0;
@@ -95,7 +115,7 @@ function findLoops(order: Block[]): void {
     }
     return top;
   };
-  for (const header of order.toReversed()) {
+  for (const header of order.filter(hasRetreatingEdge).reverse()) {
     const pending = header.predecessors.filter((each) => dominates(header, each));
     if (pending.length) header.loop = header;
     for (let reached = pending.pop(); reached; reached = pending.pop()) {
@@ -112,12 +132,9 @@ function findLoops(order: Block[]): void {
 }
 
 /** Returns the reachable blocks in reverse post-order. */
-export function analyzeControlFlow(fn: MachineFunction): Block[] {
-  linkBlocks(fn);
+export function analyzeControlFlow(fn: MachineFunction, byNumber: ReadonlyMap<number, Block>): Block[] {
+  linkBlocks(fn, byNumber);
   const order = fn.blocks[0] ? reversePostOrder(fn.blocks[0]) : [];
-  order.forEach((block, position) => {
-    block.order = position;
-  });
   findDominators(order);
   findLoops(order);
   return order;

@@ -2,9 +2,13 @@
  * Divides a function into regions of constant EXEC. A vector result is valid only in the lanes that were active
  * where it was computed, so a rewrite may use or recompute it only in a region that its own covers.
  */
+
 import type { Block } from '../ir/block.js';
-import { EXEC, type Instruction, type Region } from '../ir/instruction.js';
+import type { Instruction, Region } from '../ir/instruction.js';
+import { isInlineAssembly } from '../ir/legality.js';
 import type { Value } from '../ir/operand.js';
+import { EXEC } from '../ir/physical.js';
+import { hasRetreatingEdge } from './control-flow.js';
 
 const DEEPEST_NESTING = 64;
 
@@ -27,7 +31,7 @@ export function mayChangeExec(instruction: Instruction): boolean {
   if (instruction.writes & EXEC || !opcode.isKnown) return true;
   return opcode.isGeneric
     ? CHANGES_LANES.test(instruction.intrinsic)
-    : instruction.isOpaque && opcode.name.startsWith('INLINEASM');
+    : instruction.isOpaque && isInlineAssembly(opcode);
 }
 
 /** The saved mask that a control-flow pseudo reads, before any copies. */
@@ -38,89 +42,96 @@ function savedMask(instruction: Instruction): Value | undefined {
   return value;
 }
 
-class RegionFinder {
-  private readonly exits = new Map<Block, Region>();
-  private readonly entries = new Map<Block, Region>();
+/** A region as the finder makes it. */
+interface FoundRegion extends Region {
   /** For a region that ends by restoring its parent's lanes: the mask that holds them. */
-  private readonly restoringMasks = new Map<Region, Value | undefined>();
-  private readonly loopRegions = new Set<Region>();
+  readonly restoringMask: Value | undefined;
+  readonly isLoop: boolean;
+}
 
-  /** `doubts` counts how often a loop header's guess has been wrong. */
-  constructor(private readonly doubts: Map<Block, number>) {}
+const regionIn = (parent: Region | undefined, restoringMask?: Value, isLoop = false): FoundRegion => ({
+  parent,
+  restoringMask,
+  isLoop,
+});
+
+class RegionFinder {
+  /** By each block's position in the order. */
+  private readonly exits: FoundRegion[] = [];
+  private readonly entries: FoundRegion[] = [];
+
+  /** `doubts` counts how often each loop header's guess has been wrong. */
+  constructor(private readonly doubts: number[]) {}
 
   /** Returns false when a guess about a loop proved wrong. */
   run(order: readonly Block[]): boolean {
     for (const block of order) this.visit(block);
     let isRight = true;
-    for (const block of order) {
-      const [entry, doubt] = [this.entries.get(block) as Region, this.doubts.get(block) ?? 0];
+    for (const block of order.filter(hasRetreatingEdge)) {
+      const [entry, doubt] = [this.entries[block.order] as Region, this.doubts[block.order] as number];
       const latches = block.predecessors
         .filter(({ order }) => order >= block.order)
-        .map((each) => this.exits.get(each) as Region);
+        .map(({ order }) => this.exits[order] as Region);
       const holds = (latch: Region): boolean =>
         doubt === 0 ? latch === entry : !entry.parent || covers(entry.parent, latch);
       if (latches.every(holds)) continue;
-      this.doubts.set(block, doubt + 1);
+      this.doubts[block.order] = doubt + 1;
       isRight = false;
     }
     return isRight;
   }
 
-  private entryRegion(block: Block): Region {
-    const incoming = block.predecessors
-      .filter(({ order }) => order >= 0 && order < block.order)
-      .map((each) => this.exits.get(each) as Region);
-    let [common] = incoming;
-    const isShared = incoming.every((region) => region === common);
-    for (const region of isShared ? [] : incoming)
+  private entryRegion(block: Block): FoundRegion {
+    let first: FoundRegion | undefined;
+    let common: Region | undefined;
+    let isShared = true;
+    for (const { order } of block.predecessors) {
+      if (order < 0 || order >= block.order) continue;
+      const region = this.exits[order] as FoundRegion;
+      if (!first) common = first = region;
+      isShared &&= region === first;
       for (let depth = 0; common && !covers(common, region); depth++)
         common = depth < DEEPEST_NESTING ? common.parent : undefined;
-    const doubt = this.doubts.get(block) ?? 0;
-    if (common && isShared && doubt === 0) return common;
-    const region = { parent: doubt > 1 ? undefined : common };
-    if (isShared && doubt === 1) this.loopRegions.add(region);
-    return region;
+    }
+    const doubt = this.doubts[block.order] as number;
+    if (first && isShared && doubt === 0) return first;
+    return regionIn(doubt > 1 ? undefined : common, undefined, isShared && doubt === 1);
   }
 
   private visit(block: Block): void {
     let region = this.entryRegion(block);
-    this.entries.set(block, region);
+    this.entries.push(region);
     let stretch = block.first;
     for (let instruction = block.first; instruction; instruction = instruction.next) {
       instruction.region = region;
       if (instruction.opcode.isRemark || !mayChangeExec(instruction)) continue;
       if (isEndOfControlFlow(instruction) || instruction.opcode.name === 'SI_ELSE') {
         // llc may restore EXEC at the top of the block, so what stands before runs under either value.
-        const uncertain = { parent: this.restored(region, instruction) };
+        const uncertain = regionIn(this.restored(region, instruction));
         for (; stretch && stretch !== instruction; stretch = stretch.next) stretch.region = uncertain;
       }
       region = this.after(instruction, region);
       stretch = instruction.next;
     }
-    this.exits.set(block, region);
+    this.exits.push(region);
   }
 
-  private restored(region: Region, instruction: Instruction): Region | undefined {
+  private restored(region: FoundRegion, instruction: Instruction): FoundRegion | undefined {
     const mask = savedMask(instruction);
-    return mask && this.restoringMasks.get(region) === mask ? region.parent : undefined;
+    return mask && region.restoringMask === mask ? (region.parent as FoundRegion | undefined) : undefined;
   }
 
-  private after(instruction: Instruction, region: Region): Region {
-    const narrowed = (parent: Region | undefined, mask: Value | undefined): Region => {
-      const inner = { parent };
-      this.restoringMasks.set(inner, mask);
-      return inner;
-    };
-    if (isEndOfControlFlow(instruction)) return this.restored(region, instruction) ?? { parent: undefined };
+  private after(instruction: Instruction, region: FoundRegion): FoundRegion {
+    if (isEndOfControlFlow(instruction)) return this.restored(region, instruction) ?? regionIn(undefined);
     switch (instruction.opcode.name) {
       case 'SI_IF':
-        return narrowed(region, instruction.result());
+        return regionIn(region, instruction.result());
       case 'SI_ELSE':
-        return narrowed(this.restored(region, instruction), instruction.result());
+        return regionIn(this.restored(region, instruction), instruction.result());
       case 'SI_LOOP':
-        return this.loopRegions.has(region) ? narrowed(region.parent, savedMask(instruction)) : { parent: region };
+        return region.isLoop ? regionIn(region.parent, savedMask(instruction)) : regionIn(region);
       default:
-        return { parent: instruction.opcode.name.startsWith('SI_KILL') ? region : undefined };
+        return regionIn(instruction.opcode.name.startsWith('SI_KILL') ? region : undefined);
     }
   }
 }
@@ -130,11 +141,11 @@ const MOST_GUESSES = 3;
 /** Sets `region` on the instructions of the blocks, which are in reverse post-order. */
 export function findRegions(order: readonly Block[]): void {
   // A loop is first taken to leave EXEC alone, then to narrow it, and at last to do anything.
-  const doubts = new Map<Block, number>();
-  for (const block of order)
-    if (block.terminators().some(({ opcode }) => opcode.name === 'SI_LOOP'))
-      for (const successor of block.successors) if (successor.order <= block.order) doubts.set(successor, 1);
+  const doubts = order.map((block) => {
+    const isLatch = (each: Block): boolean => each.order >= block.order && each.endsIn('SI_LOOP');
+    return Number(hasRetreatingEdge(block) && block.predecessors.some(isLatch));
+  });
   for (let guess = 0; guess < MOST_GUESSES; guess++) if (new RegionFinder(doubts).run(order)) return;
-  for (const block of order) if (block.predecessors.some((each) => each.order >= block.order)) doubts.set(block, 2);
+  for (const block of order) if (hasRetreatingEdge(block)) doubts[block.order] = 2;
   new RegionFinder(doubts).run(order);
 }

@@ -2,7 +2,7 @@ import type { Block } from '../ir/block.js';
 
 function probabilityOf(from: Block, to: Block): number {
   // Under a divergent branch, a wave mostly runs both sides.
-  if (from.terminators().some(({ opcode }) => opcode.name === 'SI_IF' || opcode.name === 'SI_ELSE')) return 1;
+  if (from.endsIn('SI_IF') || from.endsIn('SI_ELSE')) return 1;
   const weights = from.listedSuccessors?.map(({ probability }) => Number(probability)) ?? [];
   const own = weights[from.listedSuccessors?.findIndex(({ number }) => number === to.number) ?? -1];
   return own ? own / weights.reduce((sum, weight) => sum + weight, 0) : 1 / from.successors.length;

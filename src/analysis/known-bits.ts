@@ -3,7 +3,7 @@ import type { Instruction } from '../ir/instruction.js';
 import { type Bits, bitsOf } from '../meaning/bits.js';
 import { Program } from '../meaning/evaluate.js';
 import { accessOf } from '../meaning/memory.js';
-import { compile, type Expression, type Operation, type Slice } from '../meaning/operation.js';
+import { compile, type Expression, type Operation, type Slice, slice } from '../meaning/operation.js';
 import * as t from '../meaning/term.js';
 import type { Analysis } from './analysis.js';
 import { FACT_NAMES, type Facts, symbolicFacts, TRANSFERS } from './facts.js';
@@ -149,11 +149,9 @@ function sliceFacts(leaf: Slice, analysis: Analysis, depth: number): Facts {
   // A loop that comes back to this value learns nothing about it.
   analysis.facts.set(value, known.set(key, unknown(bits)));
   const viewer = new Viewer(analysis, definition);
-  const expansion = viewer.expand({ ...leaf, expansion: undefined });
+  const expansion = viewer.expand(slice(value, offset, bits));
   const whole =
-    !expansion && bits < value.bits && value.bits <= 64
-      ? viewer.expand({ ...leaf, offset: 0, bits: value.bits, expansion: undefined })
-      : undefined;
+    !expansion && bits < value.bits && value.bits <= 64 ? viewer.expand(slice(value, 0, value.bits)) : undefined;
   const facts = expansion
     ? search(expansion, analysis, depth + 1)
     : whole

@@ -5,23 +5,27 @@
  */
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
-import { blockNumber, type Value } from '../ir/operand.js';
+import { blockNumber, type Value, type VirtualOperand } from '../ir/operand.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';
 
 export type File = 'sgpr' | 'vgpr';
 
 export const fileOf = ({ bank }: Value): File => (bank === 'sgpr' || bank === 'vcc' ? 'sgpr' : 'vgpr');
-export const wordsOf = ({ bits }: Value): number => Math.ceil(bits / 32);
+export const wordsOf = ({ bits }: Value): number => (bits + 31) >> 5;
 
 /** Adds to a range of numbers and finds a range's greatest, both in logarithmic time. */
 class RangeTree {
   private readonly greatest: number[];
   private readonly added: number[];
 
-  constructor(private readonly size: number) {
-    this.greatest = new Array(4 * size).fill(0);
-    this.added = new Array(4 * size).fill(0);
+  private readonly size: number;
+
+  constructor(numbers: readonly number[]) {
+    this.size = numbers.length;
+    this.greatest = new Array(4 * this.size).fill(0);
+    this.added = new Array(4 * this.size).fill(0);
+    for (const [index, number] of numbers.entries()) this.add(index, index, number);
   }
 
   /** Returns the greatest number in the range afterwards. */
@@ -43,28 +47,37 @@ class RangeTree {
   }
 }
 
+/** For each word of the value that is being counted, the position at which it dies. */
+const wordEnds: number[] = [];
+
 export class Pressure {
   readonly peak = { sgpr: 0, vgpr: 0 };
-  private readonly trees: Record<File, RangeTree>;
+  /** The most registers that are live at once in each block. */
+  private readonly peaks: Record<File, number[]> = { sgpr: [], vgpr: [] };
+  /** The same with what has been reserved, made on first use. */
+  private readonly trees: Record<File, RangeTree | undefined> = { sgpr: undefined, vgpr: undefined };
   private readonly limits: Record<File, number>;
   /** For each block, the last block of the loop that it heads, or itself. */
   private readonly loopEnds: number[];
-  /** The last block in which each value is counted. */
-  private readonly ends = new Map<Value, number>();
+  /** By a value's index, the last block in which it is counted; -1 where that is its own. */
+  private readonly ends: number[];
+  private readonly blocks: ReadonlyMap<number, Block>;
 
   constructor(analysis: Analysis) {
     const { order, target } = analysis;
     this.loopEnds = order.map((block) => block.order);
-    for (const block of order.toReversed()) {
+    for (let position = order.length - 1; position >= 0; position--) {
+      const block = order[position] as Block;
       const header = block.loop === block ? block.dominator?.loop : block.loop;
       if (header)
         this.loopEnds[header.order] = Math.max(
           this.loopEnds[header.order] as number,
-          this.loopEnds[block.order] as number,
+          this.loopEnds[position] as number,
         );
     }
-    this.trees = { sgpr: new RangeTree(order.length), vgpr: new RangeTree(order.length) };
-    this.count(analysis);
+    this.ends = new Array(analysis.fn.values.length).fill(-1);
+    this.blocks = analysis.blocksByNumber;
+    this.count(order);
     const free = freeRegisters(target);
     // Values that live across a call need saved registers, which are few.
     this.limits = analysis.hasCalls
@@ -80,76 +93,102 @@ export class Pressure {
     return end;
   }
 
-  private count({ order, fn }: Analysis): void {
-    const byNumber = new Map(fn.blocks.map((block) => [block.number, block]));
-    const instructions: Instruction[] = [];
-    const blockEnds = order.map((block) => block.instructions(instructions).length);
-    for (let position = 0; position < instructions.length; position++)
-      (instructions[position] as Instruction).position = position;
-    const changes = { sgpr: new Int32Array(instructions.length + 2), vgpr: new Int32Array(instructions.length + 2) };
-    const wordEnds: number[] = [];
-    for (const instruction of instructions)
-      for (let index = 0; index < instruction.defCount; index++) {
-        const value = instruction.result(index);
-        if (!value || instruction.opcode.name === 'IMPLICIT_DEF') continue;
-        const home = instruction.block as Block;
-        const start = instruction.position;
-        const words = wordsOf(value);
-        for (let word = 0; word < words; word++) wordEnds[word] = start + 1;
-        let lastBlock = home.order;
-        for (let use = value.firstUse; use; use = use.nextUse) {
-          const user = use.instruction;
-          const block = user.opcode.isPhi ? byNumber.get(blockNumber(user.operands[use.position + 1])) : user.block;
-          if (!block || block.order < 0) continue;
-          const reached = this.reach(home, block);
-          const end =
-            user.opcode.isPhi || reached > block.order || block.loopDepth > home.loopDepth
-              ? (blockEnds[reached] as number)
-              : user.position;
-          for (let word = use.offset >> 5; 32 * word < use.offset + use.bits && word < words; word++)
-            wordEnds[word] = Math.max(wordEnds[word] as number, end);
-          lastBlock = Math.max(lastBlock, reached);
-        }
-        if (lastBlock > home.order) this.ends.set(value, lastBlock);
-        const source = instruction.opcode.name === 'COPY' ? instruction.register(1)?.value : undefined;
-        // A copy of a value that lives on anyway is coalesced with it.
-        if (source?.bank === value.bank && (this.ends.get(source) ?? -1) > lastBlock) continue;
-        const file = value.bank === 'sgpr' || value.bank === 'vcc' ? changes.sgpr : changes.vgpr;
-        (file[start] as number) += words;
-        for (let word = 0; word < words; word++) (file[wordEnds[word] as number] as number)--;
-      }
-    for (const file of ['sgpr', 'vgpr'] as const) {
-      let [live, position] = [0, 0];
-      for (const [block, end] of blockEnds.entries()) {
-        let greatest = live;
-        for (; position < end; position++) {
-          live += changes[file][position] as number;
-          greatest = Math.max(greatest, live);
-        }
-        this.trees[file].add(block, block, greatest);
-        this.peak[file] = Math.max(this.peak[file], greatest);
-      }
+  private count(order: readonly Block[]): void {
+    const blockEnds: number[] = [];
+    let count = 0;
+    for (const block of order) {
+      for (let each = block.first; each; each = each.next) if (!each.opcode.isRemark) each.position = count++;
+      blockEnds.push(count);
     }
+    // At each position, the change in live SGPRs and then that in VGPRs.
+    const changes: number[] = new Array(2 * count + 4).fill(0);
+    for (const block of order)
+      for (let each = block.first; each; each = each.next)
+        for (let index = 0; index < each.defCount && each.opcode.name !== 'IMPLICIT_DEF'; index++) {
+          const value = each.result(index);
+          if (value && !each.opcode.isRemark) this.countValue(value, each, blockEnds, changes);
+        }
+    this.findPeaks('sgpr', 0, blockEnds, changes);
+    this.findPeaks('vgpr', 1, blockEnds, changes);
+  }
+
+  private countValue(value: Value, maker: Instruction, blockEnds: readonly number[], changes: number[]): void {
+    const home = maker.block as Block;
+    const start = maker.position;
+    const words = wordsOf(value);
+    for (let word = 0; word < words; word++) wordEnds[word] = start + 1;
+    let lastBlock = home.order;
+    for (let use = value.firstUse; use; use = use.nextUse) {
+      const user = use.instruction;
+      const block = user.opcode.isPhi ? this.incomingBlock(use) : user.block;
+      if (!block || block.order < 0) continue;
+      const reached = this.reach(home, block);
+      const isToEnd = user.opcode.isPhi || reached > block.order || block.loopDepth > home.loopDepth;
+      const end = isToEnd ? (blockEnds[reached] as number) : user.position;
+      const pastLast = Math.min(words, (use.offset + use.bits + 31) >> 5);
+      for (let word = use.offset >> 5; word < pastLast; word++)
+        if (end > (wordEnds[word] as number)) wordEnds[word] = end;
+      if (reached > lastBlock) lastBlock = reached;
+    }
+    if (lastBlock > home.order) this.ends[value.index] = lastBlock;
+    const source = maker.opcode.name === 'COPY' ? maker.register(1)?.value : undefined;
+    // A copy of a value that lives on anyway is coalesced with it.
+    if (source?.bank === value.bank && (this.ends[source.index] as number) > lastBlock) return;
+    const file = fileOf(value) === 'sgpr' ? 0 : 1;
+    (changes[2 * start + file] as number) += words;
+    for (let word = 0; word < words; word++) (changes[2 * (wordEnds[word] as number) + file] as number)--;
+  }
+
+  private incomingBlock({ instruction, position }: VirtualOperand): Block | undefined {
+    return this.blocks.get(blockNumber(instruction.operandAt(position + 1)));
+  }
+
+  private findPeaks(file: File, first: number, blockEnds: readonly number[], changes: readonly number[]): void {
+    const peaks = this.peaks[file];
+    let live = 0;
+    let position = 0;
+    let peak = 0;
+    for (const end of blockEnds) {
+      let greatest = live;
+      for (; position < end; position++) {
+        live += changes[2 * position + first] as number;
+        if (live > greatest) greatest = live;
+      }
+      peaks.push(greatest);
+      peak = Math.max(peak, greatest);
+    }
+    this.peak[file] = peak;
+  }
+
+  private endOf({ index }: Value, home: Block): number {
+    const end = index < this.ends.length ? (this.ends[index] as number) : -1;
+    return end < 0 ? home.order : end;
   }
 
   /** Counts more registers in a range of blocks if that stays within the budget, and tells whether it does. */
   reserve(file: File, words: number, from: number, to: number): boolean {
-    if (from > to || this.trees[file].add(from, to, words) <= this.limits[file] || words < 0) return true;
-    this.trees[file].add(from, to, -words);
+    if (from > to) return true;
+    this.trees[file] ??= new RangeTree(this.peaks[file]);
+    const tree = this.trees[file];
+    if (tree.add(from, to, words) <= this.limits[file] || words < 0) return true;
+    tree.add(from, to, -words);
     return false;
   }
 
   /** Reserves what it takes for a value, defined in `home` from now on, to stand in for another as well. */
   reserveToShare(value: Value, home: Block, other: Value): boolean {
-    const [start, otherStart] = [value, other].map(({ definition }) => definition?.block as Block) as [Block, Block];
-    const [file, words, end] = [fileOf(value), wordsOf(value), this.ends.get(value) ?? start.order];
+    const start = value.definition?.block as Block;
+    const otherStart = other.definition?.block as Block;
+    const file = fileOf(value);
+    const words = wordsOf(value);
+    const end = this.endOf(value, start);
     const reached = this.reach(home, otherStart);
     const fitsAbove = home === start || this.reserve(file, words, home.order + 1, start.order);
     if (!fitsAbove || (end <= reached && !this.reserve(file, words, end, reached))) {
       if (fitsAbove && home !== start) this.reserve(file, -words, home.order + 1, start.order);
       return false;
     }
-    this.ends.set(value, Math.max(end, reached, this.ends.get(other) ?? otherStart.order));
+    this.ends[value.index] = Math.max(end, reached, this.endOf(other, otherStart));
     return true;
   }
 }

@@ -1,6 +1,7 @@
 /** The parts of a result that views leave out: inactive lanes' bits of a mask, and a 16-bit value's upper half. */
-import { type Instruction, type Region, SCC } from '../ir/instruction.js';
+import type { Instruction, Region } from '../ir/instruction.js';
 import { DEF, type Operand, type Value, type VirtualOperand } from '../ir/operand.js';
+import { SCC } from '../ir/physical.js';
 import { constantOf, formOf, movedOperand } from '../meaning/forms/decode.js';
 import { laneMaskForm } from '../meaning/forms/machine.js';
 import { accessOf } from '../meaning/memory.js';
@@ -11,14 +12,14 @@ import { isSccLive } from './scc.js';
 const MOST_VISITS = 64;
 
 const isExec = (operand: Operand | undefined): boolean =>
-  operand?.kind === 'physical' && /^exec(_lo)?$/.test(operand.name);
+  operand?.kind === 'physical' && (operand.name === 'exec' || operand.name === 'exec_lo');
 
 /** `judge` accepts a use, refuses it, or names the value that carries the bits on. */
 function allUses(start: Value, judge: (use: VirtualOperand) => boolean | Value | undefined): boolean {
   const pending = [start];
   let visits = 0;
   for (let value = pending.pop(); value; value = pending.pop())
-    for (const use of value.uses()) {
+    for (let use = value.firstUse; use; use = use.nextUse) {
       const verdict = ++visits <= MOST_VISITS && !use.instruction.isOpaque && judge(use);
       if (!verdict) return false;
       if (verdict !== true) pending.push(verdict);
@@ -40,7 +41,7 @@ export function ignoresInactiveLanes(mask: Value, region: Region, analysis: Anal
     const isInside = covers(region, user.region);
     if (use.subregister) return false;
     if (name === 'SI_IF' || name === 'SI_IF_BREAK') return isInside && user.operands[1] === use;
-    if (user.opcode.has('valu')) return isInside && slotBits(use, analysis) === 1;
+    if (user.opcode.is.valu) return isInside && slotBits(use, analysis) === 1;
     if (name === 'COPY') return user.result()?.bank === 'sgpr' && user.result();
     if (!laneMaskForm(user.opcode)) return false;
     const [, first, second] = user.operands;
@@ -101,7 +102,7 @@ export function ignoresUpperHalf(value: Value, analysis: Analysis): boolean {
  * strength of it. Those with op_sel, such as gfx9's min3, keep it instead.
  */
 export function clearsUpperHalf({ opcode }: Instruction, { target }: Analysis): boolean {
-  if (opcode.has('salu')) return true;
+  if (opcode.is.salu) return true;
   return (
     target.generation === 8 ||
     (target.generation === 9 && opcode.indexOf('op_sel') < 0 && !/^V_(MA[CD]|FMA)/.test(opcode.name))

@@ -1,6 +1,7 @@
 /** The scalar condition code. It is followed by bounded scans, whose answer when they give up is the safe one. */
-import { type Instruction, SCC } from '../ir/instruction.js';
+import type { Instruction } from '../ir/instruction.js';
 import { Value } from '../ir/operand.js';
+import { SCC } from '../ir/physical.js';
 import type { Analysis } from './analysis.js';
 
 const LONGEST_SCAN = 300;

@@ -1,13 +1,23 @@
 /** Instructions seen as expressions over operations, at whichever level they are written. */
-import { EXEC, flagBits, type Instruction } from '../ir/instruction.js';
+import { flagBits, type Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
+import { EXEC } from '../ir/physical.js';
 import { bitsOf, signedValue } from '../meaning/bits.js';
 import { clamp, fabs, fneg } from '../meaning/float.js';
 import { formOf } from '../meaning/forms/decode.js';
-import { ABSOLUTE, type Form, HIGH_LANE_FROM_HIGH, NEGATE, type Slot } from '../meaning/forms/form.js';
+import {
+  ABSOLUTE,
+  bindSlots,
+  type Form,
+  HIGH_LANE_FROM_HIGH,
+  NEGATE,
+  type Output,
+  type Slot,
+} from '../meaning/forms/form.js';
 import { laneMaskForm } from '../meaning/forms/machine.js';
 import * as i from '../meaning/integer.js';
 import {
+  type Bindings,
   type Constant,
   compile,
   constant,
@@ -15,7 +25,6 @@ import {
   isA,
   type Node,
   node,
-  nodesOf,
   type Operation,
   type Slice,
   slice,
@@ -31,22 +40,10 @@ export const CONDITION = -1;
 
 const WRAP_FLAGS = flagBits('nuw', 'nsw', 'disjoint');
 
-const formTraits = new WeakMap<Expression, { usesMode: boolean; keepsWrapFlags: boolean }>();
+const isConstantLeaf = (expression: Expression): expression is Constant => expression.kind === 'constant';
 
-function traitsOf(result: Expression, form: Form): { usesMode: boolean; keepsWrapFlags: boolean } {
-  let traits = formTraits.get(result);
-  if (!traits) {
-    const [top, ...inner] = nodesOf(result);
-    traits = {
-      usesMode: nodesOf(result).some(({ operation }) => operation.usesMode),
-      // llc selects `add nuw x, -C` as a subtraction with the same flags, and reorders the sources of add3.
-      keepsWrapFlags:
-        (form.unit === 'generic' || !isA(top, i.sub)) && inner.every(({ operation }) => operation !== top?.operation),
-    };
-    formTraits.set(result, traits);
-  }
-  return traits;
-}
+const outputOf = ({ outputs }: Form, position: number): Output | undefined =>
+  outputs[position === CONDITION ? 2 : position];
 
 /** A constant as the extension of a 16-bit one, if it is that. */
 export function asWidened({ value }: Constant, operation: Operation): Node | undefined {
@@ -70,8 +67,6 @@ export class Viewer {
   /** Builds a node, unless it folds to a constant or is only a part of something. */
   apply(operation: Operation, args: readonly Expression[], flags = 0, instruction?: Instruction): Expression {
     const first = args[0] as Expression;
-    const second = args[1] as Expression;
-    const third = args[2] as Expression;
     const offset = operation.partOffset;
     if (offset !== undefined && (first.kind === 'slice' || first.kind === 'constant'))
       return partOf(first, offset, operation.bits, this.at);
@@ -79,41 +74,28 @@ export class Viewer {
       return first.args[offset / 32] as Expression;
     if (operation.family === i.low16 && (isA(first, i.zext16) || isA(first, i.sext16)))
       return first.args[0] as Expression;
-    if (operation.family === i.select && first.kind === 'constant' && !instruction) return first.value ? second : third;
-    if (
-      operation.family === i.select &&
-      operation.bits === 1 &&
-      second.kind === 'constant' &&
-      third.kind === 'constant' &&
-      !instruction
-    )
-      return second.value === third.value ? second : second.value ? first : i.not(first);
+    if (instruction) return node(operation, args, flags, instruction);
+    if (operation.family === i.select) {
+      const second = args[1] as Expression;
+      const third = args[2] as Expression;
+      if (first.kind === 'constant') return first.value ? second : third;
+      if (operation.bits === 1 && second.kind === 'constant' && third.kind === 'constant')
+        return second.value === third.value ? second : second.value ? first : i.not(first);
+    }
     // Float arithmetic is left to the hardware: the model is not exact for NaN payloads and approximations.
-    if (
-      instruction ||
-      (operation.usesMode && operation.bits > 1) ||
-      operation.usesLane ||
-      args.some(({ kind }) => kind !== 'constant')
-    )
-      return node(operation, args, flags, instruction);
-    const values = args.map((arg) => (arg.kind === 'constant' ? arg.value : 0));
+    if ((operation.usesMode && operation.bits > 1) || operation.usesLane || !args.every(isConstantLeaf))
+      return node(operation, args, flags);
+    const values = args.map(({ value }) => value);
     return constant(compile(operation, this.analysis.fn.traits.mode).program.runOn(values), operation.bits);
   }
 
   /** Puts expressions in place of a pattern's variables. */
-  instantiate(
-    pattern: Expression,
-    bindings: ReadonlyMap<Expression, Expression>,
-    flags = 0,
-    instruction?: Instruction,
-  ): Expression {
+  instantiate(pattern: Expression, bindings: Bindings, flags = 0, instruction?: Instruction): Expression {
     if (pattern.kind !== 'node') return bindings.get(pattern) ?? pattern;
-    return this.apply(
-      pattern.operation,
-      pattern.args.map((arg) => this.instantiate(arg, bindings)),
-      flags,
-      instruction,
-    );
+    const args = pattern.args.slice();
+    for (let index = 0; index < args.length; index++)
+      args[index] = this.instantiate(args[index] as Expression, bindings);
+    return this.apply(pattern.operation, args, flags, instruction);
   }
 
   /** The form that gives the instruction's result as a boolean, or else as data. */
@@ -126,30 +108,23 @@ export class Viewer {
   /** What one result of an instruction computes. */
   view(instruction: Instruction, position: number, asBoolean = false): Expression | undefined {
     const form = this.formOf(instruction, asBoolean && position === 0);
-    const result = position === CONDITION ? form?.condition : form?.results[position];
-    if (!form || !result) return undefined;
-    const { usesMode, keepsWrapFlags } = traitsOf(result, form);
-    if (usesMode && this.analysis.hasUnknownMode) return undefined;
-    const bindings = new Map<Expression, Expression>();
-    for (const slot of form.slots) {
-      const source = this.source(instruction, slot);
+    const output = form && outputOf(form, position);
+    if (!form || !output || (output.usesMode && this.analysis.hasUnknownMode)) return undefined;
+    const { slots, unmodelled } = form;
+    for (let index = 0; index < unmodelled.length; index++)
+      if (instruction.fieldAt(unmodelled[index] as number)) return undefined;
+    const sources: Expression[] = new Array(slots.length);
+    for (let index = 0; index < slots.length; index++) {
+      const source = this.source(instruction, slots[index] as Slot);
       if (!source) return undefined;
-      bindings.set(slot.variable, source);
+      sources[index] = source;
     }
-    const flags =
-      keepsWrapFlags && position === 0 && !instruction.result(1)?.useCount
-        ? instruction.flags
-        : instruction.flags & ~WRAP_FLAGS;
-    const plain = this.instantiate(result, bindings, flags, instruction);
-    if (form.unit !== 'vector') return plain;
-    if (
-      instruction.field('omod') ||
-      instruction.field('op_sel') ||
-      instruction.field('neg_lo') ||
-      instruction.field('neg_hi')
-    )
-      return undefined;
-    if (instruction.field('clamp') === 0) return plain;
+    const keepsWrapFlags = output.keepsWrapFlags && position === 0 && !instruction.result(1)?.useCount;
+    const flags = keepsWrapFlags ? instruction.flags : instruction.flags & ~WRAP_FLAGS;
+    const plain = output.isPlain
+      ? this.apply((output.expression as Node).operation, sources, flags, instruction)
+      : this.instantiate(output.expression, bindSlots(slots, sources), flags, instruction);
+    if (instruction.fieldAt(form.clamp) === 0) return plain;
     return form.hasFloatResult && position === 0 ? node(clamp.at(plain.bits), [plain], flags, instruction) : undefined;
   }
 
@@ -162,17 +137,17 @@ export class Viewer {
       return writer && slice(conditionOf(writer), 0, 1);
     }
     const plain = this.operand(instruction, source, bits);
-    const modifier = instruction.operands[modifiers];
+    const modifier = instruction.operandAt(modifiers);
     if (!plain || !modifier) return plain;
     const mode = modifier.kind === 'immediate' ? Number(modifier.value) : -1;
-    if (instruction.opcode.has('packed')) return mode === HIGH_LANE_FROM_HIGH ? plain : undefined;
+    if (instruction.opcode.is.packed) return mode === HIGH_LANE_FROM_HIGH ? plain : undefined;
     if (mode & ~(isFloat ? NEGATE | ABSOLUTE : 0)) return undefined;
     const magnitude = mode & ABSOLUTE ? this.apply(fabs.at(bits), [plain]) : plain;
     return mode & NEGATE ? this.apply(fneg.at(bits), [magnitude]) : magnitude;
   }
 
   operand(instruction: Instruction, position: number, bits: number): Expression | undefined {
-    const operand = instruction.operands[position];
+    const operand = instruction.operandAt(position);
     if (operand?.kind === 'virtual') return operand.flags & UNDEF ? undefined : resolveOperand(operand, bits, this.at);
     if (operand?.kind !== 'immediate')
       return bits === 1 && isWholeExec(operand, instruction, this.at) ? constant(1, 1) : undefined;
@@ -181,7 +156,7 @@ export class Viewer {
     const type = bits === 64 ? instruction.opcode.operands[position]?.type : undefined;
     // How the hardware widens other 64-bit literals depends on the opcode and the generation.
     if (type && !isInline(value, type, this.analysis.target) && !fitsLiteral(value, type)) return undefined;
-    return constant(bitsOf(value, bits), bits);
+    return constant(value, bits);
   }
 
   /** Whether the instruction would give the same result if it were done again at `at`. */
@@ -195,6 +170,21 @@ export class Viewer {
   expand(leaf: Slice): Expression | undefined {
     if (leaf.expansion === undefined) leaf.expansion = this.findExpansion(leaf) ?? null;
     return leaf.expansion ?? undefined;
+  }
+
+  /** The outermost operation of a slice's expansion, should it have one. Mostly the opcode alone tells. */
+  operationOf(leaf: Slice): Operation | undefined {
+    const { value, offset, bits } = leaf;
+    const { definition } = value;
+    if (!definition) return undefined;
+    const position = value.bank === 'scc' ? CONDITION : definition.result(0) === value ? 0 : 1;
+    const form = this.formOf(definition, bits === 1 && position === 0);
+    const result = form && outputOf(form, position)?.expression;
+    if (!form || !result) return undefined;
+    const isAsWritten = offset === 0 && result.bits === bits && definition.fieldAt(form.clamp) === 0;
+    if (isAsWritten && result.kind === 'node' && result.operation.partOffset === undefined) return result.operation;
+    const expansion = this.expand(leaf);
+    return expansion?.kind === 'node' ? expansion.operation : undefined;
   }
 
   private findExpansion({ value, offset, bits }: Slice): Expression | undefined {
@@ -220,13 +210,14 @@ export class Viewer {
     if (expression.kind === 'constant') return asWidened(expression, operation);
     const offset = operation.partOffset;
     if (offset !== undefined) {
-      const [start, bits] = [expression.offset - offset, operation.sources[0] as number];
+      const start = expression.offset - offset;
+      const bits = operation.sources[0] as number;
       const isPart = start >= 0 && start % bits === 0 && start + bits <= expression.value.bits;
       return isPart && !(expression.bits === 1 && isLaneMask(expression.value))
         ? node(operation, [resolve(expression.value, start, bits, this.at)])
         : undefined;
     }
-    const expansion = this.expand(expression);
+    const expansion = this.operationOf(expression) === operation ? this.expand(expression) : undefined;
     return expansion?.kind === 'node' && expansion.operation === operation ? expansion : undefined;
   }
 }

@@ -47,7 +47,7 @@ const programs = new WeakMap<Form, Map<string, Program | undefined>>();
 
 /** Outputs: the two results, the condition, and whether the flags' promises hold. Inputs: the slots, then the lane. */
 function programFor(instruction: Instruction, form: Form, promises: number, { fn }: Analysis): Program | undefined {
-  const isPacked = form.opcode.has('packed');
+  const isPacked = form.opcode.is.packed;
   const modifiers = form.slots.map((slot) => {
     const operand = instruction.operands[slot.modifiers];
     return operand?.kind === 'immediate'

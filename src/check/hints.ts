@@ -14,7 +14,7 @@ export function hintFor(start: Value, startWord: number, fn: MachineFunction): H
   let hint: Hint = 'integer';
   let visits = 0;
   for (const { value, word } of pending)
-    for (const use of value.uses()) {
+    for (let use = value.firstUse; use; use = use.nextUse) {
       if (++visits > MOST_VISITS) return hint;
       const user = use.instruction;
       const inner = word - (use.offset >> 5);

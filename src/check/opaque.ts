@@ -5,7 +5,7 @@ import { blockNumber, DEF, IMPLICIT, UNDEF } from '../ir/operand.js';
 import { extractBits } from '../meaning/bits.js';
 import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../meaning/forms/form.js';
 import { isGenericBufferAccess } from '../meaning/memory.js';
-import { TYPE_BITS } from '../target/immediates.js';
+import { bitsOfType } from '../target/immediates.js';
 import { sourceReader } from './alu.js';
 import { drawWord, mix, mixText } from './random.js';
 import { EXIT, type Reader, type Step, type Wave } from './wave.js';
@@ -36,8 +36,8 @@ function sourceWords(instruction: Instruction, wave: Wave): { readers: Reader[];
     const isPackedModifier = role.endsWith('_modifiers') && opcode.operands[position + 1]?.type?.startsWith('v2');
     if (isPackedModifier) return [() => instruction.field(role) & ~(LOW_LANE_FROM_HIGH | HIGH_LANE_FROM_HIGH)];
     const isTyped =
-      type !== undefined && !opcode.has('sdwa') && !opcode.name.includes('_MIX') && (location?.bits ?? 0) <= 64;
-    const bits = isTyped ? TYPE_BITS[type] : (location?.bits ?? 64);
+      type !== undefined && !opcode.is.sdwa && !opcode.name.includes('_MIX') && (location?.bits ?? 0) <= 64;
+    const bits = isTyped ? bitsOfType(type) : (location?.bits ?? 64);
     if (isTyped && bits <= 32) return [sourceReader(instruction, position, bits, wave)];
     return Array.from({ length: Math.ceil(bits / 32) }, (_, word) => {
       const read = wave.reader(operand, Math.min(bits, 32), 32 * word);
@@ -51,15 +51,14 @@ export function opaqueStep(instruction: Instruction, wave: Wave): Step {
   const { opcode, operands, intrinsic } = instruction;
   const what = intrinsic || opcode.name;
   const { readers, isVector } = sourceWords(instruction, wave);
-  const isExit = opcode.isTerminator && opcode.has('barrier') && operands.every((operand) => blockNumber(operand) < 0);
+  const isExit = opcode.isTerminator && opcode.is.barrier && operands.every((operand) => blockNumber(operand) < 0);
   // Generic image loads are marked as stores too, but their memory operands tell.
-  const stores =
-    opcode.has('stores') && !(/\bload\b/.test(instruction.memory) && !/\bstore\b/.test(instruction.memory));
+  const stores = opcode.is.stores && !(/\bload\b/.test(instruction.memory) && !/\bstore\b/.test(instruction.memory));
   const hasEffect =
     !opcode.isKnown ||
     stores ||
-    opcode.has('effects') ||
-    opcode.has('call') ||
+    opcode.is.effects ||
+    opcode.is.call ||
     opcode.isTerminator ||
     opcode.name.startsWith('INLINEASM');
   const hint = /IMAGE|INTERP|PARAM|FORMAT|_F32/i.test(what + opcode.name) ? 'float' : 'integer';
@@ -71,7 +70,7 @@ export function opaqueStep(instruction: Instruction, wave: Wave): Step {
     const place = isResult ? wave.locate(operand) : undefined;
     if (!place) return [];
     const isFlag =
-      (opcode.has('valu') && place.isMask && /CMP|_CO_|ADDC|SUBB/.test(what)) ||
+      (opcode.is.valu && place.isMask && /CMP|_CO_|ADDC|SUBB/.test(what)) ||
       (operand.kind === 'virtual'
         ? operand.value.type === 's1'
         : place.bits === 32 && !place.isMask && !place.laneStep);
@@ -92,7 +91,7 @@ export function opaqueStep(instruction: Instruction, wave: Wave): Step {
         words: words.flatMap((each, index) => [lanes[index] as number, ...each]),
       });
     // What reads memory may see any earlier effect.
-    const start = opcode.has('loads') || hasEffect ? mix(name, wave.effects.length) : name;
+    const start = opcode.is.loads || hasEffect ? mix(name, wave.effects.length) : name;
     const states = words.map((each) => each.reduce(mix, start));
     for (const [index, { place, bits, writers, isPerLane }] of results.entries()) {
       if (bits === 1 && place.isMask) wave.clearMask(place);

@@ -1,5 +1,6 @@
-import { type Instruction, SCC } from './instruction.js';
-import { DEF, type VirtualOperand } from './operand.js';
+import type { Instruction } from './instruction.js';
+import { DEF, type Operand, type VirtualOperand } from './operand.js';
+import { SCC } from './physical.js';
 
 export interface Successor {
   readonly number: number;
@@ -79,7 +80,11 @@ export class Block {
     if (before) before.previous = instruction;
     else this.last = instruction;
     if (instruction.reads & SCC) this.sccReaders = (this.sccReaders ?? new Set()).add(instruction);
-    for (const operand of instruction.operands) if (operand.kind === 'virtual') link(operand, instruction);
+    const { operands } = instruction;
+    for (let index = 0; index < operands.length; index++) {
+      const operand = operands[index] as Operand;
+      if (operand.kind === 'virtual') link(operand, instruction);
+    }
   }
 
   /** The instruction keeps its `next`, which tells where to put it back. */
@@ -91,7 +96,11 @@ export class Block {
     else this.last = previous;
     instruction.block = undefined;
     if (instruction.reads & SCC) this.sccReaders?.delete(instruction);
-    for (const operand of instruction.operands) if (operand.kind === 'virtual') unlink(operand, instruction);
+    const { operands } = instruction;
+    for (let index = 0; index < operands.length; index++) {
+      const operand = operands[index] as Operand;
+      if (operand.kind === 'virtual') unlink(operand, instruction);
+    }
   }
 
   /** A snapshot of the real instructions: no comments, no debug instructions. */
@@ -100,11 +109,23 @@ export class Block {
     return into;
   }
 
+  get firstTerminator(): Instruction | undefined {
+    let found: Instruction | undefined;
+    for (let each = this.last; each && (each.opcode.isRemark || each.opcode.isTerminator); each = each.previous)
+      if (each.opcode.isTerminator) found = each;
+    return found;
+  }
+
   /** The instructions that end the block, in order. */
   terminators(): Instruction[] {
     const found: Instruction[] = [];
-    for (let each = this.last; each && (each.opcode.isRemark || each.opcode.isTerminator); each = each.previous)
-      if (each.opcode.isTerminator) found.unshift(each);
+    for (let each = this.firstTerminator; each; each = each.next) if (each.opcode.isTerminator) found.push(each);
     return found;
+  }
+
+  /** Whether one of its terminators has the opcode. */
+  endsIn(name: string): boolean {
+    for (let each = this.firstTerminator; each; each = each.next) if (each.opcode.name === name) return true;
+    return false;
   }
 }

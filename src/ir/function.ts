@@ -75,9 +75,10 @@ export class MachineFunction {
 
   /** The register `%id`, created on its first mention. */
   value(id: number | string): Value {
-    let value = typeof id === 'number' ? this.numbered[id] : this.named.get(id);
+    let value =
+      typeof id === 'number' ? (id < this.numbered.length ? this.numbered[id] : undefined) : this.named.get(id);
     if (value) return value;
-    value = new Value(String(id));
+    value = new Value(id, this.all.length);
     this.all.push(value);
     if (typeof id === 'string') this.named.set(id, value);
     else {

@@ -1,6 +1,7 @@
 import type { Opcode } from '../target/opcodes.js';
 import type { Block } from './block.js';
 import { DEF, IMPLICIT, type Operand, symbolName, type Value, type VirtualOperand } from './operand.js';
+import { OTHER_REGISTER, SCC, VCC } from './physical.js';
 
 /** In the order in which llc prints them. */
 export const INSTRUCTION_FLAGS = [
@@ -44,26 +45,14 @@ export interface Region {
 
 export const UNKNOWN_REGION: Region = { parent: undefined };
 
-/** Physical registers whose reads and writes the passes follow, as bits of `reads` and `writes`. */
-export const SCC = 1;
-export const VCC = 2;
-export const EXEC = 4;
-export const MODE = 8;
-export const OTHER_REGISTER = 16;
-
-const REGISTER_BITS = new Map([
-  ['scc', SCC],
-  ['vcc', VCC],
-  ['vcc_lo', VCC],
-  ['vcc_hi', VCC],
-  ['exec', EXEC],
-  ['exec_lo', EXEC],
-  ['exec_hi', EXEC],
-  ['mode', MODE],
-  ['noreg', 0],
-]);
-
-export const registerBit = (name: string): number => REGISTER_BITS.get(name) ?? OTHER_REGISTER;
+/** What an instruction is expected to leave in the final code; see passes/cost.ts. */
+export interface Footprint {
+  readonly instructions: number;
+  readonly bytes: number;
+  /** Issue cycles, in units of one simple instruction. */
+  readonly cycles: number;
+  readonly cost: number;
+}
 
 /** An instruction never changes once it is in a block: a rewrite erases it and inserts another. */
 export class Instruction {
@@ -91,6 +80,8 @@ export class Instruction {
   condition: Value | undefined = undefined;
   /** Its index in the list of whoever numbered the function's instructions last. */
   position = 0;
+  /** Kept by the cost model, once asked. */
+  footprint: Footprint | undefined = undefined;
   readonly reads: number;
   readonly writes: number;
   /** The number of operands before the first implicit one. */
@@ -114,8 +105,8 @@ export class Instruction {
         operand.position = position;
         isImplicit = (operand.flags & IMPLICIT) !== 0;
       } else if (operand.kind === 'physical') {
-        if (operand.flags & DEF) writes |= registerBit(operand.name);
-        else reads |= registerBit(operand.name);
+        if (operand.flags & DEF) writes |= operand.bit;
+        else reads |= operand.bit;
         isImplicit = (operand.flags & IMPLICIT) !== 0;
       } else if (operand.kind === 'symbol' && operand.symbol === 'registerMask') writes |= SCC | VCC | OTHER_REGISTER;
       if (!isImplicit) explicitCount++;
@@ -125,9 +116,14 @@ export class Instruction {
     this.explicitCount = explicitCount;
   }
 
+  /** An index outside an array would make the engine slow down every later access at that place. */
+  operandAt(index: number): Operand | undefined {
+    return index >= 0 && index < this.operands.length ? this.operands[index] : undefined;
+  }
+
   /** The virtual register operand at a position, if that is what stands there. */
   register(index: number): VirtualOperand | undefined {
-    const operand = this.operands[index];
+    const operand = this.operandAt(index);
     return operand?.kind === 'virtual' ? operand : undefined;
   }
 
@@ -137,15 +133,18 @@ export class Instruction {
 
   /** The small immediate with this role; 0 when the opcode has no such operand, NaN when it is no number. */
   field(role: string): number {
-    const index = this.opcode.indexOf(role);
+    return this.fieldAt(this.opcode.indexOf(role));
+  }
+
+  fieldAt(index: number): number {
     if (index < 0) return 0;
-    const operand = this.operands[index];
+    const operand = this.operandAt(index);
     return operand?.kind === 'immediate' ? Number(operand.value) : Number.NaN;
   }
 
   /** The intrinsic that a generic instruction calls, or empty. */
   get intrinsic(): string {
-    const operand = this.operands[this.defCount];
+    const operand = this.operandAt(this.defCount);
     return operand?.kind === 'symbol' && operand.symbol === 'intrinsic' ? symbolName(operand) : '';
   }
 

@@ -1,11 +1,12 @@
 /** Whether an instruction matches its opcode's shape, and whether the target can encode its sources. */
 import { acceptedImmediates, fitsLiteral, type Immediate, isInline, signedImmediate } from '../target/immediates.js';
-import type { Opcode, OperandShape } from '../target/opcodes.js';
+import { named, type Opcode, type OperandShape, perOpcode } from '../target/opcodes.js';
 import type { RegisterClass } from '../target/registers.js';
 import type { Target } from '../target/target.js';
 import type { Instruction } from './instruction.js';
 import { DEF, type Operand, type VirtualOperand } from './operand.js';
 
+export const isInlineAssembly = named(/^INLINEASM/);
 const PINNING_ANNOTATION = /instr-symbol|pcsections|heap-alloc-marker|cfi-type|deactivation-symbol/;
 
 /** A true16 source takes a whole SGPR and reads its low half. */
@@ -18,17 +19,18 @@ const isScalarInHalfSource = (operand: VirtualOperand, expected: RegisterClass):
  */
 export function fitsShape(instruction: Instruction, target: Target): boolean {
   const { opcode, operands, explicitCount } = instruction;
-  if (!opcode.isKnown || instruction.bundle !== 'none' || opcode.name.startsWith('INLINEASM')) return false;
+  if (!opcode.isKnown || instruction.bundle !== 'none' || isInlineAssembly(opcode)) return false;
   if (instruction.annotations && PINNING_ANNOTATION.test(instruction.annotations)) return false;
   const implicitCount = operands.length - explicitCount;
   if (implicitCount !== opcode.reads.length + opcode.writes.length) return false;
   for (let index = explicitCount; index < operands.length; index++)
     if (operands[index]?.kind !== 'physical') return false;
-  if (opcode.has('variadic')) return explicitCount >= opcode.operands.length;
+  if (opcode.is.variadic) return explicitCount >= opcode.operands.length;
   if (explicitCount !== opcode.operands.length || instruction.defCount !== opcode.defs) return false;
   for (let index = 0; index < explicitCount; index++) {
-    const [operand, shape] = [operands[index] as Operand, opcode.operands[index] as OperandShape];
+    const operand = operands[index] as Operand;
     if (operand.kind !== 'virtual') continue;
+    const shape = opcode.operands[index] as OperandShape;
     const expected = target.classOf(shape);
     if (
       expected &&
@@ -61,24 +63,43 @@ export function isLiteral(operand: Operand, shape: OperandShape, target: Target)
   return operand.kind === 'symbol' || shape.immediates === 'constant' || !isInline(operand.value, shape.type, target);
 }
 
+const implicitBusReads = perOpcode(({ reads }) => reads.filter((name) => name === 'vcc' || name === 'm0').length);
+
+export const isScalarRegister = (operand: Operand): boolean =>
+  operand.kind === 'virtual' ? operand.value.bank === 'sgpr' : operand.kind === 'physical' && operand.isScalar;
+
+function isSameRegister(a: Operand, b: Operand): boolean {
+  if (a.kind === 'virtual')
+    return b.kind === 'virtual' && a.value === b.value && a.subregister?.name === b.subregister?.name;
+  return a.kind === 'physical' && b.kind === 'physical' && a.name === b.name;
+}
+
+/** Sources can share the literal only if they read the same bits in the same way. */
+function sharesLiteral(opcode: Opcode, operands: readonly Operand[], first: number, second: number): boolean {
+  const [a, b] = [operands[first], operands[second]];
+  const [one, other] = [opcode.operands[first] as OperandShape, opcode.operands[second] as OperandShape];
+  if (one.immediates === 'constant' || other.immediates === 'constant') return false;
+  if (a?.kind === 'symbol') return b?.kind === 'symbol' && a.text === b.text;
+  if (a?.kind !== 'immediate' || b?.kind !== 'immediate') return false;
+  return one.type === other.type && signedImmediate(a.value, 64) === signedImmediate(b.value, 64);
+}
+
 /** Whether the sources of an ALU instruction keep to one literal and to the constant bus. */
 export function withinSourceLimits(opcode: Opcode, operands: readonly Operand[], target: Target): boolean {
-  const scalars = new Set<string>();
-  let literal: string | undefined;
+  let scalars = 0;
+  let literal = -1;
   for (let index = opcode.defs; index < opcode.operands.length; index++) {
-    const [operand, shape] = [operands[index] as Operand, opcode.operands[index] as OperandShape];
-    if (operand.kind === 'virtual') {
-      if (operand.value.bank === 'sgpr') scalars.add(`%${operand.value.name}.${operand.subregister?.name}`);
-    } else if (operand.kind === 'physical') {
-      if (!/^[va]gpr/.test(operand.name)) scalars.add(operand.name);
-    } else if (isLiteral(operand, shape, target)) {
-      // Sources can share the literal only if they read the same bits in the same way.
-      const key = operand.kind === 'symbol' ? operand.text : `${shape.type} ${signedImmediate(operand.value, 64)}`;
-      if (literal !== undefined && (literal !== key || shape.immediates === 'constant')) return false;
-      literal = shape.immediates === 'constant' ? 'built in' : key;
+    const operand = operands[index] as Operand;
+    if (isScalarRegister(operand)) {
+      let first = opcode.defs;
+      while (!isSameRegister(operands[first] as Operand, operand)) first++;
+      if (first === index) scalars++;
+    } else if (isLiteral(operand, opcode.operands[index] as OperandShape, target)) {
+      if (literal >= 0 && !sharesLiteral(opcode, operands, literal, index)) return false;
+      literal = index;
     }
   }
-  if (!opcode.has('valu')) return true;
-  const implicitReads = opcode.reads.filter((name) => name === 'vcc' || name === 'm0').length;
-  return scalars.size + implicitReads + (literal === undefined ? 0 : 1) <= target.constantBusLimit(opcode);
+  return (
+    !opcode.is.valu || scalars + implicitBusReads(opcode) + Number(literal >= 0) <= target.constantBusLimit(opcode)
+  );
 }

@@ -1,7 +1,10 @@
 /** SSA values and the operands that define and use them. */
+
+import { hashOfText } from '../intern.js';
 import type { Immediate } from '../target/immediates.js';
-import { classOfPart, findClass, type RegisterClass, type Subregister } from '../target/registers.js';
+import { classOfPart, findClass, type RegisterClass, type Subregister, subregisterNamed } from '../target/registers.js';
 import type { Instruction } from './instruction.js';
+import { OTHER_REGISTER, REGISTER_BITS } from './physical.js';
 
 export const REGISTER_FLAGS = [
   'implicit',
@@ -64,8 +67,15 @@ export class Value {
   /** It gained a use, so its `killed` and `dead` flags may be wrong and are dropped on writing. */
   hasStaleFlags = false;
 
-  /** `name` is what follows the `%`. */
-  constructor(readonly name: string) {}
+  /** `id` is what follows the `%`, and `index` its place among the function's values. */
+  constructor(
+    readonly id: number | string,
+    readonly index = -1,
+  ) {}
+
+  get name(): string {
+    return String(this.id);
+  }
 
   setClass(name: string): void {
     this.className = name;
@@ -84,15 +94,27 @@ export class Value {
     return this.registerClass === undefined && this.type !== '';
   }
 
-  *uses(): Generator<VirtualOperand> {
-    for (let use = this.firstUse; use; use = use.nextUse) yield use;
+  /** A snapshot. */
+  uses(): VirtualOperand[] {
+    const uses: VirtualOperand[] = [];
+    for (let use = this.firstUse; use; use = use.nextUse) uses.push(use);
+    return uses;
+  }
+
+  /** A snapshot of the instructions that read it, each once. */
+  users(): Instruction[] {
+    const users: Instruction[] = [];
+    // An instruction's operands are linked one after the other.
+    for (let use = this.firstUse; use; use = use.nextUse)
+      if (use.instruction !== use.previousUse?.instruction) users.push(use.instruction);
+    return users;
   }
 }
 
 export class VirtualOperand {
   readonly kind = 'virtual';
   /** Set when the operand joins an instruction. */
-  instruction!: Instruction;
+  instruction = undefined as unknown as Instruction;
   position = 0;
   previousUse: VirtualOperand | undefined = undefined;
   nextUse: VirtualOperand | undefined = undefined;
@@ -135,6 +157,10 @@ export interface PhysicalOperand {
   readonly name: string;
   readonly flags: number;
   readonly suffix: string;
+  /** Which of SCC, VCC, EXEC, MODE and OTHER_REGISTER it is. */
+  readonly bit: number;
+  /** It is no VGPR or AGPR. */
+  readonly isScalar: boolean;
 }
 
 export interface ImmediateOperand {
@@ -167,6 +193,11 @@ export interface SymbolOperand {
   readonly kind: 'symbol';
   readonly symbol: SymbolKind;
   readonly text: string;
+  readonly hash: number;
+  /** The number of the block that it names, or -1. */
+  readonly block: number;
+  /** The subregister index that it names. */
+  readonly part: Subregister | undefined;
 }
 
 export type Operand = VirtualOperand | PhysicalOperand | ImmediateOperand | SymbolOperand;
@@ -177,11 +208,25 @@ export const use = (value: Value, subregister?: Subregister): VirtualOperand =>
 export const definition = (value: Value, flags = 0): VirtualOperand =>
   new VirtualOperand(value, undefined, DEF | flags);
 
-export const physical = (name: string, flags = 0): PhysicalOperand => ({ kind: 'physical', name, flags, suffix: '' });
+export const physical = (name: string, flags = 0, suffix = ''): PhysicalOperand => ({
+  kind: 'physical',
+  name,
+  flags,
+  suffix,
+  bit: REGISTER_BITS.get(name) ?? OTHER_REGISTER,
+  isScalar: !name.startsWith('vgpr') && !name.startsWith('agpr'),
+});
 
-export const immediate = (value: Immediate): ImmediateOperand => ({ kind: 'immediate', value, comment: '' });
+export const immediate = (value: Immediate, comment = ''): ImmediateOperand => ({ kind: 'immediate', value, comment });
 
-export const symbol = (kind: SymbolKind, text: string): SymbolOperand => ({ kind: 'symbol', symbol: kind, text });
+export const symbol = (kind: SymbolKind, text: string): SymbolOperand => ({
+  kind: 'symbol',
+  symbol: kind,
+  text,
+  hash: hashOfText(text),
+  block: kind === 'block' ? Number.parseInt(text.slice('%bb.'.length), 10) : -1,
+  part: kind === 'subregister' ? subregisterNamed(text.slice('%subreg.'.length)) : undefined,
+});
 
 export const subregisterIndex = ({ name }: Subregister): SymbolOperand => symbol('subregister', `%subreg.${name}`);
 
@@ -196,7 +241,7 @@ export function symbolName({ symbol: kind, text }: SymbolOperand): string {
 
 /** The number of the block that an operand names, or -1. */
 export function blockNumber(operand: Operand | undefined): number {
-  return operand?.kind === 'symbol' && operand.symbol === 'block' ? Number.parseInt(operand.text.slice(4), 10) : -1;
+  return operand?.kind === 'symbol' ? operand.block : -1;
 }
 
 export const intrinsic = (name: string): SymbolOperand => symbol('intrinsic', `intrinsic(@llvm.amdgcn.${name})`);

@@ -5,7 +5,7 @@ export type Bits = number | bigint;
 export function bitsOf(value: number | bigint, width: number): Bits {
   if (width > 32) return BigInt.asUintN(width, BigInt(value));
   const low = typeof value === 'number' ? value : Number(BigInt.asUintN(32, value));
-  return width === 32 ? low >>> 0 : low & (2 ** width - 1);
+  return width === 32 ? low >>> 0 : low & ~(-1 << width);
 }
 
 export function signedValue(value: Bits, width: number): number | bigint {

@@ -1,6 +1,6 @@
 /** What loads, stores and atomics access. */
 import type { Instruction } from '../ir/instruction.js';
-import type { Opcode } from '../target/opcodes.js';
+import { type Opcode, perOpcode } from '../target/opcodes.js';
 
 export const ADDRESS_SPACES = { flat: 0, global: 1, lds: 3, constant: 4, scratch: 5 } as const;
 
@@ -67,7 +67,7 @@ function describe({ name }: Opcode): Access | undefined {
   };
 }
 
-const accesses = new Map<number, Access | undefined>();
+const selectedAccess = perOpcode(describe);
 
 /** The size in the instruction's memory operand, or 0. */
 function describedBytes({ memory }: Instruction): number {
@@ -90,10 +90,8 @@ function genericAccess(instruction: Instruction): Access | undefined {
 
 export function accessOf(instruction: Instruction): Access | undefined {
   const { opcode } = instruction;
-  if (instruction.isOpaque || !(opcode.has('loads') || opcode.has('stores'))) return undefined;
-  if (opcode.isGeneric) return genericAccess(instruction);
-  if (!accesses.has(opcode.id)) accesses.set(opcode.id, describe(opcode));
-  return accesses.get(opcode.id);
+  if (instruction.isOpaque || !(opcode.is.loads || opcode.is.stores)) return undefined;
+  return opcode.isGeneric ? genericAccess(instruction) : selectedAccess(opcode);
 }
 
 /** Whether the access may be dropped or merged: it is described, and neither volatile nor atomic. */

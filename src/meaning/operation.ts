@@ -79,11 +79,11 @@ export interface Node {
 
 export type Expression = Constant | Slice | Variable | Node;
 
-export const constant = (value: number | bigint, bits: number): Constant => ({
+export const constant = (value: number | bigint, bits: number, written?: Slice): Constant => ({
   kind: 'constant',
   bits,
   value: bitsOf(value, bits),
-  written: undefined,
+  written,
 });
 
 export const slice = (value: Value, offset: number, bits: number, written?: Slice): Slice => ({
@@ -187,15 +187,35 @@ export function isSame(a: Expression, b: Expression): boolean {
   if (a.kind === 'constant') return b.kind === 'constant' && a.value === b.value;
   if (a.kind === 'slice') return b.kind === 'slice' && a.value === b.value && a.offset === b.offset;
   if (a.kind === 'variable' || b.kind !== 'node') return a === b;
-  return a.operation === b.operation && a.args.every((arg, index) => isSame(arg, b.args[index] as Expression));
+  if (a.operation !== b.operation) return false;
+  for (let index = 0; index < a.args.length; index++)
+    if (!isSame(a.args[index] as Expression, b.args[index] as Expression)) return false;
+  return true;
 }
 
 export function someLeaf(expression: Expression, test: (leaf: Constant | Slice | Variable) => boolean): boolean {
-  return expression.kind === 'node' ? expression.args.some((arg) => someLeaf(arg, test)) : test(expression);
+  if (expression.kind !== 'node') return test(expression);
+  for (const arg of expression.args) if (someLeaf(arg, test)) return true;
+  return false;
 }
 
-export function nodesOf(expression: Expression): Node[] {
-  return expression.kind === 'node' ? [expression, ...expression.args.flatMap(nodesOf)] : [];
+export function nodesOf(expression: Expression, into: Node[] = []): Node[] {
+  if (expression.kind !== 'node') return into;
+  into.push(expression);
+  for (const arg of expression.args) nodesOf(arg, into);
+  return into;
+}
+
+/** What stands for each variable and node of a pattern. Patterns are small, so a list beats a map. */
+export class Bindings {
+  /** Pattern parts and what stands for them alternate. */
+  constructor(readonly pairs: Expression[]) {}
+
+  get(pattern: Expression): Expression | undefined {
+    const { pairs } = this;
+    for (let index = 0; index < pairs.length; index += 2) if (pairs[index] === pattern) return pairs[index + 1];
+    return undefined;
+  }
 }
 
 /** The term that an expression computes, given the terms of its slices and variables. */

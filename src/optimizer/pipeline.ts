@@ -132,6 +132,7 @@ export class Pipeline {
 
   private observerFor(fn: MachineFunction, pass: PassStatistics, outcome: Outcome): Observer {
     const { disabled, maxRewrites, remarks } = this.settings;
+    const { tracer } = outcome;
     const remark = (kind: Remark['kind'], { name }: Rewrite, { origin }: Instruction, message: string): void => {
       const added = {
         kind,
@@ -150,11 +151,11 @@ export class Pipeline {
     return {
       allows: ({ name, pass }) =>
         pass === 'isel' || (!disabled.has(name) && this.rewrites + outcome.rewrites < maxRewrites),
-      applied: (rewrite, at, touched) => {
+      touched: tracer && (({ name }, instruction) => tracer.note(name, instruction)),
+      applied: (rewrite, at) => {
         pass.rewrites++;
         pass.rules[rewrite.name] = (pass.rules[rewrite.name] ?? 0) + 1;
         if (rewrite.pass !== 'isel') outcome.rewrites++;
-        outcome.tracer?.note(rewrite.name, touched);
         if (remarks) remark('passed', rewrite, at, rewrite.why);
       },
       missed: remarks ? (rewrite, at, reason) => remark('missed', rewrite, at, reason) : undefined,

@@ -32,9 +32,9 @@ export class Tracer {
     this.trace = { function: fn.name, before: this.listing.code, steps: [] };
   }
 
-  /** Notes the instructions that a rule added or erased. */
-  note(rule: string, touched: readonly Instruction[]): void {
-    for (const instruction of touched) this.rules.set(instruction, rule);
+  /** Notes an instruction that a rule added or erased. */
+  note(rule: string, instruction: Instruction): void {
+    this.rules.set(instruction, rule);
   }
 
   endPass(pass: PassName): void {

@@ -1,40 +1,42 @@
 /** Erases the instructions whose results never reach an effect, dead PHI cycles among them. */
-import { type Instruction, SCC } from '../ir/instruction.js';
-import { DEF } from '../ir/operand.js';
+import type { Instruction } from '../ir/instruction.js';
+import { DEF, type Operand } from '../ir/operand.js';
+import { SCC } from '../ir/physical.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import { isPure } from './rewrite/dead-code.js';
 import type { Editor } from './rewrite/editor.js';
 
 function findDead({ fn, analysis }: Editor): Instruction[] {
-  const instructions = fn.instructions();
-  const isLive = new Uint8Array(instructions.length);
-  const sccSources: (Instruction | undefined)[] = [];
+  const sccSources = new Map<Instruction, Instruction>();
   const pending: Instruction[] = [];
+  const doubtful: Instruction[] = [];
+  const [DOUBTFUL, LIVE] = [-1, 0];
+  for (const block of fn.blocks) {
+    let writer: Instruction | undefined;
+    for (let each = block.first; each; each = each.next) {
+      if (each.opcode.isRemark) continue;
+      if (each.reads & SCC && writer) sccSources.set(each, writer);
+      if (each.writes & SCC) writer = each;
+      const mayBeReadElsewhere = each.writes & SCC && analysis.sccCrossesBlocks;
+      const isRoot = mayBeReadElsewhere || !isPure(each) || each.result(0)?.isPinned || each.result(1)?.isPinned;
+      each.position = isRoot ? LIVE : DOUBTFUL;
+      (isRoot ? pending : doubtful).push(each);
+    }
+  }
   const keep = (instruction: Instruction | undefined): void => {
-    if (!instruction || isLive[instruction.position]) return;
-    isLive[instruction.position] = 1;
+    if (instruction?.position !== DOUBTFUL) return;
+    instruction.position = LIVE;
     pending.push(instruction);
   };
-  let writer: Instruction | undefined;
-  instructions.forEach((instruction, position) => {
-    instruction.position = position;
-    sccSources.push(instruction.reads & SCC && writer?.block === instruction.block ? writer : undefined);
-    if (instruction.writes & SCC) writer = instruction;
-    const mayBeReadElsewhere = instruction.writes & SCC && analysis.sccCrossesBlocks;
-    if (
-      mayBeReadElsewhere ||
-      !isPure(instruction) ||
-      instruction.result(0)?.isPinned ||
-      instruction.result(1)?.isPinned
-    )
-      keep(instruction);
-  });
   for (let instruction = pending.pop(); instruction; instruction = pending.pop()) {
-    keep(sccSources[instruction.position]);
-    for (const operand of instruction.operands)
+    if (instruction.reads & SCC) keep(sccSources.get(instruction));
+    const { operands } = instruction;
+    for (let index = instruction.defCount; index < operands.length; index++) {
+      const operand = operands[index] as Operand;
       if (operand.kind === 'virtual' && !(operand.flags & DEF)) keep(operand.value.definition);
+    }
   }
-  return instructions.filter(({ position }) => !isLive[position]);
+  return doubtful.filter(({ position }) => position === DOUBTFUL);
 }
 
 export function eliminateDeadCode(editor: Editor): void {

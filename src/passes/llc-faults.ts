@@ -24,7 +24,7 @@ function splitMovedAddend(fma: Instruction, editor: Editor): void {
   if (leaf?.kind !== 'constant' || !hasMovedFactor || makerOf(fma, 'src2')?.opcode.name === 'REG_SEQUENCE') return;
   const halves = [0, 32].map((offset) => partOf(leaf, offset, 32, fma));
   const pair = joinWords(halves, 'vgpr', Cursor.before(fma, editor));
-  if (pair) applyChanges(fma, new Map([[position, use(pair.value)]]), editor);
+  if (pair) applyChanges(fma, [{ position, operand: use(pair.value) }], editor);
 }
 
 export function avoidLlcFaults(editor: Editor): void {

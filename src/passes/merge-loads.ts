@@ -36,7 +36,7 @@ const MOST_USES = 256;
 function groupLoads({ analysis, fn }: Editor): Group[] {
   const groups = new Map<string, Group>();
   for (const [position, instruction] of analysis.instructions().entries()) {
-    if (!instruction.opcode.has('smem') || !/^S_LOAD_DWORD(X\d+)?_IMM(_ec)?$/.test(instruction.opcode.name)) continue;
+    if (!instruction.opcode.is.smem || !/^S_LOAD_DWORD(X\d+)?_IMM(_ec)?$/.test(instruction.opcode.name)) continue;
     const [access, pointer, result] = [accessOf(instruction), instruction.register(1), instruction.result()];
     const start = (instruction.field('offset') * scalarOffsetUnit(fn.target)) / 4;
     if (
@@ -73,9 +73,9 @@ function groupLoads({ analysis, fn }: Editor): Group[] {
 
 /** Whether every user of the load can read its words in place, in a tuple that starts at word `origin`. */
 function isAligned({ result, start }: Load, origin: number): boolean {
-  return [...result.uses()].every(
-    ({ offset, bits }) => (32 * (start - origin) + offset) % alignmentOf(Math.max(bits, 32), 'sgpr') === 0,
-  );
+  return result
+    .uses()
+    .every(({ offset, bits }) => (32 * (start - origin) + offset) % alignmentOf(Math.max(bits, 32), 'sgpr') === 0);
 }
 
 class Merger {
@@ -119,7 +119,7 @@ class Merger {
       .map(({ result }) => result.definition as Instruction);
     const blocks = loads.map(({ block }) => block as Block);
     const home = blocks.reduce(commonDominator);
-    const anchor = blocks[0] === home ? loads[0] : home.terminators()[0];
+    const anchor = blocks[0] === home ? loads[0] : home.firstTerminator;
     const baseBlock = base.value.definition?.block;
     if (!anchor || !baseBlock || !dominates(baseBlock, home) || !fitsOffset(4 * origin, scalarOffsets(target)))
       return false;
@@ -131,7 +131,7 @@ class Merger {
       const cursor = Cursor.before(anchor, editor);
       const pointer = operandIn(slice(base.value, base.offset, 64), classNamed('sreg_64'), cursor);
       const wide = editor.fn.newValue(`sgpr_${32 * width}`);
-      if (!pointer || !(opcode.has('stable') || editor.analysis.isCurrentDialect)) return false;
+      if (!pointer || !(opcode.is.stable || editor.analysis.isCurrentDialect)) return false;
       const load = cursor.emit(
         opcode,
         [definition(wide, isEarlyClobber ? EARLY_CLOBBER : 0)],
@@ -158,7 +158,7 @@ class Merger {
     editor.extend(wide);
     const part = (start: number, bits: number) =>
       use(wide, bits === wide.bits ? undefined : subregisterAt(offset + start, bits));
-    for (const user of new Set([...old.uses()].map(({ instruction }) => instruction))) {
+    for (const user of old.users()) {
       const fits = user.operands.every((operand) => {
         if (operand.kind !== 'virtual' || operand.value !== old) return true;
         const subregister = subregisterAt(offset + operand.offset, operand.bits);

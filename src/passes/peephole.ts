@@ -1,21 +1,38 @@
 /** Folds constants and scalar registers into the instructions that use them. */
 
 import { resolveOperand } from '../analysis/resolve.js';
-import { EXEC, type Instruction } from '../ir/instruction.js';
+import type { Instruction } from '../ir/instruction.js';
 import { UNDEF, type Value } from '../ir/operand.js';
+import { EXEC } from '../ir/physical.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import { isInline } from '../target/immediates.js';
 import { opcodeNamed } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
 import type { Editor } from './rewrite/editor.js';
-import { applyChanges, forward, immediateChanges, MOST_USERS } from './rewrite/operands.js';
+import {
+  applyChanges,
+  type Changes,
+  forward,
+  immediateChanges,
+  isFloatMultiplyAdd,
+  MOST_USERS,
+} from './rewrite/operands.js';
 import { Cursor } from './select/cursor.js';
 import { moveConstant } from './select/registers.js';
 
 /** Whether the value comes from a move, a copy or a tuple, and so may be a constant. */
 function mayBeConstant({ definition }: Value): boolean {
   return definition !== undefined && (definition.opcode.unit === 'pseudo' || movedOperand(definition) !== undefined);
+}
+
+function foldInline(user: Instruction, changes: Changes, editor: Editor): Instruction | undefined {
+  let changed: Instruction | undefined;
+  editor.attempt(PROCEDURES.inlineImmediate, user, 'always', () => {
+    changed = applyChanges(user, changes, editor);
+    return changed !== undefined;
+  });
+  return changed;
 }
 
 function foldInlineConstants(start: Instruction, editor: Editor): void {
@@ -26,19 +43,15 @@ function foldInlineConstants(start: Instruction, editor: Editor): void {
     const operand = user.register(position);
     const changes =
       operand && mayBeConstant(operand.value) && immediateChanges(user, position, editor.fn.target, 'inline');
-    if (
-      changes &&
-      editor.attempt(PROCEDURES.inlineImmediate, user, 'always', () => applyChanges(user, changes, editor))
-    ) {
-      const [changed] = editor.added;
-      if (!changed) return;
-      user = changed;
-    }
+    const changed = changes && foldInline(user, changes, editor);
+    if (changed && !changed.block) return;
+    if (changed) user = changed;
   }
 }
 
 function foldCopyOfConstant(copy: Instruction, editor: Editor): void {
-  const [destination, source] = [copy.result(), copy.register(1)];
+  const destination = copy.result();
+  const source = copy.register(1);
   if (
     !destination ||
     !source ||
@@ -61,19 +74,21 @@ function foldCopyOfConstant(copy: Instruction, editor: Editor): void {
 /** Before gfx10, a literal fits a vector instruction only in its short form, or as the mk or ak of a multiply-add. */
 function mayRead({ opcode }: Instruction, isLiteral: boolean, target: Target): boolean {
   if (opcode.unit !== 'valu') return opcode.unit === 'salu' || opcode.name === 'COPY';
-  if (!isLiteral || target.has('vop3-literal') || !opcode.has('vop3')) return true;
-  if (/^V_(FMAC?|MA[CD])_F/.test(opcode.name))
+  if (!isLiteral || target.has('vop3-literal') || !opcode.is.vop3) return true;
+  if (isFloatMultiplyAdd(opcode))
     return target.encodes(opcodeNamed(opcode.name.startsWith('V_F') ? 'V_FMAAK_F32' : 'V_MADAK_F32'));
   return opcode.indexOf('src2') < 0 && opcode.indexOf('sdst') < 0;
 }
 
 /** Tries to get rid of a move by letting all its users read its source. */
 function forwardMove(move: Instruction, editor: Editor): void {
-  const [value, source] = [move.result(), movedOperand(move)];
+  const value = move.result();
+  const source = movedOperand(move);
   if (!value?.useCount || value.useCount > MOST_USERS || !source) return;
   const isConstant = source.kind === 'immediate';
   if (!isConstant && !(source.kind === 'virtual' && source.value.bank === 'sgpr' && value.bank === 'vgpr')) return;
-  if (![...value.uses()].every(({ instruction }) => mayRead(instruction, isConstant, editor.fn.target))) return;
+  for (let use = value.firstUse; use; use = use.nextUse)
+    if (!mayRead(use.instruction, isConstant, editor.fn.target)) return;
   editor.attempt(isConstant ? PROCEDURES.literalOperand : PROCEDURES.scalarOperand, move, 'cheaper', () =>
     forward(value, editor),
   );

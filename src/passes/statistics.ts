@@ -60,16 +60,24 @@ export function emptyStatistics(passes: readonly PassName[]): Statistics {
 
 /** Adds the function to the size, and returns its number of instructions. */
 export function measure(fn: MachineFunction, size: CodeSize, analysis: Analysis | undefined): number {
-  const instructions = fn.instructions();
-  for (const instruction of instructions) {
-    const { bytes, cycles } = footprintOf(instruction, fn.target);
-    size.byUnit[instruction.opcode.unit]++;
-    size.bytes += bytes;
-    size.cycles += cycles;
-  }
-  size.instructions += instructions.length;
+  const { byUnit } = size;
+  const before = size.instructions;
+  for (const block of fn.blocks)
+    for (let each = block.first; each; each = each.next) {
+      if (each.opcode.isRemark) continue;
+      const { bytes, cycles } = footprintOf(each, fn.target);
+      const { unit } = each.opcode;
+      // Named, the commonest three are much quicker to count.
+      if (unit === 'valu') byUnit.valu++;
+      else if (unit === 'salu') byUnit.salu++;
+      else if (unit === 'pseudo') byUnit.pseudo++;
+      else byUnit[unit]++;
+      size.instructions++;
+      size.bytes += bytes;
+      size.cycles += cycles;
+    }
   if (analysis) ({ sgpr: size.peakSgprs, vgpr: size.peakVgprs } = new Pressure(analysis).peak);
-  return instructions.length;
+  return size.instructions - before;
 }
 
 function addSize(total: CodeSize, part: CodeSize): void {

@@ -27,7 +27,7 @@ const isLaneRead = ({ opcode }: Instruction): boolean => opcode.name === 'V_READ
 function viewOf(instruction: Instruction, viewer: Viewer): Expression | undefined {
   return isLaneRead(instruction)
     ? viewer.operand(instruction, 1, 32)
-    : viewer.view(instruction, 0, instruction.opcode.has('salu'));
+    : viewer.view(instruction, 0, instruction.opcode.is.salu);
 }
 
 function findGroups(editor: Editor): Group[] {

@@ -1,5 +1,5 @@
 /** Which constants an operand can hold, and how MIR writes them. */
-import type { Opcode, OperandShape, OperandType } from './opcodes.js';
+import { named, type Opcode, type OperandShape, type OperandType } from './opcodes.js';
 import type { Target } from './target.js';
 
 /** An immediate as MIR writes it: signed, and a bigint only past 2^53. */
@@ -9,22 +9,13 @@ export function immediateOf(value: bigint): Immediate {
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
-export const TYPE_BITS: Record<OperandType, number> = {
-  i16: 16,
-  f16: 16,
-  bf16: 16,
-  i32: 32,
-  f32: 32,
-  v2i16: 32,
-  v2f16: 32,
-  v2bf16: 32,
-  i64: 64,
-  f64: 64,
-};
+export const bitsOfType = (type: OperandType): number =>
+  type === 'i64' || type === 'f64' ? 64 : type === 'i16' || type === 'f16' || type === 'bf16' ? 16 : 32;
 
 /** The bits that an operand of this width reads from a constant, sign-extended as MIR wants them. */
 export function signedImmediate(value: Immediate, bits: number): Immediate {
   if (typeof value === 'number' && bits <= 32) return (value << (32 - bits)) >> (32 - bits);
+  if (typeof value === 'number' && bits === 64) return value;
   return immediateOf(BigInt.asIntN(bits, BigInt(value)));
 }
 
@@ -57,11 +48,12 @@ const INLINE_FLOATS: Record<OperandType, Immediate[]> = {
 
 /** Whether a value is encoded in the operand field itself, costing neither a literal nor the constant bus. */
 export function isInline(value: Immediate, type: OperandType, target: Target): boolean {
-  const signed = signedImmediate(value, TYPE_BITS[type]);
+  if (typeof value === 'number' && value >= -16 && value <= 64) return true;
+  const signed = signedImmediate(value, bitsOfType(type));
   // LLVM takes 65535 in a 16-bit integer operand for a literal; only -1 is inline.
   const written = type === 'i16' ? value : signed;
   if (written >= -16 && written <= 64) return true;
-  const index = INLINE_FLOATS[type].indexOf(signed);
+  const index = (type === 'f32' || type === 'i32' ? F32 : INLINE_FLOATS[type]).indexOf(signed);
   return index >= 0 && (index !== INVERSE_TWO_PI || target.has('inv-2pi-inline-imm'));
 }
 
@@ -71,20 +63,22 @@ export function fitsLiteral(value: Immediate, type: OperandType): boolean {
   return type !== 'i64' || (value >= 0 && value <= 0x7fffffff);
 }
 
+const takesNoConstant = named(/^V_(S_\w+_F16|PK_FMAC_F16|DIV_SCALE)/);
+
 /** What the operand takes on this target, once the hardware's exceptions are applied to LLVM's description. */
 export function acceptedImmediates(opcode: Opcode, shape: OperandShape, target: Target): OperandShape['immediates'] {
   const { type, immediates } = shape;
   // The hardware takes inline constants in SDWA from gfx9 on, but llc's verifier never does.
-  if (!type || shape.tiedTo >= 0 || opcode.has('dpp') || opcode.has('sdwa')) return 'none';
+  if (!type || shape.tiedTo >= 0 || opcode.is.dpp || opcode.is.sdwa) return 'none';
   if (immediates === 'constant') return immediates;
-  if (TYPE_BITS[type] === 16 && target.generation < 8) return 'none';
-  if (opcode.has('buffer')) return target.has('restricted-soffset') ? 'none' : immediates;
+  if (bitsOfType(type) === 16 && target.generation < 8) return 'none';
+  if (opcode.is.buffer) return target.has('restricted-soffset') ? 'none' : immediates;
   // With a 16-bit type, the mix opcodes' op_sel_hi changes how a constant is read.
   if (immediates === 'inline' && type === 'f16') return 'none';
   // gfx1250 puts bf16 constants in the upper half, which LLVM 22 does not account for.
-  if (type.endsWith('bf16') && target.has('gfx1250-insts')) return 'none';
+  if ((type === 'bf16' || type === 'v2bf16') && target.has('gfx1250-insts')) return 'none';
   // The f16 pseudo-scalar opcodes take no constant, v_pk_fmac_f16 reads one differently in each generation,
   // and v_div_scale wants its first source to be the very operand that one of the others is.
-  if (!target.encodes(opcode) || /^V_(S_\w+_F16|PK_FMAC_F16|DIV_SCALE)/.test(opcode.name)) return 'none';
-  return immediates === 'literal' && opcode.has('vop3') && !target.has('vop3-literal') ? 'inline' : immediates;
+  if (!target.encodes(opcode) || takesNoConstant(opcode)) return 'none';
+  return immediates === 'literal' && opcode.is.vop3 && !target.has('vop3-literal') ? 'inline' : immediates;
 }

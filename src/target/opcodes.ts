@@ -1,4 +1,5 @@
 /** Opcodes and the shape of their operands, as LLVM describes them. */
+import { intern } from '../intern.js';
 import { imageFamily } from './image-opcodes.js';
 import { findClass, type RegisterClass } from './registers.js';
 import { entryOf, opcodeTable, type StoredShape } from './tables.js';
@@ -21,42 +22,42 @@ export interface OperandShape {
 export const UNITS = ['valu', 'salu', 'memory', 'control', 'generic', 'pseudo', 'unknown'] as const;
 export type Unit = (typeof UNITS)[number];
 
-const TRAIT_BITS = {
-  salu: 1 << 0,
-  valu: 1 << 1,
-  vop3: 1 << 2,
-  packed: 1 << 3,
-  sdwa: 1 << 4,
-  dpp: 1 << 5,
-  trans: 1 << 6,
-  buffer: 1 << 7,
-  smem: 1 << 8,
-  flat: 1 << 9,
-  ds: 1 << 10,
-  image: 1 << 11,
-  loads: 1 << 12,
-  stores: 1 << 13,
-  effects: 1 << 14,
-  terminator: 1 << 15,
-  barrier: 1 << 16,
-  call: 1 << 17,
-  convergent: 1 << 18,
-  variadic: 1 << 19,
+class Traits {
+  salu = false;
+  valu = false;
+  vop3 = false;
+  packed = false;
+  sdwa = false;
+  dpp = false;
+  trans = false;
+  buffer = false;
+  smem = false;
+  flat = false;
+  ds = false;
+  image = false;
+  loads = false;
+  stores = false;
+  effects = false;
+  terminator = false;
+  barrier = false;
+  call = false;
+  convergent = false;
+  variadic = false;
   /** Has the same operands from LLVM 19 to 22. */
-  stable: 1 << 20,
+  stable = false;
   /** Known to LLVM 19 only. */
-  retired: 1 << 21,
-};
+  retired = false;
+}
 
-export type Trait = keyof typeof TRAIT_BITS;
+export type Trait = keyof Traits;
 
 const NO_SHAPE: StoredShape = { defs: 0, bytes: 0, traits: 'variadic', operands: '', reads: '', writes: '' };
 
-const words = (list: string): string[] => (list ? list.split(' ') : []);
+const words = (list: string): string[] => (list ? list.split(' ').map(intern) : []);
 
 function readOperandShape(packed: string): OperandShape {
   const [body = '', tiedTo = '-1'] = packed.replace('!', '').split('=');
-  const [role = '-', classes, type, immediates = 'none'] = body.split(':');
+  const [role = '-', classes, type, immediates = 'none'] = body.split(':').map(intern);
   return {
     role,
     classes: classes ? classes.split('/').map(findClass) : [],
@@ -85,7 +86,7 @@ export class Opcode {
   readonly isTerminator: boolean;
   /** Debug instructions, comments and blank lines: they must never influence a rewrite. */
   readonly isRemark: boolean;
-  private readonly traits: number;
+  readonly is: Readonly<Traits>;
   private readonly roles: ReadonlyMap<string, number>;
 
   constructor(
@@ -93,8 +94,10 @@ export class Opcode {
     stored?: StoredShape,
   ) {
     const shape = stored ?? NO_SHAPE;
-    this.traits = words(shape.traits).reduce((bits, trait) => bits | TRAIT_BITS[trait as Trait], 0);
-    this.isKnown = stored !== undefined && !this.has('retired');
+    const traits = new Traits();
+    for (const trait of words(shape.traits)) traits[trait as Trait] = true;
+    this.is = traits;
+    this.isKnown = stored !== undefined && !this.is.retired;
     this.id = stored ? ++nextId : 0;
     this.defs = shape.defs;
     this.bytes = shape.bytes;
@@ -104,13 +107,9 @@ export class Opcode {
     this.writes = words(shape.writes);
     this.isGeneric = name.startsWith('G_');
     this.isPhi = name === 'PHI' || name === 'G_PHI';
-    this.isTerminator = this.has('terminator');
+    this.isTerminator = this.is.terminator;
     this.isRemark = name.startsWith('DBG_') || name === '';
     this.unit = this.findUnit();
-  }
-
-  has(trait: Trait): boolean {
-    return (this.traits & TRAIT_BITS[trait]) !== 0;
   }
 
   /** The position of the operand with this role, or -1. */
@@ -121,11 +120,29 @@ export class Opcode {
   private findUnit(): Unit {
     if (this.isGeneric) return 'generic';
     if (!this.isKnown) return 'unknown';
-    if (this.isTerminator || this.has('call') || this.name === 'SI_END_CF') return 'control';
-    if (this.has('loads') || this.has('stores')) return 'memory';
-    return this.has('valu') ? 'valu' : this.has('salu') ? 'salu' : 'pseudo';
+    if (this.isTerminator || this.is.call || this.name === 'SI_END_CF') return 'control';
+    if (this.is.loads || this.is.stores) return 'memory';
+    return this.is.valu ? 'valu' : this.is.salu ? 'salu' : 'pseudo';
   }
 }
+
+/** Finds a fact about an opcode once. Unknown opcodes have no id of their own, so theirs are not kept. */
+export function perOpcode<Fact>(find: (opcode: Opcode) => Fact): (opcode: Opcode) => Fact {
+  const facts: ({ readonly fact: Fact } | undefined)[] = [undefined];
+  const learn = (opcode: Opcode): Fact => {
+    const fact = find(opcode);
+    while (facts.length <= opcode.id) facts.push(undefined);
+    if (opcode.id) facts[opcode.id] = { fact };
+    return fact;
+  };
+  return (opcode) => {
+    const known = opcode.id < facts.length ? facts[opcode.id] : undefined;
+    return known === undefined ? learn(opcode) : known.fact;
+  };
+}
+
+/** Whether an opcode's name matches, found once for each opcode. */
+export const named = (pattern: RegExp): ((opcode: Opcode) => boolean) => perOpcode(({ name }) => pattern.test(name));
 
 /** Stands for a comment or a blank line in a block. */
 export const COMMENT = new Opcode('', NO_SHAPE);
@@ -139,8 +156,7 @@ export function findOpcode(name: string): Opcode | undefined {
   const family = imageFamily(name);
   const index = entryOf(opcodes, family ?? name);
   if (index === undefined) return undefined;
-  // The name may be a slice that would keep a whole module alive.
-  opcode = new Opcode(structuredClone(name), shapes[index]);
+  opcode = new Opcode(intern(name), shapes[index]);
   // Anyone can invent suffixes for an image family; a cap keeps such names from filling memory.
   if (!family || known.size < 30_000) known.set(opcode.name, opcode);
   return opcode;

@@ -1,4 +1,5 @@
 /** Register classes and subregister indices. */
+import { intern } from '../intern.js';
 import { entryOf, type RegisterTable, registerTable } from './tables.js';
 
 export interface RegisterClass {
@@ -23,8 +24,13 @@ export function findClass(name: string): RegisterClass | undefined {
   if (found) return found;
   const stored = entryOf(registerTable().classes, name);
   if (!stored) return undefined;
-  found = { name, bits: stored.bits, bank: stored.bank, within: new Set([name, ...stored.within.split(' ')]) };
-  classes.set(name, found);
+  found = {
+    name: intern(name),
+    bits: stored.bits,
+    bank: stored.bank,
+    within: new Set([name, ...stored.within.split(' ')].map(intern)),
+  };
+  classes.set(found.name, found);
   return found;
 }
 
@@ -58,15 +64,23 @@ export function subregisterAt(offset: number, bits: number): Subregister | undef
   return subregisterIndex().byPlace.get(placeKey(offset, bits));
 }
 
-export function vectorClass(bits: number, aligned: boolean): RegisterClass | undefined {
-  if (bits === 32) return findClass('vgpr_32');
-  return findClass(bits <= 32 ? `vgpr_${bits}` : `vreg_${bits}${aligned ? '_align2' : ''}`);
+/** Finds the class of each width once. */
+function byWidth(nameOf: (bits: number) => string): (bits: number) => RegisterClass | undefined {
+  const found = new Map<number, RegisterClass | undefined>();
+  return (bits) => found.get(bits) ?? (bits <= 1024 ? found.set(bits, findClass(nameOf(bits))).get(bits) : undefined);
 }
 
+const plainVectorClass = byWidth((bits) => (bits <= 32 ? `vgpr_${bits}` : `vreg_${bits}`));
+const alignedVectorClass = byWidth((bits) => (bits <= 32 ? `vgpr_${bits}` : `vreg_${bits}_align2`));
+const scalarTupleClass = byWidth((bits) => `sgpr_${bits}`);
+
+export const vectorClass = (bits: number, aligned: boolean): RegisterClass | undefined =>
+  aligned ? alignedVectorClass(bits) : plainVectorClass(bits);
+
 /** The class for a new scalar value. It leaves out EXEC and M0, so every scalar operand accepts it. */
-export function scalarClass(bits: number): RegisterClass | undefined {
-  return findClass(bits <= 32 ? 'sreg_32_xm0_xexec' : bits === 64 ? 'sreg_64_xexec' : `sgpr_${bits}`);
-}
+export const scalarClass = byWidth((bits) =>
+  bits <= 32 ? 'sreg_32_xm0_xexec' : bits === 64 ? 'sreg_64_xexec' : `sgpr_${bits}`,
+);
 
 /** A class that holds the given part of every register of `whole`. */
 export function classOfPart(whole: RegisterClass, { offset, bits }: Subregister): RegisterClass | undefined {
@@ -74,5 +88,5 @@ export function classOfPart(whole: RegisterClass, { offset, bits }: Subregister)
   if (whole.bank !== 'sgpr' || bits < 32) return undefined;
   if (bits === 32) return classNamed(whole.name === 'sreg_64' ? 'sreg_32_xm0' : 'sreg_32_xm0_xexec');
   // Scalar pairs start at an even register, and longer tuples at a multiple of four.
-  return whole.name.startsWith('sgpr_') && offset % Math.min(bits, 128) === 0 ? findClass(`sgpr_${bits}`) : undefined;
+  return whole.name.startsWith('sgpr_') && offset % Math.min(bits, 128) === 0 ? scalarTupleClass(bits) : undefined;
 }

@@ -1,6 +1,8 @@
 /** A CPU with its features: which opcodes it has, how wide its wave is and what its encodings allow. */
+
 import { InputError, type Place, quote, suggest } from '../errors.js';
-import type { Opcode, OperandShape } from './opcodes.js';
+import { intern } from '../intern.js';
+import { named, type Opcode, type OperandShape, perOpcode } from './opcodes.js';
 import { classNamed, type RegisterClass, vectorClass } from './registers.js';
 import { type CpuTable, cpuTable } from './tables.js';
 
@@ -14,6 +16,8 @@ const GENERATION_FEATURES = [
   ['gfx8-insts', 8],
   ['ci-insts', 7],
 ] as const;
+
+const isWideShift = named(/^V_(LSHL|LSHR|ASHR)REV_[BI]64/);
 
 export class Target {
   readonly generation: number;
@@ -59,23 +63,41 @@ export class Target {
   /** How many times a simple vector instruction's issue time an ALU opcode takes. */
   issueCycles(opcode: Opcode): number {
     const latencies = this.latencyTable();
-    const simplest = latencies.get(opcode.has('salu') ? 'S_MOV_B32' : 'V_MOV_B32_e32') ?? 0;
+    const simplest = latencies.get(opcode.is.salu ? 'S_MOV_B32' : 'V_MOV_B32_e32') ?? 0;
     return Math.max(1, (latencies.get(opcode.name) ?? 0) - simplest + 1);
   }
 
   /** How many different scalar registers and literals a vector instruction may read. */
   constantBusLimit(opcode: Opcode): number {
-    return this.generation < 10 || /^V_(LSHL|LSHR|ASHR)REV_[BI]64/.test(opcode.name) ? 1 : 2;
+    return this.generation < 10 || isWideShift(opcode) ? 1 : 2;
   }
 
   private latencyTable(): Map<string, number> {
     if (!this.latencies) {
       const { aluOpcodes, latencies } = cpuTable();
       const row = latencies[this.stored.latencies]?.split(',') ?? [];
-      this.latencies = new Map(aluOpcodes.flatMap((name, index) => (row[index] ? [[name, Number(row[index])]] : [])));
+      this.latencies = new Map(
+        aluOpcodes.flatMap((name, index) => (row[index] ? [[intern(name), Number(row[index])]] : [])),
+      );
     }
     return this.latencies;
   }
+}
+
+/** Finds a fact about an opcode once for each target. */
+export function perTargetAndOpcode<Fact>(
+  find: (opcode: Opcode, target: Target) => Fact,
+): (opcode: Opcode, target: Target) => Fact {
+  const finders = new WeakMap<Target, (opcode: Opcode) => Fact>();
+  // The target seldom changes from one question to the next.
+  let last: { target: Target; finder: (opcode: Opcode) => Fact } | undefined;
+  const turnTo = (target: Target): NonNullable<typeof last> => {
+    const finder = finders.get(target) ?? perOpcode((opcode) => find(opcode, target));
+    finders.set(target, finder);
+    last = { target, finder };
+    return last;
+  };
+  return (opcode, target) => (last?.target === target ? last : turnTo(target)).finder(opcode);
 }
 
 export function cpuNames(): string[] {
@@ -124,14 +146,14 @@ export function targetFor(cpu: string, featureList = ''): Target {
   if (target) return target;
   const stored = cpuTable().cpus[cpu];
   if (!stored) throw new Error(`no CPU ${cpu}`);
-  const features = new Set(stored.features.split(' '));
-  for (const { name, enabled } of parseFeatures(structuredClone(featureList))) {
+  const features = new Set(stored.features.split(' ').map(intern));
+  for (const { name, enabled } of parseFeatures(intern(featureList))) {
     if (!enabled) features.delete(name);
     else features.add(name);
     if (enabled && name === 'wavefrontsize32') features.delete('wavefrontsize64');
   }
-  target = new Target(structuredClone(cpu), stored, features);
+  target = new Target(intern(cpu), stored, features);
   if (targets.size >= MOST_CACHED_TARGETS) targets.clear();
-  targets.set(structuredClone(key), target);
+  targets.set(intern(key), target);
   return target;
 }

@@ -2,9 +2,10 @@
 import { InputError, quote } from '../../errors.js';
 import { Block, type Successor } from '../../ir/block.js';
 import type { MachineFunction } from '../../ir/function.js';
-import { INSTRUCTION_FLAGS, Instruction, VCC } from '../../ir/instruction.js';
+import { INSTRUCTION_FLAGS, Instruction } from '../../ir/instruction.js';
 import { fitsShape } from '../../ir/legality.js';
-import { blockNumber, DEF, type Operand, symbol } from '../../ir/operand.js';
+import { DEF, type Operand, symbol } from '../../ir/operand.js';
+import { VCC } from '../../ir/physical.js';
 import { COMMENT, findOpcode, Opcode } from '../../target/opcodes.js';
 import type { Source } from '../source.js';
 import type { Span } from './documents.js';
@@ -15,12 +16,19 @@ import { code, isDigit, Scanner } from './scanner.js';
 const FLAG_BITS = new Map<string, number>(INSTRUCTION_FLAGS.map((flag, index) => [flag, 1 << index]));
 const ANNOTATION =
   /(debug-location|debug-instr-number|pre-instr-symbol|post-instr-symbol|heap-alloc-marker|pcsections|mmra|cfi-type|deactivation-symbol) /y;
-const ANNOTATION_INITIALS = new Set([...'dphmc'].map(code));
+const LOWER_A = code('a');
+const LOWER_I = code('i');
+const LOWER_K = code('k');
 const COMMA = code(',');
+const NEWLINE = code('\n');
+const OPEN = code('(');
 const COLON = code(':');
 const EQUALS = code('=');
 const OPEN_BRACE = code('{');
 const CLOSE_BRACE = code('}');
+
+/** Opcodes begin with a capital, and flags do not. */
+const flagBit = (word: string): number => (word && code(word) >= LOWER_A ? (FLAG_BITS.get(word) ?? 0) : 0);
 
 export interface Body {
   /** The blank lines and comments before the first block. */
@@ -36,7 +44,11 @@ class BodyReader {
   preambleEnd: number;
   readonly unknownOpcodes = new Map<string, number>();
   private readonly operands: OperandReader;
-  private readonly blockReferences: { number: number; offset: number }[] = [];
+  /** The first place that names each block. */
+  private readonly blockReferences = new Map<number, number>();
+  /** The operands of the instruction that is being read, and stale ones after them. */
+  private readonly gathered: Operand[] = [];
+  private gatheredCount = 0;
   private readonly blockNumbers = new Set<number>();
   /** The last instruction read, while its bundle is open. */
   private bundled: Instruction | undefined;
@@ -75,8 +87,13 @@ class BodyReader {
       }
     }
     this.requireClosedBundle();
-    const missing = this.blockReferences.find(({ number }) => !this.blockNumbers.has(number));
-    if (missing) throw scanner.error(`There is no block bb.${missing.number} in this function.`, missing.offset);
+    for (const [number, offset] of this.blockReferences)
+      if (!this.blockNumbers.has(number))
+        throw scanner.error(`There is no block bb.${number} in this function.`, offset);
+  }
+
+  private referToBlock(number: number, offset: number): void {
+    if (!this.blockReferences.has(number)) this.blockReferences.set(number, offset);
   }
 
   private located(instruction: Instruction, start: number): Instruction {
@@ -120,6 +137,7 @@ class BodyReader {
   private blockList(block: Block): boolean {
     const { scanner } = this;
     const start = scanner.at;
+    if (scanner.peek() < LOWER_A) return false;
     const key = scanner.word();
     scanner.skipBlanks();
     if ((key !== 'successors' && key !== 'liveins') || !scanner.take(':')) {
@@ -128,31 +146,41 @@ class BodyReader {
     }
     if (key === 'successors') block.listedSuccessors ??= [];
     for (scanner.skipBlanks(); !scanner.isAtLineEnd; scanner.skipBlanks()) {
-      const offset = scanner.at;
-      const entry = scanner.balanced(',');
-      if (key === 'successors') block.listedSuccessors?.push(this.successor(entry, offset));
-      else if (/^\$\w+( *: *\w+)?$/.test(entry)) block.liveIns.push(entry);
-      else throw scanner.expected('a physical register', offset);
+      if (key === 'successors') block.listedSuccessors?.push(this.successor());
+      else block.liveIns.push(this.liveIn());
       scanner.take(',');
     }
     return true;
   }
 
-  private successor(entry: string, offset: number): Successor {
-    const [, number, probability = ''] = /^%bb\.(\d+)(?:\.[\w.$-]*)? *(?:\( *(\w+) *\))?$/.exec(entry) ?? [];
-    if (!number) throw this.scanner.expected('a successor such as "%bb.1"', offset);
-    this.blockReferences.push({ number: Number(number), offset });
-    return { number: Number(number), probability };
+  private liveIn(): string {
+    const offset = this.scanner.at;
+    const entry = this.scanner.balanced(',');
+    if (!/^\$\w+( *: *\w+)?$/.test(entry)) throw this.scanner.expected('a physical register', offset);
+    return entry;
+  }
+
+  private successor(): Successor {
+    const { scanner } = this;
+    const offset = scanner.at;
+    const number = scanner.take('%bb.') && isDigit(scanner.peek()) ? scanner.digits() : -1;
+    while (scanner.take('.')) scanner.word();
+    const probability = scanner.skipBlanks() === OPEN ? scanner.parenthesized() : '';
+    if (number < 0 || /\W/.test(probability) || (scanner.skipBlanks() !== COMMA && !scanner.isAtLineEnd))
+      throw scanner.expected('a successor such as "%bb.1"', offset);
+    this.referToBlock(number, offset);
+    return { number, probability };
   }
 
   private instruction(start: number): Instruction {
     const { scanner } = this;
-    const operands = this.definitions();
-    const defCount = operands.length;
+    this.gatheredCount = 0;
+    this.definitions();
+    const defCount = this.gatheredCount;
     let flags = 0;
     let nameStart = scanner.at;
     let name = scanner.word();
-    for (let bit = FLAG_BITS.get(name); bit; bit = FLAG_BITS.get(name)) {
+    for (let bit = flagBit(name); bit; bit = flagBit(name)) {
       flags |= bit;
       scanner.skipBlanks();
       nameStart = scanner.at;
@@ -160,7 +188,8 @@ class BodyReader {
     }
     const opcode = findOpcode(name) ?? this.unknownOpcode(name, nameStart);
     scanner.skipBlanks();
-    const annotations = this.sources(opcode, operands);
+    const annotations = this.sources(opcode);
+    const operands = this.gathered.slice(0, this.gatheredCount);
     const instruction = new Instruction(opcode, operands, defCount, flags);
     const isRepaired = ((instruction.reads | instruction.writes) & VCC) !== 0 && repairImplicitVcc(opcode, operands);
     instruction.annotations = annotations;
@@ -171,25 +200,27 @@ class BodyReader {
     }
     this.trackBundle(instruction);
     this.located(instruction, start);
-    if (isRepaired || (start > 0 && scanner.text.charAt(start - 1) !== '\n')) instruction.start = -1;
+    if (isRepaired || (start > 0 && scanner.text.charCodeAt(start - 1) !== NEWLINE)) instruction.start = -1;
     this.fn.isChanged ||= isRepaired;
     return instruction;
   }
 
-  private definitions(): Operand[] {
+  private gather(operand: Operand): void {
+    this.gathered[this.gatheredCount++] = operand;
+  }
+
+  private definitions(): void {
     const { scanner } = this;
-    const operands: Operand[] = [];
     for (let operand = this.operands.register(DEF); operand; operand = this.operands.register(DEF)) {
-      operands.push(operand);
+      this.gather(operand);
       const separator = scanner.peek();
       if (separator !== COMMA && separator !== EQUALS)
         throw scanner.expected('"=" after the registers that are defined');
       scanner.at++;
       scanner.skipBlanks();
-      if (separator === EQUALS) return operands;
+      if (separator === EQUALS) return;
     }
-    if (operands.length) throw scanner.expected('a register');
-    return operands;
+    if (this.gatheredCount) throw scanner.expected('a register');
   }
 
   private get isAtOperandsEnd(): boolean {
@@ -198,22 +229,30 @@ class BodyReader {
   }
 
   /** Adds the operands after the opcode, and returns the annotations that follow them. */
-  private sources(opcode: Opcode, operands: Operand[]): string {
+  private sources(opcode: Opcode): string {
     const { scanner } = this;
     // A CFI directive has commas of its own.
-    if (opcode.name === 'CFI_INSTRUCTION') operands.push(symbol('other', scanner.balanced('')));
+    if (opcode.name === 'CFI_INSTRUCTION') this.gather(symbol('other', scanner.balanced('')));
     while (!this.isAtOperandsEnd) {
       const offset = scanner.at;
-      ANNOTATION.lastIndex = offset;
-      if (ANNOTATION_INITIALS.has(scanner.peek()) && ANNOTATION.test(scanner.text)) return scanner.balanced(':{}');
+      if (this.isAtAnnotation) return scanner.balanced(':{}');
       const operand = this.operands.operand();
-      operands.push(operand);
-      if (operand.kind === 'symbol' && operand.symbol === 'block')
-        this.blockReferences.push({ number: blockNumber(operand), offset });
-      if (scanner.take(',')) scanner.skipBlanks();
-      else if (!this.isAtOperandsEnd) throw scanner.expected('"," between operands');
+      this.gather(operand);
+      if (operand.kind === 'symbol' && operand.block >= 0) this.referToBlock(operand.block, offset);
+      if (scanner.peek() === COMMA) {
+        scanner.at++;
+        scanner.skipBlanks();
+      } else if (!this.isAtOperandsEnd) throw scanner.expected('"," between operands');
     }
     return '';
+  }
+
+  private get isAtAnnotation(): boolean {
+    const initial = this.scanner.peek();
+    // Most operands that begin with a letter are `implicit` or `killed` registers.
+    if (initial < LOWER_A || initial === LOWER_I || initial === LOWER_K) return false;
+    ANNOTATION.lastIndex = this.scanner.at;
+    return ANNOTATION.test(this.scanner.text);
   }
 
   private unknownOpcode(name: string, offset: number): Opcode {
@@ -228,6 +267,7 @@ class BodyReader {
 
   private trackBundle(instruction: Instruction): void {
     const { scanner } = this;
+    if (scanner.peek() !== OPEN_BRACE && !this.bundled) return;
     if (scanner.peek() === OPEN_BRACE && this.bundled) throw scanner.error('Bundles cannot be nested.');
     if (scanner.take('{')) instruction.bundle = 'first';
     else if (this.bundled) instruction.bundle = scanner.take('}') ? 'last' : 'inner';
@@ -263,7 +303,9 @@ class BodyReader {
 }
 
 function ssaFault(instruction: Instruction, block: Block): Body['notSsa'] {
-  for (const operand of instruction.operands) {
+  const { operands } = instruction;
+  for (let index = 0; index < operands.length; index++) {
+    const operand = operands[index] as Operand;
     if (operand.kind !== 'virtual' || !(operand.flags & DEF)) continue;
     const { value } = operand;
     const earlierUse = value.firstUse?.instruction;

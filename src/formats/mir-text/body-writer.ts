@@ -1,7 +1,7 @@
 /** Writes a function's blocks, copying every line that no pass touched from the source. */
 import type { MachineFunction } from '../../ir/function.js';
 import type { Instruction } from '../../ir/instruction.js';
-import { DEF } from '../../ir/operand.js';
+import { DEF, type Operand } from '../../ir/operand.js';
 import { LIVENESS_FLAGS, printBlockHeader, printInstruction } from './printer.js';
 
 export interface Layout {
@@ -12,7 +12,9 @@ export interface Layout {
 
 function isOutdated(instruction: Instruction): boolean {
   if (instruction.start < 0) return true;
-  for (const operand of instruction.operands) {
+  const { operands } = instruction;
+  for (let index = 0; index < operands.length; index++) {
+    const operand = operands[index] as Operand;
     if (operand.kind !== 'virtual') continue;
     const { value, flags } = operand;
     if (value.hasStaleFlags && flags & LIVENESS_FLAGS) return true;
@@ -34,7 +36,8 @@ function printLine(instruction: Instruction, { indent, lineBreak }: Layout): str
 export function writeBlocks(fn: MachineFunction, text: string, layout: Layout): string {
   const pieces: string[] = [];
   // Neighbouring untouched lines are copied as one piece.
-  let [copyStart, copyEnd] = [0, 0];
+  let copyStart = 0;
+  let copyEnd = 0;
   const flush = (): void => {
     if (copyEnd > copyStart) pieces.push(text.slice(copyStart, copyEnd));
     copyStart = copyEnd = 0;

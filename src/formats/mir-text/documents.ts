@@ -48,9 +48,12 @@ function notMir(source: Source, offset: number): Error {
   return source.error('invalid-mir', `Expected a YAML key such as "name:", found ${quote(line)}.${hint}`, offset);
 }
 
-function skipIndent(text: string, offset: number): number {
+export function skipIndent(text: string, offset: number): number {
   let at = offset;
-  while (text.charCodeAt(at) === SPACE || text.charCodeAt(at) === TAB) at++;
+  for (; at < text.length; at++) {
+    const next = text.charCodeAt(at);
+    if (next !== SPACE && next !== TAB) break;
+  }
   return at;
 }
 

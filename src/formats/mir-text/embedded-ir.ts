@@ -2,7 +2,7 @@
 
 import type { Source } from '../source.js';
 import { unescapeBytes } from './constant-tables.js';
-import type { Span } from './documents.js';
+import { type Span, skipIndent } from './documents.js';
 
 export interface IrFunction {
   /** What stands between `define` and the name: linkage, calling convention, return type. */
@@ -23,7 +23,8 @@ export interface EmbeddedIr {
   readonly dynamicLdsOffset: number;
 }
 
-const TOP_LEVEL_LINE = /^[ \t]{1,16}(define |attributes #|target |@)(.*)/gm;
+const TOP_LEVEL_LINE = /(define |attributes #|target |@)(.*)/y;
+const TOP_LEVEL_INITIALS = [...'dat@'].map((initial) => initial.charCodeAt(0));
 
 export const unescapeName = (name: string): string => unescapeBytes(name).toString();
 
@@ -33,9 +34,11 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
   const globals = new Map<string, string>();
   const definitions: { name: string; prefix: string; rest: string; offset: number }[] = [];
   let [triple, hasCurrentLayout, dynamicLdsOffset] = ['', false, -1];
-  for (const match of source.text.slice(start, end).matchAll(TOP_LEVEL_LINE)) {
-    const [, keyword, rest = ''] = match;
-    const offset = start + match.index;
+  for (let offset = start; offset < end; offset = source.nextLine(offset)) {
+    const first = skipIndent(source.text, offset);
+    if (!TOP_LEVEL_INITIALS.includes(source.text.charCodeAt(first))) continue;
+    TOP_LEVEL_LINE.lastIndex = first;
+    const [, keyword, rest = ''] = TOP_LEVEL_LINE.exec(source.text) ?? [];
     if (keyword === 'define ') {
       const found = /^([^@]*)@(?:"([^"]*)"|([\w.$-]+))(.*)/.exec(rest);
       if (found) {
@@ -46,7 +49,7 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
     else if (keyword === 'target ') {
       triple = /^triple\s*=\s*"([^"]*)"/.exec(rest)?.[1] ?? triple;
       hasCurrentLayout ||= /^datalayout\s*=\s*"e-m:e-/.test(rest);
-    } else {
+    } else if (keyword) {
       const [head = '', quoted, plain = ''] = /^(?:"([^"]*)"|([\w.$-]+)) = /.exec(rest) ?? [];
       const definition = rest.slice(head.length);
       globals.set(quoted === undefined ? plain : unescapeName(quoted), definition);

@@ -1,4 +1,5 @@
 /** The YAML keys of a function, read only as far as the optimizer needs them. */
+
 import {
   DEFAULT_MODE,
   type Denormals,
@@ -10,6 +11,7 @@ import type { Target } from '../../target/target.js';
 import type { Source } from '../source.js';
 import type { FunctionDocument } from './documents.js';
 import { attributeOf, type EmbeddedIr, type IrFunction } from './embedded-ir.js';
+import { declareRegisters, pinRegisters } from './register-list.js';
 
 const withoutComments = (yaml: string): string => (yaml.includes('#') ? yaml.replace(/(^|\s)#.*/g, '$1') : yaml);
 
@@ -76,19 +78,8 @@ export class Header {
   /** Gives the classes of `registers:` to their values, and pins those that other keys refer to. */
   declareRegisters(fn: MachineFunction): void {
     const registers = this.value('registers');
-    // An entry's keys may come in any order, so both are collected before the entry ends.
-    let [id, className] = ['', ''];
-    for (const [, key, value = ''] of registers.matchAll(/\b(id|class)['"]?[ \t]*:[ \t]*['"]?(\w+)/g)) {
-      if (key === 'id') id = value;
-      else className = value;
-      if (!id || !className) continue;
-      const declared = fn.value(/^\d{1,9}$/.test(id) ? Number(id) : id);
-      declared.setClass(className);
-      declared.isDeclared = true;
-      id = className = '';
-    }
-    for (const [, name = ''] of `${registers} ${this.value('liveins')} ${this.info}`.matchAll(/['"]%([\w-]+)['"]/g))
-      fn.value(/^\d{1,9}$/.test(name) ? Number(name) : name).isPinned = true;
+    declareRegisters(registers, fn);
+    for (const yaml of [registers, this.value('liveins'), this.info]) pinRegisters(yaml, fn);
   }
 }
 

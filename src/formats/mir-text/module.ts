@@ -151,8 +151,7 @@ export class MirModule {
     for (const value of fn.values) {
       const hasClass = value.className !== '' || value.type !== '';
       if (hasClass && (value.definition || !isStrict)) continue;
-      const user =
-        value.definition ?? [...value.uses()].findLast(({ flags }) => !hasClass || !(flags & UNDEF))?.instruction;
+      const user = value.definition ?? value.uses().findLast(({ flags }) => !hasClass || !(flags & UNDEF))?.instruction;
       if (!user) continue;
       const column = this.source
         .restOfLine(user.origin)

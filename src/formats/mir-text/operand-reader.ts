@@ -1,4 +1,5 @@
 /** Reads the operands of a MIR instruction. */
+import { intern } from '../../intern.js';
 import type { MachineFunction } from '../../ir/function.js';
 import {
   DEF,
@@ -7,15 +8,16 @@ import {
   immediate,
   type Operand,
   type PhysicalOperand,
+  physical,
   REGISTER_FLAGS,
   type SymbolKind,
-  type SymbolOperand,
   symbol,
   VirtualOperand,
 } from '../../ir/operand.js';
 import { immediateOf } from '../../target/immediates.js';
 import { subregisterNamed } from '../../target/registers.js';
 import { code, isDigit, isWordCharacter, type Scanner } from './scanner.js';
+import { SpanCache } from './span-cache.js';
 
 const PERCENT = code('%');
 const DOLLAR = code('$');
@@ -24,6 +26,8 @@ const COLON = code(':');
 const MINUS = code('-');
 const OPEN = code('(');
 const SLASH = code('/');
+const COMMA = code(',');
+const KILLED_INITIAL = code('k');
 const UNDERSCORE = code('_');
 
 const FLAG_WORDS = [
@@ -62,14 +66,15 @@ const SYMBOL_FORMS = (
   ] satisfies [SymbolKind, string][]
 ).map(([kind, form]) => ({ kind, form: new RegExp(`^(?:${form})$`) }));
 
-const SMALLEST_SHARED = -16;
-const SHARED_IMMEDIATES = Array.from({ length: 256 }, (_, index) => immediate(SMALLEST_SHARED + index));
 const EXACT_DIGITS = 15;
 const GREATEST_REGISTER = 2 ** 31 - 1;
 
+/** Operands other than virtual registers hold no links, so all functions share the ones that recur. */
+const recurring = new SpanCache<Operand>();
+const SMALL_IMMEDIATES = Array.from({ length: 256 }, (_, value) => immediate(value));
+
 export class OperandReader {
-  private readonly physicals = new Map<string, PhysicalOperand>();
-  private readonly symbols = new Map<string, SymbolOperand>();
+  private readonly symbols = new Map<string, Operand>();
 
   constructor(
     private readonly scanner: Scanner,
@@ -79,7 +84,7 @@ export class OperandReader {
   /** Reads a register with its flags, or stays in place when none begins here. */
   register(impliedFlags: number): VirtualOperand | PhysicalOperand | undefined {
     const { scanner } = this;
-    const written = this.flags();
+    const written = scanner.peek() === PERCENT ? 0 : this.flags();
     const next = scanner.peek();
     if (next === PERCENT && this.isAtVirtual()) return this.virtual(written | impliedFlags);
     if (next === DOLLAR || (next === UNDERSCORE && !isWordCharacter(scanner.peek(1))))
@@ -89,23 +94,36 @@ export class OperandReader {
   }
 
   operand(): Operand {
-    const next = this.scanner.peek();
-    if (isDigit(next) || (next === MINUS && isDigit(this.scanner.peek(1)))) return this.immediate();
-    return this.register(0) ?? this.symbol();
+    const { scanner } = this;
+    const next = scanner.peek();
+    if (next === PERCENT && isDigit(scanner.peek(1))) return this.virtual(0);
+    if (isDigit(next) || (next === MINUS && isDigit(scanner.peek(1)))) return this.immediate();
+    return (next === KILLED_INITIAL && this.register(0)) || this.recurringOperand();
+  }
+
+  private recurringOperand(): Operand {
+    const { scanner } = this;
+    const start = scanner.at;
+    scanner.skipPlainText();
+    const { at: end, hash } = scanner;
+    const isWhole = scanner.peek() === COMMA || scanner.isAtLineEnd;
+    const known = isWhole ? recurring.get(scanner.text, start, end, hash) : undefined;
+    if (known) return known;
+    scanner.at = start;
+    const operand = this.register(0) ?? this.symbol();
+    const isShared = isWhole && scanner.at === end && operand.kind !== 'virtual';
+    return isShared ? recurring.set(scanner.text.slice(start, end), hash, operand) : operand;
   }
 
   private flags(): number {
     const { scanner } = this;
     let flags = 0;
-    for (let found = true; found; ) {
-      found = false;
-      for (const { word, bits } of FLAGS_BY_INITIAL[scanner.peek()] ?? []) {
-        if (isWordCharacter(scanner.peek(word.length)) || !scanner.take(word)) continue;
-        scanner.skipBlanks();
-        flags |= bits;
-        found = true;
-        break;
-      }
+    for (let index = 0, words = FLAGS_BY_INITIAL[scanner.peek() & 127] as typeof FLAG_WORDS; index < words.length; ) {
+      const { word, bits } = words[index++] as (typeof FLAG_WORDS)[number];
+      if (isWordCharacter(scanner.peek(word.length)) || !scanner.take(word)) continue;
+      flags |= bits;
+      words = FLAGS_BY_INITIAL[scanner.skipBlanks() & 127] as typeof FLAG_WORDS;
+      index = 0;
     }
     return flags;
   }
@@ -123,11 +141,10 @@ export class OperandReader {
     if (typeof id === 'number' && id > GREATEST_REGISTER)
       throw scanner.error('This register number is too large.', start);
     const value = this.fn.value(id);
-    scanner.skipBlanks();
-    const subregister = scanner.peek() === DOT ? subregisterNamed(this.nameAfter('a subregister index')) : undefined;
-    scanner.skipBlanks();
+    const subregister =
+      scanner.skipBlanks() === DOT ? subregisterNamed(this.nameAfter('a subregister index')) : undefined;
     const operand = new VirtualOperand(value, subregister, flags);
-    if (scanner.peek() === COLON && scanner.peek(1) !== COLON) {
+    if (scanner.skipBlanks() === COLON && scanner.peek(1) !== COLON) {
       const className = this.nameAfter('a register class or bank');
       if (value.className !== className) {
         if (value.className && value.className !== '_' && className !== '_')
@@ -144,12 +161,7 @@ export class OperandReader {
   private physical(flags: number): PhysicalOperand {
     const { scanner } = this;
     const name = scanner.take('_') ? 'noreg' : this.nameAfter('a register name');
-    const suffix = this.suffix();
-    const shared = this.physicals.get(name);
-    if (shared?.flags === flags && shared.suffix === suffix) return shared;
-    const operand: PhysicalOperand = { kind: 'physical', name, flags, suffix };
-    this.physicals.set(name, operand);
-    return operand;
+    return physical(name, flags, this.suffix());
   }
 
   /** Skips one punctuation mark and reads the name that must follow it. */
@@ -162,8 +174,7 @@ export class OperandReader {
   }
 
   private suffix(): string {
-    this.scanner.skipBlanks();
-    if (this.scanner.peek() !== OPEN) return '';
+    if (this.scanner.skipBlanks() !== OPEN) return '';
     const suffix = this.scanner.parenthesized();
     this.scanner.skipBlanks();
     return suffix;
@@ -179,25 +190,19 @@ export class OperandReader {
     if (length >= 22 || (exact !== undefined && (exact >= 2n ** 64n || exact < -(2n ** 63n))))
       throw scanner.error('This integer does not fit in 64 bits.', start);
     const value = exact === undefined ? (isNegative ? 0 - magnitude : magnitude) : immediateOf(exact);
-    scanner.skipBlanks();
-    if (scanner.peek() === SLASH) return { kind: 'immediate', value, comment: scanner.balanced(',:{') };
-    return (
-      (typeof value === 'number' &&
-        value < 240 &&
-        value >= SMALLEST_SHARED &&
-        SHARED_IMMEDIATES[value - SMALLEST_SHARED]) ||
-      immediate(value)
-    );
+    if (scanner.skipBlanks() === SLASH) return immediate(value, scanner.balanced(',:{'));
+    const isSmall = typeof value === 'number' && value >= 0 && value < SMALL_IMMEDIATES.length;
+    return isSmall ? (SMALL_IMMEDIATES[value] as ImmediateOperand) : immediate(value);
   }
 
-  private symbol(): SymbolOperand {
+  private symbol(): Operand {
     const start = this.scanner.at;
     const text = this.scanner.balanced(',:{');
     let operand = this.symbols.get(text);
     if (!operand) {
       const kind = SYMBOL_FORMS.find(({ form }) => form.test(text))?.kind;
       if (!kind) throw this.scanner.expected('an operand', start);
-      operand = symbol(kind, text);
+      operand = symbol(kind, intern(text));
       this.symbols.set(text, operand);
     }
     return operand;

@@ -13,18 +13,26 @@ export function registerFlagNames(flags: number, isLeftOfEquals: boolean): strin
   return isImplicitDef ? ['implicit-def', ...names] : names;
 }
 
-function withFlags(register: string, flags: number, isLeftOfEquals: boolean, suffix: string): string {
-  const text = suffix ? `${register}(${suffix})` : register;
-  return flags === (isLeftOfEquals ? DEF : 0) ? text : `${registerFlagNames(flags, isLeftOfEquals).join(' ')} ${text}`;
+const flagPrefixes = new Map<number, string>();
+
+function flagPrefix(flags: number, isLeftOfEquals: boolean): string {
+  if (flags === (isLeftOfEquals ? DEF : 0)) return '';
+  const key = 2 * flags + Number(isLeftOfEquals);
+  return (
+    flagPrefixes.get(key) ??
+    (flagPrefixes.set(key, `${registerFlagNames(flags, isLeftOfEquals).join(' ')} `).get(key) as string)
+  );
 }
 
 function printVirtual(operand: VirtualOperand, isLeftOfEquals: boolean): string {
   const { value, subregister } = operand;
   const isDef = (operand.flags & DEF) !== 0;
-  const className = value.className && (isDef || operand.showsClass || !value.definition) ? `:${value.className}` : '';
-  const register = `%${value.name}${subregister ? `.${subregister.name}` : ''}${className}`;
   const flags = value.hasStaleFlags ? operand.flags & ~LIVENESS_FLAGS : operand.flags;
-  return withFlags(register, flags, isLeftOfEquals, operand.suffix || (isDef || !value.definition ? value.type : ''));
+  const suffix = operand.suffix || (isDef || !value.definition ? value.type : '');
+  let text = `${flagPrefix(flags, isLeftOfEquals)}%${value.id}`;
+  if (subregister) text += `.${subregister.name}`;
+  if (value.className && (isDef || operand.showsClass || !value.definition)) text += `:${value.className}`;
+  return suffix ? `${text}(${suffix})` : text;
 }
 
 function printOperand(operand: Operand, isLeftOfEquals: boolean): string {
@@ -32,7 +40,7 @@ function printOperand(operand: Operand, isLeftOfEquals: boolean): string {
     case 'virtual':
       return printVirtual(operand, isLeftOfEquals);
     case 'physical':
-      return withFlags(`$${operand.name}`, operand.flags, isLeftOfEquals, operand.suffix);
+      return `${flagPrefix(operand.flags, isLeftOfEquals)}$${operand.name}${operand.suffix && `(${operand.suffix})`}`;
     case 'immediate':
       return operand.comment ? `${operand.value} ${operand.comment}` : String(operand.value);
     case 'symbol':
@@ -49,10 +57,14 @@ export function joinInstruction(defs: string[], head: string, sources: string[],
 /** One line, without indentation, bundle braces or comment. */
 export function printInstruction(instruction: Instruction): string {
   const { opcode, operands, defCount, flags, annotations } = instruction;
-  const printed = operands.map((operand, index) => printOperand(operand, index < defCount));
-  if (annotations) printed.push(annotations);
-  const head = flags ? `${flagNames(flags).join(' ')} ${opcode.name}` : opcode.name;
-  return joinInstruction(printed.slice(0, defCount), head, printed.slice(defCount), instruction.memory);
+  let text = '';
+  for (let index = 0; index < defCount; index++)
+    text += printOperand(operands[index] as Operand, true) + (index + 1 < defCount ? ', ' : ' = ');
+  text += flags ? `${flagNames(flags).join(' ')} ${opcode.name}` : opcode.name;
+  for (let index = defCount; index < operands.length; index++)
+    text += (index > defCount ? ', ' : ' ') + printOperand(operands[index] as Operand, false);
+  if (annotations) text += (operands.length > defCount ? ', ' : ' ') + annotations;
+  return instruction.memory ? `${text} :: ${instruction.memory}` : text;
 }
 
 type BlockHeader = Pick<Block, 'number' | 'name' | 'attributes' | 'listedSuccessors' | 'liveIns' | 'comments'>;

@@ -1,6 +1,6 @@
 /** What llc gets wrong when it reads its own MIR back; docs/llc.md describes each fault. */
 import type { Diagnostic } from '../../errors.js';
-import { DEF, IMPLICIT, type Operand } from '../../ir/operand.js';
+import { DEF, IMPLICIT, type Operand, physical } from '../../ir/operand.js';
 import type { Opcode } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
 import type { Source } from '../source.js';
@@ -26,7 +26,7 @@ export function repairImplicitVcc(opcode: Opcode, operands: Operand[]): boolean 
     const index = find('vcc_lo');
     const operand = operands[index];
     if (operand?.kind !== 'physical' || find('vcc') >= 0) continue;
-    operands[index] = { ...operand, name: 'vcc' };
+    operands[index] = physical('vcc', operand.flags, operand.suffix);
     isRepaired = true;
   }
   return isRepaired;

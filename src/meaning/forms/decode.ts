@@ -1,7 +1,10 @@
 /** The form of an instruction, and the constants that instructions and operands hold. */
+
 import type { MachineFunction } from '../../ir/function.js';
-import { type Instruction, SCC } from '../../ir/instruction.js';
+import type { Instruction } from '../../ir/instruction.js';
 import type { Operand } from '../../ir/operand.js';
+import { SCC } from '../../ir/physical.js';
+import { perOpcode } from '../../target/opcodes.js';
 import { type Bits, bitsOf } from '../bits.js';
 import { fromNumber, toNumber } from '../ieee.js';
 import type { Form } from './form.js';
@@ -73,10 +76,12 @@ const MOVES = new Map([
   ['V_MOV_B16_t16_e64', 2],
 ]);
 
+const movedPosition = perOpcode(({ name }) => MOVES.get(name) ?? 0);
+
 /** The source of a move, a copy or a cast that keeps the bits. */
 export function movedOperand(instruction: Instruction): Operand | undefined {
-  const position = instruction.isOpaque ? undefined : MOVES.get(instruction.opcode.name);
-  return position === undefined || (position === 2 && instruction.field('src0_modifiers'))
+  const position = instruction.isOpaque ? 0 : movedPosition(instruction.opcode);
+  return position === 0 || (position === 2 && instruction.field('src0_modifiers'))
     ? undefined
-    : instruction.operands[position];
+    : instruction.operandAt(position);
 }

@@ -3,7 +3,7 @@ import type { Instruction } from '../../ir/instruction.js';
 import type { Operand } from '../../ir/operand.js';
 import { opcodeNamed } from '../../target/opcodes.js';
 import { node, type Operation, variable } from '../operation.js';
-import { type Form, type Meaning, outputsOf, type Slot } from './form.js';
+import { type Form, type Meaning, makeForm, outputsOf, type Slot } from './form.js';
 import { type Banks, GENERIC_MEANINGS, type GenericMeaning } from './generic-table.js';
 
 export interface GenericType {
@@ -38,12 +38,7 @@ function bind({ name, signature, meaning, banks }: GenericMeaning): GenericForm 
   const hasFloatResult = resultTypes[0]?.kind === 'f';
   const opcode = opcodeNamed(opcodeName);
   return {
-    opcode,
-    unit: 'generic',
-    slots,
-    results,
-    condition: undefined,
-    hasFloatResult,
+    ...makeForm({ opcode, unit: 'generic', slots, results, condition: undefined, hasFloatResult }),
     selector,
     resultTypes,
     sourceTypes,

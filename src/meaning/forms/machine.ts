@@ -1,8 +1,8 @@
 /** Binds the meanings of machine-table.ts to the operands of real opcodes. */
-import { findOpcode, type Opcode, opcodeNamed } from '../../target/opcodes.js';
+import { findOpcode, type Opcode, opcodeNamed, perOpcode } from '../../target/opcodes.js';
 import * as i from '../integer.js';
 import { constant, type Expression, variable } from '../operation.js';
-import { type Form, type Meaning, outputsOf, readSignature, type Signature, type Slot } from './form.js';
+import { type Form, type Meaning, makeForm, outputsOf, readSignature, type Signature, type Slot } from './form.js';
 import { MACHINE_MEANINGS, SCALAR_LOGIC } from './machine-table.js';
 
 /** In the order in which the selector prefers them. */
@@ -54,27 +54,18 @@ function bind(opcode: Opcode, signature: Signature, meaning: Meaning): Form | un
   });
   const [value, flag] = outputsOf(meaning, slots);
   const isFlagImplicit = opcode.writes.length > 0;
-  return {
+  return makeForm({
     opcode,
-    unit: opcode.has('salu') ? 'scalar' : 'vector',
+    unit: opcode.is.salu ? 'scalar' : 'vector',
     slots,
     results: isFlagImplicit ? [value] : value ? [value, flag] : [flag],
     condition: isFlagImplicit ? flag : undefined,
     hasFloatResult: isFloat,
-  };
+  });
 }
 
-function cached(build: (opcode: Opcode) => Form | undefined): (opcode: Opcode) => Form | undefined {
-  const forms = new Map<number, Form | null>();
-  return (opcode) => {
-    let form = forms.get(opcode.id);
-    if (form === undefined) {
-      form = (opcode.isKnown && build(opcode)) || null;
-      forms.set(opcode.id, form);
-    }
-    return form ?? undefined;
-  };
-}
+const cached = (build: (opcode: Opcode) => Form | undefined): ((opcode: Opcode) => Form | undefined) =>
+  perOpcode((opcode) => (opcode.isKnown ? build(opcode) : undefined));
 
 export const machineForm = cached((opcode) => {
   const stem = stemOf(opcode);
@@ -102,13 +93,13 @@ const copyForm = (
   outputs: (a: Expression) => Pick<Form, 'results' | 'condition'>,
 ): Form => {
   const slot = { variable: variable('a', bits), source, modifiers: -1, isFloat: false };
-  return {
+  return makeForm({
     opcode: opcodeNamed('COPY'),
     unit: 'scalar',
     slots: [slot],
     hasFloatResult: false,
     ...outputs(slot.variable),
-  };
+  });
 };
 
 let sccCopies: { from: Form; to: Form } | undefined;

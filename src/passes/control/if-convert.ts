@@ -2,7 +2,7 @@
 import { ignoresInactiveLanes } from '../../analysis/register-use.js';
 import { isUndefined, resolve } from '../../analysis/resolve.js';
 import type { Block } from '../../ir/block.js';
-import { EXEC, type Instruction, MODE, SCC } from '../../ir/instruction.js';
+import type { Instruction } from '../../ir/instruction.js';
 import {
   blockNumber,
   IMPLICIT,
@@ -13,6 +13,7 @@ import {
   type Value,
   type VirtualOperand,
 } from '../../ir/operand.js';
+import { EXEC, MODE, SCC } from '../../ir/physical.js';
 import { constantOf, movedOperand } from '../../meaning/forms/decode.js';
 import { select } from '../../meaning/integer.js';
 import { isSame } from '../../meaning/operation.js';
@@ -42,9 +43,9 @@ const readsExecItself = (operand: Operand): boolean =>
 
 function canAlwaysRun(instruction: Instruction, editor: Editor): boolean {
   const { opcode, reads, writes } = instruction;
-  if (!isPure(instruction) || opcode.isPhi || opcode.has('convergent') || reads & ~(EXEC | MODE | SCC) || writes & ~SCC)
+  if (!isPure(instruction) || opcode.isPhi || opcode.is.convergent || reads & ~(EXEC | MODE | SCC) || writes & ~SCC)
     return false;
-  if (opcode.has('loads')) return opcode.has('smem') && instruction.memory.includes('dereferenceable invariant');
+  if (opcode.is.loads) return opcode.is.smem && instruction.memory.includes('dereferenceable invariant');
   if (
     opcode.unit === 'pseudo'
       ? !/^(COPY|REG_SEQUENCE|INSERT_SUBREG|IMPLICIT_DEF)$/.test(opcode.name)
@@ -52,7 +53,7 @@ function canAlwaysRun(instruction: Instruction, editor: Editor): boolean {
   )
     return false;
   // A compare will now give bits for lanes that had 0.
-  const mask = opcode.has('valu')
+  const mask = opcode.is.valu
     ? [instruction.result(0), instruction.result(1)].find((value) => value?.bank === 'sgpr')
     : undefined;
   return !mask || ignoresInactiveLanes(mask, instruction.region, editor.analysis);
@@ -222,10 +223,7 @@ function convert(head: Block, graph: GraphEditor): boolean {
 /** Whether what precedes the instruction in its block means the same under the EXEC before and after it. */
 function isLaneBlind(restorer: Instruction): boolean {
   for (let each = restorer.previous; each; each = each.previous)
-    if (
-      !each.opcode.isRemark &&
-      (!isPure(each) || each.opcode.has('convergent') || each.operands.some(readsExecItself))
-    )
+    if (!each.opcode.isRemark && (!isPure(each) || each.opcode.is.convergent || each.operands.some(readsExecItself)))
       return false;
   return true;
 }

@@ -53,7 +53,8 @@ function findReaching(starts: readonly Block[], defined: ReadonlyMap<Block, Valu
 /** `value` is defined in `home`, and `twin` stands for it at the end of `copy`. Fails if the repair is too large. */
 export function repairUses(value: Value, home: Block, twin: Value, copy: Block, editor: Editor): boolean {
   if (value.useCount > MOST_USES) return false;
-  const uses = [...value.uses()]
+  const uses = value
+    .uses()
     .map((operand) => ({ operand, block: blockOf(operand) }))
     .filter(({ block }) => block !== home);
   const starts = uses.flatMap(({ block }) => block ?? []);

@@ -5,7 +5,7 @@
 import { resolve } from '../../analysis/resolve.js';
 import { Viewer } from '../../analysis/view.js';
 import type { Block } from '../../ir/block.js';
-import { Instruction, SCC } from '../../ir/instruction.js';
+import { Instruction } from '../../ir/instruction.js';
 import {
   blockNumber,
   cloneOperand,
@@ -16,6 +16,7 @@ import {
   type Value,
   VirtualOperand,
 } from '../../ir/operand.js';
+import { SCC } from '../../ir/physical.js';
 import type { Expression } from '../../meaning/operation.js';
 import { PROCEDURES } from '../../rules/procedures.js';
 import { opcodeNamed } from '../../target/opcodes.js';
@@ -155,7 +156,7 @@ function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
     if (
       ++size > LARGEST_JOIN ||
       !isPure(each) ||
-      each.opcode.has('convergent') ||
+      each.opcode.is.convergent ||
       each.writes & ~SCC ||
       each.result()?.isPinned
     )

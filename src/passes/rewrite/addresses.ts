@@ -26,7 +26,7 @@ import { asGeneric, newGeneric } from '../select/generic-values.js';
 import { operandIn } from '../select/registers.js';
 import { Selector } from '../select/selector.js';
 import type { Editor } from './editor.js';
-import { applyChanges } from './operands.js';
+import { applyChanges, type Changes } from './operands.js';
 
 export const pointerPosition = (access: Instruction): number =>
   access.opcode.name === 'G_STORE' ? 1 : access.defCount;
@@ -121,11 +121,7 @@ function addToPointer(pointer: Value, amount: Expression, cursor: Cursor): Value
 }
 
 /** Spells the address as llc's selector expects to find a scalar base, a vector offset and an immediate. */
-function genericChanges(
-  instruction: Instruction,
-  { operation, args }: Node,
-  cursor: Cursor,
-): Map<number, Operand> | undefined {
+function genericChanges(instruction: Instruction, { operation, args }: Node, cursor: Cursor): Changes | undefined {
   const [base, index, offset, scale] = args as [Expression, Expression, Expression, Expression?];
   const position = pointerPosition(instruction);
   const { bank, type } = (instruction.register(position) as VirtualOperand).value;
@@ -134,7 +130,7 @@ function genericChanges(
   const indexed =
     start && addToPointer(start, operation.family === i.globalAddress ? i.zext(index) : i.sext(index), cursor);
   const pointer = indexed && !isConstant(offset, 0) ? addToPointer(indexed, offset, cursor) : indexed;
-  return pointer && new Map([[position, use(pointer)]]);
+  return pointer && [{ position, operand: use(pointer) }];
 }
 
 /** To be called within an attempt. Fails when the offset or the scale does not fit the instruction. */
@@ -149,21 +145,22 @@ export function replaceAddress(instruction: Instruction, address: Node, editor: 
   const cursor = Cursor.before(instruction, editor);
   if (!fields) {
     const changes = genericChanges(instruction, address, cursor);
-    return changes !== undefined && applyChanges(instruction, changes, editor);
+    return changes !== undefined && applyChanges(instruction, changes, editor) !== undefined;
   }
   const old = instruction.operands[fields.offset];
   // Swizzled buffers and scalar loads want whole words in each field.
   const moved = bytes - Number(old?.kind === 'immediate' ? old.value : Number.NaN);
-  if (!fields.isGlobal && !(moved > 0 && (moved % 4 === 0 || opcode.has('ds')))) return false;
+  if (!fields.isGlobal && !(moved > 0 && (moved % 4 === 0 || opcode.is.ds))) return false;
   if (scale.value !== 0 && 2 ** Number(scale.value) !== accessOf(instruction)?.bytes) return false;
   const register = indexOperand(index, instruction, cursor);
   if (!register) return false;
-  const changes = new Map<number, Operand>([
-    [fields.index, register],
-    [fields.offset, immediate(bytes)],
-  ]);
-  if (scale.value) changes.set(opcode.indexOf('cpol'), immediate(instruction.field('cpol') | SCALE_OFFSET));
-  return applyChanges(instruction, changes, editor);
+  const changes = [
+    { position: fields.index, operand: register },
+    { position: fields.offset, operand: immediate(bytes) },
+  ];
+  if (scale.value)
+    changes.push({ position: opcode.indexOf('cpol'), operand: immediate(instruction.field('cpol') | SCALE_OFFSET) });
+  return applyChanges(instruction, changes, editor) !== undefined;
 }
 
 function indexOperand(index: Expression, { opcode }: Instruction, cursor: Cursor): Operand | undefined {
@@ -173,6 +170,6 @@ function indexOperand(index: Expression, { opcode }: Instruction, cursor: Cursor
     const value = leaf && asGeneric(leaf, bank, 's32', cursor);
     return value && use(value);
   }
-  const leaf = new Selector(cursor).compute(index, opcode.has('smem') ? 'scalar' : 'vector');
-  return leaf && operandIn(leaf, opcode.has('smem') ? scalarClass(32) : cursor.target.vectorClass(32), cursor);
+  const leaf = new Selector(cursor).compute(index, opcode.is.smem ? 'scalar' : 'vector');
+  return leaf && operandIn(leaf, opcode.is.smem ? scalarClass(32) : cursor.target.vectorClass(32), cursor);
 }

@@ -1,35 +1,33 @@
 import type { Analysis } from '../../analysis/analysis.js';
 import { isSccLive } from '../../analysis/scc.js';
-import { type Instruction, SCC } from '../../ir/instruction.js';
-import { DEAD, DEF } from '../../ir/operand.js';
+import type { Instruction } from '../../ir/instruction.js';
+import { DEAD, DEF, type Operand } from '../../ir/operand.js';
+import { SCC, VCC } from '../../ir/physical.js';
 import { isPlainAccess } from '../../meaning/memory.js';
+import { perOpcode } from '../../target/opcodes.js';
 
 /** Pseudos whose mere presence tells llc something. */
 const MARKERS =
   /^(KILL|WQM|SOFT_WQM|STRICT_\w+|WWM\w*|BUNDLE|PATCH\w+|STACKMAP|STATEPOINT|FAULTING_OP|LOCAL_ESCAPE|SI_SPILL\w+|G_DYN_STACKALLOC)$/;
 
+const hasNoEffects = perOpcode(
+  ({ name, unit, is, isGeneric }) =>
+    !is.terminator &&
+    !is.stores &&
+    !is.effects &&
+    !is.call &&
+    !((unit === 'pseudo' || isGeneric) && MARKERS.test(name)),
+);
+
+const writesRegister = (operand: Operand): boolean =>
+  operand.kind === 'physical' && (operand.flags & DEF) !== 0 && !(operand.bit === VCC && operand.flags & DEAD);
+
 /** Whether the instruction does nothing but give its results and, perhaps, write SCC. */
 export function isPure(instruction: Instruction): boolean {
   const { opcode } = instruction;
-  if (
-    instruction.isOpaque ||
-    opcode.isTerminator ||
-    opcode.has('stores') ||
-    opcode.has('effects') ||
-    opcode.has('call')
-  )
-    return false;
-  if (opcode.has('loads') && !isPlainAccess(instruction)) return false;
-  if ((opcode.unit === 'pseudo' || opcode.isGeneric) && MARKERS.test(opcode.name)) return false;
-  if (instruction.writes & ~SCC) {
-    const isDeadVcc = (name: string, flags: number): boolean => name.startsWith('vcc') && (flags & DEAD) !== 0;
-    if (
-      instruction.operands.some(
-        (each) => each.kind === 'physical' && each.flags & DEF && !isDeadVcc(each.name, each.flags),
-      )
-    )
-      return false;
-  }
+  if (instruction.isOpaque || !hasNoEffects(opcode)) return false;
+  if (opcode.is.loads && !isPlainAccess(instruction)) return false;
+  if (instruction.writes & ~SCC && instruction.operands.some(writesRegister)) return false;
   return instruction.defCount > 0 || instruction.writes !== 0;
 }
 

@@ -6,35 +6,44 @@ import type { Analysis } from '../../analysis/analysis.js';
 import { sccWriter } from '../../analysis/scc.js';
 import type { Block } from '../../ir/block.js';
 import type { MachineFunction } from '../../ir/function.js';
-import { type Instruction, type Region, SCC } from '../../ir/instruction.js';
-import { cloneOperand, DEF, physical, type Value } from '../../ir/operand.js';
+import type { Instruction, Region } from '../../ir/instruction.js';
+import { cloneOperand, DEF, type Operand, physical, type Value } from '../../ir/operand.js';
+import { SCC } from '../../ir/physical.js';
 import type { Rewrite } from '../../rules/rule.js';
-import { costOf } from '../cost.js';
+import { footprintOf } from '../cost.js';
 import { isDead } from './dead-code.js';
 
 /** Who decides which rewrites may happen, and hears of those that did. */
 export interface Observer {
   allows(rewrite: Rewrite): boolean;
-  /** `touched` are the instructions that it added or erased. */
-  applied(rewrite: Rewrite, at: Instruction, touched: readonly Instruction[]): void;
+  applied(rewrite: Rewrite, at: Instruction): void;
+  /** Defined when someone wants to hear of each instruction that a rewrite added or erased. */
+  readonly touched: ((rewrite: Rewrite, instruction: Instruction) => void) | undefined;
   /** Defined when someone wants to hear of patterns that matched and were not rewritten. */
   readonly missed: ((rewrite: Rewrite, at: Instruction, reason: string) => void) | undefined;
 }
 
-export const UNOBSERVED: Observer = { allows: () => true, applied: () => {}, missed: undefined };
+export const UNOBSERVED: Observer = { allows: () => true, applied: () => {}, touched: undefined, missed: undefined };
 
 /** `cheaper` and `no-dearer` compare costs; `always` is for what must happen, or is judged by its own pass. */
 export type Acceptance = 'cheaper' | 'no-dearer' | 'always';
 
+/** An entry in the log of an attempt: an insertion, an erasure from `block`, or anything else with its `undo`. */
 interface Change {
-  readonly undo: () => void;
-  readonly inserted?: Instruction;
-  readonly erased?: Instruction;
-  readonly split?: Value;
+  readonly earlier: Change | undefined;
+  readonly instruction: Instruction | undefined;
+  readonly block: Block | undefined;
+  readonly next: Instruction | undefined;
+  readonly undo: (() => void) | undefined;
+}
+
+interface Suspect {
+  readonly instruction: Instruction;
+  readonly earlier: Suspect | undefined;
 }
 
 export interface Savepoint {
-  readonly changes: number;
+  readonly change: Change | undefined;
   readonly values: number;
   readonly cost: number;
   readonly loopCost: number;
@@ -43,19 +52,20 @@ export interface Savepoint {
 
 /** Code in a loop counts as running this many times for each level of nesting. */
 const TRIPS = 4;
+const LOOP_WEIGHTS = Array.from({ length: 5 }, (_, depth) => Math.round(TRIPS ** depth));
 
 export class Editor {
   readonly fn: MachineFunction;
   /** How many instructions the function has gained since the editor was made. */
   growth = 0;
-  /** The instructions that the last kept attempt added. */
-  added: Instruction[] = [];
   private cost = 0;
   private loopCost = 0;
-  private readonly changes: Change[] = [];
+  private lastChange: Change | undefined = undefined;
   /** Instructions that may have become dead. */
-  private readonly suspects: Instruction[] = [];
+  private suspects: Suspect | undefined = undefined;
   private readonly extended: Value[] = [];
+  /** Values whose debug uses are dropped if the attempt is kept. */
+  private readonly split: Value[] = [];
 
   constructor(
     readonly analysis: Analysis,
@@ -69,20 +79,23 @@ export class Editor {
     instruction.region = region;
     block.insert(instruction, before);
     this.account(instruction, block, 1);
-    this.changes.push({ undo: () => block.remove(instruction), inserted: instruction });
-    this.suspects.push(instruction);
+    this.log(instruction, undefined, undefined, undefined);
+    this.suspect(instruction);
   }
 
   erase(instruction: Instruction): void {
     const { block, next } = instruction;
     if (!block) return;
     const writer = instruction.reads & SCC ? sccWriter(instruction.previous) : undefined;
-    if (writer) this.suspects.push(writer);
+    if (writer) this.suspect(writer);
     this.account(instruction, block, -1);
     block.remove(instruction);
-    this.changes.push({ undo: () => block.insert(instruction, next), erased: instruction });
-    for (const operand of instruction.operands)
-      if (operand.kind === 'virtual' && operand.value.definition) this.suspects.push(operand.value.definition);
+    this.log(instruction, block, next, undefined);
+    const { operands } = instruction;
+    for (let index = 0; index < operands.length; index++) {
+      const operand = operands[index] as Operand;
+      if (operand.kind === 'virtual' && operand.value.definition) this.suspect(operand.value.definition);
+    }
   }
 
   replace(old: Instruction, replacement: Instruction): void {
@@ -106,22 +119,24 @@ export class Editor {
 
   /** The value no longer reaches all the debug instructions that name it. */
   forgetDebugUsesOnCommit(value: Value): void {
-    if (value.debugUses?.length) this.changes.push({ undo: () => {}, split: value });
+    if (!value.debugUses?.length) return;
+    this.split.push(value);
+    this.onUndo(() => this.split.pop());
   }
 
   /** Registers the way to take back a change that is no insertion or erasure. */
   onUndo(undo: () => void): void {
-    this.changes.push({ undo });
+    this.log(undefined, undefined, undefined, undo);
   }
 
   /** Notes that the value may now live longer than its `killed` and `dead` flags say. */
   extend(value: Value): void {
-    this.extended.push(value);
+    if (!value.hasStaleFlags) this.extended.push(value);
   }
 
   savepoint(): Savepoint {
     const { cost, loopCost, growth } = this;
-    return { changes: this.changes.length, values: this.fn.values.length, cost, loopCost, growth };
+    return { change: this.lastChange, values: this.fn.values.length, cost, loopCost, growth };
   }
 
   costSince(savepoint: Savepoint): number {
@@ -129,9 +144,17 @@ export class Editor {
   }
 
   rollBack(savepoint: Savepoint): void {
-    while (this.changes.length > savepoint.changes) this.changes.pop()?.undo();
+    for (let change = this.lastChange; change && change !== savepoint.change; change = change.earlier) {
+      const { instruction, block } = change;
+      if (!instruction) change.undo?.();
+      else if (block) block.insert(instruction, change.next);
+      else instruction.block?.remove(instruction);
+    }
+    this.lastChange = savepoint.change;
     this.fn.truncateValues(savepoint.values);
-    ({ cost: this.cost, loopCost: this.loopCost, growth: this.growth } = savepoint);
+    this.cost = savepoint.cost;
+    this.loopCost = savepoint.loopCost;
+    this.growth = savepoint.growth;
   }
 
   /** Runs a step of an attempt, and takes it back if it fails. */
@@ -152,7 +175,8 @@ export class Editor {
     const isKept =
       isLegal && (acceptance === 'always' || (this.loopCost <= 0 && this.cost < (acceptance === 'cheaper' ? 0 : 1)));
     if (isKept) {
-      this.observer.applied(rewrite, at, this.commit());
+      this.commit(rewrite);
+      this.observer.applied(rewrite, at);
     } else {
       this.rollBack(start);
       this.observer.missed?.(
@@ -167,42 +191,58 @@ export class Editor {
 
   /** Keeps changes that are no rewrite, and so were made outside an attempt. */
   keep(): void {
-    this.commit();
+    this.commit(undefined);
     this.forget();
   }
 
   /** Lets what has been done so far stand as it is. */
   forget(): void {
-    this.changes.length = this.suspects.length = this.extended.length = 0;
+    this.lastChange = this.suspects = undefined;
+    while (this.extended.length > 0) this.extended.pop();
   }
 
   eraseDeadCode(): void {
-    for (let suspect = this.suspects.pop(); suspect; suspect = this.suspects.pop())
-      if (suspect.block && isDead(suspect, this.analysis)) this.erase(suspect);
+    while (this.suspects) {
+      const { instruction, earlier } = this.suspects;
+      this.suspects = earlier;
+      if (instruction.block && isDead(instruction, this.analysis)) this.erase(instruction);
+    }
+  }
+
+  private log(
+    instruction: Change['instruction'],
+    block: Change['block'],
+    next: Change['next'],
+    undo: Change['undo'],
+  ): void {
+    this.lastChange = { earlier: this.lastChange, instruction, block, next, undo };
+  }
+
+  private suspect(instruction: Instruction): void {
+    this.suspects = { instruction, earlier: this.suspects };
   }
 
   private account(instruction: Instruction, block: Block, sign: number): void {
     if (instruction.opcode.isRemark) return;
-    const cost = sign * costOf(instruction, this.fn.target);
+    const cost = sign * footprintOf(instruction, this.fn.target).cost;
     this.cost += cost;
-    this.loopCost += cost * TRIPS ** Math.min(block.loopDepth, 4);
+    this.loopCost += cost * (LOOP_WEIGHTS[Math.min(block.loopDepth, LOOP_WEIGHTS.length - 1)] as number);
     this.growth += sign;
   }
 
-  private commit(): Instruction[] {
-    const touched: Instruction[] = [];
+  private commit(rewrite: Rewrite | undefined): void {
     this.fn.isChanged = true;
-    this.added = [];
     for (const value of this.extended) value.hasStaleFlags = true;
-    for (const { inserted, erased, split } of this.changes) {
-      if (split) forgetDebugUses(split);
-      if (inserted?.block) this.added.push(inserted);
-      if (erased) touched.push(erased);
-      for (const operand of erased?.operands ?? [])
-        if (operand.kind === 'virtual' && operand.flags & DEF && !operand.value.definition)
-          forgetDebugUses(operand.value);
+    for (let value = this.split.pop(); value; value = this.split.pop()) forgetDebugUses(value);
+    for (let change = this.lastChange; change; change = change.earlier) {
+      const { instruction, block: erasedFrom } = change;
+      if (!instruction) continue;
+      if (rewrite) this.observer.touched?.(rewrite, instruction);
+      for (let index = 0; erasedFrom && index < instruction.defCount; index++) {
+        const value = instruction.result(index);
+        if (value?.debugUses && !value.definition) forgetDebugUses(value);
+      }
     }
-    return touched.concat(this.added);
   }
 }
 

@@ -1,15 +1,19 @@
 /** Applies a pass's rules to a function. */
+
 import { CONDITION, Viewer } from '../../analysis/view.js';
-import { FAST_MATH_FLAGS, type Instruction, SCC } from '../../ir/instruction.js';
+import { FAST_MATH_FLAGS } from '../../ir/instruction.js';
+import { SCC } from '../../ir/physical.js';
 import { clamp } from '../../meaning/float.js';
 import { movedOperand } from '../../meaning/forms/decode.js';
+import { laneMaskForm, machineForm } from '../../meaning/forms/machine.js';
 import * as i from '../../meaning/integer.js';
-import { type Expression, isSame, type Node, slice } from '../../meaning/operation.js';
+import { type Bindings, type Expression, isA, isSame, type Node, slice } from '../../meaning/operation.js';
 import { describeGuard, type Rule } from '../../rules/rule.js';
+import { type Opcode, perOpcode } from '../../target/opcodes.js';
 import { replaceAddress, viewAddress } from './addresses.js';
 import type { Editor } from './editor.js';
 import { holds } from './guards.js';
-import { type Bindings, match, PatternIndex } from './matcher.js';
+import { match, PatternIndex } from './matcher.js';
 import { forward } from './operands.js';
 import { replaceResult } from './replace.js';
 
@@ -19,17 +23,12 @@ const ADDRESS = -2;
 /** Far more than any sound set of rules needs; reaching it is reported as a fault. */
 const MOST_REWRITES_EACH = 32;
 
-interface Root {
-  readonly node: Node;
-  readonly position: number;
-}
-
 /** The liberties that every matched float instruction allows. */
-function sharedFlags(bindings: Bindings): number {
-  const floats = [...bindings.values()].filter(
-    (each): each is Node => each.kind === 'node' && each.instruction !== undefined && each.operation.usesMode,
-  );
-  return floats.reduce((flags, node) => flags & node.flags, floats.length ? FAST_MATH_FLAGS : 0);
+function sharedFlags({ pairs }: Bindings): number {
+  let flags = -1;
+  for (const each of pairs)
+    if (each.kind === 'node' && each.instruction && each.operation.usesMode) flags &= each.flags;
+  return flags === -1 ? 0 : flags & FAST_MATH_FLAGS;
 }
 
 const isSameAt = (index: number, a: Node, b: Node): boolean => {
@@ -37,74 +36,97 @@ const isSameAt = (index: number, a: Node, b: Node): boolean => {
   return !first || !second || isSame(first, second);
 };
 
+function guardsHold(rule: Rule, bindings: Bindings, viewer: Viewer, { observer }: Editor): boolean {
+  for (const guard of rule.when ?? []) {
+    if (holds(guard, bindings, viewer)) continue;
+    observer.missed?.(rule, viewer.at, `not shown: ${describeGuard(guard)}`);
+    return false;
+  }
+  return true;
+}
+
 export class RuleSet {
-  private readonly index = new PatternIndex<Rule>();
+  private readonly index: PatternIndex<Rule>;
   private readonly hasAddressRules: boolean;
+  private readonly hasPairRules: boolean;
+  private readonly hasClampRules: boolean;
+  private readonly concerns = perOpcode((opcode) => this.mayMatch(opcode));
 
   constructor(rules: readonly Rule[]) {
-    for (const rule of rules) this.index.add(rule.from, rule);
+    this.index = new PatternIndex(rules, ({ from }) => from);
     this.hasAddressRules = this.index.has(i.globalAddress.at(0));
+    this.hasPairRules = this.index.has(i.pair.at(0));
+    this.hasClampRules = rules.some(({ from }) => isA(from, clamp));
   }
 
   /** Visits each instruction after those that it reads, the new ones among them. */
   run(editor: Editor): void {
-    if (editor.analysis.hasWholeWaveCode) return;
+    const { analysis } = editor;
+    if (analysis.hasWholeWaveCode) return;
     let budget = MOST_REWRITES_EACH * (editor.fn.values.length + 1);
-    editor.analysis.walk((instruction) => {
-      const isRewritten = this.rewrite(instruction, editor);
+    analysis.walk((instruction) => {
+      const { opcode } = instruction;
+      // Between generic instructions, llc has selected only what it needs exactly as it is.
+      if (!this.concerns(opcode) || instruction.isOpaque || opcode.isGeneric !== analysis.isGeneric) return;
+      if (opcode.name === 'COPY' && !((instruction.reads | instruction.writes) & SCC)) return;
+      const isRewritten = this.rewrite(new Viewer(analysis, instruction), editor);
       if (isRewritten && --budget < 0) throw new Error('the rules keep rewriting their own results');
     });
   }
 
-  private rewrite(instruction: Instruction, editor: Editor): boolean {
-    // Between generic instructions, llc has selected only what it needs exactly as it is.
-    if (instruction.isOpaque || instruction.opcode.isGeneric !== editor.analysis.isGeneric) return false;
-    const viewer = new Viewer(editor.analysis, instruction);
-    for (const root of this.rootsOf(instruction, viewer))
-      for (const { item: rule, variant } of this.index.candidates(root.node, viewer)) {
-        const bindings = match(variant, root.node, viewer);
-        if (bindings && this.apply(rule, bindings, root, viewer, editor)) return true;
-      }
+  private wants(pattern: Expression | undefined): boolean {
+    return pattern?.kind === 'node' && this.index.has(pattern.operation);
+  }
+
+  /** Whether some rule could match an instruction with the opcode. */
+  private mayMatch(opcode: Opcode): boolean {
+    if (opcode.is.loads || opcode.is.stores) return this.hasAddressRules;
+    if (opcode.name === 'REG_SEQUENCE') return this.hasPairRules;
+    if (opcode.isGeneric || opcode.name === 'COPY') return true;
+    const form = machineForm(opcode);
+    const outputs = [form?.results[0], form?.condition, laneMaskForm(opcode)?.results[0]];
+    return outputs.some((output) => this.wants(output)) || (this.hasClampRules && form?.hasFloatResult === true);
+  }
+
+  /** Tries the rules on the views of the instruction's results. */
+  private rewrite(viewer: Viewer, editor: Editor): boolean {
+    const { at } = viewer;
+    const { opcode } = at;
+    if (opcode.is.loads || opcode.is.stores) return this.tryRules(viewAddress(at, viewer), ADDRESS, viewer, editor);
+    const result = at.result();
+    if (opcode.name === 'REG_SEQUENCE')
+      return result?.bits === 64 && this.tryRules(viewer.as(slice(result, 0, 64), i.pair.at(0)), 0, viewer, editor);
+    const form = viewer.formOf(at, false);
+    if (!form) return false;
+    const maskForm = form.unit === 'scalar' ? viewer.formOf(at, true) : form;
+    if (
+      maskForm !== form &&
+      this.wants(maskForm?.results[0]) &&
+      this.tryRules(viewer.view(at, 0, true), 0, viewer, editor)
+    )
+      return true;
+    const isWanted = at.fieldAt(form.clamp) === 0 ? this.wants(form.results[0]) : this.hasClampRules;
+    if (isWanted && this.tryRules(viewer.view(at, 0), 0, viewer, editor)) return true;
+    const isTest = at.writes === SCC && !result?.useCount && this.wants(form.condition);
+    return isTest && this.tryRules(viewer.view(at, CONDITION), CONDITION, viewer, editor);
+  }
+
+  private tryRules(root: Expression | undefined, position: number, viewer: Viewer, editor: Editor): boolean {
+    if (root?.kind !== 'node') return false;
+    for (const { item: rule, variant } of this.index.candidates(root, viewer)) {
+      const bindings = match(variant, root, viewer);
+      if (
+        bindings &&
+        guardsHold(rule, bindings, viewer, editor) &&
+        this.apply(rule, bindings, root, position, viewer, editor)
+      )
+        return true;
+    }
     return false;
   }
 
-  /** The views of the instruction's results that some rule could match. */
-  private rootsOf(instruction: Instruction, viewer: Viewer): Root[] {
-    const roots: Root[] = [];
-    const add = (node: Expression | undefined, position: number): void => {
-      if (node?.kind === 'node') roots.push({ node, position });
-    };
-    const { opcode } = instruction;
-    if (opcode.has('loads') || opcode.has('stores')) {
-      if (this.hasAddressRules) add(viewAddress(instruction, viewer), ADDRESS);
-      return roots;
-    }
-    const result = instruction.result();
-    if (opcode.name === 'REG_SEQUENCE' && result?.bits === 64 && this.index.has(i.pair.at(0)))
-      add(viewer.as(slice(result, 0, 64), i.pair.at(0)), 0);
-    const form = viewer.formOf(instruction, false);
-    if (!form) return roots;
-    const isWanted = (pattern: Expression | undefined): boolean =>
-      pattern?.kind === 'node' && this.index.has(pattern.operation);
-    const maskForm = form.unit === 'scalar' ? viewer.formOf(instruction, true) : form;
-    if (maskForm !== form && isWanted(maskForm?.results[0])) add(viewer.view(instruction, 0, true), 0);
-    if (
-      isWanted(form.results[0]) ||
-      (instruction.field('clamp') === 1 && result && this.index.has(clamp.at(result.bits)))
-    )
-      add(viewer.view(instruction, 0), 0);
-    if (instruction.writes === SCC && !result?.useCount && isWanted(form.condition))
-      add(viewer.view(instruction, CONDITION), CONDITION);
-    return roots;
-  }
-
-  private apply(rule: Rule, bindings: Bindings, { node, position }: Root, viewer: Viewer, editor: Editor): boolean {
+  private apply(rule: Rule, bindings: Bindings, node: Node, position: number, viewer: Viewer, editor: Editor): boolean {
     const { at } = viewer;
-    const failed = rule.when?.find((guard) => !holds(guard, bindings, viewer));
-    if (failed) {
-      editor.observer.missed?.(rule, at, `not shown: ${describeGuard(failed)}`);
-      return false;
-    }
     const expression = viewer.instantiate(rule.to, bindings);
     // Only a changed offset or scale is progress where the cost may stay the same.
     if (

@@ -6,9 +6,8 @@ import { flagBits } from '../../ir/instruction.js';
 import * as f from '../../meaning/float.js';
 import * as x from '../../meaning/float-functions.js';
 import { select } from '../../meaning/integer.js';
-import { compile, type Expression } from '../../meaning/operation.js';
+import { type Bindings, compile, type Expression } from '../../meaning/operation.js';
 import { type Guard, MODE_SETTINGS } from '../../rules/rule.js';
-import type { Bindings } from './matcher.js';
 
 /** Before gfx9 these hand a denormal on whatever the mode says. */
 const CHOOSERS = new Set([f.fmin, f.fmax, f.fmin3, f.fmax3, f.fmed3]);
@@ -73,8 +72,8 @@ export function holds(guard: Guard, bindings: Bindings, viewer: Viewer): boolean
         viewer.formOf(at, false)?.hasFloatResult;
       const bank = isVectorFloat ? 'vgpr' : at.result()?.bank;
       return guard.bank === 'scalar'
-        ? bank === 'sgpr' && !at.opcode.has('valu')
-        : bank === 'vgpr' || bank === 'vcc' || at.opcode.has('valu');
+        ? bank === 'sgpr' && !at.opcode.is.valu
+        : bank === 'vgpr' || bank === 'vcc' || at.opcode.is.valu;
     }
     case 'level':
       return analysis.isGeneric === (guard.level === 'generic');

@@ -1,15 +1,12 @@
 /** Matches patterns against expressions. Rules and the selector's forms both use it. */
 import { pair } from '../../meaning/integer.js';
-import { type Expression, isSame, type Node, type Operation, type Slice } from '../../meaning/operation.js';
+import { Bindings, type Expression, isSame, type Node, type Operation, type Slice } from '../../meaning/operation.js';
 
 /** A pattern with a fixed order of sources. */
 export interface Variant {
   readonly pattern: Expression;
   readonly args: readonly Variant[];
 }
-
-/** What a match found for each variable and each node of the pattern. */
-export type Bindings = Map<Expression, Expression>;
 
 export interface Expander {
   as(expression: Expression, operation: Operation): Node | undefined;
@@ -25,26 +22,27 @@ export function variantsOf(pattern: Expression): Variant[] {
   return [...written, ...commuted].map((args) => ({ pattern, args }));
 }
 
-function matchInto(
-  { pattern, args }: Variant,
-  expression: Expression,
-  expander: Expander,
-  found: Expression[],
-): boolean {
+/** Pattern parts and their matches alternate here. Most matches fail, and then have allocated nothing. */
+const found: Expression[] = [];
+
+/** Takes and returns the length of `found`, or -1 where the match fails. */
+function matchInto({ pattern, args }: Variant, expression: Expression, expander: Expander, start: number): number {
+  let length = start;
+  let matched: Expression | undefined = expression;
   if (pattern.kind === 'node') {
     const node = expander.as(expression, pattern.operation);
-    if (!node) return false;
-    for (let index = 0; index < args.length; index++)
-      if (!matchInto(args[index] as Variant, node.args[index] as Expression, expander, found)) return false;
-    found.push(pattern, node);
-    return true;
-  }
-  if (pattern.kind !== 'variable') return isSame(pattern, expression);
-  if (pattern.isConstant && expression.kind !== 'constant') return false;
-  const earlier = found.indexOf(pattern);
-  if (earlier >= 0) return isSame(found[earlier + 1] as Expression, expression);
-  found.push(pattern, expression);
-  return true;
+    for (let index = 0; node && index < args.length && length >= 0; index++)
+      length = matchInto(args[index] as Variant, node.args[index] as Expression, expander, length);
+    matched = node;
+  } else if (pattern.kind !== 'variable') return isSame(pattern, expression) ? length : -1;
+  else if (pattern.isConstant && expression.kind !== 'constant') return -1;
+  else
+    for (let index = 0; index < length; index += 2)
+      if (found[index] === pattern) return isSame(found[index + 1] as Expression, expression) ? length : -1;
+  if (!matched || length < 0) return -1;
+  found[length] = pattern;
+  found[length + 1] = matched;
+  return length + 2;
 }
 
 /** A quick look at the root's sources, which rules most patterns out before anything is expanded. */
@@ -64,65 +62,84 @@ function mayMatch({ args }: Variant, expression: Expression): boolean {
 }
 
 export function match(variant: Variant, expression: Expression, expander: Expander): Bindings | undefined {
-  if (!mayMatch(variant, expression)) return undefined;
-  // Pattern parts and their matches alternate; most attempts fail before a map would pay for itself.
-  const found: Expression[] = [];
-  if (!matchInto(variant, expression, expander, found)) return undefined;
-  const bindings: Bindings = new Map();
-  for (let index = 0; index < found.length; index += 2)
-    bindings.set(found[index] as Expression, found[index + 1] as Expression);
-  return bindings;
+  const length = mayMatch(variant, expression) ? matchInto(variant, expression, expander, 0) : -1;
+  return length < 0 ? undefined : new Bindings(found.slice(0, length));
 }
 
-/** More than there are operations; five digits in this base fit a double. */
-const KINDS = 1000;
+/** What a source is, as far as choosing patterns goes: a constant, the result of an operation, or neither. */
+type SourceKind = 'constant' | Operation | undefined;
 
 /** Pairs, parts and widened constants are found in any source, whatever defines it. */
-function admits(pattern: Expression, source: Expression): boolean {
-  if (pattern.kind !== 'node')
-    return source.kind === 'constant' || (pattern.kind === 'variable' && !pattern.isConstant);
+function admits(pattern: Expression, source: SourceKind): boolean {
+  if (pattern.kind !== 'node') return source === 'constant' || (pattern.kind === 'variable' && !pattern.isConstant);
   const { operation } = pattern;
-  if (operation.family === pair || operation.partOffset !== undefined || source.kind === 'constant') return true;
-  return source.kind === 'node' && source.operation === operation;
+  return (
+    operation.family === pair || operation.partOffset !== undefined || source === 'constant' || source === operation
+  );
+}
+
+export interface Choice<Item> {
+  readonly item: Item;
+  readonly variant: Variant;
+}
+
+/** The variants that are left after a look at the first few sources. It grows as kinds of source turn up. */
+class Decision<Item> {
+  private readonly next = new Map<SourceKind, Decision<Item>>();
+  /** Whether any of the variants cares what defines the next source. */
+  readonly looksBehind: boolean;
+
+  constructor(
+    readonly choices: readonly Choice<Item>[],
+    private readonly position: number,
+  ) {
+    this.looksBehind = choices.some(({ variant }) => variant.args[position]?.pattern.kind === 'node');
+  }
+
+  after(source: SourceKind): Decision<Item> {
+    return this.next.get(source) ?? this.grow(source);
+  }
+
+  private grow(source: SourceKind): Decision<Item> {
+    const left = this.choices.filter(({ variant }) => admits((variant.args[this.position] as Variant).pattern, source));
+    const decision = new Decision(left, this.position + 1);
+    this.next.set(source, decision);
+    return decision;
+  }
 }
 
 /** Items with patterns, found by the operation at their root. */
 export class PatternIndex<Item> {
-  private readonly byShape = new Map<number, { item: Item; variant: Variant }[]>();
-  private readonly byRoot = new Map<Operation, { item: Item; variants: Variant[] }[]>();
+  private readonly byRoot = new Map<Operation, Decision<Item>>();
 
-  add(pattern: Node, item: Item): void {
-    const entries = this.byRoot.get(pattern.operation) ?? [];
-    entries.push({ item, variants: variantsOf(pattern) });
-    this.byRoot.set(pattern.operation, entries);
+  constructor(items: readonly Item[], patternOf: (item: Item) => Node, orders: 'all' | 'as written' = 'all') {
+    for (const item of items) {
+      const pattern = patternOf(item);
+      const added = variantsOf(pattern)
+        .slice(0, orders === 'all' ? undefined : 1)
+        .map((variant) => ({ item, variant }));
+      this.byRoot.set(pattern.operation, new Decision([...this.at(pattern.operation), ...added], 0));
+    }
   }
 
-  /** The variants that can match a node, going by what its sources are. The answer for each kind of node is kept. */
-  candidates(
-    node: Node,
-    viewer: { expand(slice: Slice): Expression | undefined },
-  ): readonly { item: Item; variant: Variant }[] {
-    const sources = node.args.map((arg) => (arg.kind === 'slice' && (viewer.expand(arg) ?? arg)) || arg);
-    let key = node.operation.id;
-    for (const source of sources)
-      key = key * KINDS + (source.kind === 'node' ? source.operation.id + 2 : Number(source.kind === 'constant'));
-    let found = this.byShape.get(key * 4 + sources.length - 1);
-    if (!found) {
-      found = this.at(node.operation).flatMap(({ item, variants }) =>
-        variants
-          .filter(({ args }) => args.every(({ pattern }, index) => admits(pattern, sources[index] as Expression)))
-          .map((variant) => ({ item, variant })),
-      );
-      this.byShape.set(key * 4 + sources.length - 1, found);
+  /** The variants that can match a node, going by what its sources are. */
+  candidates(node: Node, viewer: { operationOf(slice: Slice): Operation | undefined }): readonly Choice<Item>[] {
+    let decision = this.byRoot.get(node.operation);
+    for (let index = 0; decision?.choices.length && index < node.args.length; index++) {
+      const source = node.args[index] as Expression;
+      if (source.kind === 'constant') decision = decision.after('constant');
+      else if (source.kind === 'slice' && decision.looksBehind) decision = decision.after(viewer.operationOf(source));
+      else decision = decision.after(source.kind === 'node' ? source.operation : undefined);
     }
-    return found;
+    return decision?.choices ?? [];
   }
 
   has(operation: Operation): boolean {
     return this.byRoot.has(operation);
   }
 
-  at(operation: Operation): readonly { item: Item; variants: Variant[] }[] {
-    return this.byRoot.get(operation) ?? [];
+  /** In the order of the items, and for each with its written variant first. */
+  at(operation: Operation): readonly Choice<Item>[] {
+    return this.byRoot.get(operation)?.choices ?? [];
   }
 }

@@ -15,9 +15,9 @@ import {
 } from '../../ir/operand.js';
 import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../../meaning/forms/form.js';
 import type { Constant } from '../../meaning/operation.js';
-import { constant, type Expression } from '../../meaning/operation.js';
-import { acceptedImmediates, isInline, TYPE_BITS } from '../../target/immediates.js';
-import type { OperandShape } from '../../target/opcodes.js';
+import { constant, type Expression, node } from '../../meaning/operation.js';
+import { acceptedImmediates, bitsOfType, isInline } from '../../target/immediates.js';
+import { named, type OperandShape } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
 import { Cursor } from '../select/cursor.js';
 import { assign, operandOf } from '../select/registers.js';
@@ -26,7 +26,7 @@ import type { Editor } from './editor.js';
 import { replaceResult } from './replace.js';
 
 /** New operands by position. */
-export type Changes = Map<number, Operand>;
+export type Changes = readonly { readonly position: number; readonly operand: Operand }[];
 
 /** A packed source with one constant in both lanes can take it from the low half of an inline constant. */
 function splat(user: Instruction, position: number, { value }: Constant, target: Target): Changes | undefined {
@@ -43,10 +43,10 @@ function splat(user: Instruction, position: number, { value }: Constant, target:
   )
     return undefined;
   const bothFromLow = immediate(modifiers & ~(LOW_LANE_FROM_HIGH | HIGH_LANE_FROM_HIGH));
-  return new Map<number, Operand>([
-    [position, immediate(written)],
-    [user.opcode.indexOf(`${role}_modifiers`), bothFromLow],
-  ]);
+  return [
+    { position, operand: immediate(written) },
+    { position: user.opcode.indexOf(`${role}_modifiers`), operand: bothFromLow },
+  ];
 }
 
 /** The immediate that can stand for a register operand, judged by the operand's type. */
@@ -57,7 +57,8 @@ export function immediateChanges(
   kind: 'inline' | 'any',
 ): Changes | undefined {
   const { opcode } = user;
-  const [operand, shape] = [user.register(position), opcode.operands[position]];
+  const operand = user.register(position);
+  const shape = position < opcode.operands.length ? opcode.operands[position] : undefined;
   if (
     !operand ||
     !shape?.type ||
@@ -66,7 +67,7 @@ export function immediateChanges(
     acceptedImmediates(opcode, shape, target) === 'none'
   )
     return undefined;
-  const bits = TYPE_BITS[shape.type];
+  const bits = bitsOfType(shape.type);
   // op_sel makes a 16-bit source read the upper half.
   if (
     operand.bits < bits ||
@@ -77,28 +78,31 @@ export function immediateChanges(
   const leaf = resolveOperand(operand, bits, user);
   if (leaf.kind !== 'constant') return undefined;
   const value = immediateFor(leaf, shape.type, target);
-  if (isInline(value, shape.type, target)) return new Map([[position, immediate(value)]]);
+  if (isInline(value, shape.type, target)) return [{ position, operand: immediate(value) }];
   const asSplat = shape.type.startsWith('v2') ? splat(user, position, leaf, target) : undefined;
   return (
     asSplat ??
     (kind === 'any' && fitsImmediate(value, opcode, shape, target)
-      ? new Map([[position, immediate(value)]])
+      ? [{ position, operand: immediate(value) }]
       : undefined)
   );
 }
 
-/** Swaps the instruction for one with the changes, if the target can encode that. */
-export function applyChanges(user: Instruction, changes: Changes, editor: Editor): boolean {
-  const operands = user.operands.map((operand, position) => changes.get(position) ?? cloneOperand(operand));
+/** Swaps the instruction for one with the changes, if the target can encode that, and returns the new one. */
+export function applyChanges(user: Instruction, changes: Changes, editor: Editor): Instruction | undefined {
+  const operands = user.operands.map(cloneOperand);
+  for (const { position, operand } of changes) operands[position] = operand;
   const isAlu = user.opcode.unit === 'valu' || user.opcode.unit === 'salu';
-  if (isAlu && !withinSourceLimits(user.opcode, operands, editor.fn.target)) return false;
-  for (const operand of changes.values()) if (operand.kind === 'virtual') editor.extend(operand.value);
-  editor.replace(user, user.withOperands(operands));
-  return true;
+  if (isAlu && !withinSourceLimits(user.opcode, operands, editor.fn.target)) return undefined;
+  for (const { operand } of changes) if (operand.kind === 'virtual') editor.extend(operand.value);
+  const changed = user.withOperands(operands);
+  editor.replace(user, changed);
+  return changed;
 }
 
 function registerChange(user: Instruction, position: number, leaf: Leaf, target: Target): Operand | undefined {
-  const [old, shape] = [user.register(position) as VirtualOperand, user.opcode.operands[position]];
+  const old = user.register(position) as VirtualOperand;
+  const shape = user.opcode.operands[position];
   if (leaf.kind !== 'slice' || leaf.value === old.value || old.suffix.startsWith('tied')) return undefined;
   const { value } = leaf;
   if (old.value.isGeneric)
@@ -125,31 +129,34 @@ export function reselect(user: Instruction, editor: Editor, prepare = (seen: Exp
 /** Forgets which registers hold the constant sources, so that the selector cannot go on reading them for free. */
 const withBareConstants = (expression: Expression): Expression =>
   expression.kind === 'node'
-    ? {
-        ...expression,
-        args: expression.args.map((arg) => (arg.kind === 'constant' ? constant(arg.value, arg.bits) : arg)),
-      }
+    ? node(
+        expression.operation,
+        expression.args.map((arg) => (arg.kind === 'constant' ? constant(arg.value, arg.bits) : arg)),
+      )
     : expression;
+
+export const isFloatMultiplyAdd = named(/^V_(FMAC?|MA[CD])_F/);
 
 function absorb(user: Instruction, value: Value, editor: Editor): boolean {
   const { target } = editor.fn;
   if (user.isOpaque || user.opcode.isPhi || user.opcode.unit === 'control') return false;
-  const changes: Changes = new Map();
+  const changes: Changes[number][] = [];
   let isComplete = true;
-  for (const [position, operand] of user.operands.entries()) {
-    if (operand.kind !== 'virtual' || operand.value !== value) continue;
+  for (let position = 0; position < user.operands.length; position++) {
+    const operand = user.register(position);
+    if (operand?.value !== value) continue;
     if (operand.flags & UNDEF || operand.bits === 0) return false;
     const leaf = resolveOperand(operand, operand.bits, user);
     const destination = user.opcode.name === 'COPY' ? user.result() : undefined;
     if (destination?.registerClass && !editor.analysis.isGeneric && (leaf.kind === 'constant' || leaf.value !== value))
       return editor.tryStep(() => assign(leaf, destination, Cursor.replacing(user, editor)));
     const register = registerChange(user, position, leaf, target);
-    const found = register ? [[position, register] as const] : immediateChanges(user, position, target, 'any');
-    for (const [changed, replacement] of found ?? []) changes.set(changed, replacement);
+    const found = register ? [{ position, operand: register }] : immediateChanges(user, position, target, 'any');
+    if (found) changes.push(...found);
     isComplete &&= found !== undefined;
   }
-  const isMultiplyAdd = /^V_(FMAC?|MA[CD])_F/.test(user.opcode.name);
-  const takesImmediate = [...changes.values()].some(({ kind }) => kind === 'immediate');
+  const isMultiplyAdd = isFloatMultiplyAdd(user.opcode);
+  const takesImmediate = changes.some(({ operand }) => operand.kind === 'immediate');
   if (isMultiplyAdd && takesImmediate && reselect(user, editor)) return true;
   if (isComplete && applyChanges(user, changes, editor)) return true;
   return reselect(user, editor, isMultiplyAdd && !target.has('vop3-literal') ? withBareConstants : undefined);
@@ -160,7 +167,7 @@ export const MOST_USERS = 16;
 /** Lets each user of a copied value read what lies behind the copy, where it can. Tells whether none is left. */
 export function forward(value: Value, editor: Editor): boolean {
   if (value.useCount > MOST_USERS) return false;
-  for (const user of new Set([...value.uses()].map(({ instruction }) => instruction))) {
+  for (const user of value.users()) {
     if (!user.block) continue;
     const before = value.useCount;
     editor.tryStep(() => absorb(user, value, editor) && value.useCount < before);
@@ -168,15 +175,13 @@ export function forward(value: Value, editor: Editor): boolean {
   return value.useCount === 0;
 }
 
-/** Lets the users of a whole-register copy read its source, where the source's class serves all that the copy's did. */
-export function renameUses(copied: Value, editor: Editor): void {
-  const source = copied.definition?.register(1)?.value;
-  if (!source?.registerClass?.within.has(copied.className) || copied.useCount > MOST_USERS) return;
-  editor.extend(source);
-  for (const user of new Set([...copied.uses()].map(({ instruction }) => instruction))) {
-    const renamed = (operand: Operand): Operand =>
-      operand.kind === 'virtual' && operand.value === copied ? use(source, operand.subregister) : cloneOperand(operand);
+/** Lets the users of a value read an equal one, where that one's class serves all that the value's did. */
+export function renameUses(old: Value, equal: Value, editor: Editor): void {
+  if (old.useCount === 0 || old.useCount > MOST_USERS || !equal.registerClass?.within.has(old.className)) return;
+  editor.extend(equal);
+  const renamed = (operand: Operand): Operand =>
+    operand.kind === 'virtual' && operand.value === old ? use(equal, operand.subregister) : cloneOperand(operand);
+  for (const user of old.users())
     if (!user.isOpaque && !user.opcode.isPhi && !user.opcode.isTerminator)
       editor.replace(user, user.withOperands(user.operands.map(renamed)));
-  }
 }

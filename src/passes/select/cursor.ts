@@ -2,10 +2,16 @@
 import { Viewer } from '../../analysis/view.js';
 import type { Block } from '../../ir/block.js';
 import { Instruction, type Region } from '../../ir/instruction.js';
-import { cloneOperand, DEAD, DEF, definition, IMPLICIT, type Operand, physical, type Value } from '../../ir/operand.js';
-import { type Opcode, opcodeNamed } from '../../target/opcodes.js';
+import { cloneOperand, DEAD, DEF, definition, IMPLICIT, type Operand, physical, Value } from '../../ir/operand.js';
+import { type Opcode, opcodeNamed, perOpcode } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
 import type { Editor } from '../rewrite/editor.js';
+
+const implicitOperands = perOpcode(({ writes, reads }) => [
+  // SCC is marked dead until a reader asks for it.
+  ...writes.map((name) => physical(name, IMPLICIT | DEF | (name === 'scc' ? DEAD : 0))),
+  ...reads.map((name) => physical(name, IMPLICIT)),
+]);
 
 export class Cursor {
   readonly target: Target;
@@ -24,7 +30,7 @@ export class Cursor {
   ) {
     this.target = editor.fn.target;
     this.viewer = new Viewer(editor.analysis, model);
-    const location = model.annotations.indexOf('debug-location');
+    const location = model.annotations ? model.annotations.indexOf('debug-location') : -1;
     this.annotations = location < 0 ? '' : model.annotations.slice(location);
   }
 
@@ -51,13 +57,11 @@ export class Cursor {
     flags = 0,
   ): Instruction {
     const shape = typeof opcode === 'string' ? opcodeNamed(opcode) : opcode;
-    const operands = [
-      ...results.map((result) => ('kind' in result ? result : definition(result))),
-      ...sources,
-      // SCC is marked dead until a reader asks for it.
-      ...shape.writes.map((name) => physical(name, IMPLICIT | DEF | (name === 'scc' ? DEAD : 0))),
-      ...shape.reads.map((name) => physical(name, IMPLICIT)),
-    ];
+    const implicit = implicitOperands(shape);
+    const operands: Operand[] = [];
+    for (const result of results) operands.push(result instanceof Value ? definition(result) : result);
+    for (const source of sources) operands.push(source);
+    for (const operand of implicit) operands.push(operand);
     for (const source of sources) if (source.kind === 'virtual') this.editor.extend(source.value);
     const instruction = new Instruction(shape, operands, results.length, flags);
     instruction.annotations = this.annotations;

@@ -1,11 +1,23 @@
 /** Turns expressions into generic instructions that llc can select, and into selected ones where it has none. */
+
 import type { Leaf } from '../../analysis/resolve.js';
 import { isUniform } from '../../analysis/uniformity.js';
 import { type Bank, immediate, type Operand, symbol, use } from '../../ir/operand.js';
+import { bindSlots } from '../../meaning/forms/form.js';
 import { type GenericForm, genericForms, ownForm } from '../../meaning/forms/generic.js';
 import * as i from '../../meaning/integer.js';
-import { type Expression, isA, isSame, type Node, node, type Slice, slice, someLeaf } from '../../meaning/operation.js';
-import { type Bindings, match, PatternIndex } from '../rewrite/matcher.js';
+import {
+  type Bindings,
+  type Expression,
+  isA,
+  isSame,
+  type Node,
+  node,
+  type Slice,
+  slice,
+  someLeaf,
+} from '../../meaning/operation.js';
+import { match, PatternIndex } from '../rewrite/matcher.js';
 import type { Cursor } from './cursor.js';
 import { asGeneric, newGeneric } from './generic-values.js';
 import { AS_GIVEN, Selector } from './selector.js';
@@ -13,11 +25,11 @@ import { AS_GIVEN, Selector } from './selector.js';
 let index: PatternIndex<GenericForm> | undefined;
 
 function writableForms(): PatternIndex<GenericForm> {
-  if (!index) {
-    index = new PatternIndex();
-    for (const form of genericForms())
-      if (form.resultTypes.length === 1 && form.results[0]?.kind === 'node') index.add(form.results[0], form);
-  }
+  index ??= new PatternIndex(
+    genericForms().filter(({ resultTypes, results }) => resultTypes.length === 1 && results[0]?.kind === 'node'),
+    ({ results }) => results[0] as Node,
+    'as written',
+  );
   return index;
 }
 
@@ -46,10 +58,10 @@ export class GenericSelector {
         return result !== undefined;
       });
     if (succeeds(() => this.computePart(expression, bank))) return result;
-    for (const { item: form, variants } of this.isForUs || isInRange(expression)
+    for (const { item: form, variant } of this.isForUs || isInRange(expression)
       ? writableForms().at(expression.operation)
       : []) {
-      const bindings = variants[0] && match(variants[0], expression, AS_GIVEN);
+      const bindings = match(variant, expression, AS_GIVEN);
       if (
         bindings &&
         this.isWritable(form, bank) &&
@@ -59,10 +71,7 @@ export class GenericSelector {
     }
     if (this.isForUs) {
       const form = ownForm(expression.operation);
-      const bindings = new Map(
-        form.slots.map(({ variable }, index) => [variable, expression.args[index] as Expression]),
-      );
-      return this.emitForm(form, bindings, bank, expression.flags);
+      return this.emitForm(form, bindSlots(form.slots, expression.args), bank, expression.flags);
     }
     return bank === 'vgpr' && expression.bits > 1 && succeeds(() => this.emitSelected(expression)) ? result : undefined;
   }

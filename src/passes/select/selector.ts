@@ -4,13 +4,15 @@ import { isLaneMask, type Leaf } from '../../analysis/resolve.js';
 import { conditionOf, isSccLive, sccWriter } from '../../analysis/scc.js';
 import { isUniform } from '../../analysis/uniformity.js';
 import { asWidened } from '../../analysis/view.js';
-import { type Instruction, SCC } from '../../ir/instruction.js';
+import type { Instruction } from '../../ir/instruction.js';
 import { DEAD, DEF, definition, EARLY_CLOBBER, immediate, KILLED, type Operand, physical } from '../../ir/operand.js';
+import { SCC } from '../../ir/physical.js';
 import { joinHalves } from '../../meaning/bits.js';
 import { clamp, fabs, fneg } from '../../meaning/float.js';
 import { ABSOLUTE, type Form, HIGH_LANE_FROM_HIGH, NEGATE, type Slot } from '../../meaning/forms/form.js';
 import * as i from '../../meaning/integer.js';
 import {
+  type Bindings,
   constant,
   type Expression,
   isA,
@@ -27,7 +29,7 @@ import type { Rule } from '../../rules/rule.js';
 import type { OperandShape } from '../../target/opcodes.js';
 import { SHORTEST_INSTRUCTION } from '../cost.js';
 import { holds } from '../rewrite/guards.js';
-import { type Bindings, type Expander, match, PatternIndex } from '../rewrite/matcher.js';
+import { type Expander, match, PatternIndex } from '../rewrite/matcher.js';
 import { type Candidate, candidatesFor } from './candidates.js';
 import type { Cursor } from './cursor.js';
 import { classWithin, inRegister, isScalarLeaf, joinWords, operandIn, operandOf, whole } from './registers.js';
@@ -46,11 +48,8 @@ export const AS_GIVEN: Expander = {
         : undefined,
 };
 
-const expansions = new PatternIndex<Rule>();
-for (const rule of EXPANSIONS) expansions.add(rule.from, rule);
-
-const negations = new PatternIndex<Rule>();
-for (const rule of NEGATIONS) negations.add(rule.from, rule);
+const expansions = new PatternIndex(EXPANSIONS, ({ from }) => from, 'as written');
+const negations = new PatternIndex(NEGATIONS, ({ from }) => from);
 
 export class Selector {
   /** What has been computed at this cursor, so that an expression used twice is emitted once. */
@@ -80,13 +79,11 @@ export class Selector {
   /** A negated comparison as the opposite one, where the comparison has no other use or only sets SCC. */
   private computeOpposite(node: Node, unit: 'scalar' | 'vector'): Leaf | undefined {
     const { viewer } = this.cursor;
+    if (!negations.has(node.operation)) return undefined;
     const inner = node.args.find(({ kind }) => kind !== 'constant');
-    if (!negations.has(node.operation) || (inner?.kind === 'slice' && inner.value.useCount > 0)) return undefined;
-    for (const { item: rule, variants } of negations.at(node.operation)) {
-      const bindings = variants.reduce<Bindings | undefined>(
-        (found, variant) => found ?? match(variant, node, viewer),
-        undefined,
-      );
+    if (inner?.kind === 'slice' && inner.value.useCount > 0) return undefined;
+    for (const { item: rule, variant } of negations.candidates(node, viewer)) {
+      const bindings = match(variant, node, viewer);
       if (bindings) return this.cheapest([() => this.compute(viewer.instantiate(rule.to, bindings), unit)]);
     }
     return undefined;
@@ -172,7 +169,7 @@ export class Selector {
       if ((each.reads | each.writes) & SCC && each.operands.some(endsScc))
         each = this.cursor.revise(each, (operand) =>
           operand.kind === 'physical' && endsScc(operand)
-            ? { ...operand, flags: operand.flags & ~(DEAD | KILLED) }
+            ? physical(operand.name, operand.flags & ~(DEAD | KILLED), operand.suffix)
             : undefined,
         );
     return true;
@@ -222,7 +219,7 @@ export class Selector {
         size ||= ownSize;
         ways.push(() => this.emitForm(candidate, bindings, clamped !== undefined));
         // The order of the sources matters only where the second cannot be a constant or an SGPR.
-        if (form.opcode.has('vop3') || form.unit === 'scalar') break;
+        if (form.opcode.is.vop3 || form.unit === 'scalar') break;
       }
     }
     return ways;
@@ -230,19 +227,26 @@ export class Selector {
 
   private isUsable({ opcode, unit, slots }: Form, wanted: 'scalar' | 'vector'): boolean {
     const isMaskLogic = slots.every(({ variable, source }) => variable.bits === 1 && source !== 'scc');
-    return (unit === wanted || isMaskLogic) && (opcode.has('stable') || this.cursor.editor.analysis.isCurrentDialect);
+    return (unit === wanted || isMaskLogic) && (opcode.is.stable || this.cursor.editor.analysis.isCurrentDialect);
   }
 
   private expansionsOf(node: Node, unit: 'scalar' | 'vector'): (() => Leaf | undefined)[] {
     const { viewer } = this.cursor;
-    return expansions.at(node.operation).flatMap(({ item: rule, variants: [written] }) => {
-      const bindings = written && !this.expanding.has(rule) ? match(written, node, AS_GIVEN) : undefined;
+    return expansions.at(node.operation).flatMap(({ item: rule, variant }) => {
+      const bindings = this.expanding.has(rule) ? undefined : match(variant, node, AS_GIVEN);
       if (!bindings || !rule.when?.every((guard) => holds(guard, bindings, viewer))) return [];
       return () => {
         // Sources are computed first, so that an expansion that names one twice, or is needed again inside it, works.
-        for (const [pattern, source] of bindings)
-          if (pattern.kind === 'variable' && source.kind === 'node' && source.bits > 1 && !isA(source, i.pair))
-            bindings.set(pattern, this.compute(source, unit === 'scalar' ? unit : 'either') ?? source);
+        const { pairs } = bindings;
+        for (const [index, source] of pairs.entries())
+          if (
+            index % 2 &&
+            pairs[index - 1]?.kind === 'variable' &&
+            source.kind === 'node' &&
+            source.bits > 1 &&
+            !isA(source, i.pair)
+          )
+            pairs[index] = this.compute(source, unit === 'scalar' ? unit : 'either') ?? source;
         this.expanding.add(rule);
         const result = this.compute(viewer.instantiate(rule.to, bindings), unit);
         this.expanding.delete(rule);
@@ -285,7 +289,7 @@ export class Selector {
 
   /** Takes negation and absolute value off a source whose modifiers can do them. */
   private peel(expression: Expression, { modifiers, isFloat }: Slot, form: Form): [Expression, number] {
-    if (form.opcode.has('packed')) return [expression, HIGH_LANE_FROM_HIGH];
+    if (form.opcode.is.packed) return [expression, HIGH_LANE_FROM_HIGH];
     let [source, bits] = [expression, 0];
     // v_div_scale has the bits of the absolute-value modifiers in use for its second result.
     const takesAbsolute = form.opcode.defs === 1;

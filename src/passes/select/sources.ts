@@ -4,7 +4,7 @@ import { fitsClass, fitsImmediate, withinSourceLimits } from '../../ir/legality.
 import { immediate, type Operand, use, Value } from '../../ir/operand.js';
 import { signedValue } from '../../meaning/bits.js';
 import type { Constant } from '../../meaning/operation.js';
-import { type Immediate, isInline, signedImmediate, TYPE_BITS } from '../../target/immediates.js';
+import { bitsOfType, type Immediate, isInline, signedImmediate } from '../../target/immediates.js';
 import type { Opcode, OperandShape, OperandType } from '../../target/opcodes.js';
 import type { RegisterClass } from '../../target/registers.js';
 import type { Target } from '../../target/target.js';
@@ -22,10 +22,10 @@ const PRICES = { inline: 0, inPlace: 0, literal: 1, existingCopy: 2, freeCopy: 3
 
 /** How MIR writes a constant for an operand of the type. An operand that is wider ignores the extra bits. */
 export function immediateFor({ value, bits }: Constant, type: OperandType, target: Target): Immediate {
-  const signed = signedImmediate(signedValue(value, bits), TYPE_BITS[type]);
+  const signed = signedImmediate(signedValue(value, bits), bitsOfType(type));
   // llc writes 16-bit floats without a sign.
   if (type === 'f16' || type === 'bf16') return signed >= -16 ? signed : Number(signed) & 0xffff;
-  return bits === 16 && TYPE_BITS[type] > 16 && !isInline(signed, type, target) ? Number(value) : signed;
+  return bits === 16 && bitsOfType(type) > 16 && !isInline(signed, type, target) ? Number(value) : signed;
 }
 
 const standIns: Record<string, Operand[]> = { sgpr: [], vgpr: [] };
