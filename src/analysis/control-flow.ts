@@ -88,7 +88,7 @@ function findDominators(order: Block[]): void {
   }
   const sizes = order.map(() => 1);
   for (let position = order.length - 1; position > 0; position--)
-    (sizes[(order[position]?.dominator as Block).order] as number) += sizes[position] as number;
+    (sizes[((order[position] as Block).dominator as Block).order] as number) += sizes[position] as number;
   // While the tree is numbered, `treeEnd` is the next free number under a block.
   for (const block of order) {
     block.treeStart = block.dominator?.treeEnd ?? 0;

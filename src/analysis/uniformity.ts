@@ -6,8 +6,10 @@ import type { Viewer } from './view.js';
 const DEEPEST_MASK_LOGIC = 4;
 
 export function isUniform(expression: Expression, viewer: Viewer, depth = 0): boolean {
-  if (expression.kind === 'node')
-    return !expression.operation.usesLane && expression.args.every((arg) => isUniform(arg, viewer, depth));
+  if (expression.kind === 'node') {
+    for (const arg of expression.args) if (!isUniform(arg, viewer, depth)) return false;
+    return !expression.operation.usesLane;
+  }
   if (expression.kind !== 'slice') return expression.kind === 'constant';
   const { value } = expression;
   if (expression.bits > 1 || !isLaneMask(value)) return value.bank === 'sgpr' || value.bank === 'scc';

@@ -27,8 +27,8 @@ const simple = (count: number, isVector: boolean): Footprint => footprint(count,
 const NOTHING = simple(0, false);
 const MEMORY_ACCESS = footprint(1, 8, 1, false);
 
-/** No vector instruction costs less. */
-export const SHORTEST_INSTRUCTION = simple(1, true).cost;
+/** No instruction that leaves code costs less. */
+export const CHEAPEST_INSTRUCTION = simple(1, false).cost;
 
 /** Generic opcodes that llc folds into their users or drops. */
 const FREE_GENERIC =
@@ -126,4 +126,10 @@ export function footprintOf(instruction: Instruction, target: Target): Footprint
   if (instruction.opcode.isGeneric) return genericFootprint(instruction);
   instruction.footprint ??= selectedFootprint(instruction, target);
   return instruction.footprint;
+}
+
+/** No instruction with the ALU opcode costs less. */
+export function leastCostOf(opcode: Opcode, target: Target): number {
+  const { hasShortForm, footprints } = aluFootprintsOn(opcode, target);
+  return (footprints[hasShortForm ? 2 : 0] as Footprint).cost;
 }

@@ -322,7 +322,7 @@ function ssaFault(instruction: Instruction, block: Block): Body['notSsa'] {
 }
 
 export function readBody(source: Source, lines: Span, fn: MachineFunction, mostInstructions: number): Body {
-  const reader = new BodyReader(new Scanner(source, lines.start), fn, mostInstructions);
+  const reader = new BodyReader(new Scanner(source, lines), fn, mostInstructions);
   reader.read(lines.end);
   return {
     preamble: { start: lines.start, end: reader.preambleEnd },

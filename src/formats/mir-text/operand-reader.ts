@@ -26,7 +26,6 @@ const COLON = code(':');
 const MINUS = code('-');
 const OPEN = code('(');
 const SLASH = code('/');
-const COMMA = code(',');
 const KILLED_INITIAL = code('k');
 const UNDERSCORE = code('_');
 
@@ -34,7 +33,7 @@ const FLAG_WORDS = [
   ...REGISTER_FLAGS.map((word, index) => ({ word, bits: 1 << index })),
   { word: 'implicit-def', bits: IMPLICIT | DEF },
 ];
-const FLAGS_BY_INITIAL = Array.from({ length: 128 }, (_, initial) =>
+const FLAGS_BY_INITIAL = Array.from({ length: 256 }, (_, initial) =>
   FLAG_WORDS.filter(({ word }) => code(word) === initial),
 );
 
@@ -103,26 +102,22 @@ export class OperandReader {
 
   private recurringOperand(): Operand {
     const { scanner } = this;
-    const start = scanner.at;
-    scanner.skipPlainText();
-    const { at: end, hash } = scanner;
-    const isWhole = scanner.peek() === COMMA || scanner.isAtLineEnd;
-    const known = isWhole ? recurring.get(scanner.text, start, end, hash) : undefined;
+    const known = scanner.recall(recurring);
     if (known) return known;
-    scanner.at = start;
+    const start = scanner.at;
     const operand = this.register(0) ?? this.symbol();
-    const isShared = isWhole && scanner.at === end && operand.kind !== 'virtual';
-    return isShared ? recurring.set(scanner.text.slice(start, end), hash, operand) : operand;
+    if (operand.kind !== 'virtual') scanner.remember(recurring, start, operand);
+    return operand;
   }
 
   private flags(): number {
     const { scanner } = this;
     let flags = 0;
-    for (let index = 0, words = FLAGS_BY_INITIAL[scanner.peek() & 127] as typeof FLAG_WORDS; index < words.length; ) {
+    for (let index = 0, words = FLAGS_BY_INITIAL[scanner.peek()] as typeof FLAG_WORDS; index < words.length; ) {
       const { word, bits } = words[index++] as (typeof FLAG_WORDS)[number];
       if (isWordCharacter(scanner.peek(word.length)) || !scanner.take(word)) continue;
       flags |= bits;
-      words = FLAGS_BY_INITIAL[scanner.skipBlanks() & 127] as typeof FLAG_WORDS;
+      words = FLAGS_BY_INITIAL[scanner.skipBlanks()] as typeof FLAG_WORDS;
       index = 0;
     }
     return flags;

@@ -1,44 +1,46 @@
 /** The virtual registers that a function's YAML keys name. Their list is a third of a typical module. */
 import type { MachineFunction } from '../../ir/function.js';
 import { Source } from '../source.js';
-import { code, isDigit, isWordCharacter, Scanner } from './scanner.js';
+import { code, isWordCharacter, Scanner } from './scanner.js';
 
-const [QUOTE, DOUBLE_QUOTE, SPACE, TAB] = ["'", '"', ' ', '\t'].map(code);
+const QUOTE = code("'");
+const DOUBLE_QUOTE = code('"');
+const SPACE = code(' ');
+const TAB = code('\t');
+const COLON = code(':');
 const LONGEST_NUMBER = 9;
 
 const isQuote = (character: number): boolean => character === QUOTE || character === DOUBLE_QUOTE;
 
-/** Whether the colon ends the key, which may be in quotes. */
-function endsKey(yaml: string, colon: number, key: string): boolean {
-  let end = colon;
-  while (end > 0 && (yaml.charCodeAt(end - 1) === SPACE || yaml.charCodeAt(end - 1) === TAB)) end--;
-  if (end > 0 && isQuote(yaml.charCodeAt(end - 1))) end--;
-  const start = end - key.length;
-  if (start < 0) return false;
-  for (let index = 0; index < key.length; index++)
-    if (yaml.charCodeAt(start + index) !== key.charCodeAt(index)) return false;
-  return start === 0 || !isWordCharacter(yaml.charCodeAt(start - 1));
+/** Whether the colon that the scanner stands at ends the key, which may be in quotes. */
+function followsKey(scanner: Scanner, key: string): boolean {
+  let back = 1;
+  while (back < scanner.at && (scanner.peek(-back) === SPACE || scanner.peek(-back) === TAB)) back++;
+  if (back < scanner.at && isQuote(scanner.peek(-back))) back++;
+  if (back + key.length > scanner.at + 1) return false;
+  for (let index = key.length - 1; index >= 0; index--) if (scanner.peek(-back++) !== key.charCodeAt(index)) return false;
+  return back > scanner.at || !isWordCharacter(scanner.peek(-back));
 }
 
 function readId(scanner: Scanner): number | string {
   const start = scanner.at;
   const number = scanner.digits();
-  if (isDigit(scanner.peek(-1)) && !isWordCharacter(scanner.peek()) && scanner.at - start <= LONGEST_NUMBER)
-    return number;
+  if (scanner.at > start && !isWordCharacter(scanner.peek()) && scanner.at - start <= LONGEST_NUMBER) return number;
   scanner.at = start;
   return scanner.word();
 }
 
 /** Gives the values of a `registers:` list their classes. */
 export function declareRegisters(yaml: string, fn: MachineFunction): void {
-  const scanner = new Scanner(new Source(yaml), 0);
+  const scanner = new Scanner(new Source(yaml));
   // An entry's keys may come in any order, so both are collected before the entry ends.
   let id: number | string = '';
   let className = '';
-  for (let colon = yaml.indexOf(':'); colon >= 0; colon = yaml.indexOf(':', colon + 1)) {
-    const isId = endsKey(yaml, colon, 'id');
-    if (!isId && !endsKey(yaml, colon, 'class')) continue;
-    scanner.at = colon + 1;
+  while (scanner.skipTo(COLON)) {
+    const isId = followsKey(scanner, 'id');
+    const isWanted = isId || followsKey(scanner, 'class');
+    scanner.at++;
+    if (!isWanted) continue;
     if (isQuote(scanner.skipBlanks())) scanner.at++;
     if (isId) id = readId(scanner);
     else className = scanner.word();
@@ -52,10 +54,6 @@ export function declareRegisters(yaml: string, fn: MachineFunction): void {
 
 /** Marks the values that the YAML refers to, as in `virtual-reg: '%3'`. */
 export function pinRegisters(yaml: string, fn: MachineFunction): void {
-  const scanner = new Scanner(new Source(yaml), 0);
-  for (let percent = yaml.indexOf('%', 1); percent >= 0; percent = yaml.indexOf('%', percent + 1)) {
-    scanner.at = percent + 1;
-    const id = readId(scanner);
-    if (id !== '' && isQuote(yaml.charCodeAt(percent - 1)) && isQuote(scanner.peek())) fn.value(id).isPinned = true;
-  }
+  for (const [, name = ''] of yaml.includes('%') ? yaml.matchAll(/['"]%([\w-]+)['"]/g) : [])
+    fn.value(name.length <= LONGEST_NUMBER && /^\d+$/.test(name) ? Number(name) : name).isPinned = true;
 }

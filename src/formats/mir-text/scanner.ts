@@ -1,4 +1,5 @@
 /** A cursor over the lines of a function's body. */
+import type { Span } from './documents.js';
 import { type InputError, quote } from '../../errors.js';
 import { hashWith, intern } from '../../intern.js';
 import type { Source } from '../source.js';
@@ -11,45 +12,78 @@ const BLANK = 2;
 /** What can open, close or end something. */
 const DELIMITER = 4;
 
-const CLASSES = Uint8Array.from({ length: 128 }, (_, each) => {
+/** Stands for every character past Latin-1. Like a delimiter, it ends the text that is looked up by its bytes. */
+const FOREIGN = 0xff;
+
+const CLASSES = Uint8Array.from({ length: 256 }, (_, each) => {
   const character = String.fromCharCode(each);
-  const tests = [/[\w$-]/, /[ \t\r]/, /[\n;,:{}()<>"`/]/];
+  const tests = [/[\w$-]/, /[ \t\r]/, /[\n;,:{}()<>"`/\xff]/];
   return tests.reduce((classes, test, bit) => classes | (Number(test.test(character)) << bit), 0);
 });
 
-const hasClass = (character: number, wanted: number): boolean =>
-  character < 128 && ((CLASSES[character] as number) & wanted) !== 0;
+const hasClass = (byte: number, wanted: number): boolean => ((CLASSES[byte] as number) & wanted) !== 0;
 
 export const isDigit = (character: number): boolean => character >= 48 && character <= 57;
 export const isWordCharacter = (character: number): boolean => hasClass(character, WORD);
 
 const NEWLINE = code('\n');
 const SEMICOLON = code(';');
+const COMMA = code(',');
 const words = new SpanCache<string>();
 
-export class Scanner {
-  /** The hash of the text that was last skipped by `skipPlainText`. */
-  hash = 0;
+/** How far `peek` may look past the end. */
+const PADDING = 32;
+const sharedBytes = new Uint8Array(1 << 20);
 
+/** A byte for each character, which is read three times as fast as the string. Line breaks follow the end. */
+function bytesOf(text: string): Uint8Array {
+  const bytes = text.length + PADDING <= sharedBytes.length ? sharedBytes : new Uint8Array(text.length + PADDING);
+  Buffer.from(bytes.buffer).write(text.replace(/[\u0100-\uffff]/g, String.fromCharCode(FOREIGN)), 'latin1');
+  return bytes.fill(NEWLINE, text.length, text.length + PADDING);
+}
+
+/** Only the newest scanner may be used, since they share their memory. */
+export class Scanner {
   readonly text: string;
+  /** The offset in the source. */
+  at: number;
+  private readonly start: number;
+  private readonly end: number;
+  private readonly bytes: Uint8Array;
 
   constructor(
     readonly source: Source,
-    public at: number,
+    { start, end }: Span = { start: 0, end: source.text.length },
   ) {
     this.text = source.text;
+    this.at = this.start = start;
+    this.end = end;
+    this.bytes = bytesOf(source.text.slice(start, end));
   }
 
-  /** The next character's code; the end of the text reads as a line break. */
+  /** The next character's code; the end of the span reads as a line break. */
   peek(ahead = 0): number {
-    return this.at + ahead < this.text.length ? this.text.charCodeAt(this.at + ahead) : NEWLINE;
+    return this.bytes[this.at - this.start + ahead] as number;
   }
 
   /** Returns the character that it stops at. */
   skipBlanks(): number {
-    let next = this.peek();
-    for (; next <= 32 && hasClass(next, BLANK); next = this.peek()) this.at++;
+    const { bytes, start } = this;
+    let index = this.at - start;
+    let next = bytes[index] as number;
+    while (next <= 32 && hasClass(next, BLANK)) next = bytes[++index] as number;
+    this.at = start + index;
     return next;
+  }
+
+  /** Moves to the next such character, and tells whether there is one. */
+  skipTo(character: number): boolean {
+    const { bytes, start } = this;
+    const end = this.end - start;
+    let index = this.at - start;
+    while (index < end && bytes[index] !== character) index++;
+    this.at = start + index;
+    return index < end;
   }
 
   /** Whether only a comment, if anything, is left on the line. */
@@ -67,42 +101,53 @@ export class Scanner {
 
   /** Reads a word, which comes back interned. */
   word(): string {
-    const { text, at: start } = this;
-    let end = start;
+    const { bytes, start } = this;
+    const first = this.at - start;
+    let end = first;
     let hash = 0;
-    for (; end < text.length; end++) {
-      const next = text.charCodeAt(end);
-      if (!isWordCharacter(next)) break;
-      hash = hashWith(hash, next);
-    }
-    this.at = end;
-    const known = words.get(text, start, end, hash);
-    if (known !== undefined) return known;
-    const word = intern(text.slice(start, end));
-    return words.set(word, hash, word);
+    for (let next = bytes[end] as number; isWordCharacter(next); next = bytes[++end] as number) hash = hashWith(hash, next);
+    this.at = start + end;
+    return words.get(bytes, first, end, hash) ?? words.set(bytes, first, end, hash, intern(this.text.slice(start + first, this.at)));
   }
 
-  /** Moves to the next bracket, quote, separator or line end. */
-  skipPlainText(): void {
-    const { text } = this;
-    let { at } = this;
+  /** Reads the plain text up to a comma or the line's end through a cache, if it is in there. */
+  recall<Entry>(cache: SpanCache<Entry>): Entry | undefined {
+    const { bytes, start } = this;
+    const first = this.at - start;
+    let end = first;
     let hash = 0;
-    for (; at < text.length; at++) {
-      const next = text.charCodeAt(at);
-      if (hasClass(next, DELIMITER)) break;
-      hash = hashWith(hash, next);
+    let next = bytes[end] as number;
+    for (; !hasClass(next, DELIMITER); next = bytes[++end] as number) hash = hashWith(hash, next);
+    const entry = next === COMMA || next === NEWLINE ? cache.get(bytes, first, end, hash) : undefined;
+    if (entry !== undefined) this.at = start + end;
+    return entry;
+  }
+
+  /** Tells the cache what the text from `offset` to here stands for, if `recall` would read just that. */
+  remember<Entry>(cache: SpanCache<Entry>, offset: number, entry: Entry): void {
+    const { bytes, start } = this;
+    let hash = 0;
+    for (let index = offset - start; index < this.at - start; index++) {
+      if (hasClass(bytes[index] as number, DELIMITER)) return;
+      hash = hashWith(hash, bytes[index] as number);
     }
-    this.at = at;
-    this.hash = hash;
+    cache.set(bytes, offset - start, this.at - start, hash, entry);
+  }
+
+  private skipPlainText(): void {
+    const { bytes, start } = this;
+    let index = this.at - start;
+    while (!hasClass(bytes[index] as number, DELIMITER)) index++;
+    this.at = start + index;
   }
 
   /** Reads digits. The result is exact up to 15 of them. */
   digits(): number {
+    const { bytes, start } = this;
+    let index = this.at - start;
     let value = 0;
-    for (let next = this.peek(); isDigit(next); next = this.peek()) {
-      value = value * 10 + next - 48;
-      this.at++;
-    }
+    for (let next = bytes[index] as number; isDigit(next); next = bytes[++index] as number) value = value * 10 + next - 48;
+    this.at = start + index;
     // A whole number that has been a double once would stay boxed.
     return value < 2 ** 30 ? value | 0 : value;
   }
@@ -111,7 +156,7 @@ export class Scanner {
   finishLine(): string {
     const next = this.skipBlanks();
     if (next === NEWLINE) {
-      if (this.at < this.text.length) this.at++;
+      if (this.at < this.end) this.at++;
       return '';
     }
     if (next !== SEMICOLON) throw this.expected('the end of the line');
@@ -128,8 +173,8 @@ export class Scanner {
     for (this.skipPlainText(); !this.isAtLineEnd; this.skipPlainText()) {
       const character = text.charAt(this.at);
       if (!open && stops.includes(character)) break;
-      if (character === '"' || character === '`') this.skipTo(character, 1);
-      else if (character === '/' && text.charAt(this.at + 1) === '*') this.skipTo('*/', 2);
+      if (character === '"' || character === '`') this.skipPast(character, 1);
+      else if (character === '/' && text.charAt(this.at + 1) === '*') this.skipPast('*/', 2);
       else if (character === '(' || character === '<') open = { at: this.at, outer: open };
       else if (character === ')' || character === '>') {
         if (!open || (text.charAt(open.at) === '(') !== (character === ')'))
@@ -153,7 +198,7 @@ export class Scanner {
     return inside.trim();
   }
 
-  private skipTo(closer: string, openerLength: number): void {
+  private skipPast(closer: string, openerLength: number): void {
     const start = this.at;
     for (this.at += openerLength; !this.text.startsWith(closer, this.at); this.at++)
       if (this.peek() === NEWLINE) throw this.error(`The closing ${closer} is missing on this line.`, start);

@@ -4,7 +4,7 @@ import { Source } from '../source.js';
 
 /** Splits text that the MIR reader has accepted at its top-level commas. */
 export function splitList(text: string): string[] {
-  const scanner = new Scanner(new Source(text), 0);
+  const scanner = new Scanner(new Source(text));
   const items: string[] = [];
   while (scanner.at < text.length) {
     items.push(scanner.balanced(',').trim());

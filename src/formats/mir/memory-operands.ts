@@ -41,7 +41,7 @@ export function memoryToJson(text: string): MemoryJson {
   const isPlain =
     text.length < LONGEST_STRUCTURED &&
     text.startsWith('(') &&
-    new Scanner(new Source(text), 0).parenthesized().length === text.length - 2;
+    new Scanner(new Source(text)).parenthesized().length === text.length - 2;
   const [head = '', ...options] = isPlain ? splitList(text.slice(1, -1)) : [];
   const [, flags = '', access, syncScope, orderings = '', type, unknownSize, pointer, sign, offset] =
     ACCESS.exec(head) ?? [];

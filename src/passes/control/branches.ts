@@ -75,7 +75,7 @@ function simplifyBranch({ instruction, condition, isInverted, vccCopy }: Branch,
       [tested, inverts] = [rest, inverts !== isA(inner, xor)];
     }
     const again = tested.kind === 'slice' && tested.value.bank !== 'scc' ? (viewer.expand(tested) ?? tested) : tested;
-    if (!isUniform(again, viewer) || !new Selector(cursor).replaceScc(again)) return false;
+    if (!isUniform(again, viewer) || !new Selector(cursor).scc.replace(again)) return false;
     cursor.emit(inverts ? 'S_CBRANCH_SCC0' : 'S_CBRANCH_SCC1', [], [instruction.operands[0] as Operand]);
     return true;
   });

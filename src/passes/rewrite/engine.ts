@@ -137,7 +137,7 @@ export class RuleSet {
       return false;
     return editor.attempt(rule, at, rule.shortensChain ? 'no-dearer' : 'cheaper', () => {
       if (position === ADDRESS) return expression.kind === 'node' && replaceAddress(at, expression, editor);
-      if (!replaceResult(at, position, { expression, flags: sharedFlags(bindings) }, editor)) return false;
+      if (!replaceResult(at, position, { expression, flags: sharedFlags(bindings), mustFuse: rule.to === rule.from }, editor)) return false;
       const result = at.result(position);
       if (result?.definition && movedOperand(result.definition)) editor.tryStep(() => forward(result, editor));
       return true;

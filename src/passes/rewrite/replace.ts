@@ -23,7 +23,7 @@ import type { Editor } from './editor.js';
 /** Makes the new instruction that gives `made` define `destination` in its place, which saves a copy. */
 function redirect(made: Value, destination: Value, firstNewValue: number, cursor: Cursor): boolean {
   const maker = made.definition;
-  if (!maker || made.useCount > 0 || cursor.editor.fn.values.indexOf(made, firstNewValue) < 0) return false;
+  if (!maker || made.useCount > 0 || made.index < firstNewValue) return false;
   const position = maker.operands.findIndex((operand) => operand.kind === 'virtual' && operand.value === made);
   const operand = definition(destination, maker.register(position)?.flags);
   const shape = maker.opcode.operands[position] as OperandShape | undefined;
@@ -77,32 +77,36 @@ export interface Replacement {
   /** The fast-math flags that the new float instructions may carry. */
   readonly flags: number;
   /** By default, the unit of the instruction that is replaced. */
-  readonly unit?: UnitChoice;
+  readonly unit?: 'scalar' | 'vector';
+  /** The expression is what the code computes already, so only an instruction that covers more of it can gain. */
+  readonly mustFuse?: boolean;
 }
+
+const isInUse = (value: Value | undefined): boolean => value !== undefined && (value.useCount > 0 || value.isPinned);
 
 /** To be called within an attempt. Fails when another result of the instruction is in use. */
 export function replaceResult(
   root: Instruction,
   position: number,
-  { expression, flags, unit }: Replacement,
+  { expression, flags, unit, mustFuse }: Replacement,
   editor: Editor,
 ): boolean {
   const { analysis } = editor;
   const destination = position === CONDITION ? undefined : root.result(position);
-  const others = [0, 1].flatMap((each) => (each === position ? [] : (root.result(each) ?? [])));
-  if (!isPure(root) || others.some(({ useCount, isPinned }) => useCount > 0 || isPinned)) return false;
+  if (!isPure(root) || (position !== 0 && isInUse(root.result(0))) || (position !== 1 && isInUse(root.result(1)))) return false;
   if (position !== CONDITION && (!destination || destination.isPinned || writesLiveScc(root, analysis))) return false;
   const wasClear = destination !== undefined && expression.bits === 1 && isClearOutside(destination, root.region);
   const cursor = Cursor.replacing(root, editor);
   cursor.flags = flags;
-  if (!destination) return new Selector(cursor).replaceScc(expression);
+  if (!destination) return new Selector(cursor).scc.replace(expression);
   if (root.opcode.isGeneric) return replaceGeneric(destination, expression, cursor);
 
   const selector = new Selector(cursor);
   if (expression.bits === 1)
     return isLaneMask(destination) && replaceMask(destination, expression, unit ?? 'vector', wasClear, selector);
   const firstNewValue = editor.fn.values.length;
-  const leaf = selector.compute(expression, unit ?? (destination.bank === 'sgpr' ? 'scalar' : 'vector'));
+  const chosen = unit ?? (destination.bank === 'sgpr' ? 'scalar' : 'vector');
+  const leaf = mustFuse && expression.kind === 'node' ? selector.computeFused(expression, chosen) : selector.compute(expression, chosen);
   if (!leaf) return false;
   if (expression.bits < destination.bits && clearsUpperHalf(root, analysis)) {
     const maker = leaf.kind === 'slice' && leaf.value.definition;

@@ -1,4 +1,5 @@
 /** The machine forms that can give each operation on a target. */
+import { leastCostOf } from '../cost.js';
 import { divScaleFlag } from '../../meaning/float-functions.js';
 import type { Form } from '../../meaning/forms/form.js';
 import { encodingsOf, laneMaskForm, laneMaskOpcodes, machineForm } from '../../meaning/forms/machine.js';
@@ -17,6 +18,9 @@ export interface Candidate {
   readonly size: number;
   /** Its one merit over another form of the same operation is that it holds a literal. */
   readonly isForLiterals: boolean;
+  /** All its sources are lane masks, so it serves either unit. */
+  readonly isMaskLogic: boolean;
+  readonly leastCost: number;
 }
 
 /** An opcode is chosen for its value, or for its flag if that is all it gives or only it can give. */
@@ -90,6 +94,8 @@ export function candidatesFor(operation: Operation, target: Target): readonly Ca
           pattern,
           variants: variantsOf(pattern),
           size: nodesOf(pattern).length,
+          isMaskLogic: form.slots.every(({ variable, source }) => variable.bits === 1 && source !== 'scc'),
+ leastCost: leastCostOf(form.opcode, target),
           isForLiterals: /_e32$|(AK|MK)_F/.test(form.opcode.name),
         })),
       )

@@ -57,13 +57,20 @@ export class Cursor {
     flags = 0,
   ): Instruction {
     const shape = typeof opcode === 'string' ? opcodeNamed(opcode) : opcode;
-    const implicit = implicitOperands(shape);
     const operands: Operand[] = [];
     for (const result of results) operands.push(result instanceof Value ? definition(result) : result);
     for (const source of sources) operands.push(source);
-    for (const operand of implicit) operands.push(operand);
-    for (const source of sources) if (source.kind === 'virtual') this.editor.extend(source.value);
-    const instruction = new Instruction(shape, operands, results.length, flags);
+    return this.emitOperands(shape, operands, results.length, flags);
+  }
+
+  /** As `emit`, with the results and sources in one list, which the instruction keeps. */
+  emitOperands(opcode: Opcode, operands: Operand[], defCount: number, flags: number): Instruction {
+    for (let position = defCount; position < operands.length; position++) {
+      const source = operands[position] as Operand;
+      if (source.kind === 'virtual') this.editor.extend(source.value);
+    }
+    for (const operand of implicitOperands(opcode)) operands.push(operand);
+    const instruction = new Instruction(opcode, operands, defCount, flags);
     instruction.annotations = this.annotations;
     instruction.origin = this.model.origin;
     this.editor.insert(instruction, this.block, this.before, this.region);

@@ -51,13 +51,14 @@ export function classWithin(expected: RegisterClass, bank: RegisterBank, cursor:
 export function moveConstant({ value, bits }: Constant, destination: Value, cursor: Cursor): boolean {
   const { target } = cursor;
   // A true boolean is a mask with all lanes set.
-  const signed = immediateOf(BigInt(signedValue(value, bits)));
+  const wide = signedValue(value, bits);
+  const signed = typeof wide === 'number' ? wide : immediateOf(wide);
   const source = immediate(signed);
   const emit = (opcode: string, ...sources: (typeof source)[]): boolean =>
     Boolean(cursor.emit(opcode, [destination], sources));
+  if (destination.bits === 32 && destination.bank === 'sgpr') return emit('S_MOV_B32', source);
+  if (destination.bits === 32 && destination.bank === 'vgpr') return emit('V_MOV_B32_e32', source);
   switch (`${destination.bank} ${destination.bits}`) {
-    case 'sgpr 32':
-      return emit('S_MOV_B32', source);
     case 'sgpr 64':
       return emit(
         isInline(signed, 'i64', target) || fitsLiteral(signed, 'i64') ? 'S_MOV_B64' : 'S_MOV_B64_IMM_PSEUDO',
@@ -69,8 +70,6 @@ export function moveConstant({ value, bits }: Constant, destination: Value, curs
         cursor.editor.analysis.isCurrentDialect &&
         emit('V_MOV_B16_t16_e64', immediate(0), source, immediate(0))
       );
-    case 'vgpr 32':
-      return emit('V_MOV_B32_e32', source);
     case 'vgpr 64':
       return emit('V_MOV_B64_PSEUDO', source);
     case 'agpr 32':

@@ -9,13 +9,13 @@ import type { Opcode, OperandShape, OperandType } from '../../target/opcodes.js'
 import type { RegisterClass } from '../../target/registers.js';
 import type { Target } from '../../target/target.js';
 import type { Cursor } from './cursor.js';
-import { classWithin, inRegister, isScalarLeaf, operandOf } from './registers.js';
+import { classWithin, inRegister, operandOf } from './registers.js';
 
 interface Choice {
   /** For a move that has not been emitted yet, a stand-in of the right bank. */
   readonly operand: Operand;
   readonly price: number;
-  readonly move?: { readonly from: Leaf; readonly to: RegisterClass };
+  readonly move: { readonly from: Leaf; readonly to: RegisterClass } | undefined;
 }
 
 const PRICES = { inline: 0, inPlace: 0, literal: 1, existingCopy: 2, freeCopy: 3, scalarMove: 10, vectorMove: 11 };
@@ -28,77 +28,93 @@ export function immediateFor({ value, bits }: Constant, type: OperandType, targe
   return bits === 16 && bitsOfType(type) > 16 && !isInline(signed, type, target) ? Number(value) : signed;
 }
 
-const standIns: Record<string, Operand[]> = { sgpr: [], vgpr: [] };
-
-function moveTo(from: Leaf, to: RegisterClass | undefined, price: number, position: number): Choice[] {
-  const known = to && standIns[to.bank];
-  if (!to || !known) return [];
-  known[position] ??= use(Object.assign(new Value(`source ${position}`), { bank: to.bank }));
-  return [{ operand: known[position], price, move: { from, to } }];
+/** A source of an instruction that is being selected. */
+export interface Source {
+  readonly position: number;
+  leaf: Leaf;
 }
 
-function choicesFor(leaf: Leaf, opcode: Opcode, position: number, cursor: Cursor): Choice[] {
+const standIns: Record<'sgpr' | 'vgpr', Operand[]> = { sgpr: [], vgpr: [] };
+
+function moveTo(from: Leaf, to: RegisterClass, price: number, position: number): Choice {
+  const bank = to.bank === 'sgpr' ? 'sgpr' : 'vgpr';
+  const known = standIns[bank];
+  while (known.length <= position) known.push(use(Object.assign(new Value('source'), { bank })));
+  return { operand: known[position] as Operand, price, move: { from, to } };
+}
+
+function choicesFor({ leaf, position }: Source, opcode: Opcode, cursor: Cursor): Choice[] {
   const { target } = cursor;
   const shape = opcode.operands[position] as OperandShape;
   const choices: Choice[] = [];
   if (leaf.kind === 'constant' && shape.type) {
     const value = immediateFor(leaf, shape.type, target);
-    const price = isInline(value, shape.type, target) ? PRICES.inline : PRICES.literal;
-    if (fitsImmediate(value, opcode, shape, target)) choices.push({ operand: immediate(value), price });
+    if (fitsImmediate(value, opcode, shape, target)) {
+      // An inline constant or a VGPR in place is free in every way, so nothing else needs a look.
+      if (isInline(value, shape.type, target)) return [{ operand: immediate(value), price: PRICES.inline, move: undefined }];
+      choices.push({ operand: immediate(value), price: PRICES.literal, move: undefined });
+    }
   }
   const expected = target.classOf(shape);
   if (!expected) return choices;
-  // An inline constant or a VGPR in place is free in every way, so nothing else needs a look.
-  if (choices[0]?.price === PRICES.inline) return choices;
   const inPlace = leaf.kind === 'slice' && leaf.value.bank === 'vgpr' ? operandOf(leaf, expected.bits) : undefined;
-  if (inPlace && fitsClass(inPlace, shape, target)) return [{ operand: inPlace, price: PRICES.inPlace }];
-  const [scalarClass, vectorClass] = [classWithin(expected, 'sgpr', cursor), classWithin(expected, 'vgpr', cursor)];
+  if (inPlace && fitsClass(inPlace, shape, target)) return [{ operand: inPlace, price: PRICES.inPlace, move: undefined }];
+  const scalarClass = classWithin(expected, 'sgpr', cursor);
+  const vectorClass = classWithin(expected, 'vgpr', cursor);
   for (const holder of holdersOf(leaf)) {
     const isScalar = holder.value.bank === 'sgpr';
     const operand = operandOf(holder, isScalar ? Math.max(expected.bits, 32) : expected.bits);
+    const ownClass = isScalar ? scalarClass : vectorClass;
     if (operand && fitsClass(operand, shape, target))
-      choices.push({ operand, price: holder === leaf ? PRICES.inPlace : PRICES.existingCopy });
-    else if (holder.value.bank !== 'agpr')
-      choices.push(...moveTo(holder, isScalar ? scalarClass : vectorClass, PRICES.freeCopy, position));
+      choices.push({ operand, price: holder === leaf ? PRICES.inPlace : PRICES.existingCopy, move: undefined });
+    else if (ownClass && holder.value.bank !== 'agpr') choices.push(moveTo(holder, ownClass, PRICES.freeCopy, position));
   }
-  if (leaf.kind === 'constant') choices.push(...moveTo(leaf, scalarClass, PRICES.scalarMove, position));
-  if (isScalarLeaf(leaf) || leaf.kind === 'slice')
-    choices.push(...moveTo(leaf, vectorClass, PRICES.vectorMove, position));
+  if (scalarClass && leaf.kind === 'constant') choices.push(moveTo(leaf, scalarClass, PRICES.scalarMove, position));
+  if (vectorClass) choices.push(moveTo(leaf, vectorClass, PRICES.vectorMove, position));
   return choices;
 }
 
-/**
- * Fills the positions of `leaves` in `operands`, in the cheapest way that the target can encode, and emits the
- * moves that this takes.
- */
-export function placeSources(
-  opcode: Opcode,
-  operands: Operand[],
-  leaves: ReadonlyMap<number, Leaf>,
-  cursor: Cursor,
-): boolean {
-  const positions = [...leaves.keys()];
-  const options = positions.map((position) => choicesFor(leaves.get(position) as Leaf, opcode, position, cursor));
-  const chosen: Choice[] = [];
-  let best: Choice[] | undefined;
-  let bestPrice = Number.POSITIVE_INFINITY;
-  // Each list starts with its cheapest choice, so the first full choice is mostly the last that is looked at.
-  const search = (index: number, price: number): void => {
-    if (price >= bestPrice) return;
-    if (index === positions.length && withinSourceLimits(opcode, operands, cursor.target))
-      [best, bestPrice] = [[...chosen], price];
-    for (const choice of options[index] ?? []) {
-      chosen[index] = choice;
-      operands[positions[index] as number] = choice.operand;
-      search(index + 1, price + choice.price);
+/** Looks for the cheapest choice for each source that the target can encode together. */
+class Placement {
+  best: Choice[] | undefined = undefined;
+  private bestPrice = 1 << 20;
+  private readonly chosen: Choice[] = [];
+
+  constructor(
+    private readonly opcode: Opcode,
+    private readonly operands: Operand[],
+    private readonly sources: readonly Source[],
+    private readonly options: readonly Choice[][],
+    private readonly target: Target,
+  ) {}
+
+  /** Each list starts with its cheapest choice, so the first full choice is mostly the last that is looked at. */
+  search(index: number, price: number): void {
+    if (price >= this.bestPrice) return;
+    if (index < this.sources.length)
+      for (const choice of this.options[index] as Choice[]) {
+        this.chosen[index] = choice;
+        this.operands[(this.sources[index] as Source).position] = choice.operand;
+        this.search(index + 1, price + choice.price);
+      }
+    else if (withinSourceLimits(this.opcode, this.operands, this.target)) {
+      this.best = this.chosen.slice();
+      this.bestPrice = price;
     }
-  };
-  search(0, 0);
-  return (
-    best?.every(({ operand, move }, index) => {
-      const value = move && inRegister(move.from, move.to, cursor);
-      operands[positions[index] as number] = value ? use(value) : operand;
-      return !move || value !== undefined;
-    }) ?? false
-  );
+  }
+}
+
+/** Puts the sources into `operands`, in the cheapest way that the target can encode, and emits the moves that this takes. */
+export function placeSources(opcode: Opcode, operands: Operand[], sources: readonly Source[], cursor: Cursor): boolean {
+  const options = sources.map((source) => choicesFor(source, opcode, cursor));
+  const placement = new Placement(opcode, operands, sources, options, cursor.target);
+  placement.search(0, 0);
+  const { best } = placement;
+  for (let index = 0; best && index < sources.length; index++) {
+    const { operand, move } = best[index] as Choice;
+    const value = move && inRegister(move.from, move.to, cursor);
+    if (move && !value) return false;
+    operands[(sources[index] as Source).position] = value ? use(value) : operand;
+  }
+  return best !== undefined;
 }
