@@ -14,6 +14,14 @@ import type { Facts } from './facts.js';
 const isWholeWaveOpcode = named(/WWM|STRICT_WQM|V_SET_INACTIVE|WHOLE_WAVE/);
 const WHOLE_WAVE_INTRINSIC = /wwm|strict\.wqm|set\.inactive|whole\.wave/;
 
+/** The known bits of one slice of a value, in a list of those that have been asked for. */
+interface SliceFacts {
+  readonly offset: number;
+  readonly bits: number;
+  readonly facts: Facts;
+  readonly next: SliceFacts | undefined;
+}
+
 export class Analysis {
   readonly target: Target;
   /** The reachable blocks in reverse post-order. */
@@ -29,8 +37,7 @@ export class Analysis {
   hasCalls = false;
   /** Opcodes that LLVM 19 lacks in this shape may be written. */
   isCurrentDialect = false;
-  /** Known bits of each value, by the slice's offset and width. */
-  readonly facts = new Map<Value, Map<number, Facts>>();
+  readonly facts = new Map<Value, SliceFacts>();
 
   constructor(readonly fn: MachineFunction) {
     this.target = fn.target;
@@ -62,6 +69,14 @@ export class Analysis {
     const all: Instruction[] = [];
     for (const block of this.order) block.instructions(all);
     return all;
+  }
+
+  /** A snapshot of the reachable instructions that pass a test, in that order. */
+  filter(test: (instruction: Instruction) => boolean): Instruction[] {
+    const found: Instruction[] = [];
+    for (const block of this.order)
+      for (let each = block.first; each; each = each.next) if (test(each) && !each.opcode.isRemark) found.push(each);
+    return found;
   }
 
   /** Visits the instructions in that order while `visit` changes them. What takes an instruction's place comes next. */

@@ -142,12 +142,11 @@ function sliceFacts(leaf: Slice, analysis: Analysis, depth: number): Facts {
   // A lane mask's bit is known only in the lanes that computed it.
   if (!definition || definition.isOpaque || depth > DEEPEST_SEARCH || (bits === 1 && isLaneMask(value)))
     return unknown(bits);
-  const known = analysis.facts.get(value) ?? new Map<number, Facts>();
-  const key = offset * 128 + bits;
-  const earlier = known.get(key);
-  if (earlier) return earlier;
+  for (let known = analysis.facts.get(value); known; known = known.next)
+    if (known.offset === offset && known.bits === bits) return known.facts;
   // A loop that comes back to this value learns nothing about it.
-  analysis.facts.set(value, known.set(key, unknown(bits)));
+  const known = { offset, bits, facts: unknown(bits), next: analysis.facts.get(value) };
+  analysis.facts.set(value, known);
   const viewer = new Viewer(analysis, definition);
   const expansion = viewer.expand(slice(value, offset, bits));
   const whole =
@@ -155,11 +154,11 @@ function sliceFacts(leaf: Slice, analysis: Analysis, depth: number): Facts {
   const facts = expansion
     ? search(expansion, analysis, depth + 1)
     : whole
-      ? helper(`part ${whole.bits} ${key}`, () => t.field(t.input(0, whole.bits), offset, bits))([
+      ? helper(`part ${whole.bits} ${offset} ${bits}`, () => t.field(t.input(0, whole.bits), offset, bits))([
           search(whole, analysis, depth + 1),
         ])
       : (originFacts(leaf, definition, analysis, depth + 1) ?? unknown(bits));
-  known.set(key, facts);
+  known.facts = facts;
   return facts;
 }
 

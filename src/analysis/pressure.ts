@@ -50,6 +50,11 @@ class RangeTree {
 /** For each word of the value that is being counted, the position at which it dies. */
 const wordEnds: number[] = [];
 
+const sharedCounts = new Int32Array(1 << 16);
+
+const zeros = (length: number): Int32Array =>
+  length <= sharedCounts.length ? sharedCounts.fill(0, 0, length) : new Int32Array(length);
+
 export class Pressure {
   readonly peak = { sgpr: 0, vgpr: 0 };
   /** The most registers that are live at once in each block. */
@@ -101,7 +106,7 @@ export class Pressure {
       blockEnds.push(count);
     }
     // At each position, the change in live SGPRs and then that in VGPRs.
-    const changes: number[] = new Array(2 * count + 4).fill(0);
+    const changes = zeros(2 * count + 4);
     for (const block of order)
       for (let each = block.first; each; each = each.next)
         for (let index = 0; index < each.defCount && each.opcode.name !== 'IMPLICIT_DEF'; index++) {
@@ -112,23 +117,34 @@ export class Pressure {
     this.findPeaks('vgpr', 1, blockEnds, changes);
   }
 
-  private countValue(value: Value, maker: Instruction, blockEnds: readonly number[], changes: number[]): void {
+  private countValue(value: Value, maker: Instruction, blockEnds: readonly number[], changes: Int32Array): void {
     const home = maker.block as Block;
     const start = maker.position;
     const words = wordsOf(value);
-    for (let word = 0; word < words; word++) wordEnds[word] = start + 1;
+    // Only the words of a tuple can die apart, and only where a use names a part.
+    let wholeEnd = start + 1;
+    let hasParts = false;
     let lastBlock = home.order;
     for (let use = value.firstUse; use; use = use.nextUse) {
       const user = use.instruction;
-      const block = user.opcode.isPhi ? this.incomingBlock(use) : user.block;
-      if (!block || block.order < 0) continue;
-      const reached = this.reach(home, block);
-      const isToEnd = user.opcode.isPhi || reached > block.order || block.loopDepth > home.loopDepth;
-      const end = isToEnd ? (blockEnds[reached] as number) : user.position;
-      const pastLast = Math.min(words, (use.offset + use.bits + 31) >> 5);
-      for (let word = use.offset >> 5; word < pastLast; word++)
-        if (end > (wordEnds[word] as number)) wordEnds[word] = end;
-      if (reached > lastBlock) lastBlock = reached;
+      let end = user.position;
+      if (user.block !== home || user.opcode.isPhi) {
+        const block = user.opcode.isPhi ? this.incomingBlock(use) : user.block;
+        if (!block || block.order < 0) continue;
+        const reached = this.reach(home, block);
+        if (user.opcode.isPhi || reached > block.order || block.loopDepth > home.loopDepth)
+          end = blockEnds[reached] as number;
+        if (reached > lastBlock) lastBlock = reached;
+      }
+      const part = use.subregister;
+      if (!part) wholeEnd = Math.max(wholeEnd, end);
+      else {
+        for (let word = 0; !hasParts && word < words; word++) wordEnds[word] = 0;
+        hasParts = true;
+        const pastLast = Math.min(words, (part.offset + part.bits + 31) >> 5);
+        for (let word = part.offset >> 5; word < pastLast; word++)
+          wordEnds[word] = Math.max(wordEnds[word] as number, end);
+      }
     }
     if (lastBlock > home.order) this.ends[value.index] = lastBlock;
     const source = maker.opcode.name === 'COPY' ? maker.register(1)?.value : undefined;
@@ -136,14 +152,17 @@ export class Pressure {
     if (source?.bank === value.bank && (this.ends[source.index] as number) > lastBlock) return;
     const file = fileOf(value) === 'sgpr' ? 0 : 1;
     (changes[2 * start + file] as number) += words;
-    for (let word = 0; word < words; word++) (changes[2 * (wordEnds[word] as number) + file] as number)--;
+    if (!hasParts) (changes[2 * wholeEnd + file] as number) -= words;
+    else
+      for (let word = 0; word < words; word++)
+        (changes[2 * Math.max(wholeEnd, wordEnds[word] as number) + file] as number)--;
   }
 
   private incomingBlock({ instruction, position }: VirtualOperand): Block | undefined {
     return this.blocks.get(blockNumber(instruction.operandAt(position + 1)));
   }
 
-  private findPeaks(file: File, first: number, blockEnds: readonly number[], changes: readonly number[]): void {
+  private findPeaks(file: File, first: number, blockEnds: readonly number[], changes: Int32Array): void {
     const peaks = this.peaks[file];
     let live = 0;
     let position = 0;

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { tuneEngine } from '../tune-engine.js';
 import { VERSION } from '../version.js';
 import { batchCommand } from './batch.js';
 import { compileCommand } from './compile.js';
@@ -15,6 +16,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
   error.code === 'EPIPE' ? process.exit() : reportFailure(error),
 );
 
+tuneEngine();
 await new Command('gcnopt')
   .description('Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.')
   .version(VERSION)

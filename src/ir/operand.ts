@@ -219,6 +219,9 @@ export const physical = (name: string, flags = 0, suffix = ''): PhysicalOperand 
 
 export const immediate = (value: Immediate, comment = ''): ImmediateOperand => ({ kind: 'immediate', value, comment });
 
+// V8 lays an object out by the first values that it sees, and throws compiled code away when another kind turns up.
+immediate(0n);
+
 export const symbol = (kind: SymbolKind, text: string): SymbolOperand => ({
   kind: 'symbol',
   symbol: kind,

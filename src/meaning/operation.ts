@@ -86,6 +86,9 @@ export const constant = (value: number | bigint, bits: number, written?: Slice):
   written,
 });
 
+// As for immediates, the layout must allow for a bigint from the start.
+constant(0, 64);
+
 export const slice = (value: Value, offset: number, bits: number, written?: Slice): Slice => ({
   kind: 'slice',
   bits,

@@ -58,13 +58,11 @@ export function combineDag(located: LocatedDag, settings: Settings): Optimized<D
   return { code: { ...writeDag(dag, located.placeOf), ...(tables && { tables }) }, pipeline };
 }
 
-export function selectDag(located: LocatedDag, settings: Settings): Optimized<string> {
+export function selectDag(located: LocatedDag, settings: Settings): Optimized<string[]> {
   const { dag, pipeline } = run(located, settings, withSelection(settings.passes));
   const known = parseFeatures(settings.features).filter(({ name }) => cpuTable().features.includes(name));
-  return {
-    code: writeModule(dag, located.dag, known.map(({ name, enabled }) => (enabled ? '+' : '-') + name).join(',')),
-    pipeline,
-  };
+  const features = known.map(({ name, enabled }) => (enabled ? '+' : '-') + name).join(',');
+  return { code: [writeModule(dag, located.dag, features)], pipeline };
 }
 
 /** The DAG of a module's one generic function. */

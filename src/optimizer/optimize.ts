@@ -22,16 +22,16 @@ function capped(diagnostics: Diagnostic[]): Diagnostic[] {
     : sorted;
 }
 
-function optimizeModule(module: MirModule, settings: Settings): Optimized<string> {
+function optimizeModule(module: MirModule, settings: Settings): Optimized<string[]> {
   const pipeline = new Pipeline(settings, (offset) => module.source.placeOf(offset));
   pipeline.diagnostics.push(...module.diagnostics);
   const edits = module.documents.functions.flatMap((document) =>
     module.editsFor(pipeline.optimize(() => module.read(document), document.start)),
   );
-  return { code: module.write(edits).join(''), pipeline };
+  return { code: module.write(edits), pipeline };
 }
 
-function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<string | DagJson> {
+function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<string[] | DagJson> {
   const wantsDag = request.emit === 'dag';
   const input = readInput(request, settings);
   if (!('dag' in input)) return wantsDag ? moduleToDag(input, settings) : optimizeModule(input, settings);
@@ -40,11 +40,20 @@ function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<s
   return optimized;
 }
 
+type Limits = Pick<ReadOptions, 'mostInstructions'>;
+
+/** A result whose text, if it has one, has not been joined, which saves a copy of it. */
+export type UnjoinedResult =
+  | Exclude<OptimizeResult, { format: 'mir-text' }>
+  | (Omit<OptimizeResult, 'format' | 'code'> & { format: 'mir-text'; code: readonly string[] });
+
 /** The request must have the right shape already; `validateRequest` sees to that for untrusted ones. */
-export function runOptimizer(
-  request: OptimizeRequest,
-  limits: Pick<ReadOptions, 'mostInstructions'> = {},
-): OptimizeResult {
+export function runOptimizer(request: OptimizeRequest, limits: Limits = {}): OptimizeResult {
+  const result = runWithoutJoining(request, limits);
+  return result.format === 'mir-text' ? { ...result, code: result.code.join('') } : result;
+}
+
+export function runWithoutJoining(request: OptimizeRequest, limits: Limits): UnjoinedResult {
   const settings = { ...settingsOf(request), mostInstructions: limits.mostInstructions };
   const { code, pipeline } = optimizeCode(request, settings);
   const report = {
@@ -54,11 +63,13 @@ export function runOptimizer(
     ...(settings.remarks && { remarks: pipeline.remarks }),
     ...(settings.trace && { trace: pipeline.trace }),
   };
-  if (typeof code !== 'string') return { format: 'dag', code, ...report };
+  if (!Array.isArray(code)) return { format: 'dag', code, ...report };
   if ((request.emit ?? request.format) === 'mir-text') return { format: 'mir-text', code, ...report };
   return {
     format: 'mir',
-    code: moduleToJson(new MirModule(new Source(code), { ...settings, mostInstructions: Number.POSITIVE_INFINITY })),
+    code: moduleToJson(
+      new MirModule(new Source(code.join('')), { ...settings, mostInstructions: Number.POSITIVE_INFINITY }),
+    ),
     ...report,
   };
 }

@@ -31,9 +31,8 @@ export function avoidLlcFaults(editor: Editor): void {
   const { fn } = editor;
   if (!fn.isChanged || fn.target.generation >= 10) return;
   const [fma, fmac] = [opcodeNamed('V_FMA_F64_e64'), opcodeNamed('V_FMAC_F64_e64')];
-  for (const instruction of fn.instructions())
-    if ((instruction.opcode === fma || instruction.opcode === fmac) && !instruction.isOpaque)
-      splitMovedAddend(instruction, editor);
+  for (const instruction of editor.analysis.filter(({ opcode }) => opcode === fma || opcode === fmac))
+    if (!instruction.isOpaque) splitMovedAddend(instruction, editor);
   editor.eraseDeadCode();
   editor.keep();
 }

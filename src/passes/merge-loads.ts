@@ -9,7 +9,7 @@ import { accessOf, isPlainAccess } from '../meaning/memory.js';
 import { type Slice, slice } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import { fitsOffset, scalarOffsets, scalarOffsetUnit } from '../target/offsets.js';
-import { opcodeNamed } from '../target/opcodes.js';
+import { named, opcodeNamed } from '../target/opcodes.js';
 import { classNamed, classOfPart, subregisterAt } from '../target/registers.js';
 import type { Editor } from './rewrite/editor.js';
 import { Cursor } from './select/cursor.js';
@@ -31,12 +31,16 @@ interface Group {
 }
 
 const WIDTHS = [16, 8, 4, 2];
+const isScalarLoad = named(/^S_LOAD_DWORD(X\d+)?_IMM(_ec)?$/);
+const MOST_MEMBERS = 64;
+const MOST_TRIES = 6;
 const MOST_USES = 256;
 
 function groupLoads({ analysis, fn }: Editor): Group[] {
   const groups = new Map<string, Group>();
-  for (const [position, instruction] of analysis.instructions().entries()) {
-    if (!instruction.opcode.is.smem || !/^S_LOAD_DWORD(X\d+)?_IMM(_ec)?$/.test(instruction.opcode.name)) continue;
+  for (const [position, instruction] of analysis
+    .filter(({ opcode }) => opcode.is.smem && isScalarLoad(opcode))
+    .entries()) {
     const [access, pointer, result] = [accessOf(instruction), instruction.register(1), instruction.result()];
     const start = (instruction.field('offset') * scalarOffsetUnit(fn.target)) / 4;
     if (
@@ -73,9 +77,33 @@ function groupLoads({ analysis, fn }: Editor): Group[] {
 
 /** Whether every user of the load can read its words in place, in a tuple that starts at word `origin`. */
 function isAligned({ result, start }: Load, origin: number): boolean {
-  return result
-    .uses()
-    .every(({ offset, bits }) => (32 * (start - origin) + offset) % alignmentOf(Math.max(bits, 32), 'sgpr') === 0);
+  for (let use = result.firstUse; use; use = use.nextUse)
+    if ((32 * (start - origin) + use.offset) % alignmentOf(Math.max(use.bits, 32), 'sgpr') !== 0) return false;
+  return true;
+}
+
+interface Window {
+  readonly origin: number;
+  readonly width: number;
+  readonly count: number;
+}
+
+/** The wide loads within `least` to `greatest` that would serve the load at `index` and some after it, best first. */
+function windowsFrom(loads: readonly Load[], index: number, least: number, greatest: number): Window[] {
+  const { start } = loads[index] as Load;
+  const windows: Window[] = [];
+  for (const width of WIDTHS)
+    for (const lead of [0, 1, 2, 3, start + width - greatest]) {
+      const origin = start - lead;
+      if (lead < 0 || origin < least || origin + width > greatest) continue;
+      let count = 0;
+      for (; count < MOST_MEMBERS && index + count < loads.length; count++) {
+        const load = loads[index + count] as Load;
+        if (load.end > origin + width || !isAligned(load, origin)) break;
+      }
+      if (count > 1) windows.push({ origin, width, count });
+    }
+  return windows.sort((a, b) => b.count - a.count || a.width - b.width);
 }
 
 class Merger {
@@ -93,21 +121,10 @@ class Merger {
       loads.reduce((end, load) => Math.max(end, load.end), 0),
     ];
     for (let index = 0; index < loads.length; ) {
-      const first = loads[index] as Load;
-      const nearby = loads.slice(index, index + 64);
-      const windows = WIDTHS.flatMap((width) =>
-        [0, 1, 2, 3, first.start + width - greatest].flatMap((lead) => {
-          const origin = first.start - lead;
-          if (lead < 0 || origin < least || origin + width > greatest) return [];
-          const outside = nearby.findIndex((load) => load.end > origin + width || !isAligned(load, origin));
-          return { origin, width, members: nearby.slice(0, outside < 0 ? undefined : outside) };
-        }),
-      ).filter(({ members }) => members.length > 1);
-      windows.sort((a, b) => b.members.length - a.members.length || a.width - b.width);
-      const merged = windows
-        .slice(0, 6)
-        .find(({ origin, width, members }) => this.merge(group, origin, width, members));
-      index += merged?.members.length ?? 1;
+      const merged = windowsFrom(loads, index, least, greatest)
+        .slice(0, MOST_TRIES)
+        .find(({ origin, width, count }) => this.merge(group, origin, width, loads.slice(index, index + count)));
+      index += merged?.count ?? 1;
     }
   }
 

@@ -7,19 +7,21 @@ import { EXEC } from '../ir/physical.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import { isInline } from '../target/immediates.js';
-import { opcodeNamed } from '../target/opcodes.js';
+import { opcodeNamed, perOpcode } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
 import type { Editor } from './rewrite/editor.js';
 import {
   applyChanges,
   type Changes,
-  forward,
+  forwardToAll,
   immediateChanges,
   isFloatMultiplyAdd,
   MOST_USERS,
 } from './rewrite/operands.js';
 import { Cursor } from './select/cursor.js';
 import { moveConstant } from './select/registers.js';
+
+const takesImmediates = perOpcode(({ operands }) => operands.some(({ type }) => type !== undefined));
 
 /** Whether the value comes from a move, a copy or a tuple, and so may be a constant. */
 function mayBeConstant({ definition }: Value): boolean {
@@ -55,6 +57,7 @@ function foldCopyOfConstant(copy: Instruction, editor: Editor): void {
   if (
     !destination ||
     !source ||
+    !mayBeConstant(source.value) ||
     source.flags & UNDEF ||
     destination.bits !== source.bits ||
     source.bits > 64 ||
@@ -80,29 +83,36 @@ function mayRead({ opcode }: Instruction, isLiteral: boolean, target: Target): b
   return opcode.indexOf('src2') < 0 && opcode.indexOf('sdst') < 0;
 }
 
+/** A move of a constant, or from the scalar unit to the vector unit. */
+function isWorthForwarding(move: Instruction): boolean {
+  const source = movedOperand(move);
+  return source?.kind === 'virtual'
+    ? source.value.bank === 'sgpr' && move.result()?.bank === 'vgpr'
+    : source?.kind === 'immediate';
+}
+
 /** Tries to get rid of a move by letting all its users read its source. */
 function forwardMove(move: Instruction, editor: Editor): void {
   const value = move.result();
-  const source = movedOperand(move);
-  if (!value?.useCount || value.useCount > MOST_USERS || !source) return;
-  const isConstant = source.kind === 'immediate';
-  if (!isConstant && !(source.kind === 'virtual' && source.value.bank === 'sgpr' && value.bank === 'vgpr')) return;
+  if (!value?.useCount || value.useCount > MOST_USERS) return;
+  const isConstant = movedOperand(move)?.kind === 'immediate';
   for (let use = value.firstUse; use; use = use.nextUse)
     if (!mayRead(use.instruction, isConstant, editor.fn.target)) return;
   editor.attempt(isConstant ? PROCEDURES.literalOperand : PROCEDURES.scalarOperand, move, 'cheaper', () =>
-    forward(value, editor),
+    forwardToAll(value, editor),
   );
 }
 
 export function foldOperands(editor: Editor): void {
   const { analysis } = editor;
   if (analysis.isGeneric) return;
-  for (const instruction of analysis.instructions()) {
-    if (!instruction.block || instruction.isOpaque) continue;
-    if (instruction.opcode.name === 'COPY') foldCopyOfConstant(instruction, editor);
-    else foldInlineConstants(instruction, editor);
-  }
+  for (const block of analysis.order)
+    for (let each = block.first, next = each?.next; each; each = next, next = each?.next) {
+      if (!each.block || each.isOpaque || each.opcode.isRemark) continue;
+      if (each.opcode.name === 'COPY') foldCopyOfConstant(each, editor);
+      else if (takesImmediates(each.opcode)) foldInlineConstants(each, editor);
+    }
   if (analysis.hasWholeWaveCode) return;
   // Users first, so that a copy of a constant is gone before the constant's own move is looked at.
-  for (const instruction of analysis.instructions().reverse()) if (instruction.block) forwardMove(instruction, editor);
+  for (const move of analysis.filter(isWorthForwarding).reverse()) if (move.block) forwardMove(move, editor);
 }

@@ -3,7 +3,7 @@ import { isUndefined, resolveOperand } from '../analysis/resolve.js';
 import { isUniform } from '../analysis/uniformity.js';
 import { Viewer } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
-import { UNDEF, type Value } from '../ir/operand.js';
+import { type Operand, UNDEF, type Value } from '../ir/operand.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { type Expression, nodesOf, someLeaf } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';
@@ -39,35 +39,37 @@ function findGroups(editor: Editor): Group[] {
     while (group?.mergedInto) group = group.mergedInto;
     return group;
   };
-  const mayBeUniform = (instruction: Instruction): boolean =>
-    instruction.operands.every((operand, position) => {
-      if (operand.kind !== 'virtual' || position < instruction.defCount || operand.value.bank === 'sgpr') return true;
+  const mayBeUniform = ({ operands, defCount }: Instruction): boolean => {
+    for (let position = defCount; position < operands.length; position++) {
+      const operand = operands[position] as Operand;
+      if (operand.kind !== 'virtual' || operand.value.bank === 'sgpr') continue;
       const { definition } = operand.value;
-      return (
-        groupOfValue.has(operand.value) ||
-        (definition !== undefined &&
-          !definition.opcode.isPhi &&
-          (definition.opcode.unit === 'pseudo' || movedOperand(definition) !== undefined))
-      );
-    });
+      if (!definition || definition.opcode.isPhi) return false;
+      if (definition.opcode.unit !== 'pseudo' && !movedOperand(definition) && !groupOfValue.has(operand.value))
+        return false;
+    }
+    return true;
+  };
 
-  for (const [position, instruction] of analysis.instructions().entries()) {
+  let position = 0;
+  for (const instruction of analysis.filter(({ opcode }) => opcode.unit === 'valu')) {
     const result = instruction.result();
-    if (!result || instruction.opcode.unit !== 'valu' || instruction.isOpaque || !mayBeUniform(instruction)) continue;
+    position++;
+    if (!result || instruction.isOpaque || !mayBeUniform(instruction)) continue;
     const viewer = new Viewer(analysis, instruction);
     const expression = viewOf(instruction, viewer);
     if (!expression || nodesOf(expression).some(({ operation }) => operation.usesLane)) continue;
-    const feeders = new Set<Group>();
+    const feeders: Group[] = [];
     const isDivergent = someLeaf(expression, (leaf) => {
       const feeder = leaf.kind === 'slice' ? groupOf(leaf.value) : undefined;
-      if (feeder) feeders.add(feeder);
+      if (feeder && !feeders.includes(feeder)) feeders.push(feeder);
       return (
         !feeder && !isUniform(leaf, viewer) && !(isLaneRead(instruction) && leaf.kind === 'slice' && isUndefined(leaf))
       );
     });
-    if (isDivergent || [...feeders].reduce((size, { members }) => size + members.length, 0) >= LARGEST_GROUP) continue;
+    if (isDivergent || feeders.reduce((size, { members }) => size + members.length, 0) >= LARGEST_GROUP) continue;
     const [group = { members: [] }, ...others] = feeders;
-    if (feeders.size === 0) groups.push(group);
+    if (feeders.length === 0) groups.push(group);
     for (const other of others) {
       group.members.push(...other.members.splice(0));
       other.mergedInto = group;

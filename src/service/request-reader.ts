@@ -1,4 +1,5 @@
 /** Turns a body and its query into a request. This runs on a pool thread. */
+import { isAscii } from 'node:buffer';
 import { z } from 'zod';
 import { InputError } from '../errors.js';
 import { jsonFormatOf, textFormatOf } from '../formats/names.js';
@@ -56,7 +57,9 @@ export function readRequest(
   query: Query,
   deepestJson: number,
 ): { request: OptimizeRequest; wantsCodeAlone: boolean } {
-  const text = decodeText(bytes);
+  const text = isAscii(bytes)
+    ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1')
+    : decodeText(bytes);
   const read = (fields: unknown, wantsCodeAlone = false) => ({
     request: validateRequest(fields, { deepestJson }),
     wantsCodeAlone,

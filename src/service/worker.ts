@@ -1,13 +1,15 @@
 /** The pool's thread. Bodies arrive and leave as bytes, so the main thread never parses, hashes or prints one. */
+
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import type { MessagePort } from 'node:worker_threads';
 import { move, transferableSymbol, valueSymbol } from 'piscina';
 import { InputError } from '../errors.js';
-import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
-import { runOptimizer } from '../optimizer/optimize.js';
+import type { OptimizeRequest } from '../optimizer/contract.js';
+import { runWithoutJoining, type UnjoinedResult } from '../optimizer/optimize.js';
 import type { Statistics } from '../passes/statistics.js';
 import { VERSION } from '../version.js';
+import { jsonBytes, textBytes } from './json-bytes.js';
 import type { Limits } from './limits.js';
 import { type Problem, problemOf } from './problem.js';
 import type { Query } from './query.js';
@@ -50,11 +52,17 @@ async function isCached(cache: MessagePort, key: string): Promise<boolean> {
   return isHit;
 }
 
-function answerOf(result: OptimizeResult, wantsCodeAlone: boolean): Answer {
-  const text = wantsCodeAlone && typeof result.code === 'string' ? result.code : undefined;
+function bytesOf(result: UnjoinedResult, wantsCodeAlone: boolean): Uint8Array {
+  if (result.format !== 'mir-text') return textBytes([JSON.stringify(result)]);
+  const { format, code, ...rest } = result;
+  return wantsCodeAlone ? textBytes(code) : jsonBytes(format, code, rest);
+}
+
+function answerOf(result: UnjoinedResult, wantsCodeAlone: boolean): Answer {
+  const isText = wantsCodeAlone && result.format === 'mir-text';
   return {
-    bytes: new TextEncoder().encode(text ?? JSON.stringify(result)),
-    contentType: `${text === undefined ? 'application/json' : 'text/plain'}; charset=utf-8`,
+    bytes: bytesOf(result, wantsCodeAlone),
+    contentType: `${isText ? 'text/plain' : 'application/json'}; charset=utf-8`,
     stats: result.stats,
     warnings: [...new Set(result.diagnostics.flatMap(({ severity, code }) => (severity === 'warning' ? code : [])))],
   };
@@ -64,7 +72,7 @@ export default async function handle({ bytes, envelope, query, limits, cache }: 
   try {
     const { request, wantsCodeAlone } = readRequest(bytes, envelope, query, limits.maxJsonDepth);
     if (cache && (await isCached(cache, keyOf(request, wantsCodeAlone)))) return null;
-    const answer = answerOf(runOptimizer(request, { mostInstructions: limits.maxInstructions }), wantsCodeAlone);
+    const answer = answerOf(runWithoutJoining(request, { mostInstructions: limits.maxInstructions }), wantsCodeAlone);
     return move({ [transferableSymbol]: [answer.bytes.buffer], [valueSymbol]: answer } as never) as never;
   } catch (error) {
     if (error instanceof InputError) return problemOf(error);

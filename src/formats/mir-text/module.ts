@@ -150,7 +150,7 @@ export class MirModule {
     const isStrict = header.flag('tracksRegLiveness') && !header.flag('failsVerification');
     for (const value of fn.values) {
       const hasClass = value.className !== '' || value.type !== '';
-      if (hasClass && (value.definition || !isStrict)) continue;
+      if (hasClass && (value.definition || !isStrict || !value.firstUse)) continue;
       const user = value.definition ?? value.uses().findLast(({ flags }) => !hasClass || !(flags & UNDEF))?.instruction;
       if (!user) continue;
       const column = this.source

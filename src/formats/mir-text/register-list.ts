@@ -10,6 +10,8 @@ const TAB = code('\t');
 const COLON = code(':');
 const LONGEST_NUMBER = 9;
 
+const REFERENCE = /['"]%(?:(\d{1,9})|([\w-]+))['"]/y;
+
 const isQuote = (character: number): boolean => character === QUOTE || character === DOUBLE_QUOTE;
 
 /** Whether the colon that the scanner stands at ends the key, which may be in quotes. */
@@ -18,7 +20,8 @@ function followsKey(scanner: Scanner, key: string): boolean {
   while (back < scanner.at && (scanner.peek(-back) === SPACE || scanner.peek(-back) === TAB)) back++;
   if (back < scanner.at && isQuote(scanner.peek(-back))) back++;
   if (back + key.length > scanner.at + 1) return false;
-  for (let index = key.length - 1; index >= 0; index--) if (scanner.peek(-back++) !== key.charCodeAt(index)) return false;
+  for (let index = key.length - 1; index >= 0; index--)
+    if (scanner.peek(-back++) !== key.charCodeAt(index)) return false;
   return back > scanner.at || !isWordCharacter(scanner.peek(-back));
 }
 
@@ -54,6 +57,9 @@ export function declareRegisters(yaml: string, fn: MachineFunction): void {
 
 /** Marks the values that the YAML refers to, as in `virtual-reg: '%3'`. */
 export function pinRegisters(yaml: string, fn: MachineFunction): void {
-  for (const [, name = ''] of yaml.includes('%') ? yaml.matchAll(/['"]%([\w-]+)['"]/g) : [])
-    fn.value(name.length <= LONGEST_NUMBER && /^\d+$/.test(name) ? Number(name) : name).isPinned = true;
+  for (let percent = yaml.indexOf('%', 1); percent >= 0; percent = yaml.indexOf('%', percent + 1)) {
+    REFERENCE.lastIndex = percent - 1;
+    const [, number, name] = REFERENCE.exec(yaml) ?? [];
+    if (number || name) fn.value(name ?? Number(number)).isPinned = true;
+  }
 }

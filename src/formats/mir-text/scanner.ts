@@ -1,8 +1,9 @@
 /** A cursor over the lines of a function's body. */
-import type { Span } from './documents.js';
+
 import { type InputError, quote } from '../../errors.js';
 import { hashWith, intern } from '../../intern.js';
 import type { Source } from '../source.js';
+import type { Span } from './documents.js';
 import { SpanCache } from './span-cache.js';
 
 export const code = (character: string): number => character.charCodeAt(0);
@@ -105,9 +106,13 @@ export class Scanner {
     const first = this.at - start;
     let end = first;
     let hash = 0;
-    for (let next = bytes[end] as number; isWordCharacter(next); next = bytes[++end] as number) hash = hashWith(hash, next);
+    for (let next = bytes[end] as number; isWordCharacter(next); next = bytes[++end] as number)
+      hash = hashWith(hash, next);
     this.at = start + end;
-    return words.get(bytes, first, end, hash) ?? words.set(bytes, first, end, hash, intern(this.text.slice(start + first, this.at)));
+    return (
+      words.get(bytes, first, end, hash) ??
+      words.set(bytes, first, end, hash, intern(this.text.slice(start + first, this.at)))
+    );
   }
 
   /** Reads the plain text up to a comma or the line's end through a cache, if it is in there. */
@@ -146,7 +151,8 @@ export class Scanner {
     const { bytes, start } = this;
     let index = this.at - start;
     let value = 0;
-    for (let next = bytes[index] as number; isDigit(next); next = bytes[++index] as number) value = value * 10 + next - 48;
+    for (let next = bytes[index] as number; isDigit(next); next = bytes[++index] as number)
+      value = value * 10 + next - 48;
     this.at = start + index;
     // A whole number that has been a double once would stay boxed.
     return value < 2 ** 30 ? value | 0 : value;

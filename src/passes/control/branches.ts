@@ -1,4 +1,5 @@
 /** Uniform conditional branches: what they test, and cheaper ways to test it. */
+
 import { isClearOutside } from '../../analysis/register-use.js';
 import { resolve } from '../../analysis/resolve.js';
 import { conditionOf, sccWriter } from '../../analysis/scc.js';
@@ -10,9 +11,11 @@ import { VCC } from '../../ir/physical.js';
 import { xor } from '../../meaning/integer.js';
 import { type Expression, isA, isConstant, slice } from '../../meaning/operation.js';
 import { PROCEDURES } from '../../rules/procedures.js';
+import { perOpcode } from '../../target/opcodes.js';
 import type { Editor } from '../rewrite/editor.js';
 import { Cursor } from '../select/cursor.js';
 import { Selector } from '../select/selector.js';
+import { onlyJumpsAfter } from './edits.js';
 
 export interface Branch {
   readonly instruction: Instruction;
@@ -34,17 +37,21 @@ function vccWriter(branch: Instruction): Instruction | undefined {
   return undefined;
 }
 
+const testOf = perOpcode(({ name }) => {
+  const [, register, sense] = /^S_CBRANCH_(SCC|VCC)(0|1|N?Z)$/.exec(name) ?? [];
+  return register ? { register, isInverted: sense === '0' || sense === 'Z' } : undefined;
+});
+
 export function conditionalBranchOf(block: Block): Branch | undefined {
-  const [instruction, ...others] = block.terminators();
-  const [, register, sense] = /^S_CBRANCH_(SCC|VCC)(0|1|N?Z)$/.exec(instruction?.opcode.name ?? '') ?? [];
-  if (!instruction || !register || instruction.isOpaque || others.some(({ opcode }) => opcode.name !== 'S_BRANCH'))
-    return undefined;
+  const instruction = block.firstTerminator;
+  const test = instruction && !instruction.isOpaque ? testOf(instruction.opcode) : undefined;
+  if (!instruction || !test || !onlyJumpsAfter(instruction)) return undefined;
+  const { register, isInverted } = test;
   if (
     block.successors.length !== 2 ||
     block.successors.some(({ liveIns }) => liveIns.some((name) => /^\$(vcc|scc)/.test(name)))
   )
     return undefined;
-  const isInverted = sense === '0' || sense === 'Z';
   const writer = register === 'SCC' ? sccWriter(instruction.previous) : vccWriter(instruction);
   const readsExec = writer?.operands.some((operand) => operand.kind === 'physical' && operand.name.startsWith('exec'));
   if (register === 'SCC' && !readsExec)

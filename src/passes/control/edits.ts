@@ -20,6 +20,12 @@ export function incoming(phi: Instruction, from: Block): VirtualOperand | undefi
   return position > 0 ? phi.register(position - 1) : undefined;
 }
 
+export function onlyJumpsAfter(terminator: Instruction): boolean {
+  for (let each = terminator.next; each; each = each.next)
+    if (!each.opcode.isRemark && each.opcode.name !== 'S_BRANCH') return false;
+  return true;
+}
+
 /** Past this many predecessors, rewriting a block's PHIs for each of them would take quadratic time. */
 export const MOST_PREDECESSORS = 64;
 
@@ -112,11 +118,13 @@ export class GraphEditor {
   /** Rewrites each PHI of a block from its pairs of a value and a predecessor. */
   revisePhis(block: Block, revise: (pairs: [Operand, Operand][], phi: Instruction) => [Operand, Operand][]): void {
     for (const phi of phisOf(block)) {
-      const [result, ...rest] = phi.operands.map(cloneOperand) as [Operand, ...Operand[]];
-      const pairs = rest.flatMap((operand, index): [Operand, Operand][] =>
-        index % 2 ? [] : [[operand, rest[index + 1] as Operand]],
-      );
-      this.editor.replace(phi, phi.withOperands([result, ...revise(pairs, phi).flat()]));
+      const cloned = phi.operands.map(cloneOperand);
+      const pairs: [Operand, Operand][] = [];
+      for (let index = 1; index < cloned.length; index += 2)
+        pairs.push([cloned[index] as Operand, cloned[index + 1] as Operand]);
+      const operands = cloned.slice(0, 1);
+      for (const pair of revise(pairs, phi)) operands.push(pair[0], pair[1]);
+      this.editor.replace(phi, phi.withOperands(operands));
     }
   }
 

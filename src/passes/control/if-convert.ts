@@ -25,7 +25,7 @@ import { deliver } from '../rewrite/replace.js';
 import { Cursor } from '../select/cursor.js';
 import { joinWords } from '../select/registers.js';
 import { Selector } from '../select/selector.js';
-import { GraphEditor, incoming, isPlainBlock, phisOf } from './edits.js';
+import { GraphEditor, incoming, isPlainBlock, onlyJumpsAfter, phisOf } from './edits.js';
 
 /** The issue cycles of an arm that may run with no lane wanting it; a skipped arm's branch costs about half. */
 const LONGEST_ARM = 16;
@@ -60,21 +60,13 @@ function canAlwaysRun(instruction: Instruction, editor: Editor): boolean {
 }
 
 function armAfter(from: Block, openerName: string, editor: Editor): Arm | undefined {
-  const [opener, ...others] = from.terminators();
-  if (opener?.opcode.name !== openerName || opener.isOpaque || others.some(({ opcode }) => opcode.name !== 'S_BRANCH'))
-    return undefined;
+  const opener = from.firstTerminator;
+  if (opener?.opcode.name !== openerName || opener.isOpaque || !onlyJumpsAfter(opener)) return undefined;
   const join = from.successors.find(({ number }) => number === blockNumber(opener.operands[2]));
   const arm = from.successors.find((block) => block !== join);
-  if (
-    !join ||
-    !arm ||
-    !isPlainBlock(arm) ||
-    !isPlainBlock(join) ||
-    arm.predecessors.length !== 1 ||
-    join.predecessors.length !== 2
-  )
-    return undefined;
+  if (join?.predecessors.length !== 2 || arm?.predecessors.length !== 1) return undefined;
   if (arm.successors.length !== 1 || arm.successors[0] !== join || opener.result()?.useCount !== 1) return undefined;
+  if (!isPlainBlock(arm) || !isPlainBlock(join)) return undefined;
   let cycles = 0;
   for (let each = arm.first; each; each = each.next) {
     if (each.opcode.isRemark || each.opcode.name === 'S_BRANCH') continue;

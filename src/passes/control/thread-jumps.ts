@@ -150,7 +150,8 @@ function settle(join: Block, target: Block | undefined, branch: Branch | undefin
 }
 
 function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
-  let [size, weight] = [0, 0];
+  let size = 0;
+  let weight = 0;
   for (let each = join.first; each; each = each.next) {
     if (each.opcode.isRemark || each.opcode.isTerminator || each === branch.vccCopy) continue;
     if (
@@ -161,22 +162,27 @@ function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
       each.result()?.isPinned
     )
       return false;
-    const feedsOthers = [...(each.result()?.uses() ?? [])]
-      .slice(0, 8)
-      .some(({ instruction }) => instruction.block !== join && !instruction.opcode.isPhi);
+    let feedsOthers = false;
+    for (let use = each.result()?.firstUse, seen = 0; use && seen < 8; use = use.nextUse, seen++)
+      feedsOthers ||= use.instruction.block !== join && !use.instruction.opcode.isPhi;
     if (feedsOthers || each.opcode.unit === 'memory') weight += footprintOf(each, editor.fn.target).instructions;
+    if (weight > MOST_COPIED) return false;
   }
-  return weight <= MOST_COPIED;
+  return true;
 }
 
 /** Threads one predecessor of the join, and returns the block that it now goes to. */
 function threadOne(join: Block, graph: GraphEditor): Block | undefined {
   const { editor } = graph;
   const branch =
-    isPlainBlock(join) && join.loop !== join && join.predecessors.length <= MOST_PREDECESSORS
-      ? conditionalBranchOf(join)
-      : undefined;
-  if (!branch || !canCopy(join, branch, editor) || join.predecessors.some(({ order }) => order < 0)) return undefined;
+    join.loop !== join && join.predecessors.length <= MOST_PREDECESSORS ? conditionalBranchOf(join) : undefined;
+  if (
+    !branch ||
+    !isPlainBlock(join) ||
+    !canCopy(join, branch, editor) ||
+    join.predecessors.some(({ order }) => order < 0)
+  )
+    return undefined;
   const taken = join.successors.find(({ number }) => number === blockNumber(branch.instruction.operands[0]));
   const other = join.successors.find((block) => block !== taken);
   const targetFrom = (from: Block): Block | undefined => {

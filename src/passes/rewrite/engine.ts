@@ -13,7 +13,7 @@ import { type Opcode, perOpcode } from '../../target/opcodes.js';
 import { replaceAddress, viewAddress } from './addresses.js';
 import type { Editor } from './editor.js';
 import { holds } from './guards.js';
-import { match, PatternIndex } from './matcher.js';
+import { PatternIndex } from './matcher.js';
 import { forward } from './operands.js';
 import { replaceResult } from './replace.js';
 
@@ -113,16 +113,9 @@ export class RuleSet {
 
   private tryRules(root: Expression | undefined, position: number, viewer: Viewer, editor: Editor): boolean {
     if (root?.kind !== 'node') return false;
-    for (const { item: rule, variant } of this.index.candidates(root, viewer)) {
-      const bindings = match(variant, root, viewer);
-      if (
-        bindings &&
-        guardsHold(rule, bindings, viewer, editor) &&
-        this.apply(rule, bindings, root, position, viewer, editor)
-      )
-        return true;
-    }
-    return false;
+    const applies = (rule: Rule, bindings: Bindings): boolean =>
+      guardsHold(rule, bindings, viewer, editor) && this.apply(rule, bindings, root, position, viewer, editor);
+    return this.index.find(root, viewer, applies) === true;
   }
 
   private apply(rule: Rule, bindings: Bindings, node: Node, position: number, viewer: Viewer, editor: Editor): boolean {
@@ -137,7 +130,15 @@ export class RuleSet {
       return false;
     return editor.attempt(rule, at, rule.shortensChain ? 'no-dearer' : 'cheaper', () => {
       if (position === ADDRESS) return expression.kind === 'node' && replaceAddress(at, expression, editor);
-      if (!replaceResult(at, position, { expression, flags: sharedFlags(bindings), mustFuse: rule.to === rule.from }, editor)) return false;
+      if (
+        !replaceResult(
+          at,
+          position,
+          { expression, flags: sharedFlags(bindings), mustFuse: rule.to === rule.from },
+          editor,
+        )
+      )
+        return false;
       const result = at.result(position);
       if (result?.definition && movedOperand(result.definition)) editor.tryStep(() => forward(result, editor));
       return true;

@@ -1,5 +1,5 @@
 /** Matches patterns against expressions. Rules and the selector's forms both use it. */
-import { pair } from '../../meaning/integer.js';
+import { pair, sext16, zext16 } from '../../meaning/integer.js';
 import { Bindings, type Expression, isSame, type Node, type Operation, type Slice } from '../../meaning/operation.js';
 
 /** A pattern with a fixed order of sources. */
@@ -10,6 +10,10 @@ export interface Variant {
 
 export interface Expander {
   as(expression: Expression, operation: Operation): Node | undefined;
+}
+
+interface Looker extends Expander {
+  operationOf(slice: Slice): Operation | undefined;
 }
 
 /** Every order of the commutative operations' sources, the written one first. */
@@ -69,16 +73,15 @@ export function match(variant: Variant, expression: Expression, expander: Expand
 /** What a source is, as far as choosing patterns goes: a constant, the result of an operation, or neither. */
 type SourceKind = 'constant' | Operation | undefined;
 
-/** Pairs, parts and widened constants are found in any source, whatever defines it. */
+/** Pairs and parts are found in any source, whatever defines it, and a constant may be a widened one. */
 function admits(pattern: Expression, source: SourceKind): boolean {
   if (pattern.kind !== 'node') return source === 'constant' || (pattern.kind === 'variable' && !pattern.isConstant);
-  const { operation } = pattern;
-  return (
-    operation.family === pair || operation.partOffset !== undefined || source === 'constant' || source === operation
-  );
+  const { family, partOffset } = pattern.operation;
+  if (family === pair || partOffset !== undefined) return true;
+  return source === 'constant' ? family === zext16 || family === sext16 : source === pattern.operation;
 }
 
-export interface Choice<Item> {
+interface Choice<Item> {
   readonly item: Item;
   readonly variant: Variant;
 }
@@ -122,8 +125,32 @@ export class PatternIndex<Item> {
     }
   }
 
+  /** Offers each match of a node to `take`, in the order of the items, until that gives an answer. */
+  find<Answer>(
+    node: Node,
+    viewer: Looker,
+    take: (item: Item, bindings: Bindings) => Answer | undefined,
+  ): Answer | undefined {
+    let failed: Variant | undefined;
+    for (const { item, variant } of this.candidates(node, viewer)) {
+      const { pattern, args } = variant;
+      // Neighbouring variants often differ only after their first source.
+      if (args[0] === failed || !mayMatch(variant, node)) continue;
+      let length = matchInto(args[0] as Variant, node.args[0] as Expression, viewer, 0);
+      if (length < 0) failed = args[0];
+      for (let index = 1; index < args.length && length >= 0; index++)
+        length = matchInto(args[index] as Variant, node.args[index] as Expression, viewer, length);
+      if (length < 0) continue;
+      found[length] = pattern;
+      found[length + 1] = node;
+      const answer = take(item, new Bindings(found.slice(0, length + 2)));
+      if (answer) return answer;
+    }
+    return undefined;
+  }
+
   /** The variants that can match a node, going by what its sources are. */
-  candidates(node: Node, viewer: { operationOf(slice: Slice): Operation | undefined }): readonly Choice<Item>[] {
+  private candidates(node: Node, viewer: Looker): readonly Choice<Item>[] {
     let decision = this.byRoot.get(node.operation);
     for (let index = 0; decision?.choices.length && index < node.args.length; index++) {
       const source = node.args[index] as Expression;

@@ -164,16 +164,20 @@ function absorb(user: Instruction, value: Value, editor: Editor): boolean {
 
 export const MOST_USERS = 16;
 
+function forwardTo(user: Instruction, value: Value, editor: Editor): boolean {
+  const before = value.useCount;
+  return !user.block || editor.tryStep(() => absorb(user, value, editor) && value.useCount < before);
+}
+
 /** Lets each user of a copied value read what lies behind the copy, where it can. Tells whether none is left. */
 export function forward(value: Value, editor: Editor): boolean {
-  if (value.useCount > MOST_USERS) return false;
-  for (const user of value.users()) {
-    if (!user.block) continue;
-    const before = value.useCount;
-    editor.tryStep(() => absorb(user, value, editor) && value.useCount < before);
-  }
+  for (const user of value.useCount > MOST_USERS ? [] : value.users()) forwardTo(user, value, editor);
   return value.useCount === 0;
 }
+
+/** As `forward`, but gives up at the first user that cannot. */
+export const forwardToAll = (value: Value, editor: Editor): boolean =>
+  value.users().every((user) => forwardTo(user, value, editor)) && value.useCount === 0;
 
 /** Lets the users of a value read an equal one, where that one's class serves all that the value's did. */
 export function renameUses(old: Value, equal: Value, editor: Editor): void {

@@ -93,7 +93,8 @@ export function replaceResult(
 ): boolean {
   const { analysis } = editor;
   const destination = position === CONDITION ? undefined : root.result(position);
-  if (!isPure(root) || (position !== 0 && isInUse(root.result(0))) || (position !== 1 && isInUse(root.result(1)))) return false;
+  if (!isPure(root) || (position !== 0 && isInUse(root.result(0))) || (position !== 1 && isInUse(root.result(1))))
+    return false;
   if (position !== CONDITION && (!destination || destination.isPinned || writesLiveScc(root, analysis))) return false;
   const wasClear = destination !== undefined && expression.bits === 1 && isClearOutside(destination, root.region);
   const cursor = Cursor.replacing(root, editor);
@@ -106,7 +107,10 @@ export function replaceResult(
     return isLaneMask(destination) && replaceMask(destination, expression, unit ?? 'vector', wasClear, selector);
   const firstNewValue = editor.fn.values.length;
   const chosen = unit ?? (destination.bank === 'sgpr' ? 'scalar' : 'vector');
-  const leaf = mustFuse && expression.kind === 'node' ? selector.computeFused(expression, chosen) : selector.compute(expression, chosen);
+  const leaf =
+    mustFuse && expression.kind === 'node'
+      ? selector.computeFused(expression, chosen)
+      : selector.compute(expression, chosen);
   if (!leaf) return false;
   if (expression.bits < destination.bits && clearsUpperHalf(root, analysis)) {
     const maker = leaf.kind === 'slice' && leaf.value.definition;

@@ -1,5 +1,5 @@
 /** The machine forms that can give each operation on a target. */
-import { leastCostOf } from '../cost.js';
+
 import { divScaleFlag } from '../../meaning/float-functions.js';
 import type { Form } from '../../meaning/forms/form.js';
 import { encodingsOf, laneMaskForm, laneMaskOpcodes, machineForm } from '../../meaning/forms/machine.js';
@@ -7,6 +7,7 @@ import { MACHINE_MEANINGS } from '../../meaning/forms/machine-table.js';
 import { type Expression, type Node, nodesOf, type Operation } from '../../meaning/operation.js';
 import type { Opcode } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
+import { leastCostOf } from '../cost.js';
 import { type Variant, variantsOf } from '../rewrite/matcher.js';
 
 export interface Candidate {
@@ -95,7 +96,7 @@ export function candidatesFor(operation: Operation, target: Target): readonly Ca
           variants: variantsOf(pattern),
           size: nodesOf(pattern).length,
           isMaskLogic: form.slots.every(({ variable, source }) => variable.bits === 1 && source !== 'scc'),
- leastCost: leastCostOf(form.opcode, target),
+          leastCost: leastCostOf(form.opcode, target),
           isForLiterals: /_e32$|(AK|MK)_F/.test(form.opcode.name),
         })),
       )

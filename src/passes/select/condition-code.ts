@@ -47,9 +47,7 @@ export class ConditionCode {
     const mask = operandOf(leaf, waveSize);
     if (!mask || !this.mayClobber()) return false;
     const exec = physical(waveSize === 32 ? 'exec_lo' : 'exec');
-    return this.keepAlive(
-      cursor.emit(`S_AND_B${waveSize}`, [cursor.editor.fn.newValue(maskClass.name)], [mask, exec]),
-    );
+    return this.keepAlive(cursor.emit(`S_AND_B${waveSize}`, [cursor.editor.fn.newValue(maskClass.name)], [mask, exec]));
   }
 
   /** The instruction whose SCC, still standing, says that the tested value is not 0. */

@@ -51,7 +51,12 @@ function setImplicit(register: 'scc' | 'vcc', expression: Expression, selector: 
 }
 
 /** Computes the explicit sources, and puts their modifiers into `operands`. */
-function computeSources({ form }: Candidate, bindings: Bindings, operands: Operand[], selector: Selector): Source[] | undefined {
+function computeSources(
+  { form }: Candidate,
+  bindings: Bindings,
+  operands: Operand[],
+  selector: Selector,
+): Source[] | undefined {
   const { opcode } = form;
   // v_div_scale has the bits of the absolute-value modifiers in use for its second result.
   const takesAbsolute = opcode.defs === 1;
@@ -68,8 +73,12 @@ function computeSources({ form }: Candidate, bindings: Bindings, operands: Opera
     }
     // Where the tied source needs a move or a modifier is set, the untied opcode does as well or better.
     const isTied = form.unit === 'vector' && (opcode.operands[position] as OperandShape).tiedTo >= 0;
-    if ((isTied && isUniform(expression, selector.cursor.viewer)) || (modifiers && traitsOf(opcode).isAccumulating)) return undefined;
-    const leaf = variable.bits === 1 ? selector.computeMask(expression) : selector.compute(expression, form.unit === 'scalar' ? 'scalar' : 'either');
+    if ((isTied && isUniform(expression, selector.cursor.viewer)) || (modifiers && traitsOf(opcode).isAccumulating))
+      return undefined;
+    const leaf =
+      variable.bits === 1
+        ? selector.computeMask(expression)
+        : selector.compute(expression, form.unit === 'scalar' ? 'scalar' : 'either');
     if (!leaf) return undefined;
     sources.push({ position, leaf });
     if (modifiers && modifiersAt >= 0) operands[modifiersAt] = immediate(modifiers);
@@ -77,7 +86,12 @@ function computeSources({ form }: Candidate, bindings: Bindings, operands: Opera
   return sources;
 }
 
-export function emitForm(candidate: Candidate, bindings: Bindings, isClamped: boolean, selector: Selector): Leaf | undefined {
+export function emitForm(
+  candidate: Candidate,
+  bindings: Bindings,
+  isClamped: boolean,
+  selector: Selector,
+): Leaf | undefined {
   const { cursor } = selector;
   const { form, pattern } = candidate;
   const { opcode } = form;
@@ -91,7 +105,8 @@ export function emitForm(candidate: Candidate, bindings: Bindings, isClamped: bo
   if (count && !(count.kind === 'constant' && count.value <= LONGEST_SHIFT_IN_ADD)) return undefined;
   if (!placeSources(opcode, operands, sources, cursor)) return undefined;
   for (const { source, variable } of form.slots)
-    if (typeof source !== 'number' && !setImplicit(source, bindings.get(variable) as Expression, selector)) return undefined;
+    if (typeof source !== 'number' && !setImplicit(source, bindings.get(variable) as Expression, selector))
+      return undefined;
   if (traits.writesScc && !selector.scc.mayClobber()) return undefined;
 
   for (let position = 0; position < opcode.defs; position++) {

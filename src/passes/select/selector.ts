@@ -6,7 +6,17 @@ import { immediate } from '../../ir/operand.js';
 import { joinHalves } from '../../meaning/bits.js';
 import { clamp, fabs, fneg } from '../../meaning/float.js';
 import * as i from '../../meaning/integer.js';
-import { type Bindings, constant, type Expression, isA, isSame, type Node, type Slice, slice, someLeaf } from '../../meaning/operation.js';
+import {
+  type Bindings,
+  constant,
+  type Expression,
+  isA,
+  isSame,
+  type Node,
+  type Slice,
+  slice,
+  someLeaf,
+} from '../../meaning/operation.js';
 import { NEGATIONS } from '../../rules/comparisons.js';
 import { EXPANSIONS } from '../../rules/expansions.js';
 import type { Rule } from '../../rules/rule.js';
@@ -88,7 +98,9 @@ export class Selector {
 
   /** Computes the node with one instruction that also does an operation below it. */
   computeFused(node: Node, unit: Unit): Leaf | undefined {
-    return unit === 'scalar' && !isUniform(node, this.cursor.viewer) ? undefined : this.cheapest(this.waysToCompute(node, unit, 2));
+    return unit === 'scalar' && !isUniform(node, this.cursor.viewer)
+      ? undefined
+      : this.cheapest(this.waysToCompute(node, unit, 2));
   }
 
   /** The boolean as a lane mask, or as a constant. */
@@ -112,8 +124,11 @@ export class Selector {
     for (let each = this.computed; each; each = each.earlier) {
       const { expression, bindings, result } = each;
       if (expression.kind !== 'node' || expression.operation !== node.operation) continue;
-      const isUsable = result.value.bank === 'scc' ? this.scc.holds(result) : unit !== 'scalar' || result.value.bank === 'sgpr';
-      const known = bindings ? (bindings.get(expression) ?? this.cursor.viewer.instantiate(expression, bindings)) : expression;
+      const isUsable =
+        result.value.bank === 'scc' ? this.scc.holds(result) : unit !== 'scalar' || result.value.bank === 'sgpr';
+      const known = bindings
+        ? (bindings.get(expression) ?? this.cursor.viewer.instantiate(expression, bindings))
+        : expression;
       if (isUsable && isSame(known, node)) return result;
     }
     return undefined;
@@ -125,11 +140,8 @@ export class Selector {
     if (!negations.has(node.operation)) return undefined;
     const inner = node.args.find(({ kind }) => kind !== 'constant');
     if (inner?.kind === 'slice' && inner.value.useCount > 0) return undefined;
-    for (const { item: rule, variant } of negations.candidates(node, viewer)) {
-      const bindings = match(variant, node, viewer);
-      if (bindings) return this.cheapest([{ emit: () => this.compute(viewer.instantiate(rule.to, bindings), unit), leastCost: 0 }]);
-    }
-    return undefined;
+    const opposite = negations.find(node, viewer, (rule, bindings) => viewer.instantiate(rule.to, bindings));
+    return opposite && this.cheapest([{ emit: () => this.compute(opposite, unit), leastCost: 0 }]);
   }
 
   /** Tries each way that may cost less than those before it, and keeps the one that costs least. */
@@ -170,12 +182,16 @@ export class Selector {
       // A form that covers more operations is only ever beaten by the next smaller size.
       if (candidate.size < leastSize || candidate.size < size - 1) break;
       if ((form.unit !== unit && !candidate.isMaskLogic) || (candidate.isForLiterals && !hasConstant)) continue;
-      if (!(form.opcode.is.stable || isCurrentDialect) || (isClamped && !(form.hasFloatResult && form.clamp >= 0))) continue;
+      if (!(form.opcode.is.stable || isCurrentDialect) || (isClamped && !(form.hasFloatResult && form.clamp >= 0)))
+        continue;
       for (const variant of candidate.variants) {
         const bindings = match(variant, root, AS_GIVEN);
         if (!bindings) continue;
         size ||= candidate.size;
-        ways.push({ emit: () => emitForm(candidate, bindings, isClamped, this), leastCost: this.leastCostOf(candidate, bindings) });
+        ways.push({
+          emit: () => emitForm(candidate, bindings, isClamped, this),
+          leastCost: this.leastCostOf(candidate, bindings),
+        });
         // The order of the sources matters only where the second cannot be a constant or an SGPR.
         if (form.opcode.is.vop3 || form.unit === 'scalar') break;
       }
@@ -188,8 +204,9 @@ export class Selector {
     for (const { variable } of this.computed ? [] : form.slots) {
       const source = bindings.get(variable);
       if (source?.kind !== 'node' || source.bits === 1) continue;
- if (source.operation.family === fneg || source.operation.family === fabs) continue;
-      if (candidatesFor(source.operation, this.cursor.target).length > 0 && !isPart(source)) return leastCost + CHEAPEST_INSTRUCTION;
+      if (source.operation.family === fneg || source.operation.family === fabs) continue;
+      if (candidatesFor(source.operation, this.cursor.target).length > 0 && !isPart(source))
+        return leastCost + CHEAPEST_INSTRUCTION;
     }
     return leastCost;
   }

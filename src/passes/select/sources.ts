@@ -51,14 +51,16 @@ function choicesFor({ leaf, position }: Source, opcode: Opcode, cursor: Cursor):
     const value = immediateFor(leaf, shape.type, target);
     if (fitsImmediate(value, opcode, shape, target)) {
       // An inline constant or a VGPR in place is free in every way, so nothing else needs a look.
-      if (isInline(value, shape.type, target)) return [{ operand: immediate(value), price: PRICES.inline, move: undefined }];
+      if (isInline(value, shape.type, target))
+        return [{ operand: immediate(value), price: PRICES.inline, move: undefined }];
       choices.push({ operand: immediate(value), price: PRICES.literal, move: undefined });
     }
   }
   const expected = target.classOf(shape);
   if (!expected) return choices;
   const inPlace = leaf.kind === 'slice' && leaf.value.bank === 'vgpr' ? operandOf(leaf, expected.bits) : undefined;
-  if (inPlace && fitsClass(inPlace, shape, target)) return [{ operand: inPlace, price: PRICES.inPlace, move: undefined }];
+  if (inPlace && fitsClass(inPlace, shape, target))
+    return [{ operand: inPlace, price: PRICES.inPlace, move: undefined }];
   const scalarClass = classWithin(expected, 'sgpr', cursor);
   const vectorClass = classWithin(expected, 'vgpr', cursor);
   for (const holder of holdersOf(leaf)) {
@@ -67,7 +69,8 @@ function choicesFor({ leaf, position }: Source, opcode: Opcode, cursor: Cursor):
     const ownClass = isScalar ? scalarClass : vectorClass;
     if (operand && fitsClass(operand, shape, target))
       choices.push({ operand, price: holder === leaf ? PRICES.inPlace : PRICES.existingCopy, move: undefined });
-    else if (ownClass && holder.value.bank !== 'agpr') choices.push(moveTo(holder, ownClass, PRICES.freeCopy, position));
+    else if (ownClass && holder.value.bank !== 'agpr')
+      choices.push(moveTo(holder, ownClass, PRICES.freeCopy, position));
   }
   if (scalarClass && leaf.kind === 'constant') choices.push(moveTo(leaf, scalarClass, PRICES.scalarMove, position));
   if (vectorClass) choices.push(moveTo(leaf, vectorClass, PRICES.vectorMove, position));
