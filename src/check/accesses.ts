@@ -1,4 +1,5 @@
 /** Runs loads, stores and atomics. */
+
 import type { Instruction } from '../ir/instruction.js';
 import { type Bits, bitsOf, extractBits, joinHalves, signedValue } from '../meaning/bits.js';
 import * as i from '../meaning/integer.js';
@@ -8,6 +9,7 @@ import { pointerPosition } from '../passes/rewrite/addresses.js';
 import { hasSignedVectorOffset, SCALE_OFFSET, scalarOffsetUnit } from '../target/offsets.js';
 import { hintFor } from './hints.js';
 import { type Address, addressAfter } from './memory.js';
+import type { Hint } from './random.js';
 import { mix, mixText } from './random.js';
 import type { Reader, Step, Wave } from './wave.js';
 
@@ -174,7 +176,10 @@ export function accessStep(instruction: Instruction, wave: Wave): Step | undefin
   if (!result) return undefined;
   const isUnchanging =
     access.family.startsWith('scalar') || space === ADDRESS_SPACES.constant || described.includes('invariant');
-  const hints = chunks.map(({ word }) => (value ? hintFor(value, word, wave.fn) : 'integer'));
+  const hints = chunks.map(({ word }): Hint => {
+    const hint = value ? hintFor(value, word, wave.fn) : 'integer';
+    return access.bytes === 2 && hint !== 'half' && /invariant/.test(instruction.memory) ? 'sizes' : hint;
+  });
   const isPartial = operation !== '' && result.bits === 32;
   const keep = isPartial
     ? ([wave.reader(operands[opcode.indexOf('vdst_in')], 32), wave.writerAt(result, 32)] as const)

@@ -1,8 +1,10 @@
 /** Compares what two versions of a function do, on seeded inputs. */
+import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import { Interpreter, type Run } from './interpreter.js';
 import { describeAddress } from './memory.js';
+import { mix } from './random.js';
 import { Trial } from './trials.js';
 import { Stopped } from './wave.js';
 
@@ -23,12 +25,21 @@ export interface Effort {
   /** Trials go on past the least until every rewritten instruction has run. */
   readonly leastTrials: number;
   readonly mostTrials: number;
+  /** They end sooner after this many in a row have run nothing new. */
+  readonly mostIdleTrials: number;
   readonly mostSteps: number;
   /** For all trials together. */
   readonly mostStops: number;
 }
 
-export const USUAL_EFFORT: Effort = { seed: 1, leastTrials: 7, mostTrials: 56, mostSteps: 20_000, mostStops: 6 };
+export const USUAL_EFFORT: Effort = {
+  seed: 1,
+  leastTrials: 7,
+  mostTrials: 280,
+  mostIdleTrials: 56,
+  mostSteps: 20_000,
+  mostStops: 8,
+};
 
 function signature({ opcode, operands, flags }: Instruction): string {
   const parts = operands.map((operand) => {
@@ -45,10 +56,20 @@ function onlyIn(fn: MachineFunction, other: MachineFunction): Set<Instruction> {
 
 const hex = (word: number): string => `0x${word.toString(16)}`;
 
-/** `others` are more runs of the first version, with other values in its undefined bits; where they vary, anything goes. */
+/** What undefined bits hold in the further runs of the first version: all ones, a pattern, and a small float. */
+const GARBAGE = [0xffffffff, 0x5a5a5a5a, 0x3e99999a];
+
+/** Where undefined bits are only passed on, just those bits are free. Where they were computed with, all are. */
+function freeBits(word: number, variants: readonly number[]): number {
+  const [passedOn = 0, ...others] = variants.map((variant) => variant ^ word);
+  return others.some((changed) => changed & ~passedOn) ? -1 : passedOn;
+}
+
+/** `others` are the first version's runs with other garbage; where they vary, anything goes. */
 function difference(expected: Run, actual: Run, others: readonly Run[]): string | undefined {
   const differs = (word: (run: Run) => number): boolean =>
-    ((word(expected) ^ word(actual)) & ~others.reduce((free, other) => free | (word(other) ^ word(expected)), 0)) !== 0;
+    word(expected) !== word(actual) &&
+    ((word(expected) ^ word(actual)) & ~freeBits(word(expected), others.map(word))) !== 0;
   for (let index = 0; index < Math.max(expected.effects.length, actual.effects.length); index++) {
     const [before, after] = [expected.effects[index], actual.effects[index]];
     if (!before || before.what !== after?.what || before.words.length !== after.words.length)
@@ -88,10 +109,18 @@ export function compare(before: MachineFunction, after: MachineFunction, effort:
   const hints = Trial.hintsFor(before, first);
   const mostSteps = effort.mostSteps + 4 * before.values.length;
   const executed = new Set<Instruction>();
+  const reached = new Set<Block>();
+  const pioneers: Trial[] = [];
 
-  for (let index = 0, stops = 0; index < effort.mostTrials && stops < effort.mostStops; index++) {
+  for (let index = 0, stops = 0, lastGain = 0; index < effort.mostTrials && stops < effort.mostStops; index++) {
+    if (index - lastGain >= effort.mostIdleTrials) break;
     if (result.trials >= effort.leastTrials && executed.size === result.rewritten) break;
-    const trial = new Trial(index, effort.seed, before, hints);
+    // Past the first round, most trials vary one that reached new code, and so keep what got it that far.
+    const parent =
+      index >= effort.leastTrials && index % 3
+        ? pioneers.at(-1 - (mix(index, 0) % Math.min(pioneers.length, 8)))
+        : undefined;
+    const trial = new Trial(index, effort.seed, before, hints, parent);
     const expected = attempt(() => first.run(trial.inputs(), mostSteps));
     if (!expected) stops++;
     // Selection makes several instructions of one, but a version that needs this many more does not end.
@@ -99,10 +128,9 @@ export function compare(before: MachineFunction, after: MachineFunction, effort:
     if (!expected) continue;
     let reason = actual ? difference(expected, actual, []) : 'it ends before and does not end after';
     if (reason) {
-      const others = [0xffffffff, 0x5a5a5a5a].flatMap(
-        (garbage) => attempt(() => first.run(trial.inputs(), mostSteps, garbage)) ?? [],
-      );
-      const isUndefined = others.length < 2 || others.some((other) => shapeOf(other) !== shapeOf(expected));
+      const others = GARBAGE.flatMap((garbage) => attempt(() => first.run(trial.inputs(), mostSteps, garbage)) ?? []);
+      const isUndefined =
+        others.length < GARBAGE.length || others.some((other) => shapeOf(other) !== shapeOf(expected));
       if (isUndefined || expected.brokePromise) {
         result.reason = isUndefined
           ? 'what it does depends on undefined values'
@@ -117,7 +145,13 @@ export function compare(before: MachineFunction, after: MachineFunction, effort:
       [first, erased],
       [second, added],
     ] as const)
-      for (const instruction of changed) if (interpreter.hasRun(instruction)) executed.add(instruction);
+      for (const instruction of changed) if (interpreter.hasRun(instruction.block)) executed.add(instruction);
+    const known = reached.size;
+    for (const block of before.blocks) if (first.hasRun(block)) reached.add(block);
+    if (reached.size > known || executed.size > result.executed) {
+      lastGain = index;
+      pioneers.push(trial);
+    }
     result.executed = executed.size;
   }
   if (result.trials === 0) return result;

@@ -67,8 +67,8 @@ export class Interpreter {
     for (const block of this.analysis.order) this.compile(this.programs.get(block.number) as BlockProgram);
   }
 
-  /** Whether the last run came to the instruction with a lane on. */
-  hasRun({ block }: Instruction): boolean {
+  /** Whether the last run came to the block with a lane on. */
+  hasRun(block: Block | undefined): boolean {
     return this.programs.get(block?.number ?? -1)?.hasRun === true;
   }
 

@@ -1,5 +1,5 @@
 /** The memory of one run. What no store has touched is drawn on first reading, and shared by a trial's runs. */
-import { drawWord, type Hint, mix, type Style } from './random.js';
+import { type Hint, mix } from './random.js';
 
 /** A byte address in a space. Spaces that each lane or descriptor has to itself fold that into `high`. */
 export interface Address {
@@ -25,22 +25,14 @@ const keyOf = ({ space, high, low }: Address): number =>
 export class InitialMemory {
   readonly words = new Map<number, { address: Address; word: number }>();
 
-  /** `fill` gives the content, for callers that have their own; by default it is drawn from the seed. */
-  constructor(
-    private readonly seed: number,
-    private readonly style: Style,
-    private readonly fill?: (address: Address) => number,
-  ) {}
+  constructor(private readonly fill: (address: Address, hint: Hint) => number) {}
 
   word(address: Address, hint: Hint): number {
     const key = keyOf(address);
     let entry = this.words.get(key);
     if (!entry) {
       const aligned = { ...address, low: (address.low & ~3) >>> 0 };
-      entry = {
-        address: aligned,
-        word: this.fill?.(aligned) ?? drawWord(mix(mix(this.seed, address.high), aligned.low), hint, this.style),
-      };
+      entry = { address: aligned, word: this.fill(aligned, hint) };
       this.words.set(key, entry);
     }
     return entry.word;

@@ -17,7 +17,10 @@ export function mixText(seed: number, text: string): number {
 export const pick = <Item>(items: readonly Item[], random: number): Item => items[random % items.length] as Item;
 
 /** What the code does with a word, which decides what values are worth giving it. */
-export type Hint = 'integer' | 'bound' | 'float' | 'half' | 'double';
+export type Hint = 'integer' | 'bound' | 'sizes' | 'float' | 'half' | 'double' | Cases;
+
+/** The constants that a word is tested against, as in a switch. */
+export type Cases = readonly number[];
 
 const EDGE_INTEGERS = [
   0, 1, 2, -1, -2, -16, -64, 31, 32, 63, 64, 255, 0x7fff, 0x8000, 0xffff, 0x10000, 0x7fffff, 0xffffff, 0x7ffffff0,
@@ -52,6 +55,9 @@ export function drawWord(seed: number, hint: Hint, { wildness, scale }: Style): 
     const edges = hint === 'float' ? EDGE_FLOATS : hint === 'double' ? EDGE_DOUBLES : EDGE_INTEGERS;
     return choice & 0x300 ? (pick(edges, random) ^ (edges === EDGE_INTEGERS ? 0 : random & 0x80000000)) >>> 0 : random;
   }
+  // Each case, and now and then its neighbours, which take the other side of an ordered test.
+  if (typeof hint !== 'string' && choice & 0x70)
+    return (pick(hint, random) + pick([0, 0, 0, 1, -1], choice >>> 8)) >>> 0;
   switch (hint) {
     case 'float':
       return Number(fromNumber(tameFloat(random), 32));
@@ -59,9 +65,12 @@ export function drawWord(seed: number, hint: Hint, { wildness, scale }: Style): 
       return Number(fromNumber(tameFloat(random), 16)) * 0x10001;
     case 'double':
       return Number(BigInt(fromNumber(tameFloat(random), 64)) >> 32n);
+    // Two 16-bit numbers are mostly a workgroup's sizes, and a loop that steps by 0 would never end.
+    case 'sizes':
+      return 0x10001 * (1 + (random % Math.ceil(scale / 4)));
     case 'bound':
       return choice & 0x30 ? scale - (random % Math.ceil(scale / 2)) : random % 4;
-    case 'integer':
+    default:
       return choice & 0x30 ? (choice >>> 6) % 2 : random % scale;
   }
 }

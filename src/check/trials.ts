@@ -22,6 +22,7 @@ function execFor(index: number, seed: number, waveSize: number): bigint {
   return BigInt.asUintN(waveSize, masks[index < 2 ? index : 2 + (index % 2)] as bigint) || 2n;
 }
 
+const INPUTS_PER_CHANGE = 5;
 const MOST_REPORTED_WORDS = 64;
 const hex = (word: number | bigint): string => `0x${word.toString(16)}`;
 
@@ -30,17 +31,29 @@ export class Trial {
   private readonly style: Style;
   private readonly exec: bigint;
   private readonly initial: InitialMemory;
+  private readonly founder: Trial;
 
+  /** With a parent, it draws only some of the inputs anew. */
   constructor(
     readonly index: number,
     seed: number,
     private readonly fn: MachineFunction,
     private readonly hints: ReadonlyMap<string, Hint>,
+    private readonly parent?: Trial,
   ) {
     this.seed = mix(seed, index);
-    this.style = pick(STYLES, index);
-    this.exec = execFor(index, this.seed, fn.target.waveSize);
-    this.initial = new InitialMemory(this.seed, this.style);
+    this.founder = parent?.founder ?? this;
+    this.style = parent?.style ?? pick(STYLES, index);
+    this.exec = parent?.exec ?? execFor(index, this.seed, fn.target.waveSize);
+    this.initial = new InitialMemory(({ high, low }, hint) =>
+      drawWord(this.seedFor(mix(mix(0, high), low)), hint, this.style),
+    );
+  }
+
+  private seedFor(input: number): number {
+    let owner: Trial = this;
+    while (owner.parent && mix(owner.seed, ~input) % INPUTS_PER_CHANGE !== 0) owner = owner.parent;
+    return mix(owner.seed, input);
   }
 
   static hintsFor(fn: MachineFunction, { entryRegisters }: Interpreter): Map<string, Hint> {
@@ -55,7 +68,10 @@ export class Trial {
 
   private register(name: string, lane: number): number {
     const { entryLimits, packedWorkItemIds } = this.fn.traits;
-    const seed = mix(mixText(this.seed, name), lane);
+    // A kernel's scalar register mostly holds a pointer, and a new one would make all the memory behind it new.
+    const input = mix(mixText(0, name), lane);
+    const seed =
+      name.startsWith('s') && this.fn.traits.kernelArguments ? mix(this.founder.seed, input) : this.seedFor(input);
     const limit = entryLimits.get(name);
     // Work-item ids are small, so that most lanes pass the kernel's bounds checks.
     const id = (axis: number): number => Math.min(mix(seed, axis) % Math.ceil(this.style.scale / 2), limit ?? 1023);

@@ -139,3 +139,31 @@ t.test('a rule can be switched off, and rewrites can be limited', async (t) => {
     1,
   );
 });
+
+const filler = Array.from({ length: 400 }, (_, n) => `%f${n}:vgpr_32 = V_NOT_B32_e32 %${n ? `f${n - 1}` : 'b'} X`).join(
+  '\n',
+);
+const farFromScc = (before, after) => `%p:sreg_64_xexec = V_CMP_LT_U32_e64 %a, %b X
+  %k:vgpr_32 = V_CNDMASK_B32_e64 0, 2, 0, 0, %p X
+  ${before}
+  %q:sreg_64_xexec = V_CMP_EQ_U32_e64 2, %k X
+  ${filler}
+  ${after}
+  %z:sreg_32 = S_CSELECT_B32 1, 0, implicit $scc
+  %r:vgpr_32 = V_CNDMASK_B32_e64 0, %f399, 0, %c, %q X
+  S_ENDPGM 0, implicit %r, implicit %z`;
+const setScc = 'S_CMP_EQ_U32 %s, %t, implicit-def $scc';
+const negation = casesFor(t, 'eq-of-select');
+negation.fires('where the next writer of SCC is far away', farFromScc('', setScc), '0, %c, 0, %f399, %p');
+negation.stays('where SCC lives through a long stretch', farFromScc(setScc, ''));
+
+casesFor(t, 'select-false-32').fires(
+  'on a user that was revised before its condition was decided',
+  `%even:vgpr_32 = V_LSHLREV_B32_e32 1, %a X
+  %p:sreg_64_xexec = V_CMP_EQ_U32_e64 1, %even X
+  %x:vgpr_32 = V_CNDMASK_B32_e64 0, %b, 0, %c, %p X
+  %q:sreg_64_xexec = V_CMP_EQ_U32_e64 3, %even X
+  %r:vgpr_32 = V_CNDMASK_B32_e64 0, %x, 0, %c, %q X
+  S_ENDPGM 0, implicit %r`,
+  /^(?!.*V_CNDMASK)/s,
+);

@@ -70,7 +70,7 @@ export function runOnWave(fn: MachineFunction, { parameters, result }: Signature
     ),
   );
   const register = (name: string, lane: number): number => words[lane]?.[Number(name.slice('vgpr'.length))] ?? 0;
-  const memory = new Memory(new InitialMemory(0, { wildness: 0, scale: 1 }));
+  const memory = new Memory(new InitialMemory(() => 0));
   const returned = new Interpreter(fn)
     .run({ exec: 2n ** BigInt(inputs.length) - 1n, register, memory }, 1_000_000)
     .effects.at(-1);
