@@ -34,7 +34,7 @@ export interface Effort {
 
 export const USUAL_EFFORT: Effort = {
   seed: 1,
-  leastTrials: 7,
+  leastTrials: 21,
   mostTrials: 280,
   mostIdleTrials: 56,
   mostSteps: 20_000,

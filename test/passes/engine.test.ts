@@ -154,7 +154,7 @@ const farFromScc = (before, after) => `%p:sreg_64_xexec = V_CMP_LT_U32_e64 %a, %
   S_ENDPGM 0, implicit %r, implicit %z`;
 const setScc = 'S_CMP_EQ_U32 %s, %t, implicit-def $scc';
 const negation = casesFor(t, 'eq-of-select');
-negation.fires('where the next writer of SCC is far away', farFromScc('', setScc), '0, %c, 0, %f399, %p');
+negation.fires('where the next writer of SCC is far away', farFromScc('', setScc), 'V_CMP_LE_U32_e64 %b, %a');
 negation.stays('where SCC lives through a long stretch', farFromScc(setScc, ''));
 
 casesFor(t, 'select-false-32').fires(
@@ -166,4 +166,10 @@ casesFor(t, 'select-false-32').fires(
   %r:vgpr_32 = V_CNDMASK_B32_e64 0, %x, 0, %c, %q X
   S_ENDPGM 0, implicit %r`,
   /^(?!.*V_CNDMASK)/s,
+);
+
+min3.fires(
+  'on a register whose class comes later in the text',
+  `S_BRANCH %bb.2\nbb.1:\n${chain(umin).replace('%c', '%later')}\nbb.2:\n%later:vgpr_32 = V_NOT_B32_e32 %c X\nS_BRANCH %bb.1`,
+  'V_MIN3_U32_e64 %b, %later, %a',
 );

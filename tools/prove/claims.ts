@@ -78,7 +78,7 @@ export function ruleClaim({ name, from, to, when = [] }: Rule): Claim {
     if (position < 0) throw new Error(`${name} uses a variable that its pattern does not bind`);
     return t.input(position + 1, variable.bits);
   };
-  const usesMode = [from, to].flatMap(nodesOf).some(({ operation }) => operation.usesMode);
+  const usesMode = [from, to].flatMap((each) => nodesOf(each)).some(({ operation }) => operation.usesMode);
   const cases = inEachMode(usesMode, (context) => ({
     premise: t.all(...when.map((guard) => assumptionOf(guard, context, leaf))),
     conclusion: t.eq(termOf(from, context, leaf), termOf(to, context, leaf)),

@@ -49,6 +49,8 @@ class BodyReader {
   /** The operands of the instruction that is being read, and stale ones after them. */
   private readonly gathered: Operand[] = [];
   private gatheredCount = 0;
+  /** Instructions that did not fit their opcode, perhaps only because a register's class comes later in the text. */
+  private readonly misfits: Instruction[] = [];
   private readonly blockNumbers = new Set<number>();
   /** The last instruction read, while its bundle is open. */
   private bundled: Instruction | undefined;
@@ -87,6 +89,7 @@ class BodyReader {
       }
     }
     this.requireClosedBundle();
+    for (const instruction of this.misfits) instruction.isOpaque = !fitsShape(instruction, this.fn.target);
     for (const [number, offset] of this.blockReferences)
       if (!this.blockNumbers.has(number))
         throw scanner.error(`There is no block bb.${number} in this function.`, offset);
@@ -296,7 +299,7 @@ class BodyReader {
       const message = `The function ${quote(this.fn.name)} has more than ${this.mostInstructions} instructions.`;
       throw new InputError('too-large', message, this.scanner.source.placeOf(instruction.origin));
     }
-    instruction.isOpaque = !fitsShape(instruction, this.fn.target);
+    if (!fitsShape(instruction, this.fn.target)) this.misfits.push(instruction);
     this.notSsa ??= ssaFault(instruction, block);
     block.insert(instruction, undefined);
   }
