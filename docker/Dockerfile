@@ -4,7 +4,9 @@ WORKDIR /build
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
-COPY tools/build-page.ts ./tools/
+COPY tools/build-page.ts tools/bundle-command.ts ./tools/
+COPY data ./data
+COPY examples ./examples
 COPY web ./web
 COPY src ./src
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund

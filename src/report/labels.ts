@@ -1,7 +1,7 @@
 /** Names the two sides of a run, so that a saved one tells how it was made. */
 import type { CompileOptions } from '../compile/compile.js';
 import { STAGES } from '../compile/stages.js';
-import { VERSION } from '../version.js';
+import { VERSION } from '../package/version.js';
 import { FORMAT_VERSION, type ModuleReport, type Report } from './report.js';
 
 export function reportOfRun(modules: ModuleReport[], options: CompileOptions): Report {

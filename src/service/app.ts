@@ -6,7 +6,7 @@ import Fastify, { type FastifyInstance, LogController } from 'fastify';
 import { type Logger, pino } from 'pino';
 import { stringify } from 'yaml';
 import { listPasses, listRules, listTargets } from '../optimizer/catalog.js';
-import { VERSION } from '../version.js';
+import { VERSION } from '../package/version.js';
 import { guardAccess } from './access.js';
 import { Admission } from './admission.js';
 import { Engine } from './engine.js';

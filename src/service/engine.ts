@@ -1,6 +1,8 @@
 /** Optimizes bytes on the pool's threads, behind the result cache. Every route and the job worker go through it. */
+
 import { MessageChannel } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
+import { packageFile } from '../package/files.js';
 import type { CacheStatus } from './contract.js';
 import { describeBytes, type Limits } from './limits.js';
 import { Pool } from './pool.js';
@@ -35,7 +37,7 @@ export class Engine {
     readonly threads: number,
     private readonly limits: Limits,
   ) {
-    this.pool = new Pool(new URL('./worker.js', import.meta.url), threads, limits.threadHeap);
+    this.pool = new Pool(packageFile('dist/service/worker.js'), threads, limits.threadHeap);
     this.pastDeadline = refusal(504, 'deadline-exceeded', `The work passed the deadline of ${limits.deadline} s.`);
     if (limits.cacheSize > 0)
       this.cache = new LRUCache({

@@ -1,11 +1,13 @@
 /** Serves the page at `/`, and what it loads under `/page/`. The page itself needs no token; its requests may. */
+
 import { randomBytes } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { FastifyInstance } from 'fastify';
+import { packageFile } from '../package/files.js';
 
-const BUNDLE = new URL('../page/', import.meta.url);
-const EXAMPLES = new URL('../../examples/', import.meta.url);
+const BUNDLE = packageFile('dist/page/');
+const EXAMPLES = packageFile('examples/');
 
 const TYPES: Record<string, string> = { '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };
 const HEADERS = { 'x-content-type-options': 'nosniff', 'referrer-policy': 'no-referrer', 'cache-control': 'no-cache' };

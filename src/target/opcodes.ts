@@ -2,7 +2,7 @@
 import { intern } from '../intern.js';
 import { imageFamily } from './image-opcodes.js';
 import { findClass, type RegisterClass } from './registers.js';
-import { entryOf, opcodeTable, type StoredShape } from './tables.js';
+import { entryOf, opcodeTable, type StoredShape, splitShape } from './tables.js';
 
 export type OperandType = 'i16' | 'i32' | 'i64' | 'f16' | 'f32' | 'f64' | 'bf16' | 'v2i16' | 'v2f16' | 'v2bf16';
 
@@ -53,7 +53,7 @@ export type Trait = keyof Traits;
 
 const NO_SHAPE: StoredShape = { defs: 0, bytes: 0, traits: 'variadic', operands: '', reads: '', writes: '' };
 
-const words = (list: string): string[] => (list ? list.split(' ').map(intern) : []);
+const words = (list: string): string[] => (list ? list.split(' ') : []);
 
 function readOperandShape(packed: string): OperandShape {
   const [body = '', tiedTo = '-1'] = packed.replace('!', '').split('=');
@@ -67,6 +67,12 @@ function readOperandShape(packed: string): OperandShape {
     earlyClobber: packed.endsWith('!'),
   };
 }
+
+/** Thousands of opcodes have the same few hundred operands. */
+const operandShapes = new Map<string, OperandShape>();
+
+const operandShapeOf = (packed: string): OperandShape =>
+  operandShapes.get(packed) ?? (operandShapes.set(packed, readOperandShape(packed)).get(packed) as OperandShape);
 
 let nextId = 0;
 
@@ -101,10 +107,10 @@ export class Opcode {
     this.id = stored ? ++nextId : 0;
     this.defs = shape.defs;
     this.bytes = shape.bytes;
-    this.operands = words(shape.operands).map(readOperandShape);
+    this.operands = words(shape.operands).map(operandShapeOf);
     this.roles = new Map(this.operands.map(({ role }, index) => [role, index]));
-    this.reads = words(shape.reads);
-    this.writes = words(shape.writes);
+    this.reads = words(shape.reads).map(intern);
+    this.writes = words(shape.writes).map(intern);
     this.isGeneric = name.startsWith('G_');
     this.isPhi = name === 'PHI' || name === 'G_PHI';
     this.isTerminator = this.is.terminator;
@@ -156,7 +162,7 @@ export function findOpcode(name: string): Opcode | undefined {
   const family = imageFamily(name);
   const index = entryOf(opcodes, family ?? name);
   if (index === undefined) return undefined;
-  opcode = new Opcode(intern(name), shapes[index]);
+  opcode = new Opcode(intern(name), splitShape(shapes[index] as string));
   // Anyone can invent suffixes for an image family; a cap keeps such names from filling memory.
   if (!family || known.size < 30_000) known.set(opcode.name, opcode);
   return opcode;

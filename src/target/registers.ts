@@ -28,7 +28,7 @@ export function findClass(name: string): RegisterClass | undefined {
     name: intern(name),
     bits: stored.bits,
     bank: stored.bank,
-    within: new Set([name, ...stored.within.split(' ')].map(intern)),
+    within: new Set([name, ...stored.within.split(' ')]),
   };
   classes.set(found.name, found);
   return found;

@@ -1,5 +1,7 @@
 /** The generated tables in data/ (see tools/tables), each read on first use. */
+
 import { readFileSync } from 'node:fs';
+import { packageFile } from '../package/files.js';
 
 export interface StoredShape {
   defs: number;
@@ -11,8 +13,17 @@ export interface StoredShape {
   writes: string;
 }
 
+export const joinShape = ({ defs, bytes, traits, operands, reads, writes }: StoredShape): string =>
+  [defs, bytes, traits, operands, reads, writes].join('|');
+
+export function splitShape(packed: string): StoredShape {
+  const [defs, bytes, traits = '', operands = '', reads = '', writes = ''] = packed.split('|');
+  return { defs: Number(defs), bytes: Number(bytes), traits, operands, reads, writes };
+}
+
 export interface OpcodeTable {
-  shapes: StoredShape[];
+  /** Each is a `StoredShape`'s fields between bars, which is quicker to load than objects. */
+  shapes: string[];
   opcodes: Record<string, number>;
 }
 
@@ -33,7 +44,7 @@ export interface CpuTable {
 export function lazyTable<Table>(name: string): () => Table {
   let table: Table | undefined;
   return () => {
-    table ??= JSON.parse(readFileSync(new URL(`../../data/${name}.json`, import.meta.url), 'utf8')) as Table;
+    table ??= JSON.parse(readFileSync(packageFile(`data/${name}.json`), 'utf8')) as Table;
     return table;
   };
 }

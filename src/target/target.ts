@@ -76,9 +76,9 @@ export class Target {
     if (!this.latencies) {
       const { aluOpcodes, latencies } = cpuTable();
       const row = latencies[this.stored.latencies]?.split(',') ?? [];
-      this.latencies = new Map(
-        aluOpcodes.flatMap((name, index) => (row[index] ? [[intern(name), Number(row[index])]] : [])),
-      );
+      this.latencies = new Map();
+      for (let index = 0; index < row.length; index++)
+        if (row[index]) this.latencies.set(aluOpcodes[index] as string, Number(row[index]));
     }
     return this.latencies;
   }

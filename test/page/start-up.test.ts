@@ -3,21 +3,25 @@ import { join } from 'node:path';
 import t from 'tap';
 import { CLI, ROOT, run } from '../support/programs.js';
 
-const moduleOf = (source) => `data:text/javascript,${encodeURIComponent(source)}`;
+const LOG_LOADS = `data:text/javascript,${encodeURIComponent(`
+  import { createRequire } from 'node:module';
+  process.on('exit', () => console.error(Object.keys(createRequire('/').cache).join(' ')));`)}`;
 
-const HOOKS = moduleOf(`
-  import { writeSync } from 'node:fs';
-  export const load = (url, context, next) => (writeSync(2, url + '\\n'), next(url, context));`);
-const LOG_LOADS = moduleOf(`import { register } from 'node:module'; register(${JSON.stringify(HOOKS)});`);
-
-t.test('gcnopt opt loads the diff library only for --diff, and none for reports', async (t) => {
+t.test('gcnopt opt loads only the libraries that it needs', async (t) => {
   const packages = (...flags) => {
     const args = ['--import', LOG_LOADS, CLI, 'opt', join(ROOT, 'examples/brightest.mir'), ...flags];
-    const loaded = run(process.execPath, args).stderr.match(/(?<=node_modules\/)[^/]+/g);
-    return ['diff', 'csv-stringify'].filter((name) => loaded.includes(name));
+    return [...new Set(run(process.execPath, args).stderr.match(/(?<=node_modules\/)[^/]+/g))];
   };
-  t.same(packages(), []);
-  t.same(packages('--diff'), ['diff']);
+  t.same(packages(), ['commander', 'fastest-levenshtein']);
+  t.same(packages('--diff'), ['commander', 'fastest-levenshtein', 'diff']);
+});
+
+t.test('the saved bytecode serves the command', async (t) => {
+  const check = `import { tuneEngine } from './dist/cli/tune-engine.js';
+    import { compileBundle } from './dist/package/bundle.js';
+    tuneEngine();
+    console.log(compileBundle().cachedDataRejected);`;
+  t.equal(run(process.execPath, ['--input-type=module', '--eval', check], { cwd: ROOT }).stdout, 'false\n');
 });
 
 t.test("the page's libraries are bundled with their licences, and never installed with the package", async (t) => {

@@ -1,6 +1,8 @@
 /** Packs dumped opcodes into the shapes of data/opcodes.json. */
+
 import { imageFamily } from '../../src/target/image-opcodes.js';
 import type { OpcodeTable, StoredShape } from '../../src/target/tables.js';
+import { joinShape } from '../../src/target/tables.js';
 import { DUMPED_TRAITS, type Dump, type DumpedOpcode, type DumpedOperand } from './dump.js';
 
 // LLVM numbers operand roles, operand types and encoding flags in headers that it does not install.
@@ -104,5 +106,5 @@ export function packOpcodes(current: Dump, oldest: Dump): OpcodeTable {
     opcodes[name] = shapes.get(shape) ?? shapes.size;
     shapes.set(shape, opcodes[name]);
   }
-  return { shapes: [...shapes.keys()].map((shape) => JSON.parse(shape)), opcodes };
+  return { shapes: [...shapes.keys()].map((shape) => joinShape(JSON.parse(shape))), opcodes };
 }

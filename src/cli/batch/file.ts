@@ -4,8 +4,8 @@ import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'no
 import { dirname, join } from 'node:path';
 import { decodeText } from '../../formats/source.js';
 import type { Format, OptimizeOptions, OptimizeRequest, OptimizeResult } from '../../optimizer/contract.js';
+import { VERSION } from '../../package/version.js';
 import type { Statistics } from '../../passes/statistics.js';
-import { VERSION } from '../../version.js';
 import { aboutFile, describeDiagnostic } from '../failure.js';
 import { outputText, requestFor } from '../files.js';
 import type { Entry } from './journal.js';

@@ -1,4 +1,5 @@
 /** Where a batch's files are optimized: on this machine's threads, or on a server. */
+import { packageFile } from '../../package/files.js';
 import { LIMITS } from '../../service/limits.js';
 import type { FileOutcome, FileTask } from './file.js';
 
@@ -12,7 +13,7 @@ export interface Runner {
 export async function localRunner(threads: number): Promise<Runner> {
   const { Pool } = await import('../../service/pool.js');
   const pool = new Pool<FileTask, FileOutcome>(
-    new URL('./thread.js', import.meta.url),
+    packageFile('dist/cli/batch/thread.js'),
     threads,
     LIMITS.threadHeap.fallback,
   );

@@ -103,7 +103,7 @@ export function readSignature(signature: Signature): {
 /** Splits a meaning's outputs over the slots' variables into the value and the flag. */
 export function outputsOf(
   meaning: Meaning,
-  slots: readonly Slot[],
+  slots: readonly Pick<Slot, 'variable'>[],
 ): readonly [Expression | undefined, Expression | undefined] {
   const outputs = meaning(...(slots.map((slot): Expression => slot.variable) as Parameters<Meaning>));
   return 'kind' in outputs ? [outputs, undefined] : outputs;

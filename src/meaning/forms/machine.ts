@@ -29,14 +29,8 @@ export function stemOf(opcode: Opcode): string {
   return opcode.name.replace(/_[a-z].*/, '');
 }
 
-export function encodingsOf(stem: string, most = ENCODINGS.length): Opcode[] {
-  const found: Opcode[] = [];
-  for (const suffix of ENCODINGS) {
-    const opcode = found.length < most ? findOpcode(stem + suffix) : undefined;
-    if (opcode?.isKnown) found.push(opcode);
-  }
-  return found;
-}
+export const encodingsOf = (stem: string): Opcode[] =>
+  ENCODINGS.flatMap((suffix) => findOpcode(stem + suffix) ?? []).filter(({ isKnown }) => isKnown);
 
 const SOURCE_ROLES = new Set(['src0', 'src1', 'src2', 'imm', 'simm16', 'sdst']);
 

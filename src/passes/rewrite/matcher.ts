@@ -113,16 +113,35 @@ class Decision<Item> {
 
 /** Items with patterns, found by the operation at their root. */
 export class PatternIndex<Item> {
-  private readonly byRoot = new Map<Operation, Decision<Item>>();
+  private readonly byRoot = new Map<Operation, { items: Item[]; decision: Decision<Item> | undefined }>();
 
-  constructor(items: readonly Item[], patternOf: (item: Item) => Node, orders: 'all' | 'as written' = 'all') {
+  constructor(
+    items: readonly Item[],
+    private readonly patternOf: (item: Item) => Node,
+    private readonly orders: 'all' | 'as written' = 'all',
+  ) {
     for (const item of items) {
-      const pattern = patternOf(item);
-      const added = variantsOf(pattern)
-        .slice(0, orders === 'all' ? undefined : 1)
-        .map((variant) => ({ item, variant }));
-      this.byRoot.set(pattern.operation, new Decision([...this.at(pattern.operation), ...added], 0));
+      const { operation } = patternOf(item);
+      const root = this.byRoot.get(operation) ?? { items: [], decision: undefined };
+      root.items.push(item);
+      this.byRoot.set(operation, root);
     }
+  }
+
+  /** Variants are made when their operation first turns up. */
+  private decisionFor(operation: Operation): Decision<Item> | undefined {
+    const root = this.byRoot.get(operation);
+    if (root) root.decision ??= this.firstDecision(root.items);
+    return root?.decision;
+  }
+
+  private firstDecision(items: readonly Item[]): Decision<Item> {
+    const variants = (item: Item): Variant[] =>
+      variantsOf(this.patternOf(item)).slice(0, this.orders === 'all' ? undefined : 1);
+    return new Decision(
+      items.flatMap((item) => variants(item).map((variant) => ({ item, variant }))),
+      0,
+    );
   }
 
   /** Offers each match of a node to `take`, in the order of the items, until that gives an answer. */
@@ -151,7 +170,7 @@ export class PatternIndex<Item> {
 
   /** The variants that can match a node, going by what its sources are. */
   private candidates(node: Node, viewer: Looker): readonly Choice<Item>[] {
-    let decision = this.byRoot.get(node.operation);
+    let decision = this.decisionFor(node.operation);
     for (let index = 0; decision?.choices.length && index < node.args.length; index++) {
       const source = node.args[index] as Expression;
       if (source.kind === 'constant') decision = decision.after('constant');
@@ -167,6 +186,6 @@ export class PatternIndex<Item> {
 
   /** In the order of the items, and for each with its written variant first. */
   at(operation: Operation): readonly Choice<Item>[] {
-    return this.byRoot.get(operation)?.choices ?? [];
+    return this.decisionFor(operation)?.choices ?? [];
   }
 }

@@ -1,10 +1,17 @@
 /** The machine forms that can give each operation on a target. */
 
 import { divScaleFlag } from '../../meaning/float-functions.js';
-import type { Form } from '../../meaning/forms/form.js';
+import { type Form, outputsOf, readSignature, type Signature } from '../../meaning/forms/form.js';
 import { encodingsOf, laneMaskForm, laneMaskOpcodes, machineForm } from '../../meaning/forms/machine.js';
 import { MACHINE_MEANINGS } from '../../meaning/forms/machine-table.js';
-import { type Expression, type Node, nodesOf, type Operation } from '../../meaning/operation.js';
+import {
+  type Expression,
+  type Node,
+  nodesOf,
+  type Operation,
+  type Variable,
+  variable,
+} from '../../meaning/operation.js';
 import type { Opcode } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
 import { leastCostOf } from '../cost.js';
@@ -39,15 +46,27 @@ const labelOf = (expression: Expression | undefined): string =>
 
 let stemsByOperation: Map<Operation, string[]> | undefined;
 
+const variablesBySignature = new Map<Signature, { variable: Variable }[]>();
+
+function variablesFor(signature: Signature): { variable: Variable }[] {
+  const variables =
+    variablesBySignature.get(signature) ??
+    readSignature(signature).sources.map(({ bits }) => ({ variable: variable('', bits) }));
+  variablesBySignature.set(signature, variables);
+  return variables;
+}
+
+/** Goes by the meanings alone, since looking up every opcode would double the time of a first kernel. */
 function stemsFor(operation: Operation): string[] {
   if (!stemsByOperation) {
     stemsByOperation = new Map();
-    for (const stem of MACHINE_MEANINGS.keys()) {
-      const [opcode] = encodingsOf(stem, 1);
-      const form = opcode && machineForm(opcode);
-      for (const { operation: root } of form ? patternsOf(form) : [])
-        stemsByOperation.set(root, [...(stemsByOperation.get(root) ?? []), stem]);
-    }
+    for (const [stem, { signature, meaning }] of MACHINE_MEANINGS)
+      for (const output of outputsOf(meaning, variablesFor(signature))) {
+        if (output?.kind !== 'node') continue;
+        const stems = stemsByOperation.get(output.operation) ?? [];
+        if (stems.at(-1) !== stem) stems.push(stem);
+        stemsByOperation.set(output.operation, stems);
+      }
   }
   return stemsByOperation.get(operation) ?? [];
 }

@@ -1,0 +1,29 @@
+/** The command line. main.ts runs the bundle of it. */
+import { Command } from 'commander';
+import { VERSION } from '../package/version.js';
+import { batchCommand } from './batch.js';
+import { compileCommand } from './compile.js';
+import { reportFailure } from './failure.js';
+import { optCommand } from './opt.js';
+import { reportCommand } from './report.js';
+import { serveCommand } from './serve.js';
+import { verifyCommand } from './verify.js';
+import { workerCommand } from './worker.js';
+
+// A reader such as `head` may close the pipe early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  error.code === 'EPIPE' ? process.exit() : reportFailure(error),
+);
+
+new Command('gcnopt')
+  .description('Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.')
+  .version(VERSION)
+  .addCommand(serveCommand)
+  .addCommand(optCommand)
+  .addCommand(verifyCommand)
+  .addCommand(compileCommand)
+  .addCommand(reportCommand)
+  .addCommand(batchCommand)
+  .addCommand(workerCommand)
+  .parseAsync()
+  .catch(reportFailure);

@@ -1,0 +1,48 @@
+/** Bundles the command (see src/package/bundle.ts) and the entry points of its threads. The library keeps tsc's modules. */
+import { execFileSync } from 'node:child_process';
+import { rm } from 'node:fs/promises';
+import { devNull } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { BUNDLE, BYTECODE } from '../src/package/bundle.js';
+
+const shared = { bundle: true, packages: 'external', platform: 'node', target: 'node20' } as const;
+
+await Promise.all([rm('dist/chunks', { recursive: true, force: true }), rm(BYTECODE, { force: true })]);
+await build({
+  ...shared,
+  entryPoints: ['src/cli/batch/thread.ts', 'src/service/worker.ts'],
+  outbase: 'src',
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  splitting: true,
+  format: 'esm',
+});
+await build({
+  ...shared,
+  entryPoints: ['src/cli/program.ts'],
+  outfile: fileURLToPath(BUNDLE),
+  format: 'cjs',
+  // With `require`, a library loads only when the module that needs it does.
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': 'bundleUrl' },
+  legalComments: 'none',
+  banner: { js: '(function (require, bundleUrl) {' },
+  footer: { js: '})' },
+});
+
+// The bytecode is saved after a run, so that it holds the functions that a run calls.
+const SAVE_BYTECODE = `
+  import { writeFileSync } from 'node:fs';
+  import { tuneEngine } from './dist/cli/tune-engine.js';
+  import { BYTECODE, compileBundle, runBundle } from './dist/package/bundle.js';
+  tuneEngine();
+  const script = compileBundle();
+  process.on('exit', () => writeFileSync(BYTECODE, script.createCachedData()));
+  runBundle(script);`;
+const run = ['opt', 'examples/brightest.mir', '--output', devNull];
+execFileSync(process.execPath, ['--input-type=module', '--eval', SAVE_BYTECODE, ...run], {
+  env: { ...process.env, NODE_OPTIONS: '' },
+  stdio: 'pipe',
+  encoding: 'utf8',
+});
