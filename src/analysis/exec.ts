@@ -8,6 +8,7 @@ import type { Instruction, Region } from '../ir/instruction.js';
 import { isInlineAssembly } from '../ir/legality.js';
 import type { Value } from '../ir/operand.js';
 import { EXEC } from '../ir/physical.js';
+import { offerSpecimen } from '../specimens.js';
 import { hasRetreatingEdge } from './control-flow.js';
 
 const DEEPEST_NESTING = 64;
@@ -61,7 +62,9 @@ class RegionFinder {
   private readonly entries: FoundRegion[] = [];
 
   /** `doubts` counts how often each loop header's guess has been wrong. */
-  constructor(private readonly doubts: number[]) {}
+  constructor(private readonly doubts: number[]) {
+    offerSpecimen(this);
+  }
 
   /** Returns false when a guess about a loop proved wrong. */
   run(order: readonly Block[]): boolean {

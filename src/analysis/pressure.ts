@@ -3,9 +3,11 @@
  * where that would cost occupancy. A value counts as live from its definition to its last use in reverse
  * post-order, and through every loop that it enters; that errs on the high side and takes linear time.
  */
+
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, type Value, type VirtualOperand } from '../ir/operand.js';
+import { offerSpecimen } from '../specimens.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';
 
@@ -22,6 +24,7 @@ class RangeTree {
   private readonly size: number;
 
   constructor(numbers: readonly number[]) {
+    offerSpecimen(this);
     this.size = numbers.length;
     this.greatest = new Array(4 * this.size).fill(0);
     this.added = new Array(4 * this.size).fill(0);

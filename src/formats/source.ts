@@ -2,7 +2,7 @@
 import { InputError, type InputErrorCode, type Place } from '../errors.js';
 
 export class Source {
-  private lineStarts: number[] | undefined;
+  private lineStarts: number[] | undefined = undefined;
 
   /** `pointers` is for text generated from JSON: it gives the JSON pointer behind each line. */
   constructor(

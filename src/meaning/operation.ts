@@ -1,7 +1,9 @@
 /** Operations, and expressions over them: the common language of rules, opcode forms and views of code. */
+
 import type { FloatMode } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import type { Value } from '../ir/operand.js';
+import { offerSpecimen } from '../specimens.js';
 import { type Bits, bitsOf } from './bits.js';
 import { Program } from './evaluate.js';
 import * as t from './term.js';
@@ -212,7 +214,9 @@ export function nodesOf(expression: Expression, into: Node[] = []): Node[] {
 /** What stands for each variable and node of a pattern. Patterns are small, so a list beats a map. */
 export class Bindings {
   /** Pattern parts and what stands for them alternate. */
-  constructor(readonly pairs: Expression[]) {}
+  constructor(readonly pairs: Expression[]) {
+    offerSpecimen(this);
+  }
 
   get(pattern: Expression): Expression | undefined {
     const { pairs } = this;

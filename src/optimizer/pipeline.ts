@@ -9,8 +9,10 @@ import { PASSES } from '../passes/catalog.js';
 import { Unselectable } from '../passes/isel.js';
 import { avoidLlcFaults } from '../passes/llc-faults.js';
 import { Editor, type Observer } from '../passes/rewrite/editor.js';
+import { forgetMatches } from '../passes/rewrite/matcher.js';
 import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
 import type { PassName, Rewrite } from '../rules/rule.js';
+import { offerSpecimen } from '../specimens.js';
 import type { FunctionTrace, Remark, Verification } from './contract.js';
 import type { Settings } from './settings.js';
 import { Tracer } from './trace.js';
@@ -44,6 +46,7 @@ export class Pipeline {
     private readonly settings: Settings,
     private readonly placeOf: (offset: number) => Place,
   ) {
+    offerSpecimen(this);
     this.statistics = emptyStatistics(settings.passes);
   }
 
@@ -90,6 +93,7 @@ export class Pipeline {
       outcome = this.run(input, (pass) => pass === 'isel');
     }
     this.keep(outcome);
+    forgetMatches();
     return input;
   }
 

@@ -1,4 +1,5 @@
 /** Merges scalar loads from neighbouring addresses of memory that cannot change into one wide load. */
+
 import { commonDominator, dominates } from '../analysis/control-flow.js';
 import { Pressure } from '../analysis/pressure.js';
 import { resolveOperand } from '../analysis/resolve.js';
@@ -8,6 +9,7 @@ import { cloneOperand, definition, EARLY_CLOBBER, immediate, use, type Value } f
 import { accessOf, isPlainAccess } from '../meaning/memory.js';
 import { type Slice, slice } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';
+import { offerSpecimen } from '../specimens.js';
 import { fitsOffset, scalarOffsets, scalarOffsetUnit } from '../target/offsets.js';
 import { named, opcodeNamed } from '../target/opcodes.js';
 import { classNamed, classOfPart, subregisterAt } from '../target/registers.js';
@@ -110,6 +112,7 @@ class Merger {
   private readonly pressure: Pressure;
 
   constructor(private readonly editor: Editor) {
+    offerSpecimen(this);
     this.pressure = new Pressure(editor.analysis);
   }
 

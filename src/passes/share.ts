@@ -12,6 +12,7 @@ import { cloneOperand, use, type Value } from '../ir/operand.js';
 import { EXEC, SCC } from '../ir/physical.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { PROCEDURES } from '../rules/procedures.js';
+import { offerSpecimen } from '../specimens.js';
 import { isPure, writesLiveScc } from './rewrite/dead-code.js';
 import type { Editor } from './rewrite/editor.js';
 import { renameUses } from './rewrite/operands.js';
@@ -32,9 +33,10 @@ interface Provider {
 class Sharing {
   private readonly providers: ValueNumbers<Provider>;
   private readonly frequencies: number[];
-  private lazyPressure: Pressure | undefined;
+  private lazyPressure: Pressure | undefined = undefined;
 
   constructor(private readonly editor: Editor) {
+    offerSpecimen(this);
     this.providers = new ValueNumbers(editor.analysis);
     this.frequencies = blockFrequencies(editor.analysis.order);
   }

@@ -42,8 +42,14 @@ class Output {
   /** Never pooled, so that it can be handed to another thread. */
   buffer: Buffer;
 
-  constructor(expected: number) {
-    this.buffer = Buffer.allocUnsafeSlow(expected);
+  constructor(expected: number, spare: ArrayBufferLike | undefined) {
+    this.buffer = spare && spare.byteLength >= expected ? Buffer.from(spare) : Buffer.allocUnsafeSlow(expected);
+  }
+
+  /** The cache counts an answer by its length, so it must not hold on to much more. */
+  get bytes(): Uint8Array {
+    const bytes = this.buffer.subarray(0, this.length);
+    return this.buffer.length > 1.25 * this.length ? new Uint8Array(bytes) : bytes;
   }
 
   add(text: string): void {
@@ -69,23 +75,30 @@ class Output {
   }
 }
 
-const lengthOf = (pieces: readonly string[]): number => pieces.reduce((sum, piece) => sum + piece.length, 0);
+// Both functions write over `spare`, such as a request that has been read, if it is large enough.
 
-export function textBytes(pieces: readonly string[]): Uint8Array {
-  const output = new Output(pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0));
+export function textBytes(pieces: readonly string[], spare?: ArrayBufferLike): Uint8Array {
+  const output = new Output(
+    pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0),
+    spare,
+  );
   for (const piece of pieces) output.add(piece);
-  return output.buffer.subarray(0, output.length);
+  return output.bytes;
 }
 
 /** The JSON of `{ format, code, ...rest }`, where the pieces make up the code. `rest` is not empty. */
-export function jsonBytes(format: string, pieces: readonly string[], rest: object): Uint8Array {
-  const [length, tail] = [lengthOf(pieces), `",${JSON.stringify(rest).slice(1)}`];
+export function jsonBytes(
+  format: string,
+  pieces: readonly string[],
+  rest: object,
+  spare?: ArrayBufferLike,
+): Uint8Array {
+  const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  const tail = `",${JSON.stringify(rest).slice(1)}`;
   // Line breaks and quotes add about a fiftieth.
-  const output = new Output(Math.ceil(1.05 * length) + LONGEST_ESCAPE * Math.min(length, CHUNK) + tail.length);
+  const output = new Output(Math.ceil(1.03 * length) + LONGEST_ESCAPE * Math.min(length, CHUNK) + tail.length, spare);
   output.add(`{"format":${JSON.stringify(format)},"code":"`);
   for (const piece of pieces) output.addEscaped(piece);
   output.add(tail);
-  const bytes = output.buffer.subarray(0, output.length);
-  // The cache counts an answer by its length, so it must not hold on to much more.
-  return output.buffer.length > 1.25 * bytes.length ? new Uint8Array(bytes) : bytes;
+  return output.bytes;
 }

@@ -14,6 +14,7 @@ import type { Limits } from './limits.js';
 import { type Problem, problemOf } from './problem.js';
 import type { Query } from './query.js';
 import { type Envelope, readRequest } from './request-reader.js';
+import { warmUp } from './warm-up.js';
 
 export interface Task {
   readonly bytes: Uint8Array;
@@ -52,30 +53,48 @@ async function isCached(cache: MessagePort, key: string): Promise<boolean> {
   return isHit;
 }
 
-function bytesOf(result: UnjoinedResult, wantsCodeAlone: boolean): Uint8Array {
+function bytesOf(result: UnjoinedResult, wantsCodeAlone: boolean, spare: ArrayBufferLike): Uint8Array {
   if (result.format !== 'mir-text') return textBytes([JSON.stringify(result)]);
   const { format, code, ...rest } = result;
-  return wantsCodeAlone ? textBytes(code) : jsonBytes(format, code, rest);
+  return wantsCodeAlone ? textBytes(code, spare) : jsonBytes(format, code, rest, spare);
 }
 
-function answerOf(result: UnjoinedResult, wantsCodeAlone: boolean): Answer {
+function answerOf(result: UnjoinedResult, wantsCodeAlone: boolean, spare: ArrayBufferLike): Answer {
   const isText = wantsCodeAlone && result.format === 'mir-text';
   return {
-    bytes: bytesOf(result, wantsCodeAlone),
+    bytes: bytesOf(result, wantsCodeAlone, spare),
     contentType: `${isText ? 'text/plain' : 'application/json'}; charset=utf-8`,
     stats: result.stats,
     warnings: [...new Set(result.diagnostics.flatMap(({ severity, code }) => (severity === 'warning' ? code : [])))],
   };
 }
 
+warmUp();
+
+const LARGE_BODY = 8 * 2 ** 20;
+
+/** A large request leaves several copies of its text behind, which V8 would keep until well into the next ones. */
+function collectGarbage(): void {
+  // The engine holds on to the subject of the last regular expression.
+  /./.test('.');
+  globalThis.gc?.();
+}
+
 export default async function handle({ bytes, envelope, query, limits, cache }: Task): Promise<Report> {
+  const isLarge = bytes.length > LARGE_BODY;
   try {
     const { request, wantsCodeAlone } = readRequest(bytes, envelope, query, limits.maxJsonDepth);
     if (cache && (await isCached(cache, keyOf(request, wantsCodeAlone)))) return null;
-    const answer = answerOf(runWithoutJoining(request, { mostInstructions: limits.maxInstructions }), wantsCodeAlone);
+    const answer = answerOf(
+      runWithoutJoining(request, { mostInstructions: limits.maxInstructions }),
+      wantsCodeAlone,
+      bytes.buffer,
+    );
     return move({ [transferableSymbol]: [answer.bytes.buffer], [valueSymbol]: answer } as never) as never;
   } catch (error) {
     if (error instanceof InputError) return problemOf(error);
     throw error;
+  } finally {
+    if (isLarge) setImmediate(collectGarbage);
   }
 }

@@ -28,7 +28,7 @@ export class Target {
   readonly isTrue16: boolean;
   readonly maskClass: RegisterClass;
   private readonly mode: number;
-  private latencies: Map<string, number> | undefined;
+  private latencies: Map<string, number> | undefined = undefined;
 
   constructor(
     readonly cpu: string,

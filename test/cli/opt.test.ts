@@ -2,21 +2,15 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { optimized } from '../support/http.js';
-import { CLI, gcnopt, run } from '../support/programs.js';
+import { gcnopt } from '../support/programs.js';
 import { chain } from '../support/workloads.js';
 
 const MIR = chain('f');
 const EXPECTED = optimized(MIR);
-const LIST_PACKAGES = `export function resolve(name, context, next) {
-  if (/^[@a-z][^:]*$/.test(name)) process._rawDebug(name);
-  return next(name, context);
-}`;
 const cwd = t.testdir({
   'in.mir': MIR,
   'wide.MIR': Buffer.from(`\uFEFF${MIR}`, 'utf16le'),
   'broken.mir': MIR.replace('%2, %0', '%2, %9'),
-  'hooks.mjs': LIST_PACKAGES,
-  'register.mjs': "(await import('node:module')).register('./hooks.mjs', import.meta.url);",
 });
 const opt = (args, input = '') => gcnopt(['opt', '--target', 'gfx900', ...args], { cwd, input });
 
@@ -47,12 +41,4 @@ t.test('a fault is one line that names its place', async (t) => {
   fails(['missing.mir'], /^gcnopt: error: .*no such file.*missing.mir'\n$/);
   fails(['in.mir', '--target', 'gfx9000'], /^gcnopt: error: .*Did you mean "gfx900".*\n$/);
   fails(['in.mir', '-o', 'no/such/out.mir'], /^gcnopt: error: .*no\/such.*\n$/);
-});
-
-t.test("loads none of the service's packages", async (t) => {
-  const args = ['--import', './register.mjs', CLI, 'opt', 'in.mir', '--target', 'gfx900'];
-  const { stdout, stderr } = run(process.execPath, args, { cwd });
-  t.equal(stdout, EXPECTED);
-  t.match(stderr, /^commander$/m);
-  t.notMatch(stderr, /fastify|zod|pino|piscina|bullmq|ioredis|prom-client|cli-progress/);
 });

@@ -17,3 +17,11 @@ t.test('the bytes are those of JSON.stringify', async (t) => {
 t.test('text is encoded as UTF-8', async (t) => {
   t.equal(Buffer.from(textBytes(['a', '', 'é𝄞'])).toString(), 'aé𝄞');
 });
+
+t.test('nothing of the spare memory shows', async (t) => {
+  for (const size of [0, 40, 100, 1000]) {
+    const spare = () => new Uint8Array(size).fill(63).buffer;
+    t.equal(Buffer.from(jsonBytes('mir-text', ['a\n'], { note: 'é' }, spare())).toString(), expected(['a\n']));
+    t.equal(Buffer.from(textBytes(['x'.repeat(90)], spare())).toString(), 'x'.repeat(90));
+  }
+});

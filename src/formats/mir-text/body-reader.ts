@@ -1,4 +1,5 @@
 /** Reads the blocks and instructions under a function's `body:`. */
+
 import { InputError, quote } from '../../errors.js';
 import { Block, type Successor } from '../../ir/block.js';
 import type { MachineFunction } from '../../ir/function.js';
@@ -6,6 +7,7 @@ import { INSTRUCTION_FLAGS, Instruction } from '../../ir/instruction.js';
 import { fitsShape } from '../../ir/legality.js';
 import { DEF, type Operand, symbol } from '../../ir/operand.js';
 import { VCC } from '../../ir/physical.js';
+import { offerSpecimen } from '../../specimens.js';
 import { COMMENT, findOpcode, Opcode } from '../../target/opcodes.js';
 import type { Source } from '../source.js';
 import type { Span } from './documents.js';
@@ -40,7 +42,7 @@ export interface Body {
 }
 
 class BodyReader {
-  notSsa: Body['notSsa'];
+  notSsa: Body['notSsa'] = undefined;
   preambleEnd: number;
   readonly unknownOpcodes = new Map<string, number>();
   private readonly operands: OperandReader;
@@ -53,7 +55,7 @@ class BodyReader {
   private readonly misfits: Instruction[] = [];
   private readonly blockNumbers = new Set<number>();
   /** The last instruction read, while its bundle is open. */
-  private bundled: Instruction | undefined;
+  private bundled: Instruction | undefined = undefined;
   private count = 0;
 
   constructor(
@@ -61,6 +63,7 @@ class BodyReader {
     private readonly fn: MachineFunction,
     private readonly mostInstructions: number,
   ) {
+    offerSpecimen(this);
     this.operands = new OperandReader(scanner, fn);
     this.preambleEnd = scanner.at;
   }

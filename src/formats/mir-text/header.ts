@@ -7,6 +7,7 @@ import {
   type FunctionTraits,
   type MachineFunction,
 } from '../../ir/function.js';
+import { offerSpecimen } from '../../specimens.js';
 import type { Target } from '../../target/target.js';
 import type { Source } from '../source.js';
 import type { FunctionDocument } from './documents.js';
@@ -38,6 +39,7 @@ export class Header {
     private readonly source: Source,
     readonly document: FunctionDocument,
   ) {
+    offerSpecimen(this);
     const name = this.rawValue('name').trim();
     const quoted = /^'((?:[^']|'')*)'|^"([^"]*)"/.exec(name);
     this.name = quoted ? (quoted[1]?.replaceAll("''", "'") ?? quoted[2] ?? '') : withoutComments(name).trim();

@@ -1,4 +1,5 @@
 /** Turns small divergent ifs into selects: both arms always run, and the EXEC changes and branches go. */
+
 import { ignoresInactiveLanes } from '../../analysis/register-use.js';
 import { isUndefined, resolve } from '../../analysis/resolve.js';
 import type { Block } from '../../ir/block.js';
@@ -18,6 +19,7 @@ import { constantOf, movedOperand } from '../../meaning/forms/decode.js';
 import { select } from '../../meaning/integer.js';
 import { isSame } from '../../meaning/operation.js';
 import { PROCEDURES } from '../../rules/procedures.js';
+import { offerSpecimen } from '../../specimens.js';
 import { footprintOf } from '../cost.js';
 import { isPure } from '../rewrite/dead-code.js';
 import type { Editor } from '../rewrite/editor.js';
@@ -107,7 +109,9 @@ class Conversion {
     private readonly graph: GraphEditor,
     private readonly cursor: Cursor,
     private readonly condition: VirtualOperand,
-  ) {}
+  ) {
+    offerSpecimen(this);
+  }
 
   /** Runs the arm in the head, and turns the join's PHIs into selects. `isElse` gives it the other lanes. */
   flatten({ from, arm, join }: Arm, isElse: boolean): boolean {
@@ -151,7 +155,7 @@ class Conversion {
   }
 
   /** The last instruction before the place where the SI_IF stood. */
-  top: Instruction | undefined;
+  top: Instruction | undefined = undefined;
 
   private merge(phi: Instruction, skipped: VirtualOperand, taken: VirtualOperand, isElse: boolean): boolean {
     const { cursor } = this;

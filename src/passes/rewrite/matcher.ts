@@ -29,6 +29,11 @@ export function variantsOf(pattern: Expression): Variant[] {
 /** Pattern parts and their matches alternate here. Most matches fail, and then have allocated nothing. */
 const found: Expression[] = [];
 
+/** What the last matches found would keep their functions alive, and through those a whole module's text. */
+export function forgetMatches(): void {
+  found.length = 0;
+}
+
 /** Takes and returns the length of `found`, or -1 where the match fails. */
 function matchInto({ pattern, args }: Variant, expression: Expression, expander: Expander, start: number): number {
   let length = start;

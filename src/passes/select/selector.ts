@@ -1,4 +1,5 @@
 /** Turns expressions into selected instructions. Rules' results and whole DAGs both go through it. */
+
 import { isLaneMask, type Leaf } from '../../analysis/resolve.js';
 import { isUniform } from '../../analysis/uniformity.js';
 import { asWidened } from '../../analysis/view.js';
@@ -20,6 +21,7 @@ import {
 import { NEGATIONS } from '../../rules/comparisons.js';
 import { EXPANSIONS } from '../../rules/expansions.js';
 import type { Rule } from '../../rules/rule.js';
+import { offerSpecimen } from '../../specimens.js';
 import { CHEAPEST_INSTRUCTION } from '../cost.js';
 import { holds } from '../rewrite/guards.js';
 import { type Expander, match, PatternIndex } from '../rewrite/matcher.js';
@@ -73,6 +75,7 @@ export class Selector {
   private readonly expanding: Rule[] = [];
 
   constructor(readonly cursor: Cursor) {
+    offerSpecimen(this);
     this.scc = new ConditionCode(this);
   }
 

@@ -1,9 +1,11 @@
 /** Chooses how each source of a selected instruction is given: as an immediate, in place, or through a move. */
+
 import { holdersOf, type Leaf } from '../../analysis/resolve.js';
 import { fitsClass, fitsImmediate, withinSourceLimits } from '../../ir/legality.js';
 import { immediate, type Operand, use, Value } from '../../ir/operand.js';
 import { signedValue } from '../../meaning/bits.js';
 import type { Constant } from '../../meaning/operation.js';
+import { offerSpecimen } from '../../specimens.js';
 import { bitsOfType, type Immediate, isInline, signedImmediate } from '../../target/immediates.js';
 import type { Opcode, OperandShape, OperandType } from '../../target/opcodes.js';
 import type { RegisterClass } from '../../target/registers.js';
@@ -89,7 +91,9 @@ class Placement {
     private readonly sources: readonly Source[],
     private readonly options: readonly Choice[][],
     private readonly target: Target,
-  ) {}
+  ) {
+    offerSpecimen(this);
+  }
 
   /** Each list starts with its cheapest choice, so the first full choice is mostly the last that is looked at. */
   search(index: number, price: number): void {
