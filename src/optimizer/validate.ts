@@ -11,6 +11,21 @@ type Path = readonly PropertyKey[];
 const pointerOf = (path: Path): string =>
   path.map((key) => `/${String(key).slice(0, 200).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 
+/** How many characters V8 quotes before an unexpected token. It quotes a short text whole. */
+const CONTEXT_LENGTH = 10;
+const LONGEST_QUOTED_WHOLE = 64;
+
+/** Finds a fault near the start by parsing ever longer beginnings. */
+function firstUnexpectedToken(json: string): number {
+  for (let length = 1; length <= LONGEST_QUOTED_WHOLE; length++)
+    try {
+      JSON.parse(json.slice(0, length));
+    } catch (error) {
+      if ((error as SyntaxError).message.startsWith('Unexpected token')) return length - 1;
+    }
+  return 0;
+}
+
 export function parseJson(text: string): unknown {
   const json = text.replace(/^\uFEFF/, '');
   try {
@@ -22,9 +37,12 @@ export function parseJson(text: string): unknown {
     );
     // V8 quotes the surroundings of an unexpected token where it gives no position.
     const context = /^Unexpected token '(.+?)', (?:\.\.\.)?"(.*)"(?:\.\.\.)? is not/s.exec(message);
-    const offset = context
-      ? json.indexOf(context[1] ?? '', json.indexOf(context[2] ?? '') + (message.includes(', ..."') ? 10 : 0))
-      : position;
+    const hasCutStart = message.includes(', ..."');
+    const offset = !context
+      ? position
+      : hasCutStart
+        ? json.indexOf(context[2] ?? '') + CONTEXT_LENGTH
+        : firstUnexpectedToken(json);
     const cause = context ? `Unexpected ${quote(context[1] ?? '')}` : message.replace(/ (in JSON )?at position.*/s, '');
     throw new Source(json).error('invalid-json', `The JSON is broken: ${cause}.`, Math.max(0, offset || 0));
   }

@@ -19,18 +19,37 @@ export interface Subregister {
 
 const classes = new Map<string, RegisterClass>();
 
+const MOST_CACHED_CLASSES = 4096;
+
+const classOf = (
+  name: string,
+  { bits, bank }: Pick<RegisterClass, 'bits' | 'bank'>,
+  within: string[],
+): RegisterClass => ({
+  name: intern(name),
+  bits,
+  bank,
+  within: new Set([intern(name), ...within]),
+});
+
+/** LLVM names the common part of two classes `a_and_b`. There are too many to list, and each lies within both. */
+function intersectionNamed(name: string): RegisterClass | undefined {
+  const parts = name.includes('_with_') ? [] : name.split('_and_', 9);
+  const [first, ...others] = parts.length > 1 ? parts.map(findClass) : [];
+  if (!first || !others.every((other) => other?.bank === first.bank && other.bits === first.bits)) return undefined;
+  return classOf(
+    name,
+    first,
+    [first, ...others].flatMap((each) => [...(each?.within ?? [])]),
+  );
+}
+
 export function findClass(name: string): RegisterClass | undefined {
-  let found = classes.get(name);
-  if (found) return found;
+  const known = classes.get(name);
+  if (known) return known;
   const stored = entryOf(registerTable().classes, name);
-  if (!stored) return undefined;
-  found = {
-    name: intern(name),
-    bits: stored.bits,
-    bank: stored.bank,
-    within: new Set([name, ...stored.within.split(' ')]),
-  };
-  classes.set(found.name, found);
+  const found = stored ? classOf(name, stored, stored.within.split(' ')) : intersectionNamed(name);
+  if (found && (stored || classes.size < MOST_CACHED_CLASSES)) classes.set(found.name, found);
   return found;
 }
 

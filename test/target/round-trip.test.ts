@@ -16,9 +16,7 @@ for (const cpu of ['gfx700', 'gfx803', 'gfx900', 'gfx942', 'gfx1030', 'gfx1100',
       const direct = llc(['-O3', `-mcpu=${cpu}`, ...flags], KERNEL);
       const { code, verification } = through(stop(KERNEL, cpu, stage), { verify: true });
       const resumed = resume(code, cpu, stage);
-      // Freshly selected code may hold an intersection of register classes that the tables lack, and so cannot be run.
-      if (stage === 'selected') t.match(verification[0].verdict, /^(equal|inconclusive)$/, `${stage}: no difference`);
-      else t.equal(verification[0].verdict, 'equal', `${stage}: same meaning`);
+      t.equal(verification[0].verdict, 'equal', `${stage}: same meaning`);
       t.same(descriptorOf(resumed), descriptorOf(direct), `${stage}: same descriptor`);
       t.ok(instructionsOf(resumed).length < instructionsOf(direct).length, `${stage}: smaller`);
     }

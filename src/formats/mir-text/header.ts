@@ -41,6 +41,12 @@ export class Header {
   ) {
     offerSpecimen(this);
     const name = this.rawValue('name').trim();
+    if (/^[[{]/.test(name) || name === '')
+      throw source.error(
+        'invalid-mir',
+        "A function's name is a word or a quoted string.",
+        document.sections.get('name')?.valueStart ?? 0,
+      );
     const quoted = /^'((?:[^']|'')*)'|^"([^"]*)"/.exec(name);
     this.name = quoted ? (quoted[1]?.replaceAll("''", "'") ?? quoted[2] ?? '') : withoutComments(name).trim();
     this.info = this.value('machineFunctionInfo');
