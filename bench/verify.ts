@@ -1,5 +1,5 @@
 /**
- * npm run bench:verify [-- --ir DIR --every N]
+ * npm run bench:verify [-- --ir DIR --every N --cpu CPU]
  * Optimizes the corpus with `verify`, and reports the interpreter's verdicts and how much rewritten code it ran.
  */
 import { readdirSync, readFileSync } from 'node:fs';
@@ -10,8 +10,16 @@ import { buildCorpus } from './corpus/index.js';
 import { llc } from './llc.js';
 
 const STAGES = { late: ['-stop-after=si-shrink-instructions'], regbank: ['-global-isel', '-stop-after=regbankselect'] };
-const { ir, every } = parseArgs({
-  options: { ir: { type: 'string' }, every: { type: 'string', default: '1' } },
+const {
+  ir,
+  every,
+  cpu: cpus,
+} = parseArgs({
+  options: {
+    ir: { type: 'string' },
+    every: { type: 'string', default: '1' },
+    cpu: { type: 'string', multiple: true, default: ['gfx900', 'gfx1100'] },
+  },
 }).values;
 const all = ir
   ? readdirSync(ir, { recursive: true, encoding: 'utf8' })
@@ -21,7 +29,7 @@ const all = ir
   : await buildCorpus();
 const percent = (part: number, whole: number): string => `${((100 * part) / whole).toFixed(1)}%`;
 
-for (const cpu of ['gfx900', 'gfx1100'])
+for (const cpu of cpus)
   for (const [stage, flags] of Object.entries(STAGES)) {
     const results: Verification[] = [];
     for (const path of all.filter((_, index) => index % Number(every) === 0)) {
