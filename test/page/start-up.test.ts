@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import t from 'tap';
 import { CLI, ROOT, run } from '../support/programs.js';
 
+// The test runner puts loaders of its own into every process, before this one.
 const LOG_LOADS = `data:text/javascript,${encodeURIComponent(`
   import { createRequire } from 'node:module';
-  process.on('exit', () => console.error(Object.keys(createRequire('/').cache).join(' ')));`)}`;
+  const loaded = () => Object.keys(createRequire('/').cache);
+  const before = new Set(loaded());
+  process.on('exit', () => console.error(loaded().filter((path) => !before.has(path)).join(' ')));`)}`;
 
 t.test('gcnopt opt loads only the libraries that it needs', async (t) => {
   const packages = (...flags) => {
