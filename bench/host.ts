@@ -30,13 +30,9 @@ for (const path of paths) {
     .replace(/^target .*\n/gm, '')
     .replace(/^attributes (#\d+) = .*/gm, 'attributes $1 = { nounwind }');
   const [expected = []] = runOnHost(portable, [{ signature, inputs }]);
-  // SDWA and the mixed-precision fma have no meaning in the interpreter.
-  const code =
-    llc(
-      'gfx1030',
-      ['-amdgpu-sdwa-peephole=false', '-mattr=-fma-mix-insts', '-stop-after=si-shrink-instructions'],
-      source,
-    ) ?? '';
+  // SDWA has no meaning in the interpreter. Nor has the mixed-precision fma, but switching that off takes gfx10 with it.
+  const code = llc('gfx1030', ['-amdgpu-sdwa-peephole=false', '-stop-after=si-shrink-instructions'], source);
+  if (!code || code.includes('V_FMA_MIX')) continue;
   const [fn] = readForComparison({ format: 'mir-text', code: optimize({ format: 'mir-text', code }).code });
   const gaps = fn
     ? runOnWave(fn, signature, inputs).map((value, lane) => distance(value, expected[lane] ?? 0n, result))

@@ -1,6 +1,7 @@
 /** Writes an answer whose code is a long text as JSON, in a third of the time of stringifying and then encoding it. */
 
-const CHUNK = 1 << 15;
+/** Small, since the output keeps room for a chunk of nothing but escapes. */
+const CHUNK = 1 << 11;
 /** `\u0000` is the longest that one Latin-1 character gets. */
 const LONGEST_ESCAPE = 6;
 
