@@ -1,4 +1,4 @@
-/** Writes an answer whose code is a long text as JSON, in a third of the time of stringifying and then encoding it. */
+/** Writes an answer whose code is a long text as JSON, without the copies that stringifying and then encoding make. */
 
 /** Small, since the output keeps room for a chunk of nothing but escapes. */
 const CHUNK = 1 << 11;
