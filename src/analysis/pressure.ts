@@ -6,7 +6,8 @@
 
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
-import { blockNumber, type Value, type VirtualOperand } from '../ir/operand.js';
+import { blockNumber, type VirtualOperand } from '../ir/operand.js';
+import { type Value } from '../ir/value.js';
 import { offerSpecimen } from '../specimens.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';

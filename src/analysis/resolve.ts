@@ -1,7 +1,8 @@
 /** Follows some bits of a value back through copies, moves and tuples to where they are computed. */
 
 import type { Instruction } from '../ir/instruction.js';
-import { type Operand, UNDEF, type Value, type VirtualOperand } from '../ir/operand.js';
+import { type Operand, UNDEF, type VirtualOperand } from '../ir/operand.js';
+import { type Value } from '../ir/value.js';
 import { EXEC } from '../ir/physical.js';
 import { bitsOf, extractBits, joinHalves } from '../meaning/bits.js';
 import { constantOf, movedOperand } from '../meaning/forms/decode.js';

@@ -3,7 +3,7 @@
 import { indexedPart, resolveOperand } from '../analysis/resolve.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
-import type { Value } from '../ir/operand.js';
+import type { Value } from '../ir/value.js';
 import { constantOf, formOf, movedOperand } from '../meaning/forms/decode.js';
 import type { Form } from '../meaning/forms/form.js';
 import { select } from '../meaning/integer.js';

@@ -1,7 +1,8 @@
 /** The registers of one wave, and access to them through operands. */
 import { isLaneMask } from '../analysis/resolve.js';
 import type { MachineFunction } from '../ir/function.js';
-import type { Operand, Value } from '../ir/operand.js';
+import type { Operand } from '../ir/operand.js';
+import type { Value } from '../ir/value.js';
 import { type Bits, bitsOf, extractBits, joinHalves } from '../meaning/bits.js';
 import { constantOf } from '../meaning/forms/decode.js';
 import type { Memory } from './memory.js';

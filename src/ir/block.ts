@@ -1,5 +1,5 @@
 import type { Instruction } from './instruction.js';
-import { DEF, type Operand, type VirtualOperand } from './operand.js';
+import { DEF, type VirtualOperand } from './operand.js';
 import { SCC } from './physical.js';
 
 export interface Successor {
@@ -80,11 +80,7 @@ export class Block {
     if (before) before.previous = instruction;
     else this.last = instruction;
     if (instruction.reads & SCC) this.sccReaders = (this.sccReaders ?? new Set()).add(instruction);
-    const { operands } = instruction;
-    for (let index = 0; index < operands.length; index++) {
-      const operand = operands[index] as Operand;
-      if (operand.kind === 'virtual') link(operand, instruction);
-    }
+    for (let each = instruction.firstRegister; each; each = each.nextRegister) link(each, instruction);
   }
 
   /** The instruction keeps its `next`, which tells where to put it back. */
@@ -96,11 +92,7 @@ export class Block {
     else this.last = previous;
     instruction.block = undefined;
     if (instruction.reads & SCC) this.sccReaders?.delete(instruction);
-    const { operands } = instruction;
-    for (let index = 0; index < operands.length; index++) {
-      const operand = operands[index] as Operand;
-      if (operand.kind === 'virtual') unlink(operand, instruction);
-    }
+    for (let each = instruction.firstRegister; each; each = each.nextRegister) unlink(each, instruction);
   }
 
   /** A snapshot of the real instructions: no comments, no debug instructions. */

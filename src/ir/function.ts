@@ -1,7 +1,7 @@
 import type { Target } from '../target/target.js';
 import type { Block } from './block.js';
 import type { Instruction } from './instruction.js';
-import { Value } from './operand.js';
+import { homeNamed, Value } from './value.js';
 
 export interface Denormals {
   readonly input: boolean;
@@ -59,8 +59,8 @@ export class MachineFunction {
   blocks: Block[] = [];
   traits: FunctionTraits = { ...DEFAULT_TRAITS };
   isChanged = false;
-  private readonly numbered: (Value | undefined)[] = [];
-  private readonly named = new Map<string, Value>();
+  private readonly byNumber: (Value | undefined)[] = [];
+  private readonly byName = new Map<string, Value>();
   private readonly all: Value[] = [];
   private nextNumber = 0;
 
@@ -75,22 +75,29 @@ export class MachineFunction {
 
   /** The register `%id`, created on its first mention. */
   value(id: number | string): Value {
-    let value =
-      typeof id === 'number' ? (id < this.numbered.length ? this.numbered[id] : undefined) : this.named.get(id);
-    if (value) return value;
-    value = new Value(id, this.all.length);
+    if (typeof id === 'number') return this.numbered(id);
+    if (!this.byName.has(id)) this.byName.set(id, this.add(id));
+    return this.byName.get(id) as Value;
+  }
+
+  numbered(id: number): Value {
+    const known = id < this.byNumber.length ? this.byNumber[id] : undefined;
+    if (known !== undefined) return known;
+    const value = this.add(id);
+    this.byNumber[id] = value;
+    if (id >= this.nextNumber) this.nextNumber = id + 1;
+    return value;
+  }
+
+  private add(id: number | string): Value {
+    const value = new Value(id, this.all.length);
     this.all.push(value);
-    if (typeof id === 'string') this.named.set(id, value);
-    else {
-      this.numbered[id] = value;
-      if (id >= this.nextNumber) this.nextNumber = id + 1;
-    }
     return value;
   }
 
   newValue(className: string, type = ''): Value {
-    const value = this.value(this.nextNumber);
-    value.setClass(className);
+    const value = this.numbered(this.nextNumber);
+    value.setHome(homeNamed(className));
     if (type) value.setType(type);
     return value;
   }
@@ -99,7 +106,7 @@ export class MachineFunction {
   truncateValues(count: number): void {
     while (this.all.length > count) {
       this.all.pop();
-      this.numbered[--this.nextNumber] = undefined;
+      this.byNumber[--this.nextNumber] = undefined;
     }
   }
 

@@ -1,6 +1,7 @@
 import type { Opcode } from '../target/opcodes.js';
 import type { Block } from './block.js';
-import { DEF, IMPLICIT, type Operand, symbolName, type Value, type VirtualOperand } from './operand.js';
+import { DEF, IMPLICIT, type Operand, symbolName, type VirtualOperand } from './operand.js';
+import { type Value } from './value.js';
 import { OTHER_REGISTER, SCC, VCC } from './physical.js';
 
 /** In the order in which llc prints them. */
@@ -58,10 +59,23 @@ export interface Footprint {
 export class Instruction {
   /** Undefined while the instruction is in no block. */
   block: Block | undefined = undefined;
-  previous: Instruction | undefined = undefined;
   next: Instruction | undefined = undefined;
+  readonly reads: number = 0;
+  readonly writes: number = 0;
+  /** Not understood: it may have any effect, and no pass touches it. */
+  isOpaque = false;
+  /** The first of its virtual register operands, which lead to each other. */
+  readonly firstRegister: VirtualOperand | undefined = undefined;
+  private readonly firstResult: Value | undefined = undefined;
+  previous: Instruction | undefined = undefined;
   /** The EXEC that it runs under; see analysis/exec.ts. */
   region: Region = UNKNOWN_REGION;
+  /** Its index in the list of whoever numbered the function's instructions last. */
+  position = 0;
+  /** Kept by the cost model, once asked. */
+  footprint: Footprint | undefined = undefined;
+  /** The number of operands before the first implicit one. */
+  readonly explicitCount: number = 0;
   /** What stands between the operands and the memory operands, such as `debug-location !7`. */
   annotations = '';
   /** The text after `::`. */
@@ -74,18 +88,8 @@ export class Instruction {
   origin = -1;
   /** Whether it is in a bundle, and whether it opens or closes one. */
   bundle: 'none' | 'first' | 'inner' | 'last' = 'none';
-  /** Not understood: it may have any effect, and no pass touches it. */
-  isOpaque = false;
   /** Stands for the SCC that it writes, once a view has needed that. */
   condition: Value | undefined = undefined;
-  /** Its index in the list of whoever numbered the function's instructions last. */
-  position = 0;
-  /** Kept by the cost model, once asked. */
-  footprint: Footprint | undefined = undefined;
-  readonly reads: number;
-  readonly writes: number;
-  /** The number of operands before the first implicit one. */
-  readonly explicitCount: number;
 
   /** The first `defCount` operands are those left of the `=`. */
   constructor(
@@ -97,12 +101,15 @@ export class Instruction {
     let reads = 0;
     let writes = 0;
     let explicitCount = 0;
-    for (let position = 0; position < operands.length; position++) {
+    let nextRegister: VirtualOperand | undefined;
+    for (let position = operands.length - 1; position >= 0; position--) {
       const operand = operands[position] as Operand;
       let isImplicit = false;
       if (operand.kind === 'virtual') {
         operand.instruction = this;
         operand.position = position;
+        operand.nextRegister = nextRegister;
+        nextRegister = operand;
         isImplicit = (operand.flags & IMPLICIT) !== 0;
       } else if (operand.kind === 'physical') {
         if (operand.flags & DEF) writes |= operand.bit;
@@ -114,6 +121,8 @@ export class Instruction {
     this.reads = reads;
     this.writes = writes;
     this.explicitCount = explicitCount;
+    this.firstRegister = nextRegister;
+    if (defCount > 0 && nextRegister?.position === 0) this.firstResult = nextRegister.value;
   }
 
   /** An index outside an array would make the engine slow down every later access at that place. */
@@ -128,7 +137,8 @@ export class Instruction {
   }
 
   result(index = 0): Value | undefined {
-    return index >= 0 && index < this.defCount ? this.register(index)?.value : undefined;
+    if (index === 0) return this.firstResult;
+    return index > 0 && index < this.defCount ? this.register(index)?.value : undefined;
   }
 
   /** The small immediate with this role; 0 when the opcode has no such operand, NaN when it is no number. */
@@ -146,6 +156,14 @@ export class Instruction {
   get intrinsic(): string {
     const operand = this.operandAt(this.defCount);
     return operand?.kind === 'symbol' && operand.symbol === 'intrinsic' ? symbolName(operand) : '';
+  }
+
+  /** Operands for another instruction: those that `change` gives for the virtual registers, and else the same. */
+  copyOperands(change?: (operand: VirtualOperand) => Operand | undefined): Operand[] {
+    const operands = this.operands.slice();
+    for (let each = this.firstRegister; each; each = each.nextRegister)
+      operands[each.position] = change?.(each) ?? each.clone();
+    return operands;
   }
 
   /** A new instruction with other operands, and the same flags and attachments. */

@@ -27,10 +27,8 @@ export function fitsShape(instruction: Instruction, target: Target): boolean {
     if (operands[index]?.kind !== 'physical') return false;
   if (opcode.is.variadic) return explicitCount >= opcode.operands.length;
   if (explicitCount !== opcode.operands.length || instruction.defCount !== opcode.defs) return false;
-  for (let index = 0; index < explicitCount; index++) {
-    const operand = operands[index] as Operand;
-    if (operand.kind !== 'virtual') continue;
-    const shape = opcode.operands[index] as OperandShape;
+  for (let operand = instruction.firstRegister; operand; operand = operand.nextRegister) {
+    const shape = opcode.operands[operand.position] as OperandShape;
     const expected = target.classOf(shape);
     if (
       expected &&
@@ -39,7 +37,7 @@ export function fitsShape(instruction: Instruction, target: Target): boolean {
       !isScalarInHalfSource(operand, expected)
     )
       return false;
-    if (index >= opcode.defs && operand.flags & DEF) return false;
+    if (operand.position >= opcode.defs && operand.flags & DEF) return false;
   }
   return true;
 }

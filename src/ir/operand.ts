@@ -1,9 +1,10 @@
-/** SSA values and the operands that define and use them. */
+/** The operands of instructions. */
 
 import { hashOfText } from '../intern.js';
 import type { Immediate } from '../target/immediates.js';
-import { classOfPart, findClass, type RegisterClass, type Subregister, subregisterNamed } from '../target/registers.js';
+import { classOfPart, type RegisterClass, type Subregister, subregisterNamed } from '../target/registers.js';
 import type { Instruction } from './instruction.js';
+import type { Value } from './value.js';
 import { OTHER_REGISTER, REGISTER_BITS } from './physical.js';
 
 export const REGISTER_FLAGS = [
@@ -25,92 +26,6 @@ export const KILLED = 1 << REGISTER_FLAGS.indexOf('killed');
 export const UNDEF = 1 << REGISTER_FLAGS.indexOf('undef');
 export const EARLY_CLOBBER = 1 << REGISTER_FLAGS.indexOf('early-clobber');
 
-/** `vcc` is a generic lane mask, `scc` the scalar condition code, and `none` a value without a known home. */
-export type Bank = 'sgpr' | 'vgpr' | 'agpr' | 'av' | 'vcc' | 'scc' | 'none';
-
-const GENERIC_BANKS = new Map<string, Bank>([
-  ['sgpr', 'sgpr'],
-  ['vgpr', 'vgpr'],
-  ['agpr', 'agpr'],
-  ['vcc', 'vcc'],
-  ['_', 'none'],
-]);
-
-// Pointer widths by address space; all others have 64 bits.
-const POINTER_BITS: Record<string, number> = { p2: 32, p3: 32, p5: 32, p6: 32, p7: 160, p8: 128, p9: 192 };
-
-/** The width of a generic type such as `s32`, `p1` or `<2 x s16>`; 0 when it is not understood. */
-export function typeBits(type: string): number {
-  if (type === 's32') return 32;
-  const [, count = '1', element = ''] = /^(?:<(\d+) x )?([sp]\d+)>?$/.exec(type) ?? [];
-  return Number(count) * (element.startsWith('p') ? (POINTER_BITS[element] ?? 64) : Number(element.slice(1)));
-}
-
-/** A virtual register. */
-export class Value {
-  /** The register class or bank as MIR names it; empty until one is seen. */
-  className = '';
-  registerClass: RegisterClass | undefined = undefined;
-  bank: Bank = 'none';
-  /** The generic type, or empty. */
-  type = '';
-  bits = 0;
-  definition: Instruction | undefined = undefined;
-  firstUse: VirtualOperand | undefined = undefined;
-  /** Uses by debug instructions are not counted, and are listed apart. */
-  useCount = 0;
-  debugUses: VirtualOperand[] | undefined = undefined;
-  /** The function's header gives its class. */
-  isDeclared = false;
-  /** The function's header refers to it, so it must keep a definition. */
-  isPinned = false;
-  /** It gained a use, so its `killed` and `dead` flags may be wrong and are dropped on writing. */
-  hasStaleFlags = false;
-
-  /** `id` is what follows the `%`, and `index` its place among the function's values. */
-  constructor(
-    readonly id: number | string,
-    readonly index = -1,
-  ) {}
-
-  get name(): string {
-    return String(this.id);
-  }
-
-  setClass(name: string): void {
-    this.className = name;
-    this.registerClass = findClass(name);
-    const bank = this.registerClass?.bank ?? GENERIC_BANKS.get(name) ?? 'none';
-    this.bank = bank === 'vs' ? 'none' : bank;
-    if (this.registerClass) this.bits = this.registerClass.bits;
-  }
-
-  setType(type: string): void {
-    this.type = type;
-    if (!this.registerClass) this.bits = typeBits(type);
-  }
-
-  get isGeneric(): boolean {
-    return this.registerClass === undefined && this.type !== '';
-  }
-
-  /** A snapshot. */
-  uses(): VirtualOperand[] {
-    const uses: VirtualOperand[] = [];
-    for (let use = this.firstUse; use; use = use.nextUse) uses.push(use);
-    return uses;
-  }
-
-  /** A snapshot of the instructions that read it, each once. */
-  users(): Instruction[] {
-    const users: Instruction[] = [];
-    // An instruction's operands are linked one after the other.
-    for (let use = this.firstUse; use; use = use.nextUse)
-      if (use.instruction !== use.previousUse?.instruction) users.push(use.instruction);
-    return users;
-  }
-}
-
 export class VirtualOperand {
   readonly kind = 'virtual';
   /** Set when the operand joins an instruction. */
@@ -118,6 +33,8 @@ export class VirtualOperand {
   position = 0;
   previousUse: VirtualOperand | undefined = undefined;
   nextUse: VirtualOperand | undefined = undefined;
+  /** The instruction's next operand of this kind. */
+  nextRegister: VirtualOperand | undefined = undefined;
   /** What the text had in parentheses after the register: a type or a tie. */
   suffix = '';
   showsClass = false;
@@ -208,30 +125,75 @@ export const use = (value: Value, subregister?: Subregister): VirtualOperand =>
 export const definition = (value: Value, flags = 0): VirtualOperand =>
   new VirtualOperand(value, undefined, DEF | flags);
 
-export const physical = (name: string, flags = 0, suffix = ''): PhysicalOperand => ({
-  kind: 'physical',
-  name,
-  flags,
-  suffix,
-  bit: REGISTER_BITS.get(name) ?? OTHER_REGISTER,
-  isScalar: !name.startsWith('vgpr') && !name.startsWith('agpr'),
-});
+/** All three have this one layout, so that V8 has only two to tell apart wherever an operand is read. */
+class SharedOperand {
+  // A bigint, since V8 lays an object out by the first values that it sees, and deoptimizes when another kind turns up.
+  value: Immediate = 0n;
+  comment = '';
+  name = '';
+  flags = 0;
+  suffix = '';
+  bit = 0;
+  isScalar = false;
+  symbol: SymbolKind = 'other';
+  text = '';
+  hash = 0;
+  block = -1;
+  part: Subregister | undefined = undefined;
 
-export const immediate = (value: Immediate, comment = ''): ImmediateOperand => ({ kind: 'immediate', value, comment });
+  constructor(readonly kind: string) {}
+}
 
-// V8 lays an object out by the first values that it sees, and throws compiled code away when another kind turns up.
-immediate(0n);
+const shared = <Kind extends string>(kind: Kind) => new SharedOperand(kind) as SharedOperand & { kind: Kind };
 
-export const symbol = (kind: SymbolKind, text: string): SymbolOperand => ({
-  kind: 'symbol',
-  symbol: kind,
-  text,
-  hash: hashOfText(text),
-  block: kind === 'block' ? Number.parseInt(text.slice('%bb.'.length), 10) : -1,
-  part: kind === 'subregister' ? subregisterNamed(text.slice('%subreg.'.length)) : undefined,
-});
+export function physical(name: string, flags = 0, suffix = ''): PhysicalOperand {
+  const operand = shared('physical');
+  operand.name = name;
+  operand.flags = flags;
+  operand.suffix = suffix;
+  operand.bit = REGISTER_BITS.get(name) ?? OTHER_REGISTER;
+  operand.isScalar = !name.startsWith('vgpr') && !name.startsWith('agpr');
+  return operand;
+}
 
-export const subregisterIndex = ({ name }: Subregister): SymbolOperand => symbol('subregister', `%subreg.${name}`);
+export function immediate(value: Immediate, comment = ''): ImmediateOperand {
+  const operand = shared('immediate');
+  operand.value = value;
+  operand.comment = comment;
+  return operand;
+}
+
+export function symbol(kind: SymbolKind, text: string): SymbolOperand {
+  const operand = shared('symbol');
+  operand.symbol = kind;
+  operand.text = text;
+  operand.hash = hashOfText(text);
+  if (kind === 'block') operand.block = Number.parseInt(text.slice('%bb.'.length), 10);
+  if (kind === 'subregister') operand.part = subregisterNamed(text.slice('%subreg.'.length));
+  return operand;
+}
+
+const ONE_OPERAND: Operand[] = [immediate(0)];
+
+/** A new, empty list. V8 would take `[]` for one of integers, and then have two kinds of list to tell apart. */
+export const noOperands = (): Operand[] => ONE_OPERAND.slice(1);
+
+const MOST_KEPT_BLOCKS = 4096;
+const blockOperands: SymbolOperand[] = [];
+
+export function blockNumbered(number: number): SymbolOperand {
+  if (number >= MOST_KEPT_BLOCKS) return symbol('block', `%bb.${number}`);
+  while (blockOperands.length <= number) blockOperands.push(symbol('block', `%bb.${blockOperands.length}`));
+  return blockOperands[number] as SymbolOperand;
+}
+
+const subregisterIndexes = new Map<Subregister, SymbolOperand>();
+
+/** The operand that names an index from the tables. */
+export function subregisterIndex(part: Subregister): SymbolOperand {
+  if (!subregisterIndexes.has(part)) subregisterIndexes.set(part, symbol('subregister', `%subreg.${part.name}`));
+  return subregisterIndexes.get(part) as SymbolOperand;
+}
 
 export const cloneOperand = (operand: Operand): Operand => (operand.kind === 'virtual' ? operand.clone() : operand);
 

@@ -2,7 +2,7 @@
 
 import type { FloatMode } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
-import type { Value } from '../ir/operand.js';
+import type { Value } from '../ir/value.js';
 import { offerSpecimen } from '../specimens.js';
 import { type Bits, bitsOf } from './bits.js';
 import { Program } from './evaluate.js';

@@ -1,7 +1,8 @@
 /** Takes apart the merges, unmerges and truncations that legalization leaves in generic code. */
 import { resolve } from '../analysis/resolve.js';
 import type { Instruction } from '../ir/instruction.js';
-import { use, type Value } from '../ir/operand.js';
+import { use } from '../ir/operand.js';
+import { type Value } from '../ir/value.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import type { Editor } from './rewrite/editor.js';
 import { forward } from './rewrite/operands.js';

@@ -1,6 +1,6 @@
 /** Erases the instructions whose results never reach an effect, dead PHI cycles among them. */
 import type { Instruction } from '../ir/instruction.js';
-import { DEF, type Operand } from '../ir/operand.js';
+import { DEF } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import { isPure } from './rewrite/dead-code.js';
@@ -30,11 +30,8 @@ function findDead({ fn, analysis }: Editor): Instruction[] {
   };
   for (let instruction = pending.pop(); instruction; instruction = pending.pop()) {
     if (instruction.reads & SCC) keep(sccSources.get(instruction));
-    const { operands } = instruction;
-    for (let index = instruction.defCount; index < operands.length; index++) {
-      const operand = operands[index] as Operand;
-      if (operand.kind === 'virtual' && !(operand.flags & DEF)) keep(operand.value.definition);
-    }
+    for (let each = instruction.firstRegister; each; each = each.nextRegister)
+      if (!(each.flags & DEF)) keep(each.value.definition);
   }
   return doubtful.filter(({ position }) => position === DOUBTFUL);
 }

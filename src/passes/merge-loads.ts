@@ -5,7 +5,8 @@ import { Pressure } from '../analysis/pressure.js';
 import { resolveOperand } from '../analysis/resolve.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
-import { cloneOperand, definition, EARLY_CLOBBER, immediate, use, type Value } from '../ir/operand.js';
+import { definition, EARLY_CLOBBER, immediate, use } from '../ir/operand.js';
+import { type Value } from '../ir/value.js';
 import { accessOf, isPlainAccess } from '../meaning/memory.js';
 import { type Slice, slice } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';
@@ -194,11 +195,7 @@ class Merger {
         editor.replace(
           user,
           user.withOperands(
-            user.operands.map((operand) =>
-              operand.kind === 'virtual' && operand.value === old
-                ? part(operand.offset, operand.bits)
-                : cloneOperand(operand),
-            ),
+            user.copyOperands(({ value, offset, bits }) => (value === old ? part(offset, bits) : undefined)),
           ),
         );
     }

@@ -8,7 +8,8 @@ import { ignoresInactiveLanes } from '../analysis/register-use.js';
 import { isSccLive } from '../analysis/scc.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
-import { cloneOperand, use, type Value } from '../ir/operand.js';
+import { use } from '../ir/operand.js';
+import { type Value } from '../ir/value.js';
 import { EXEC, SCC } from '../ir/physical.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { PROCEDURES } from '../rules/procedures.js';
@@ -96,10 +97,7 @@ class Sharing {
       if (home !== from && !this.hoist(first, home, 0)) return false;
       // What only one of the two was promised no longer holds for all users.
       if (first.flags & ~later.flags)
-        editor.replace(
-          first,
-          first.withOperands(first.operands.map(cloneOperand), first.opcode, first.flags & later.flags),
-        );
+        editor.replace(first, first.withOperands(first.copyOperands(), first.opcode, first.flags & later.flags));
       return this.standIn(first, later);
     });
   }

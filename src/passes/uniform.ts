@@ -3,7 +3,8 @@ import { isUndefined, resolveOperand } from '../analysis/resolve.js';
 import { isUniform } from '../analysis/uniformity.js';
 import { Viewer } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
-import { type Operand, UNDEF, type Value } from '../ir/operand.js';
+import { UNDEF } from '../ir/operand.js';
+import { type Value } from '../ir/value.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { type Expression, nodesOf, someLeaf } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';
@@ -39,10 +40,9 @@ function findGroups(editor: Editor): Group[] {
     while (group?.mergedInto) group = group.mergedInto;
     return group;
   };
-  const mayBeUniform = ({ operands, defCount }: Instruction): boolean => {
-    for (let position = defCount; position < operands.length; position++) {
-      const operand = operands[position] as Operand;
-      if (operand.kind !== 'virtual' || operand.value.bank === 'sgpr') continue;
+  const mayBeUniform = ({ firstRegister, defCount }: Instruction): boolean => {
+    for (let operand = firstRegister; operand; operand = operand.nextRegister) {
+      if (operand.position < defCount || operand.value.bank === 'sgpr') continue;
       const { definition } = operand.value;
       if (!definition || definition.opcode.isPhi) return false;
       if (definition.opcode.unit !== 'pseudo' && !movedOperand(definition) && !groupOfValue.has(operand.value))

@@ -76,7 +76,7 @@ function subregisterIndex(): NonNullable<typeof subregisters> {
 
 /** An index that the tables do not know keeps its name and covers no bits. */
 export function subregisterNamed(name: string): Subregister {
-  return subregisterIndex().byName.get(name) ?? { name, offset: 0, bits: 0 };
+  return subregisterIndex().byName.get(name) ?? { name: intern(name), offset: 0, bits: 0 };
 }
 
 export function subregisterAt(offset: number, bits: number): Subregister | undefined {

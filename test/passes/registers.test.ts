@@ -1,5 +1,5 @@
 import t from 'tap';
-import { Value } from '../../dist/ir/operand.js';
+import { Value } from '../../dist/ir/value.js';
 import { slice } from '../../dist/meaning/operation.js';
 import { operandOf } from '../../dist/passes/select/registers.js';
 

@@ -5,7 +5,8 @@ import { writeBlocks } from '../../dist/formats/mir-text/body-writer.js';
 import { Block } from '../../dist/ir/block.js';
 import { MachineFunction } from '../../dist/ir/function.js';
 import { flagBits, Instruction } from '../../dist/ir/instruction.js';
-import { cloneOperand, IMPLICIT, immediate, physical, type Value, VirtualOperand } from '../../dist/ir/operand.js';
+import { IMPLICIT, immediate, physical, VirtualOperand } from '../../dist/ir/operand.js';
+import { type Value } from '../../dist/ir/value.js';
 import { joinHalves } from '../../dist/meaning/bits.js';
 import * as f from '../../dist/meaning/float.js';
 import * as i from '../../dist/meaning/integer.js';
@@ -153,7 +154,7 @@ export class CodeBuilder {
       maker.defCount === 1 &&
       isA(cursor.viewer.formOf(maker, false)?.results[0], expression.operation.family)
     )
-      this.editor.replace(maker, maker.withOperands(maker.operands.map(cloneOperand), maker.opcode, flags));
+      this.editor.replace(maker, maker.withOperands(maker.copyOperands(), maker.opcode, flags));
     return leaf.kind === 'slice' && leaf.value.bank === 'scc' && dice.oneIn(2)
       ? must(selector.computeMask(leaf))
       : leaf;

@@ -5,7 +5,7 @@ import { resolve } from '../../analysis/resolve.js';
 import { Viewer } from '../../analysis/view.js';
 import { InputError, type Place, quote } from '../../errors.js';
 import type { Instruction } from '../../ir/instruction.js';
-import type { Value } from '../../ir/operand.js';
+import type { Value } from '../../ir/value.js';
 import { type Access, accessOf } from '../../meaning/memory.js';
 import type { Expression, Slice } from '../../meaning/operation.js';
 import { pointerPosition } from '../../passes/rewrite/addresses.js';

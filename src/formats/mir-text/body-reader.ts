@@ -1,36 +1,33 @@
 /** Reads the blocks and instructions under a function's `body:`. */
 
 import { InputError, quote } from '../../errors.js';
-import { Block, type Successor } from '../../ir/block.js';
+import { Block } from '../../ir/block.js';
 import type { MachineFunction } from '../../ir/function.js';
-import { INSTRUCTION_FLAGS, Instruction } from '../../ir/instruction.js';
+import { Instruction } from '../../ir/instruction.js';
 import { fitsShape } from '../../ir/legality.js';
-import { DEF, type Operand, symbol } from '../../ir/operand.js';
-import { VCC } from '../../ir/physical.js';
+import { DEF, noOperands } from '../../ir/operand.js';
+import { intern } from '../../intern.js';
 import { offerSpecimen } from '../../specimens.js';
-import { COMMENT, findOpcode, Opcode } from '../../target/opcodes.js';
+import { COMMENT } from '../../target/opcodes.js';
 import type { Source } from '../source.js';
 import type { Span } from './documents.js';
-import { OperandReader } from './operand-reader.js';
-import { repairImplicitVcc } from './repairs.js';
+import { isAtOperandsEnd, readInstruction } from './instruction-reader.js';
+import { LineCache } from './line-cache.js';
+import { readNumber } from './operand-reader.js';
 import { code, isDigit, Scanner } from './scanner.js';
+import { Instantiator, type Template } from './template.js';
 
-const FLAG_BITS = new Map<string, number>(INSTRUCTION_FLAGS.map((flag, index) => [flag, 1 << index]));
-const ANNOTATION =
-  /(debug-location|debug-instr-number|pre-instr-symbol|post-instr-symbol|heap-alloc-marker|pcsections|mmra|cfi-type|deactivation-symbol) /y;
 const LOWER_A = code('a');
-const LOWER_I = code('i');
-const LOWER_K = code('k');
+const LOWER_B = code('b');
 const COMMA = code(',');
 const NEWLINE = code('\n');
 const OPEN = code('(');
-const COLON = code(':');
-const EQUALS = code('=');
 const OPEN_BRACE = code('{');
 const CLOSE_BRACE = code('}');
 
-/** Opcodes begin with a capital, and flags do not. */
-const flagBit = (word: string): number => (word && code(word) >= LOWER_A ? (FLAG_BITS.get(word) ?? 0) : 0);
+const instructionLines = new LineCache<Template>();
+/** The probabilities in a `successors:` line. */
+const successorLines = new LineCache<readonly string[]>();
 
 export interface Body {
   /** The blank lines and comments before the first block. */
@@ -45,12 +42,7 @@ class BodyReader {
   notSsa: Body['notSsa'] = undefined;
   preambleEnd: number;
   readonly unknownOpcodes = new Map<string, number>();
-  private readonly operands: OperandReader;
-  /** The first place that names each block. */
-  private readonly blockReferences = new Map<number, number>();
-  /** The operands of the instruction that is being read, and stale ones after them. */
-  private readonly gathered: Operand[] = [];
-  private gatheredCount = 0;
+  private readonly instantiator: Instantiator;
   /** Instructions that did not fit their opcode, perhaps only because a register's class comes later in the text. */
   private readonly misfits: Instruction[] = [];
   private readonly blockNumbers = new Set<number>();
@@ -64,7 +56,7 @@ class BodyReader {
     private readonly mostInstructions: number,
   ) {
     offerSpecimen(this);
-    this.operands = new OperandReader(scanner, fn);
+    this.instantiator = new Instantiator(scanner, fn);
     this.preambleEnd = scanner.at;
   }
 
@@ -74,18 +66,18 @@ class BodyReader {
     let isInHeader = false;
     while (scanner.at < end) {
       const start = scanner.at;
-      scanner.skipBlanks();
+      const initial = scanner.skipBlanks();
       if (scanner.isAtLineEnd) {
-        const line = this.located(new Instruction(COMMENT, [], 0), start);
+        const line = this.located(new Instruction(COMMENT, noOperands(), 0), start);
         if (block) block.insert(line, undefined);
         else this.preambleEnd = scanner.at;
-      } else if (scanner.peek() === code('b') && scanner.take('bb.')) {
+      } else if (initial === LOWER_B && scanner.take('bb.')) {
         this.requireClosedBundle();
         block = this.blockHeader(start);
         isInHeader = true;
       } else if (!block) throw scanner.expected('a block label such as "bb.0:"');
-      else if (isInHeader && this.blockList(block)) this.extendHeader(block);
-      else if (scanner.peek() === CLOSE_BRACE) this.closeBundle();
+      else if (isInHeader && initial >= LOWER_A && this.blockList(block)) this.extendHeader(block);
+      else if (initial === CLOSE_BRACE) this.closeBundle();
       else {
         isInHeader = false;
         this.append(block, this.instruction(start));
@@ -93,13 +85,9 @@ class BodyReader {
     }
     this.requireClosedBundle();
     for (const instruction of this.misfits) instruction.isOpaque = !fitsShape(instruction, this.fn.target);
-    for (const [number, offset] of this.blockReferences)
+    for (const [number, offset] of this.instantiator.blockReferences)
       if (!this.blockNumbers.has(number))
         throw scanner.error(`There is no block bb.${number} in this function.`, offset);
-  }
-
-  private referToBlock(number: number, offset: number): void {
-    if (!this.blockReferences.has(number)) this.blockReferences.set(number, offset);
   }
 
   private located(instruction: Instruction, start: number): Instruction {
@@ -112,7 +100,7 @@ class BodyReader {
   private blockHeader(start: number): Block {
     const { scanner } = this;
     if (!isDigit(scanner.peek())) throw scanner.expected('a block number');
-    const block = new Block(scanner.digits());
+    const block = new Block(readNumber(scanner, 'block', start));
     if (this.blockNumbers.has(block.number)) throw scanner.error(`bb.${block.number} is defined twice.`, start);
     this.blockNumbers.add(block.number);
     this.fn.blocks.push(block);
@@ -143,19 +131,15 @@ class BodyReader {
   private blockList(block: Block): boolean {
     const { scanner } = this;
     const start = scanner.at;
-    if (scanner.peek() < LOWER_A) return false;
+    if (this.knownSuccessors(block)) return true;
     const key = scanner.word();
     scanner.skipBlanks();
     if ((key !== 'successors' && key !== 'liveins') || !scanner.take(':')) {
       scanner.at = start;
       return false;
     }
-    if (key === 'successors') block.listedSuccessors ??= [];
-    for (scanner.skipBlanks(); !scanner.isAtLineEnd; scanner.skipBlanks()) {
-      if (key === 'successors') block.listedSuccessors?.push(this.successor());
-      else block.liveIns.push(this.liveIn());
-      scanner.take(',');
-    }
+    if (key === 'successors') this.successors(block);
+    else for (scanner.skipBlanks(); !scanner.isAtLineEnd; scanner.skipBlanks()) block.liveIns.push(this.liveIn());
     return true;
   }
 
@@ -163,112 +147,75 @@ class BodyReader {
     const offset = this.scanner.at;
     const entry = this.scanner.balanced(',');
     if (!/^\$\w+( *: *\w+)?$/.test(entry)) throw this.scanner.expected('a physical register', offset);
+    this.scanner.take(',');
     return entry;
   }
 
-  private successor(): Successor {
+  private addSuccessor(block: Block, number: number, probability: string, offset: number): void {
+    this.instantiator.referToBlock(number, offset);
+    block.listedSuccessors?.push({ number, probability });
+  }
+
+  private knownSuccessors(block: Block): boolean {
+    const probabilities = successorLines.recall(this.scanner);
+    if (!probabilities) return false;
+    const { numbers, offsets } = successorLines;
+    block.listedSuccessors ??= [];
+    for (let index = 0; index < probabilities.length; index++)
+      this.addSuccessor(block, numbers[index] as number, probabilities[index] as string, offsets[index] as number);
+    return true;
+  }
+
+  private successors(block: Block): void {
     const { scanner } = this;
-    const offset = scanner.at;
-    const number = scanner.take('%bb.') && isDigit(scanner.peek()) ? scanner.digits() : -1;
-    while (scanner.take('.')) scanner.word();
-    const probability = scanner.skipBlanks() === OPEN ? scanner.parenthesized() : '';
-    if (number < 0 || /\W/.test(probability) || (scanner.skipBlanks() !== COMMA && !scanner.isAtLineEnd))
-      throw scanner.expected('a successor such as "%bb.1"', offset);
-    this.referToBlock(number, offset);
-    return { number, probability };
+    const probabilities: string[] = [];
+    const offsets: number[] = [];
+    block.listedSuccessors ??= [];
+    for (scanner.skipBlanks(); !scanner.isAtLineEnd; scanner.skipBlanks()) {
+      const offset = scanner.at;
+      const number = scanner.take('%bb.') && isDigit(scanner.peek()) ? readNumber(scanner, 'block', offset) : -1;
+      while (scanner.take('.')) scanner.word();
+      const probability = scanner.skipBlanks() === OPEN ? intern(scanner.parenthesized()) : '';
+      if (number < 0 || /\W/.test(probability) || (scanner.skipBlanks() !== COMMA && !scanner.isAtLineEnd))
+        throw scanner.expected('a successor such as "%bb.1"', offset);
+      scanner.take(',');
+      this.addSuccessor(block, number, probability, offset);
+      probabilities.push(probability);
+      offsets.push(offset);
+    }
+    successorLines.remember(scanner, probabilities, offsets);
   }
 
   private instruction(start: number): Instruction {
     const { scanner } = this;
-    this.gatheredCount = 0;
-    this.definitions();
-    const defCount = this.gatheredCount;
-    let flags = 0;
-    let nameStart = scanner.at;
-    let name = scanner.word();
-    for (let bit = flagBit(name); bit; bit = flagBit(name)) {
-      flags |= bit;
-      scanner.skipBlanks();
-      nameStart = scanner.at;
-      name = scanner.word();
-    }
-    const opcode = findOpcode(name) ?? this.unknownOpcode(name, nameStart);
-    scanner.skipBlanks();
-    const annotations = this.sources(opcode);
-    const operands = this.gathered.slice(0, this.gatheredCount);
-    const instruction = new Instruction(opcode, operands, defCount, flags);
-    const isRepaired = ((instruction.reads | instruction.writes) & VCC) !== 0 && repairImplicitVcc(opcode, operands);
-    instruction.annotations = annotations;
-    if (scanner.take('::')) {
-      scanner.skipBlanks();
-      if (scanner.peek() !== code('(')) throw scanner.expected('a memory operand in parentheses');
-      instruction.memory = scanner.balanced('{}');
-    }
-    this.trackBundle(instruction);
+    const template = instructionLines.recall(scanner) ?? this.newTemplate();
+    const instruction = this.instantiator.instantiate(template, instructionLines);
+    if (scanner.peek() !== NEWLINE || this.bundled) this.attachments(instruction);
+    const hasOwnLine = start === scanner.start || scanner.peek(start - 1 - scanner.at) === NEWLINE;
     this.located(instruction, start);
-    if (isRepaired || (start > 0 && scanner.text.charCodeAt(start - 1) !== NEWLINE)) instruction.start = -1;
-    this.fn.isChanged ||= isRepaired;
+    if (template.isRepaired || !hasOwnLine) instruction.start = -1;
+    if (template.isRepaired) this.fn.isChanged = true;
     return instruction;
   }
 
-  private gather(operand: Operand): void {
-    this.gathered[this.gatheredCount++] = operand;
+  private newTemplate(): Template {
+    const { template, numbers, offsets, opcodeOffset } = readInstruction(this.scanner);
+    const { id, name } = template.opcode;
+    if (id) instructionLines.remember(this.scanner, template, offsets);
+    else if (!this.unknownOpcodes.has(name)) this.unknownOpcodes.set(name, opcodeOffset);
+    instructionLines.setNumbers(numbers, offsets);
+    return template;
   }
 
-  private definitions(): void {
+  /** Reads what follows the operands. */
+  private attachments(instruction: Instruction): void {
     const { scanner } = this;
-    for (let operand = this.operands.register(DEF); operand; operand = this.operands.register(DEF)) {
-      this.gather(operand);
-      const separator = scanner.peek();
-      if (separator !== COMMA && separator !== EQUALS)
-        throw scanner.expected('"=" after the registers that are defined');
-      scanner.at++;
-      scanner.skipBlanks();
-      if (separator === EQUALS) return;
+    if (!isAtOperandsEnd(scanner)) instruction.annotations = scanner.balanced(':{}');
+    if (scanner.take('::')) {
+      if (scanner.skipBlanks() !== OPEN) throw scanner.expected('a memory operand in parentheses');
+      instruction.memory = scanner.balanced('{}');
     }
-    if (this.gatheredCount) throw scanner.expected('a register');
-  }
-
-  private get isAtOperandsEnd(): boolean {
-    const next = this.scanner.peek();
-    return this.scanner.isAtLineEnd || next === COLON || next === OPEN_BRACE || next === CLOSE_BRACE;
-  }
-
-  /** Adds the operands after the opcode, and returns the annotations that follow them. */
-  private sources(opcode: Opcode): string {
-    const { scanner } = this;
-    // A CFI directive has commas of its own.
-    if (opcode.name === 'CFI_INSTRUCTION') this.gather(symbol('other', scanner.balanced('')));
-    while (!this.isAtOperandsEnd) {
-      const offset = scanner.at;
-      if (this.isAtAnnotation) return scanner.balanced(':{}');
-      const operand = this.operands.operand();
-      this.gather(operand);
-      if (operand.kind === 'symbol' && operand.block >= 0) this.referToBlock(operand.block, offset);
-      if (scanner.peek() === COMMA) {
-        scanner.at++;
-        scanner.skipBlanks();
-      } else if (!this.isAtOperandsEnd) throw scanner.expected('"," between operands');
-    }
-    return '';
-  }
-
-  private get isAtAnnotation(): boolean {
-    const initial = this.scanner.peek();
-    // Most operands that begin with a letter are `implicit` or `killed` registers.
-    if (initial < LOWER_A || initial === LOWER_I || initial === LOWER_K) return false;
-    ANNOTATION.lastIndex = this.scanner.at;
-    return ANNOTATION.test(this.scanner.text);
-  }
-
-  private unknownOpcode(name: string, offset: number): Opcode {
-    if (!/^[A-Z]\w*$/.test(name)) {
-      const isAssembly = findOpcode(name.toUpperCase()) ?? findOpcode(name.toUpperCase().replace(/_E(32|64)$/, '_e$1'));
-      if (isAssembly) throw this.scanner.error(`MIR opcodes are case-sensitive: write ${isAssembly.name}.`, offset);
-      throw this.scanner.expected('an opcode', offset);
-    }
-    if (!this.unknownOpcodes.has(name)) this.unknownOpcodes.set(name, offset);
-    return new Opcode(name);
+    this.trackBundle(instruction);
   }
 
   private trackBundle(instruction: Instruction): void {
@@ -309,10 +256,8 @@ class BodyReader {
 }
 
 function ssaFault(instruction: Instruction, block: Block): Body['notSsa'] {
-  const { operands } = instruction;
-  for (let index = 0; index < operands.length; index++) {
-    const operand = operands[index] as Operand;
-    if (operand.kind !== 'virtual' || !(operand.flags & DEF)) continue;
+  for (let operand = instruction.firstRegister; operand; operand = operand.nextRegister) {
+    if (!(operand.flags & DEF)) continue;
     const { value } = operand;
     const earlierUse = value.firstUse?.instruction;
     const fault = value.definition

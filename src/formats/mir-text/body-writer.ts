@@ -1,7 +1,7 @@
 /** Writes a function's blocks, copying every line that no pass touched from the source. */
 import type { MachineFunction } from '../../ir/function.js';
 import type { Instruction } from '../../ir/instruction.js';
-import { DEF, type Operand } from '../../ir/operand.js';
+import { DEF } from '../../ir/operand.js';
 import { LIVENESS_FLAGS, printBlockHeader, printInstruction } from './printer.js';
 
 export interface Layout {
@@ -12,10 +12,7 @@ export interface Layout {
 
 function isOutdated(instruction: Instruction): boolean {
   if (instruction.start < 0) return true;
-  const { operands } = instruction;
-  for (let index = 0; index < operands.length; index++) {
-    const operand = operands[index] as Operand;
-    if (operand.kind !== 'virtual') continue;
+  for (let operand = instruction.firstRegister; operand; operand = operand.nextRegister) {
     const { value, flags } = operand;
     if (value.hasStaleFlags && flags & LIVENESS_FLAGS) return true;
     // The one mention that gave the register's class may have been erased.

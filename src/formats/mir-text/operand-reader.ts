@@ -1,6 +1,5 @@
 /** Reads the operands of a MIR instruction. */
 import { intern } from '../../intern.js';
-import type { MachineFunction } from '../../ir/function.js';
 import {
   DEF,
   IMPLICIT,
@@ -12,12 +11,12 @@ import {
   REGISTER_FLAGS,
   type SymbolKind,
   symbol,
-  VirtualOperand,
 } from '../../ir/operand.js';
+import { homeNamed } from '../../ir/value.js';
 import { immediateOf } from '../../target/immediates.js';
 import { subregisterNamed } from '../../target/registers.js';
 import { code, isDigit, isWordCharacter, type Scanner } from './scanner.js';
-import { SpanCache } from './span-cache.js';
+import type { Mention } from './template.js';
 
 const PERCENT = code('%');
 const DOLLAR = code('$');
@@ -26,16 +25,13 @@ const COLON = code(':');
 const MINUS = code('-');
 const OPEN = code('(');
 const SLASH = code('/');
-const KILLED_INITIAL = code('k');
+const LOWER_A = code('a');
 const UNDERSCORE = code('_');
 
-const FLAG_WORDS = [
-  ...REGISTER_FLAGS.map((word, index) => ({ word, bits: 1 << index })),
-  { word: 'implicit-def', bits: IMPLICIT | DEF },
-];
-const FLAGS_BY_INITIAL = Array.from({ length: 256 }, (_, initial) =>
-  FLAG_WORDS.filter(({ word }) => code(word) === initial),
-);
+const FLAG_BITS = new Map<string, number>([
+  ...REGISTER_FLAGS.map((word, index) => [word, 1 << index] as const),
+  ['implicit-def', IMPLICIT | DEF],
+]);
 
 const NOT_A_REGISTER = /%(bb|stack|fixed-stack|const|jump-table|subreg|ir-block|ir)\./y;
 
@@ -66,61 +62,55 @@ const SYMBOL_FORMS = (
 ).map(([kind, form]) => ({ kind, form: new RegExp(`^(?:${form})$`) }));
 
 const EXACT_DIGITS = 15;
-const GREATEST_REGISTER = 2 ** 31 - 1;
+const GREATEST_NUMBER = 2 ** 31 - 1;
+const STAND_IN = immediate(0);
 
-/** Operands other than virtual registers hold no links, so all functions share the ones that recur. */
-const recurring = new SpanCache<Operand>();
-const SMALL_IMMEDIATES = Array.from({ length: 256 }, (_, value) => immediate(value));
+/** Reads the number of a register or a block. */
+export function readNumber(scanner: Scanner, what: string, offset: number): number {
+  const number = scanner.digits();
+  if (number > GREATEST_NUMBER) throw scanner.error(`This ${what} number is too large.`, offset);
+  return number;
+}
 
+/** Gathers the operands of one instruction. */
 export class OperandReader {
-  private readonly symbols = new Map<string, Operand>();
+  readonly operands: Operand[] = [];
+  readonly mentions: Mention[] = [];
+  readonly numbers: number[] = [];
+  readonly offsets: number[] = [];
 
-  constructor(
-    private readonly scanner: Scanner,
-    private readonly fn: MachineFunction,
-  ) {}
+  constructor(private readonly scanner: Scanner) {}
 
   /** Reads a register with its flags, or stays in place when none begins here. */
-  register(impliedFlags: number): VirtualOperand | PhysicalOperand | undefined {
+  register(impliedFlags: number): boolean {
     const { scanner } = this;
-    const written = scanner.peek() === PERCENT ? 0 : this.flags();
+    const written = this.flags();
     const next = scanner.peek();
-    if (next === PERCENT && this.isAtVirtual()) return this.virtual(written | impliedFlags);
-    if (next === DOLLAR || (next === UNDERSCORE && !isWordCharacter(scanner.peek(1))))
-      return this.physical(written | impliedFlags);
-    if (written) throw scanner.expected('a register after its flags');
-    return undefined;
+    if (next === PERCENT && this.isAtVirtual()) this.virtual(written | impliedFlags);
+    else if (next === DOLLAR || (next === UNDERSCORE && !isWordCharacter(scanner.peek(1))))
+      this.operands.push(this.physical(written | impliedFlags));
+    else if (written) throw scanner.expected('a register after its flags');
+    else return false;
+    return true;
   }
 
-  operand(): Operand {
-    const { scanner } = this;
-    const next = scanner.peek();
-    if (next === PERCENT && isDigit(scanner.peek(1))) return this.virtual(0);
-    if (isDigit(next) || (next === MINUS && isDigit(scanner.peek(1)))) return this.immediate();
-    return (next === KILLED_INITIAL && this.register(0)) || this.recurringOperand();
-  }
-
-  private recurringOperand(): Operand {
-    const { scanner } = this;
-    const known = scanner.recall(recurring);
-    if (known) return known;
-    const start = scanner.at;
-    const operand = this.register(0) ?? this.symbol();
-    if (operand.kind !== 'virtual') scanner.remember(recurring, start, operand);
-    return operand;
+  operand(): void {
+    const next = this.scanner.peek();
+    if (isDigit(next) || (next === MINUS && isDigit(this.scanner.peek(1)))) this.operands.push(this.immediate());
+    else if (!this.register(0)) this.symbol();
   }
 
   private flags(): number {
     const { scanner } = this;
-    let flags = 0;
-    for (let index = 0, words = FLAGS_BY_INITIAL[scanner.peek()] as typeof FLAG_WORDS; index < words.length; ) {
-      const { word, bits } = words[index++] as (typeof FLAG_WORDS)[number];
-      if (isWordCharacter(scanner.peek(word.length)) || !scanner.take(word)) continue;
-      flags |= bits;
-      words = FLAGS_BY_INITIAL[scanner.skipBlanks()] as typeof FLAG_WORDS;
-      index = 0;
+    for (let flags = 0; ; scanner.skipBlanks()) {
+      const start = scanner.at;
+      const bits = scanner.peek() >= LOWER_A ? FLAG_BITS.get(scanner.word()) : undefined;
+      if (bits) flags |= bits;
+      else {
+        scanner.at = start;
+        return flags;
+      }
     }
-    return flags;
   }
 
   private isAtVirtual(): boolean {
@@ -129,33 +119,29 @@ export class OperandReader {
     return isWordCharacter(this.scanner.peek(1)) && !NOT_A_REGISTER.test(this.scanner.text);
   }
 
-  private virtual(flags: number): VirtualOperand {
+  private mention(mention: Mention, number: number, offset: number): void {
+    this.mentions.push(mention);
+    this.numbers.push(number);
+    this.offsets.push(offset);
+    this.operands.push(STAND_IN);
+  }
+
+  private virtual(flags: number): void {
     const { scanner } = this;
     const start = scanner.at++;
-    const id = isDigit(scanner.peek()) ? scanner.digits() : scanner.word();
-    if (typeof id === 'number' && id > GREATEST_REGISTER)
-      throw scanner.error('This register number is too large.', start);
-    const value = this.fn.value(id);
+    const name = isDigit(scanner.peek()) ? undefined : intern(scanner.word());
+    const number = name ? 0 : readNumber(scanner, 'register', start);
     const subregister =
       scanner.skipBlanks() === DOT ? subregisterNamed(this.nameAfter('a subregister index')) : undefined;
-    const operand = new VirtualOperand(value, subregister, flags);
-    if (scanner.skipBlanks() === COLON && scanner.peek(1) !== COLON) {
-      const className = this.nameAfter('a register class or bank');
-      if (value.className !== className) {
-        if (value.className && value.className !== '_' && className !== '_')
-          throw scanner.error(`%${value.name} has the class ${value.className} elsewhere, not ${className}.`, start);
-        if (className !== '_' || !value.className) value.setClass(className);
-      }
-      operand.showsClass = true;
-    }
-    operand.suffix = this.suffix();
-    if (operand.suffix && !value.type && !operand.suffix.startsWith('tied-def')) value.setType(operand.suffix);
-    return operand;
+    const showsClass = scanner.skipBlanks() === COLON && scanner.peek(1) !== COLON;
+    const home = showsClass ? homeNamed(this.nameAfter('a register class or bank')) : undefined;
+    const position = this.operands.length;
+    this.mention({ kind: 'register', position, name, flags, subregister, home, suffix: this.suffix() }, number, start);
   }
 
   private physical(flags: number): PhysicalOperand {
     const { scanner } = this;
-    const name = scanner.take('_') ? 'noreg' : this.nameAfter('a register name');
+    const name = scanner.take('_') ? 'noreg' : intern(this.nameAfter('a register name'));
     return physical(name, flags, this.suffix());
   }
 
@@ -172,7 +158,7 @@ export class OperandReader {
     if (this.scanner.skipBlanks() !== OPEN) return '';
     const suffix = this.scanner.parenthesized();
     this.scanner.skipBlanks();
-    return suffix;
+    return intern(suffix);
   }
 
   private immediate(): ImmediateOperand {
@@ -185,21 +171,36 @@ export class OperandReader {
     if (length >= 22 || (exact !== undefined && (exact >= 2n ** 64n || exact < -(2n ** 63n))))
       throw scanner.error('This integer does not fit in 64 bits.', start);
     const value = exact === undefined ? (isNegative ? 0 - magnitude : magnitude) : immediateOf(exact);
-    if (scanner.skipBlanks() === SLASH) return immediate(value, scanner.balanced(',:{'));
-    const isSmall = typeof value === 'number' && value >= 0 && value < SMALL_IMMEDIATES.length;
-    return isSmall ? (SMALL_IMMEDIATES[value] as ImmediateOperand) : immediate(value);
+    return immediate(value, scanner.skipBlanks() === SLASH ? intern(scanner.balanced(',:{')) : '');
   }
 
-  private symbol(): Operand {
-    const start = this.scanner.at;
-    const text = this.scanner.balanced(',:{');
-    let operand = this.symbols.get(text);
-    if (!operand) {
-      const kind = SYMBOL_FORMS.find(({ form }) => form.test(text))?.kind;
-      if (!kind) throw this.scanner.expected('an operand', start);
-      operand = symbol(kind, intern(text));
-      this.symbols.set(text, operand);
-    }
-    return operand;
+  private symbol(): void {
+    const { scanner } = this;
+    const start = scanner.at;
+    const text = scanner.balanced(',:{');
+    const kind = SYMBOL_FORMS.find(({ form }) => form.test(text))?.kind;
+    if (!kind) throw scanner.expected('an operand', start);
+    if (kind === 'block') this.block(start, start + text.length);
+    else this.operands.push(symbol(kind, intern(text)));
+  }
+
+  private block(start: number, end: number): void {
+    const { scanner } = this;
+    scanner.at = start + '%bb.'.length;
+    const number = readNumber(scanner, 'block', start);
+    const suffix = intern(scanner.text.slice(scanner.at, end));
+    scanner.at = end;
+    scanner.skipBlanks();
+    const position = this.operands.length;
+    const mention: Mention = {
+      kind: 'block',
+      position,
+      name: undefined,
+      flags: 0,
+      subregister: undefined,
+      home: undefined,
+      suffix,
+    };
+    this.mention(mention, number, start);
   }
 }

@@ -1,5 +1,7 @@
 /** The virtual registers that a function's YAML keys name. Their list is a third of a typical module. */
 import type { MachineFunction } from '../../ir/function.js';
+import { type Home, homeNamed, type Value } from '../../ir/value.js';
+import { LineCache } from './line-cache.js';
 import { Source } from '../source.js';
 import { code, isWordCharacter, Scanner } from './scanner.js';
 
@@ -33,25 +35,51 @@ function readId(scanner: Scanner): number | string {
   return scanner.word();
 }
 
-/** Gives the values of a `registers:` list their classes. */
-export function declareRegisters(yaml: string, fn: MachineFunction): void {
-  const scanner = new Scanner(new Source(yaml));
-  // An entry's keys may come in any order, so both are collected before the entry ends.
-  let id: number | string = '';
-  let className = '';
+const entries = new LineCache<Home>();
+
+function declare(value: Value, home: Home): void {
+  value.setHome(home);
+  value.isDeclared = true;
+}
+
+/** An entry's keys may come in any order and on several lines, so both are collected before the entry ends. */
+interface Entry {
+  id: number | string;
+  className: string;
+}
+
+/** Reads a line that the cache does not know. */
+function readLine(scanner: Scanner, entry: Entry, fn: MachineFunction): void {
+  const startsEntry = entry.id === '' && !entry.className;
+  const offsets: number[] = [];
+  let declared: Home | undefined;
+  let keys = 0;
   while (scanner.skipTo(COLON)) {
     const isId = followsKey(scanner, 'id');
     const isWanted = isId || followsKey(scanner, 'class');
-    scanner.at++;
+    const offset = scanner.at++;
     if (!isWanted) continue;
+    keys++;
     if (isQuote(scanner.skipBlanks())) scanner.at++;
-    if (isId) id = readId(scanner);
-    else className = scanner.word();
-    if (id === '' || !className) continue;
-    const declared = fn.value(id);
-    declared.setClass(className);
-    declared.isDeclared = true;
-    id = className = '';
+    if (isId) entry.id = readId(scanner);
+    else entry.className = scanner.word();
+    if (isId && typeof entry.id === 'number') offsets.push(offset);
+    if (entry.id === '' || !entry.className) continue;
+    declared = homeNamed(entry.className);
+    declare(fn.value(entry.id), declared);
+    entry.id = entry.className = '';
+  }
+  if (declared && startsEntry && keys === 2 && offsets.length === 1) entries.remember(scanner, declared, offsets);
+}
+
+/** Gives the values of a `registers:` list their classes. */
+export function declareRegisters(yaml: string, fn: MachineFunction): void {
+  const scanner = new Scanner(new Source(yaml));
+  const entry: Entry = { id: '', className: '' };
+  for (; !scanner.isAtEnd; scanner.at++) {
+    const home = entry.id === '' && entry.className === '' ? entries.recall(scanner) : undefined;
+    if (home) declare(fn.value(entries.numbers[0] as number), home);
+    else readLine(scanner, entry, fn);
   }
 }
 

@@ -1,10 +1,8 @@
 /** A cursor over the lines of a function's body. */
 
 import { type InputError, quote } from '../../errors.js';
-import { hashWith, intern } from '../../intern.js';
 import type { Source } from '../source.js';
 import type { Span } from './documents.js';
-import { SpanCache } from './span-cache.js';
 
 export const code = (character: string): number => character.charCodeAt(0);
 
@@ -13,12 +11,12 @@ const BLANK = 2;
 /** What can open, close or end something. */
 const DELIMITER = 4;
 
-/** Stands for every character past Latin-1. Like a delimiter, it ends the text that is looked up by its bytes. */
-const FOREIGN = 0xff;
+/** Stands for every character past Latin-1. */
+export const FOREIGN = 0xff;
 
 const CLASSES = Uint8Array.from({ length: 256 }, (_, each) => {
   const character = String.fromCharCode(each);
-  const tests = [/[\w$-]/, /[ \t\r]/, /[\n;,:{}()<>"`/\xff]/];
+  const tests = [/[\w$-]/, /[ \t\r]/, /[\n;,:{}()<>"`/]/];
   return tests.reduce((classes, test, bit) => classes | (Number(test.test(character)) << bit), 0);
 });
 
@@ -29,8 +27,6 @@ export const isWordCharacter = (character: number): boolean => hasClass(characte
 
 const NEWLINE = code('\n');
 const SEMICOLON = code(';');
-const COMMA = code(',');
-const words = new SpanCache<string>();
 
 /** How far `peek` may look past the end. */
 const PADDING = 32;
@@ -48,9 +44,11 @@ export class Scanner {
   readonly text: string;
   /** The offset in the source. */
   at: number;
-  private readonly start: number;
+  /** The offset of the first of the bytes. */
+  readonly start: number;
+  readonly bytes: Uint8Array;
+  readonly words: DataView;
   private readonly end: number;
-  private readonly bytes: Uint8Array;
 
   constructor(
     readonly source: Source,
@@ -60,6 +58,7 @@ export class Scanner {
     this.at = this.start = start;
     this.end = end;
     this.bytes = bytesOf(source.text.slice(start, end));
+    this.words = new DataView(this.bytes.buffer);
   }
 
   /** The next character's code; the end of the span reads as a line break. */
@@ -77,14 +76,14 @@ export class Scanner {
     return next;
   }
 
-  /** Moves to the next such character, and tells whether there is one. */
+  get isAtEnd(): boolean {
+    return this.at >= this.end;
+  }
+
+  /** Moves to the line's next such character, and tells whether there is one. */
   skipTo(character: number): boolean {
-    const { bytes, start } = this;
-    const end = this.end - start;
-    let index = this.at - start;
-    while (index < end && bytes[index] !== character) index++;
-    this.at = start + index;
-    return index < end;
+    while (this.peek() !== character && this.peek() !== NEWLINE) this.at++;
+    return this.peek() === character;
   }
 
   /** Whether only a comment, if anything, is left on the line. */
@@ -100,43 +99,10 @@ export class Scanner {
     return true;
   }
 
-  /** Reads a word, which comes back interned. */
   word(): string {
-    const { bytes, start } = this;
-    const first = this.at - start;
-    let end = first;
-    let hash = 0;
-    for (let next = bytes[end] as number; isWordCharacter(next); next = bytes[++end] as number)
-      hash = hashWith(hash, next);
-    this.at = start + end;
-    return (
-      words.get(bytes, first, end, hash) ??
-      words.set(bytes, first, end, hash, intern(this.text.slice(start + first, this.at)))
-    );
-  }
-
-  /** Reads the plain text up to a comma or the line's end through a cache, if it is in there. */
-  recall<Entry>(cache: SpanCache<Entry>): Entry | undefined {
-    const { bytes, start } = this;
-    const first = this.at - start;
-    let end = first;
-    let hash = 0;
-    let next = bytes[end] as number;
-    for (; !hasClass(next, DELIMITER); next = bytes[++end] as number) hash = hashWith(hash, next);
-    const entry = next === COMMA || next === NEWLINE ? cache.get(bytes, first, end, hash) : undefined;
-    if (entry !== undefined) this.at = start + end;
-    return entry;
-  }
-
-  /** Tells the cache what the text from `offset` to here stands for, if `recall` would read just that. */
-  remember<Entry>(cache: SpanCache<Entry>, offset: number, entry: Entry): void {
-    const { bytes, start } = this;
-    let hash = 0;
-    for (let index = offset - start; index < this.at - start; index++) {
-      if (hasClass(bytes[index] as number, DELIMITER)) return;
-      hash = hashWith(hash, bytes[index] as number);
-    }
-    cache.set(bytes, offset - start, this.at - start, hash, entry);
+    const first = this.at;
+    while (isWordCharacter(this.peek())) this.at++;
+    return this.text.slice(first, this.at);
   }
 
   private skipPlainText(): void {
@@ -196,9 +162,6 @@ export class Scanner {
   /** Reads `(...)` and returns what is inside. */
   parenthesized(): string {
     const start = this.at++;
-    const word = this.word();
-    if (this.take(')')) return word;
-    this.at = start + 1;
     const inside = this.balanced(')');
     if (!this.take(')')) throw this.error('This "(" is not closed on its line.', start);
     return inside.trim();

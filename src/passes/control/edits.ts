@@ -3,12 +3,12 @@
 import { fallsThrough } from '../../analysis/control-flow.js';
 import { Block, type Successor } from '../../ir/block.js';
 import { Instruction, type Region } from '../../ir/instruction.js';
-import { blockNumber, cloneOperand, type Operand, symbol, type VirtualOperand } from '../../ir/operand.js';
+import { blockNumber, blockNumbered, type Operand, type VirtualOperand } from '../../ir/operand.js';
 import { offerSpecimen } from '../../specimens.js';
 import { opcodeNamed } from '../../target/opcodes.js';
 import type { Editor } from '../rewrite/editor.js';
 
-export const blockOperand = ({ number }: Block): Operand => symbol('block', `%bb.${number}`);
+export const blockOperand = ({ number }: Block): Operand => blockNumbered(number);
 
 export function phisOf(block: Block): Instruction[] {
   const phis: Instruction[] = [];
@@ -18,8 +18,15 @@ export function phisOf(block: Block): Instruction[] {
 }
 
 export function incoming(phi: Instruction, from: Block): VirtualOperand | undefined {
-  const position = phi.operands.findIndex((operand) => blockNumber(operand) === from.number);
-  return position > 0 ? phi.register(position - 1) : undefined;
+  for (let each = phi.firstRegister; each; each = each.nextRegister)
+    if (blockNumber(phi.operandAt(each.position + 1)) === from.number) return each;
+  return undefined;
+}
+
+function renameBlock(operands: Operand[], old: Block, block: Block): Operand[] {
+  for (let position = 0; position < operands.length; position++)
+    if (blockNumber(operands[position]) === old.number) operands[position] = blockOperand(block);
+  return operands;
 }
 
 export function onlyJumpsAfter(terminator: Instruction): boolean {
@@ -100,14 +107,7 @@ export class GraphEditor {
   retarget(block: Block, from: Block, to: Block): void {
     for (const branch of block.terminators())
       if (branch.operands.some((operand) => blockNumber(operand) === from.number))
-        this.editor.replace(
-          branch,
-          branch.withOperands(
-            branch.operands.map((operand) =>
-              blockNumber(operand) === from.number ? blockOperand(to) : cloneOperand(operand),
-            ),
-          ),
-        );
+        this.editor.replace(branch, branch.withOperands(renameBlock(branch.copyOperands(), from, to)));
     const listed = block.listedSuccessors?.map((each) =>
       each.number === from.number ? { ...each, number: to.number } : each,
     );
@@ -118,21 +118,20 @@ export class GraphEditor {
     );
   }
 
-  /** Rewrites each PHI of a block from its pairs of a value and a predecessor. */
-  revisePhis(block: Block, revise: (pairs: [Operand, Operand][], phi: Instruction) => [Operand, Operand][]): void {
+  /** Swaps each PHI of a block for one whose operands `revise` has gone over. */
+  revisePhis(block: Block, revise: (operands: Operand[], phi: Instruction) => void): void {
     for (const phi of phisOf(block)) {
-      const cloned = phi.operands.map(cloneOperand);
-      const pairs: [Operand, Operand][] = [];
-      for (let index = 1; index < cloned.length; index += 2)
-        pairs.push([cloned[index] as Operand, cloned[index + 1] as Operand]);
-      const operands = cloned.slice(0, 1);
-      for (const pair of revise(pairs, phi)) operands.push(pair[0], pair[1]);
+      const operands = phi.copyOperands();
+      revise(operands, phi);
       this.editor.replace(phi, phi.withOperands(operands));
     }
   }
 
   dropEdgeFromPhis(from: Block, to: Block): void {
-    this.revisePhis(to, (pairs) => pairs.filter(([, source]) => blockNumber(source) !== from.number));
+    this.revisePhis(to, (operands) => {
+      for (let position = operands.length - 1; position > 1; position -= 2)
+        if (blockNumber(operands[position]) === from.number) operands.splice(position - 1, 2);
+    });
   }
 
   /** Moves the rest of `from`, whose PHIs are gone, to the end of `to`, whose terminators are gone. */
@@ -140,10 +139,7 @@ export class GraphEditor {
     this.branchExplicitly(from, from.last?.region ?? region);
     for (let each = from.first; each; each = from.first) this.editor.move(each, to, undefined, each.region);
     const { successors, listedSuccessors } = from;
-    for (const successor of successors)
-      this.revisePhis(successor, (pairs) =>
-        pairs.map(([value, source]) => [value, blockNumber(source) === from.number ? blockOperand(to) : source]),
-      );
+    for (const successor of successors) this.revisePhis(successor, (operands) => renameBlock(operands, from, to));
     this.remove(from);
     this.setSuccessors(to, successors, listedSuccessors);
   }

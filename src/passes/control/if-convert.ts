@@ -4,16 +4,8 @@ import { ignoresInactiveLanes } from '../../analysis/register-use.js';
 import { isUndefined, resolve } from '../../analysis/resolve.js';
 import type { Block } from '../../ir/block.js';
 import type { Instruction } from '../../ir/instruction.js';
-import {
-  blockNumber,
-  IMPLICIT,
-  type Operand,
-  physical,
-  UNDEF,
-  use,
-  type Value,
-  type VirtualOperand,
-} from '../../ir/operand.js';
+import { blockNumber, IMPLICIT, type Operand, physical, UNDEF, use, type VirtualOperand } from '../../ir/operand.js';
+import { type Value } from '../../ir/value.js';
 import { EXEC, MODE, SCC } from '../../ir/physical.js';
 import { constantOf, movedOperand } from '../../meaning/forms/decode.js';
 import { select } from '../../meaning/integer.js';

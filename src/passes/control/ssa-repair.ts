@@ -1,7 +1,8 @@
 /** Restores SSA form after a block has been copied, so that some values have a second definition. */
 import type { Block } from '../../ir/block.js';
 import { Instruction, UNKNOWN_REGION } from '../../ir/instruction.js';
-import { blockNumber, cloneOperand, definition, use, type Value, type VirtualOperand } from '../../ir/operand.js';
+import { blockNumber, definition, use, type VirtualOperand } from '../../ir/operand.js';
+import { type Value } from '../../ir/value.js';
 import { opcodeNamed } from '../../target/opcodes.js';
 import type { Editor } from '../rewrite/editor.js';
 import { blockOperand } from './edits.js';
@@ -82,10 +83,8 @@ export function repairUses(value: Value, home: Block, twin: Value, copy: Block, 
   for (const user of new Set(
     [...replacements].flatMap(([operand, replacement]) => (replacement === value ? [] : operand.instruction)),
   )) {
-    const operands = user.operands.map((operand) =>
-      operand.kind === 'virtual' && replacements.has(operand)
-        ? use(replacements.get(operand) as Value, operand.subregister)
-        : cloneOperand(operand),
+    const operands = user.copyOperands((operand) =>
+      replacements.has(operand) ? use(replacements.get(operand) as Value, operand.subregister) : undefined,
     );
     if (user.isOpaque) return false;
     editor.replace(user, user.withOperands(operands));

@@ -6,20 +6,12 @@ import { resolve } from '../../analysis/resolve.js';
 import { Viewer } from '../../analysis/view.js';
 import type { Block } from '../../ir/block.js';
 import { Instruction } from '../../ir/instruction.js';
-import {
-  blockNumber,
-  cloneOperand,
-  DEF,
-  definition,
-  type Operand,
-  UNDEF,
-  type Value,
-  VirtualOperand,
-} from '../../ir/operand.js';
+import { blockNumber, cloneOperand, DEF, definition, type Operand, UNDEF, VirtualOperand } from '../../ir/operand.js';
+import { type Value } from '../../ir/value.js';
 import { SCC } from '../../ir/physical.js';
 import type { Expression } from '../../meaning/operation.js';
 import { PROCEDURES } from '../../rules/procedures.js';
-import { opcodeNamed } from '../../target/opcodes.js';
+import { named, opcodeNamed } from '../../target/opcodes.js';
 import { footprintOf } from '../cost.js';
 import { isPure } from '../rewrite/dead-code.js';
 import type { Editor } from '../rewrite/editor.js';
@@ -50,8 +42,10 @@ function along(expression: Expression, from: Block, join: Block, viewer: Viewer,
   return expansion ? along(expansion, from, join, viewer, depth + 1) : expression;
 }
 
+const isPlainBranch = named(/^S_(BRANCH|CBRANCH_[SV]CC)/);
+
 const hasPlainBranches = (block: Block): boolean =>
-  block.terminators().every(({ opcode, isOpaque }) => /^S_(BRANCH|CBRANCH_[SV]CC)/.test(opcode.name) && !isOpaque);
+  block.terminators().every(({ opcode, isOpaque }) => isPlainBranch(opcode) && !isOpaque);
 
 /** Copies the join, without its branch, to the end of `copy`. Returns what stands for each of its values there. */
 function copyJoin(
@@ -74,18 +68,12 @@ function copyJoin(
       twins.set(result, source.value);
       continue;
     }
-    const renamed = (operand: Operand): Operand =>
-      operand.kind !== 'virtual'
-        ? operand
-        : new VirtualOperand(
-            operand.flags & DEF ? twinOf(operand.value) : (twins.get(operand.value) ?? operand.value),
-            operand.subregister,
-            operand.flags,
-          );
+    const renamed = ({ value, subregister, flags }: VirtualOperand): Operand =>
+      new VirtualOperand(flags & DEF ? twinOf(value) : (twins.get(value) ?? value), subregister, flags);
     const made = source
       ? new Instruction(opcodeNamed('COPY'), [definition(twinOf(result)), source.clone()], 1)
-      : instruction.withOperands(instruction.operands.map(renamed));
-    for (const operand of made.operands) if (operand.kind === 'virtual') editor.extend(operand.value);
+      : instruction.withOperands(instruction.copyOperands(renamed));
+    for (let each = made.firstRegister; each; each = each.nextRegister) editor.extend(each.value);
     editor.insert(made, copy, undefined, branch.region);
   }
   return twins;
@@ -104,10 +92,10 @@ function thread(from: Block, join: Block, target: Block, branch: Branch, graph: 
   const twins = copyJoin(join, from, copy, branch, editor);
   graph.branch(copy, target, region);
   graph.setSuccessors(copy, [target]);
-  graph.revisePhis(target, (pairs, phi) => {
+  graph.revisePhis(target, (operands, phi) => {
     const { value, subregister, flags } = incoming(phi, join) as VirtualOperand;
     editor.extend(twins.get(value) ?? value);
-    return [...pairs, [new VirtualOperand(twins.get(value) ?? value, subregister, flags & UNDEF), blockOperand(copy)]];
+    operands.push(new VirtualOperand(twins.get(value) ?? value, subregister, flags & UNDEF), blockOperand(copy));
   });
   graph.dropEdgeFromPhis(from, join);
   return [...twins].every(([value, twin]) => repairUses(value, join, twin, copy, editor));

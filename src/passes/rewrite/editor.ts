@@ -7,7 +7,8 @@ import { sccWriter } from '../../analysis/scc.js';
 import type { Block } from '../../ir/block.js';
 import type { MachineFunction } from '../../ir/function.js';
 import type { Instruction, Region } from '../../ir/instruction.js';
-import { cloneOperand, DEF, type Operand, physical, type Value } from '../../ir/operand.js';
+import { DEF, physical } from '../../ir/operand.js';
+import { type Value } from '../../ir/value.js';
 import { SCC } from '../../ir/physical.js';
 import type { Rewrite } from '../../rules/rule.js';
 import { footprintOf } from '../cost.js';
@@ -91,11 +92,8 @@ export class Editor {
     this.account(instruction, block, -1);
     block.remove(instruction);
     this.log(instruction, block, next, undefined);
-    const { operands } = instruction;
-    for (let index = 0; index < operands.length; index++) {
-      const operand = operands[index] as Operand;
-      if (operand.kind === 'virtual' && operand.value.definition) this.suspect(operand.value.definition);
-    }
+    for (let each = instruction.firstRegister; each; each = each.nextRegister)
+      if (each.value.definition) this.suspect(each.value.definition);
   }
 
   replace(old: Instruction, replacement: Instruction): void {
@@ -113,8 +111,8 @@ export class Editor {
       instruction.region = old;
     });
     this.insert(instruction, block, before, region);
-    for (const operand of instruction.operands)
-      if (operand.kind === 'virtual' && !(operand.flags & DEF)) this.extend(operand.value);
+    for (let each = instruction.firstRegister; each; each = each.nextRegister)
+      if (!(each.flags & DEF)) this.extend(each.value);
   }
 
   /** The value no longer reaches all the debug instructions that name it. */
@@ -251,9 +249,7 @@ export function forgetDebugUses(value: Value): void {
   for (const { instruction } of value.debugUses?.splice(0) ?? []) {
     const { block, next } = instruction;
     if (!block) continue;
-    const operands = instruction.operands.map((each) =>
-      each.kind === 'virtual' && each.value === value ? physical('noreg') : cloneOperand(each),
-    );
+    const operands = instruction.copyOperands((each) => (each.value === value ? physical('noreg') : undefined));
     block.remove(instruction);
     block.insert(instruction.withOperands(operands), next);
   }

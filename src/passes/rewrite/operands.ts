@@ -4,15 +4,8 @@ import { type Leaf, resolveOperand } from '../../analysis/resolve.js';
 import { CONDITION, Viewer } from '../../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../../ir/instruction.js';
 import { fitsClass, fitsImmediate, withinSourceLimits } from '../../ir/legality.js';
-import {
-  cloneOperand,
-  immediate,
-  type Operand,
-  UNDEF,
-  use,
-  type Value,
-  type VirtualOperand,
-} from '../../ir/operand.js';
+import { immediate, type Operand, UNDEF, use, type VirtualOperand } from '../../ir/operand.js';
+import { type Value } from '../../ir/value.js';
 import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../../meaning/forms/form.js';
 import type { Constant } from '../../meaning/operation.js';
 import { constant, type Expression, node } from '../../meaning/operation.js';
@@ -90,7 +83,7 @@ export function immediateChanges(
 
 /** Swaps the instruction for one with the changes, if the target can encode that, and returns the new one. */
 export function applyChanges(user: Instruction, changes: Changes, editor: Editor): Instruction | undefined {
-  const operands = user.operands.map(cloneOperand);
+  const operands = user.copyOperands();
   for (const { position, operand } of changes) operands[position] = operand;
   const isAlu = user.opcode.unit === 'valu' || user.opcode.unit === 'salu';
   if (isAlu && !withinSourceLimits(user.opcode, operands, editor.fn.target)) return undefined;
@@ -183,9 +176,8 @@ export const forwardToAll = (value: Value, editor: Editor): boolean =>
 export function renameUses(old: Value, equal: Value, editor: Editor): void {
   if (old.useCount === 0 || old.useCount > MOST_USERS || !equal.registerClass?.within.has(old.className)) return;
   editor.extend(equal);
-  const renamed = (operand: Operand): Operand =>
-    operand.kind === 'virtual' && operand.value === old ? use(equal, operand.subregister) : cloneOperand(operand);
+  const renamed = ({ value, subregister }: VirtualOperand) => (value === old ? use(equal, subregister) : undefined);
   for (const user of old.users())
     if (!user.isOpaque && !user.opcode.isPhi && !user.opcode.isTerminator)
-      editor.replace(user, user.withOperands(user.operands.map(renamed)));
+      editor.replace(user, user.withOperands(user.copyOperands(renamed)));
 }

@@ -2,7 +2,8 @@
 import { Viewer } from '../../analysis/view.js';
 import type { Block } from '../../ir/block.js';
 import { Instruction, type Region } from '../../ir/instruction.js';
-import { cloneOperand, DEAD, DEF, definition, IMPLICIT, type Operand, physical, Value } from '../../ir/operand.js';
+import { noOperands, DEAD, DEF, definition, IMPLICIT, type Operand, physical } from '../../ir/operand.js';
+import { Value } from '../../ir/value.js';
 import { type Opcode, opcodeNamed, perOpcode } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
 import type { Editor } from '../rewrite/editor.js';
@@ -57,7 +58,7 @@ export class Cursor {
     flags = 0,
   ): Instruction {
     const shape = typeof opcode === 'string' ? opcodeNamed(opcode) : opcode;
-    const operands: Operand[] = [];
+    const operands = noOperands();
     for (const result of results) operands.push(result instanceof Value ? definition(result) : result);
     for (const source of sources) operands.push(source);
     return this.emitOperands(shape, operands, results.length, flags);
@@ -79,9 +80,11 @@ export class Cursor {
 
   /** Swaps an instruction at or before the cursor for one whose operands `change` has gone over. */
   revise(instruction: Instruction, change: (operand: Operand, position: number) => Operand | undefined): Instruction {
-    const revised = instruction.withOperands(
-      instruction.operands.map((each, position) => change(each, position) ?? cloneOperand(each)),
-    );
+    const operands = instruction.copyOperands();
+    for (let position = 0; position < operands.length; position++)
+      operands[position] =
+        change(instruction.operands[position] as Operand, position) ?? (operands[position] as Operand);
+    const revised = instruction.withOperands(operands);
     const { condition } = instruction;
     this.editor.replace(instruction, revised);
     if (condition) {

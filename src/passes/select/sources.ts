@@ -2,7 +2,8 @@
 
 import { holdersOf, type Leaf } from '../../analysis/resolve.js';
 import { fitsClass, fitsImmediate, withinSourceLimits } from '../../ir/legality.js';
-import { immediate, type Operand, use, Value } from '../../ir/operand.js';
+import { immediate, type Operand, use } from '../../ir/operand.js';
+import { Value } from '../../ir/value.js';
 import { signedValue } from '../../meaning/bits.js';
 import type { Constant } from '../../meaning/operation.js';
 import { offerSpecimen } from '../../specimens.js';
