@@ -1,5 +1,5 @@
 /** Successors, reverse post-order, dominators and loops, stored on the blocks. Nothing here recurses. */
-import type { Block } from '../ir/block.js';
+import type { Block, Successor } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import { blockNumber } from '../ir/operand.js';
 
@@ -8,9 +8,15 @@ const UNSEEN = -1;
 export const fallsThrough = (block: Block): boolean => !block.terminators().at(-1)?.opcode.is.barrier;
 
 /** As llc infers them when the text lists none: the blocks that instructions name, and the next one. */
-function inferredSuccessors(block: Block, next: Block | undefined): { number: number }[] {
-  const named = block.instructions().flatMap(({ opcode, operands }) => (opcode.isPhi ? [] : operands.map(blockNumber)));
-  return (next && fallsThrough(block) ? [...named, next.number] : named).map((number) => ({ number }));
+function inferredSuccessors(block: Block, next: Block | undefined): Successor[] {
+  const found: Successor[] = [];
+  for (let each = block.first; each; each = each.next)
+    for (let index = 0; index < each.operands.length && !each.opcode.isPhi && !each.opcode.isRemark; index++) {
+      const number = blockNumber(each.operands[index]);
+      if (number >= 0) found.push({ number, probability: '' });
+    }
+  if (next && fallsThrough(block)) found.push({ number: next.number, probability: '' });
+  return found;
 }
 
 function linkBlocks({ blocks }: MachineFunction, byNumber: ReadonlyMap<number, Block>): void {

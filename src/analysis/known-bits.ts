@@ -1,87 +1,16 @@
 /** What is known about the bits of an expression, found on demand by reading each operation's meaning. */
+import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
 import type { Instruction } from '../ir/instruction.js';
-import { type Bits, bitsOf } from '../meaning/bits.js';
-import { Program } from '../meaning/evaluate.js';
 import { accessOf } from '../meaning/memory.js';
-import { compile, type Expression, type Operation, type Slice, slice } from '../meaning/operation.js';
+import { compile, type Expression, type Node, type Slice, slice } from '../meaning/operation.js';
 import * as t from '../meaning/term.js';
 import type { Analysis } from './analysis.js';
-import { FACT_NAMES, type Facts, symbolicFacts, TRANSFERS } from './facts.js';
+import { type Facts } from './facts.js';
 import { isLaneMask, resolveOperand } from './resolve.js';
 import { Viewer } from './view.js';
 
 const DEEPEST_SEARCH = 8;
 const MOST_PHI_INPUTS = 4;
-
-const exactly = (value: Bits, bits: number): Facts => ({
-  zeros: bitsOf(~value, bits),
-  ones: value,
-  min: value,
-  max: value,
-});
-
-function atMost(max: number | bigint, bits: number): Facts {
-  const zero = bitsOf(0, bits);
-  const length = max === -1 ? bits : max ? max.toString(2).length : 0;
-  return { zeros: bitsOf(-1n << BigInt(length), bits), ones: zero, min: zero, max: bitsOf(max, bits) };
-}
-
-const unknowns: Facts[] = [];
-
-function unknown(bits: number): Facts {
-  unknowns[bits] ??= atMost(-1, bits);
-  return unknowns[bits];
-}
-
-const transferPrograms = new Map<string, Program>();
-
-function transfer({ primitive, bits, args }: t.Term): ((sources: Facts[]) => Facts) | undefined {
-  const rule = TRANSFERS[primitive];
-  if (!rule) return undefined;
-  const key = `${primitive} ${bits} ${args[0]?.bits}`;
-  let program = transferPrograms.get(key);
-  if (!program) {
-    const [a, b = a, c = a] = args.map((arg, position) => symbolicFacts(position, arg.bits));
-    const result = a && b && c ? rule(bits, a, b, c) : undefined;
-    program = new Program(result ? FACT_NAMES.map((name) => result[name]) : [], 4 * args.length);
-    transferPrograms.set(key, program);
-  }
-  const compiled = program;
-  return (sources) => {
-    let slot = 0;
-    for (const { zeros, ones, min, max } of sources) {
-      compiled.slots[slot++] = zeros;
-      compiled.slots[slot++] = ones;
-      compiled.slots[slot++] = min;
-      compiled.slots[slot++] = max;
-    }
-    return { zeros: compiled.run(), ones: compiled.output(1), min: compiled.output(2), max: compiled.output(3) };
-  };
-}
-
-type AbstractProgram = (inputs: Facts[]) => Facts;
-const abstractPrograms = new WeakMap<t.Term, AbstractProgram>();
-
-/** A term as a function from facts about its inputs to facts about its value. */
-function abstractly(root: t.Term): AbstractProgram {
-  let program = abstractPrograms.get(root);
-  if (!program) {
-    const terms = t.inOrder([root]);
-    const steps = terms.map((term) => {
-      const [apply, places] = [transfer(term), term.args.map((arg) => terms.indexOf(arg))];
-      const fixed = term.primitive === 'constant' ? exactly(term.value, term.bits) : unknown(term.bits);
-      if (term.primitive === 'input') return (_: Facts[], inputs: Facts[]) => inputs[Number(term.value)] ?? fixed;
-      return apply ? (done: Facts[]) => apply(places.map((place) => done[place] as Facts)) : () => fixed;
-    });
-    program = (inputs) => {
-      const done: Facts[] = [];
-      for (const step of steps) done.push(step(done, inputs));
-      return done.at(-1) as Facts;
-    };
-    abstractPrograms.set(root, program);
-  }
-  return program;
-}
 
 const helperTerms = new Map<string, t.Term>();
 
@@ -93,7 +22,9 @@ function helper(key: string, build: () => t.Term): AbstractProgram {
 const eitherOf = (a: Facts, b: Facts, bits: number): Facts =>
   helper(`either ${bits}`, () => t.ite(t.input(0, 1), t.input(1, bits), t.input(2, bits)))([unknown(1), a, b]);
 
-function applyOperation(operation: Operation, sources: Facts[], analysis: Analysis): Facts {
+function nodeFacts({ operation, args }: Node, analysis: Analysis, depth: number): Facts {
+  const sources: Facts[] = [];
+  for (const arg of args) sources.push(search(arg, analysis, depth));
   if (operation.usesLane) sources.push(atMost(analysis.target.waveSize - 1, 32));
   return abstractly(compile(operation, analysis.fn.traits.mode).term)(sources);
 }
@@ -170,11 +101,7 @@ function search(expression: Expression, analysis: Analysis, depth: number): Fact
       return sliceFacts(expression, analysis, depth);
     case 'node':
       if (expression.operation.usesMode) return unknown(expression.bits);
-      return applyOperation(
-        expression.operation,
-        expression.args.map((arg) => search(arg, analysis, depth)),
-        analysis,
-      );
+      return nodeFacts(expression, analysis, depth);
     case 'variable':
       return unknown(expression.bits);
   }

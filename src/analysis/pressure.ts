@@ -4,6 +4,7 @@
  * post-order, and through every loop that it enters; that errs on the high side and takes linear time.
  */
 
+import { RangeTree } from './range-tree.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, type VirtualOperand } from '../ir/operand.js';
@@ -12,42 +13,41 @@ import { offerSpecimen } from '../specimens.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';
 
-export type File = 'sgpr' | 'vgpr';
+const isScalar = ({ bank }: Value): boolean => bank === 'sgpr' || bank === 'vcc';
+const wordsOf = ({ bits }: Value): number => (bits + 31) >> 5;
 
-export const fileOf = ({ bank }: Value): File => (bank === 'sgpr' || bank === 'vcc' ? 'sgpr' : 'vgpr');
-export const wordsOf = ({ bits }: Value): number => (bits + 31) >> 5;
+/** One register file's use in each block. */
+class Budget {
+  /** The most registers that are live at once in each block, and in any. */
+  private readonly peaks: number[] = [];
+  readonly peak: number = 0;
+  limit = 0;
+  /** The peaks with what has been reserved, made on first use. */
+  private tree: RangeTree | undefined = undefined;
 
-/** Adds to a range of numbers and finds a range's greatest, both in logarithmic time. */
-class RangeTree {
-  private readonly greatest: number[];
-  private readonly added: number[];
-
-  private readonly size: number;
-
-  constructor(numbers: readonly number[]) {
+  /** The file's changes are every other one, from `first`. */
+  constructor(blockEnds: readonly number[], changes: Int32Array, first: number) {
     offerSpecimen(this);
-    this.size = numbers.length;
-    this.greatest = new Array(4 * this.size).fill(0);
-    this.added = new Array(4 * this.size).fill(0);
-    for (const [index, number] of numbers.entries()) this.add(index, index, number);
+    let live = 0;
+    let position = 0;
+    for (const end of blockEnds) {
+      let greatest = live;
+      for (; position < end; position++) {
+        live += changes[2 * position + first] as number;
+        if (live > greatest) greatest = live;
+      }
+      this.peaks.push(greatest);
+      this.peak = Math.max(this.peak, greatest);
+    }
   }
 
-  /** Returns the greatest number in the range afterwards. */
-  add(from: number, to: number, amount: number, node = 1, low = 0, high = this.size - 1): number {
-    if (to < low || high < from) return 0;
-    if (from <= low && high <= to) {
-      (this.added[node] as number) += amount;
-      (this.greatest[node] as number) += amount;
-      return this.greatest[node] as number;
-    }
-    const middle = (low + high) >> 1;
-    const found = Math.max(
-      this.add(from, to, amount, 2 * node, low, middle),
-      this.add(from, to, amount, 2 * node + 1, middle + 1, high),
-    );
-    this.greatest[node] =
-      Math.max(this.greatest[2 * node] as number, this.greatest[2 * node + 1] as number) + (this.added[node] as number);
-    return found + (this.added[node] as number);
+  /** Counts more registers in a range of blocks if that stays within the limit, and tells whether it does. */
+  reserve(words: number, from: number, to: number): boolean {
+    if (from > to) return true;
+    this.tree ??= new RangeTree(this.peaks);
+    const fits = words < 0 || this.tree.greatestIn(from, to) + words <= this.limit;
+    if (fits) this.tree.add(from, to, words);
+    return fits;
   }
 }
 
@@ -60,21 +60,19 @@ const zeros = (length: number): Int32Array =>
   length <= sharedCounts.length ? sharedCounts.fill(0, 0, length) : new Int32Array(length);
 
 export class Pressure {
-  readonly peak = { sgpr: 0, vgpr: 0 };
-  /** The most registers that are live at once in each block. */
-  private readonly peaks: Record<File, number[]> = { sgpr: [], vgpr: [] };
-  /** The same with what has been reserved, made on first use. */
-  private readonly trees: Record<File, RangeTree | undefined> = { sgpr: undefined, vgpr: undefined };
-  private readonly limits: Record<File, number>;
+  readonly sgprs: Budget;
+  readonly vgprs: Budget;
   /** For each block, the last block of the loop that it heads, or itself. */
-  private readonly loopEnds: number[];
+  private readonly loopEnds: number[] = [];
+  /** The position after each block's last instruction. */
+  private readonly blockEnds: number[] = [];
   /** By a value's index, the last block in which it is counted; -1 where that is its own. */
   private readonly ends: number[];
   private readonly blocks: ReadonlyMap<number, Block>;
 
   constructor(analysis: Analysis) {
     const { order, target } = analysis;
-    this.loopEnds = order.map((block) => block.order);
+    for (const block of order) this.loopEnds.push(block.order);
     for (let position = order.length - 1; position >= 0; position--) {
       const block = order[position] as Block;
       const header = block.loop === block ? block.dominator?.loop : block.loop;
@@ -86,12 +84,14 @@ export class Pressure {
     }
     this.ends = new Array(analysis.fn.values.length).fill(-1);
     this.blocks = analysis.blocksByNumber;
-    this.count(order);
-    const free = freeRegisters(target);
+    const changes = this.count(order);
+    this.sgprs = new Budget(this.blockEnds, changes, 0);
+    this.vgprs = new Budget(this.blockEnds, changes, 1);
     // Values that live across a call need saved registers, which are few.
-    this.limits = analysis.hasCalls
-      ? { sgpr: 0, vgpr: 0 }
-      : { sgpr: free.sgpr, vgpr: Math.max(free.vgpr, this.peak.vgpr) };
+    if (analysis.hasCalls) return;
+    const free = freeRegisters(target);
+    this.sgprs.limit = free.sgpr;
+    this.vgprs.limit = Math.max(free.vgpr, this.vgprs.peak);
   }
 
   /** The last block that a value defined in `home` must live through to be used in `block`. */
@@ -102,26 +102,24 @@ export class Pressure {
     return end;
   }
 
-  private count(order: readonly Block[]): void {
-    const blockEnds: number[] = [];
+  /** Returns, for each position, the change in live SGPRs and then that in VGPRs. */
+  private count(order: readonly Block[]): Int32Array {
     let count = 0;
     for (const block of order) {
       for (let each = block.first; each; each = each.next) if (!each.opcode.isRemark) each.position = count++;
-      blockEnds.push(count);
+      this.blockEnds.push(count);
     }
-    // At each position, the change in live SGPRs and then that in VGPRs.
     const changes = zeros(2 * count + 4);
     for (const block of order)
-      for (let each = block.first; each; each = each.next)
-        for (let index = 0; index < each.defCount && each.opcode.name !== 'IMPLICIT_DEF'; index++) {
-          const value = each.result(index);
-          if (value && !each.opcode.isRemark) this.countValue(value, each, blockEnds, changes);
-        }
-    this.findPeaks('sgpr', 0, blockEnds, changes);
-    this.findPeaks('vgpr', 1, blockEnds, changes);
+      for (let each = block.first; each; each = each.next) {
+        if (each.opcode.isRemark || each.opcode.name === 'IMPLICIT_DEF') continue;
+        for (let result = each.firstRegister; result && result.position < each.defCount; result = result.nextRegister)
+          this.countValue(result.value, each, changes);
+      }
+    return changes;
   }
 
-  private countValue(value: Value, maker: Instruction, blockEnds: readonly number[], changes: Int32Array): void {
+  private countValue(value: Value, maker: Instruction, changes: Int32Array): void {
     const home = maker.block as Block;
     const start = maker.position;
     const words = wordsOf(value);
@@ -137,7 +135,7 @@ export class Pressure {
         if (!block || block.order < 0) continue;
         const reached = this.reach(home, block);
         if (user.opcode.isPhi || reached > block.order || block.loopDepth > home.loopDepth)
-          end = blockEnds[reached] as number;
+          end = this.blockEnds[reached] as number;
         if (reached > lastBlock) lastBlock = reached;
       }
       const part = use.subregister;
@@ -154,7 +152,7 @@ export class Pressure {
     const source = maker.opcode.name === 'COPY' ? maker.register(1)?.value : undefined;
     // A copy of a value that lives on anyway is coalesced with it.
     if (source?.bank === value.bank && (this.ends[source.index] as number) > lastBlock) return;
-    const file = fileOf(value) === 'sgpr' ? 0 : 1;
+    const file = isScalar(value) ? 0 : 1;
     (changes[2 * start + file] as number) += words;
     if (!hasParts) (changes[2 * wholeEnd + file] as number) -= words;
     else
@@ -166,49 +164,22 @@ export class Pressure {
     return this.blocks.get(blockNumber(instruction.operandAt(position + 1)));
   }
 
-  private findPeaks(file: File, first: number, blockEnds: readonly number[], changes: Int32Array): void {
-    const peaks = this.peaks[file];
-    let live = 0;
-    let position = 0;
-    let peak = 0;
-    for (const end of blockEnds) {
-      let greatest = live;
-      for (; position < end; position++) {
-        live += changes[2 * position + first] as number;
-        if (live > greatest) greatest = live;
-      }
-      peaks.push(greatest);
-      peak = Math.max(peak, greatest);
-    }
-    this.peak[file] = peak;
-  }
-
   private endOf({ index }: Value, home: Block): number {
     const end = index < this.ends.length ? (this.ends[index] as number) : -1;
     return end < 0 ? home.order : end;
-  }
-
-  /** Counts more registers in a range of blocks if that stays within the budget, and tells whether it does. */
-  reserve(file: File, words: number, from: number, to: number): boolean {
-    if (from > to) return true;
-    this.trees[file] ??= new RangeTree(this.peaks[file]);
-    const tree = this.trees[file];
-    if (tree.add(from, to, words) <= this.limits[file] || words < 0) return true;
-    tree.add(from, to, -words);
-    return false;
   }
 
   /** Reserves what it takes for a value, defined in `home` from now on, to stand in for another as well. */
   reserveToShare(value: Value, home: Block, other: Value): boolean {
     const start = value.definition?.block as Block;
     const otherStart = other.definition?.block as Block;
-    const file = fileOf(value);
+    const budget = isScalar(value) ? this.sgprs : this.vgprs;
     const words = wordsOf(value);
     const end = this.endOf(value, start);
     const reached = this.reach(home, otherStart);
-    const fitsAbove = home === start || this.reserve(file, words, home.order + 1, start.order);
-    if (!fitsAbove || (end <= reached && !this.reserve(file, words, end, reached))) {
-      if (fitsAbove && home !== start) this.reserve(file, -words, home.order + 1, start.order);
+    const fitsAbove = home === start || budget.reserve(words, home.order + 1, start.order);
+    if (!fitsAbove || (end <= reached && !budget.reserve(words, end, reached))) {
+      if (fitsAbove && home !== start) budget.reserve(-words, home.order + 1, start.order);
       return false;
     }
     this.ends[value.index] = Math.max(end, reached, this.endOf(other, otherStart));

@@ -17,3 +17,6 @@ export function extractBits(value: Bits, offset: number, width: number): Bits {
 }
 
 export const joinHalves = (low: Bits, high: Bits): bigint => (BigInt(high) << 32n) | BigInt(low);
+
+export const hashOfBits = (bits: number | bigint): number =>
+  typeof bits === 'number' ? bits ^ (bits >>> 15) : Number(BigInt.asIntN(32, bits ^ (bits >> 32n)));

@@ -168,8 +168,8 @@ class Merger {
         0,
       );
       return (
-        this.pressure.reserve('sgpr', Math.max(0, width - used), home.order, home.order) &&
-        this.pressure.reserve('sgpr', Math.min(earlier, width), home.order, reach)
+        this.pressure.sgprs.reserve(Math.max(0, width - used), home.order, home.order) &&
+        this.pressure.sgprs.reserve(Math.min(earlier, width), home.order, reach)
       );
     });
   }

@@ -35,7 +35,7 @@ export interface Statistics {
 
 const emptySize = (): CodeSize => ({
   instructions: 0,
-  byUnit: Object.fromEntries(UNITS.map((unit) => [unit, 0])) as CodeSize['byUnit'],
+  byUnit: { valu: 0, salu: 0, memory: 0, control: 0, generic: 0, pseudo: 0, unknown: 0 },
   bytes: 0,
   cycles: 0,
   peakSgprs: 0,
@@ -76,7 +76,9 @@ export function measure(fn: MachineFunction, size: CodeSize, analysis: Analysis 
       size.bytes += bytes;
       size.cycles += cycles;
     }
-  if (analysis) ({ sgpr: size.peakSgprs, vgpr: size.peakVgprs } = new Pressure(analysis).peak);
+  const pressure = analysis && new Pressure(analysis);
+  size.peakSgprs = pressure?.sgprs.peak ?? 0;
+  size.peakVgprs = pressure?.vgprs.peak ?? 0;
   return size.instructions - before;
 }
 

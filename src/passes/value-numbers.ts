@@ -1,4 +1,5 @@
 /** Finds the instructions that compute the same as an earlier one, given the same active lanes. */
+import { hashOfBits } from '../meaning/bits.js';
 import type { Analysis } from '../analysis/analysis.js';
 import { resolveOperand } from '../analysis/resolve.js';
 import { hashWith } from '../intern.js';
@@ -48,9 +49,6 @@ function mayBeShared(instruction: Instruction, result: Value, analysis: Analysis
   if (opcode.is.loads && !(opcode.is.smem && instruction.memory.includes('invariant'))) return false;
   return !((isTuple || movedOperand(instruction)) && needsOwnRegister(result));
 }
-
-const hashOfBits = (bits: number | bigint): number =>
-  typeof bits === 'number' ? bits ^ (bits >>> 15) : Number(BigInt.asIntN(32, bits ^ (bits >> 32n)));
 
 /** Keeps a list of items for each computation. */
 export class ValueNumbers<Item> {

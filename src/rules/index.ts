@@ -11,6 +11,17 @@ import { REGBANK_RULES } from './regbank.js';
 import type { Rewrite, Rule } from './rule.js';
 import { SELECT_RULES } from './selects.js';
 
+/** The engine reads these fields for every match, which is quick only if all rules have them in one order. */
+const inOneLayout = ({ name, pass, why, from, to, when = [], shortensChain = false }: Rule): Rule => ({
+  name,
+  pass,
+  why,
+  from,
+  to,
+  when,
+  shortensChain,
+});
+
 /** Within a pass, the first rule that applies to an instruction wins. */
 export const RULES: readonly Rule[] = [
   ...CLASS_RULES,
@@ -23,6 +34,6 @@ export const RULES: readonly Rule[] = [
   ...COMPARISON_RULES,
   ...FUSION_RULES,
   ...EXPANSIONS,
-];
+].map(inOneLayout);
 
 export const REWRITES: readonly Rewrite[] = [...RULES, ...Object.values(PROCEDURES)];

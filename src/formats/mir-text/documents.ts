@@ -59,16 +59,27 @@ export function skipIndent(text: string, offset: number): number {
 
 const endsLine = (code: number): boolean => code === NEWLINE || code === RETURN || Number.isNaN(code);
 
+/** The first line from `start` on that does not begin with so many spaces. */
+function skipIndented({ text }: Source, start: number, spaces: number): number {
+  for (let line = start; ; line = text.indexOf('\n', line + spaces) + 1 || text.length) {
+    if (line + spaces > text.length) return line;
+    for (let at = line; at < line + spaces; at++) if (text.charCodeAt(at) !== SPACE) return line;
+  }
+}
+
 /** The end of the block scalar whose lines begin at `start`, under a key indented by `outerIndent`. */
 function blockScalarEnd(source: Source, start: number, outerIndent: number): number {
   const { text } = source;
   let indent = -1;
-  for (let line = start; line < text.length; line = source.nextLine(line)) {
+  for (let line = start; line < text.length; ) {
     const first = skipIndent(text, line);
-    if (endsLine(text.charCodeAt(first))) continue;
-    if (first - line <= outerIndent) return line;
-    if (indent < 0) indent = first - line;
-    if (first - line < indent && text.charCodeAt(first) === HASH) return line;
+    if (!endsLine(text.charCodeAt(first))) {
+      if (first - line <= outerIndent) return line;
+      if (indent < 0) indent = first - line;
+      if (first - line < indent && text.charCodeAt(first) === HASH) return line;
+    }
+    line = source.nextLine(line);
+    if (indent > 0) line = skipIndented(source, line, indent);
   }
   return text.length;
 }

@@ -45,6 +45,8 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
         const name = found[2] === undefined ? (found[3] ?? '') : unescapeName(found[2]);
         definitions.push({ name, prefix: found[1] ?? '', rest: found[4] ?? '', offset });
       }
+      // No line of the body matters, and the first closing brace is its end at the latest.
+      if (rest.endsWith('{') && !rest.includes('}')) offset = source.text.indexOf('}', offset) + 1 || end;
     } else if (keyword === 'attributes #') groups.set(`#${Number.parseInt(rest, 10)}`, rest);
     else if (keyword === 'target ') {
       triple = /^triple\s*=\s*"([^"]*)"/.exec(rest)?.[1] ?? triple;

@@ -81,7 +81,7 @@ export class Editor {
     block.insert(instruction, before);
     this.account(instruction, block, 1);
     this.log(instruction, undefined, undefined, undefined);
-    this.suspect(instruction);
+    if (!instruction.result()?.useCount) this.suspect(instruction);
   }
 
   erase(instruction: Instruction): void {
@@ -93,7 +93,7 @@ export class Editor {
     block.remove(instruction);
     this.log(instruction, block, next, undefined);
     for (let each = instruction.firstRegister; each; each = each.nextRegister)
-      if (each.value.definition) this.suspect(each.value.definition);
+      if (each.value.useCount === 0 && each.value.definition) this.suspect(each.value.definition);
   }
 
   replace(old: Instruction, replacement: Instruction): void {

@@ -53,7 +53,12 @@ export class RuleSet {
   private readonly concerns = perOpcode((opcode) => this.mayMatch(opcode));
 
   constructor(rules: readonly Rule[]) {
-    this.index = new PatternIndex(rules, ({ from }) => from);
+    // Where the result is the pattern itself, the selector finds the order of the sources.
+    this.index = new PatternIndex(
+      rules,
+      ({ from }) => from,
+      ({ from, to }) => (from === to ? 'distinct' : 'all'),
+    );
     this.hasAddressRules = this.index.has(i.globalAddress.at(0));
     this.hasPairRules = this.index.has(i.pair.at(0));
     this.hasClampRules = rules.some(({ from }) => isA(from, clamp));

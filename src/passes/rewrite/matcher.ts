@@ -1,4 +1,5 @@
 /** Matches patterns against expressions. Rules and the selector's forms both use it. */
+import { IdMap } from '../../id-map.js';
 import { pair, sext16, zext16 } from '../../meaning/integer.js';
 import { Bindings, type Expression, isSame, type Node, type Operation, type Slice } from '../../meaning/operation.js';
 
@@ -16,13 +17,20 @@ interface Looker extends Expander {
   operationOf(slice: Slice): Operation | undefined;
 }
 
-/** Every order of the commutative operations' sources, the written one first. */
-export function variantsOf(pattern: Expression): Variant[] {
+/** `distinct` leaves out the orders that only swap two variables. */
+export type Orders = 'all' | 'distinct' | 'as written';
+
+const isFree = (pattern: Expression | undefined): boolean => pattern?.kind === 'variable' && !pattern.isConstant;
+
+/** The orders of the commutative operations' sources, the written one first. */
+export function variantsOf(pattern: Expression, orders: Orders = 'all'): Variant[] {
   if (pattern.kind !== 'node') return [{ pattern, args: [] }];
+  const isSwapped = orders === 'all' || (orders === 'distinct' && !pattern.args.slice(0, 2).every(isFree));
   const written = pattern.args
-    .map(variantsOf)
+    .map((arg) => variantsOf(arg, orders))
     .reduce<Variant[][]>((lists, choices) => lists.flatMap((list) => choices.map((choice) => [...list, choice])), [[]]);
-  const commuted = pattern.operation.commutes ? written.map(([a, b, ...rest]) => [b, a, ...rest] as Variant[]) : [];
+  const commuted =
+    pattern.operation.commutes && isSwapped ? written.map(([a, b, ...rest]) => [b, a, ...rest] as Variant[]) : [];
   return [...written, ...commuted].map((args) => ({ pattern, args }));
 }
 
@@ -78,6 +86,8 @@ export function match(variant: Variant, expression: Expression, expander: Expand
 /** What a source is, as far as choosing patterns goes: a constant, the result of an operation, or neither. */
 type SourceKind = 'constant' | Operation | undefined;
 
+const idOf = (source: SourceKind): number => (source === undefined ? 0 : source === 'constant' ? 1 : source.id + 2);
+
 /** Pairs and parts are found in any source, whatever defines it, and a constant may be a widened one. */
 function admits(pattern: Expression, source: SourceKind): boolean {
   if (pattern.kind !== 'node') return source === 'constant' || (pattern.kind === 'variable' && !pattern.isConstant);
@@ -93,7 +103,7 @@ interface Choice<Item> {
 
 /** The variants that are left after a look at the first few sources. It grows as kinds of source turn up. */
 class Decision<Item> {
-  private readonly next = new Map<SourceKind, Decision<Item>>();
+  private readonly next = new IdMap<Decision<Item>>();
   /** Whether any of the variants cares what defines the next source. */
   readonly looksBehind: boolean;
 
@@ -105,44 +115,43 @@ class Decision<Item> {
   }
 
   after(source: SourceKind): Decision<Item> {
-    return this.next.get(source) ?? this.grow(source);
+    return this.next.get(idOf(source)) ?? this.grow(source);
   }
 
   private grow(source: SourceKind): Decision<Item> {
     const left = this.choices.filter(({ variant }) => admits((variant.args[this.position] as Variant).pattern, source));
     const decision = new Decision(left, this.position + 1);
-    this.next.set(source, decision);
+    this.next.set(idOf(source), decision);
     return decision;
   }
 }
 
 /** Items with patterns, found by the operation at their root. */
 export class PatternIndex<Item> {
-  private readonly byRoot = new Map<Operation, { items: Item[]; decision: Decision<Item> | undefined }>();
+  private readonly byRoot = new IdMap<{ items: Item[]; decision: Decision<Item> | undefined }>();
 
   constructor(
     items: readonly Item[],
     private readonly patternOf: (item: Item) => Node,
-    private readonly orders: 'all' | 'as written' = 'all',
+    private readonly ordersOf: (item: Item) => Orders = () => 'all',
   ) {
     for (const item of items) {
       const { operation } = patternOf(item);
-      const root = this.byRoot.get(operation) ?? { items: [], decision: undefined };
+      const root = this.byRoot.get(operation.id) ?? { items: [], decision: undefined };
       root.items.push(item);
-      this.byRoot.set(operation, root);
+      this.byRoot.set(operation.id, root);
     }
   }
 
   /** Variants are made when their operation first turns up. */
   private decisionFor(operation: Operation): Decision<Item> | undefined {
-    const root = this.byRoot.get(operation);
+    const root = this.byRoot.get(operation.id);
     if (root) root.decision ??= this.firstDecision(root.items);
     return root?.decision;
   }
 
   private firstDecision(items: readonly Item[]): Decision<Item> {
-    const variants = (item: Item): Variant[] =>
-      variantsOf(this.patternOf(item)).slice(0, this.orders === 'all' ? undefined : 1);
+    const variants = (item: Item): Variant[] => variantsOf(this.patternOf(item), this.ordersOf(item));
     return new Decision(
       items.flatMap((item) => variants(item).map((variant) => ({ item, variant }))),
       0,
@@ -186,7 +195,7 @@ export class PatternIndex<Item> {
   }
 
   has(operation: Operation): boolean {
-    return this.byRoot.has(operation);
+    return this.byRoot.get(operation.id) !== undefined;
   }
 
   /** In the order of the items, and for each with its written variant first. */

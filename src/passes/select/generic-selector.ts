@@ -29,7 +29,7 @@ function writableForms(): PatternIndex<GenericForm> {
   index ??= new PatternIndex(
     genericForms().filter(({ resultTypes, results }) => resultTypes.length === 1 && results[0]?.kind === 'node'),
     ({ results }) => results[0] as Node,
-    'as written',
+    () => 'as written',
   );
   return index;
 }

@@ -44,7 +44,11 @@ export const AS_GIVEN: Expander = {
         : undefined,
 };
 
-const expansions = new PatternIndex(EXPANSIONS, ({ from }) => from, 'as written');
+const expansions = new PatternIndex(
+  EXPANSIONS,
+  ({ from }) => from,
+  () => 'as written',
+);
 const negations = new PatternIndex(NEGATIONS, ({ from }) => from);
 
 type Unit = 'scalar' | 'vector';
