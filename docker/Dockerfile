@@ -4,7 +4,7 @@ WORKDIR /build
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json ./
-COPY tools/build-page.ts tools/bundle-command.ts ./tools/
+COPY tools/build ./tools/build
 COPY data ./data
 COPY examples ./examples
 COPY web ./web

@@ -4,15 +4,16 @@ import { rm } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { BUNDLE, BYTECODE } from '../src/package/bundle.js';
+import { BUNDLE, BYTECODE } from '../../src/package/bundle.js';
 
 const shared = { bundle: true, packages: 'external', platform: 'node', target: 'node20' } as const;
 
 await Promise.all([rm('dist/chunks', { recursive: true, force: true }), rm(BYTECODE, { force: true })]);
 await build({
   ...shared,
-  entryPoints: ['src/cli/batch/thread.ts', 'src/service/worker.ts'],
-  outbase: 'src',
+  entryPoints: ['dist/cli/batch/thread.js', 'dist/service/worker.js'],
+  outbase: 'dist',
+  allowOverwrite: true,
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   splitting: true,
@@ -20,7 +21,7 @@ await build({
 });
 await build({
   ...shared,
-  entryPoints: ['src/cli/program.ts'],
+  entryPoints: ['dist/cli/program.js'],
   outfile: fileURLToPath(BUNDLE),
   format: 'cjs',
   // With `require`, a library loads only when the module that needs it does.
