@@ -1,10 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
+import { YOUNG_HEAP_MIB } from '../service/young-heap.js';
 
 /** These settings hold for the whole process, so the command makes them and the library does not. */
 export function tuneEngine(): void {
   // V8 begins to allocate in the old generation wherever it has seen objects survive. Once one large function has
   // done that, dead old objects keep the IR of every later function alive through collections.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // Left to grow, a thread's young generation takes thousands of small requests to reach the size that it will keep.
+  setFlagsFromString(`--min-semi-space-size=${YOUNG_HEAP_MIB / 3}`);
   // For the threads, which collect after a large request.
   setFlagsFromString('--expose-gc');
 }

@@ -1,4 +1,5 @@
 /** Reads request bodies as they arrive, so that the main thread never works on a large one in one go. */
+import { Collector } from './collector.js';
 import type { IncomingMessage } from 'node:http';
 import { addAbortSignal, PassThrough, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip } from 'node:zlib';
@@ -41,27 +42,25 @@ export async function* chunksOf(request: IncomingMessage, signal: AbortSignal): 
   }
 }
 
-/** Gathers chunks in memory of their own, which can be handed to a thread. */
-export class Collector {
-  length = 0;
-  private buffer: Buffer;
-
-  constructor(expected = 0) {
-    this.buffer = Buffer.allocUnsafeSlow(expected);
-  }
-
-  get bytes(): Buffer {
-    return this.buffer.subarray(0, this.length);
-  }
-
-  add(chunk: Buffer): void {
-    if (this.length + chunk.length > this.buffer.length) {
-      const { bytes } = this;
-      this.buffer = Buffer.allocUnsafeSlow(2 * this.length + chunk.length);
-      bytes.copy(this.buffer);
-    }
-    this.length += chunk.copy(this.buffer, this.length);
-  }
+/** As `chunksOf` for a body without an encoding, at a fraction of the cost of a pipe and two iterators. */
+function forEachChunk(request: IncomingMessage, signal: AbortSignal, take: (chunk: Buffer) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const fail = (error: unknown): void => {
+      // The stream keeps flowing, so the rest of the body is dropped.
+      request.off('data', onData);
+      reject(error);
+    };
+    const onData = (chunk: Buffer): void => {
+      try {
+        take(chunk);
+      } catch (error) {
+        fail(error);
+      }
+    };
+    signal.addEventListener('abort', () => fail(signal.reason));
+    request.on('data', onData).on('end', resolve);
+  });
 }
 
 export async function readBody(
@@ -76,11 +75,14 @@ export async function readBody(
     if (length > taken) share.take(length - taken);
     taken = Math.max(taken, length);
   };
-  if (encodingOf(request) === 'identity') makeRoom(Number(request.headers['content-length'] ?? 0));
+  const isPlain = encodingOf(request) === 'identity';
+  if (isPlain) makeRoom(Number(request.headers['content-length'] ?? 0));
   const body = new Collector(taken);
-  for await (const chunk of chunksOf(request, signal)) {
+  const add = (chunk: Buffer): void => {
     makeRoom(body.length + chunk.length);
     body.add(chunk);
-  }
+  };
+  if (isPlain) await forEachChunk(request, signal, add);
+  else for await (const chunk of chunksOf(request, signal)) add(chunk);
   return body.bytes;
 }

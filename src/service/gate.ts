@@ -18,7 +18,9 @@ export class Gate {
   /** A caller that wants more places than there are runs alone. The signal ends the wait, not the work. */
   async hold<Result>(wanted: number, work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     const places = Math.min(wanted, this.places);
-    await this.enter(places, signal);
+    signal?.throwIfAborted();
+    if (this.waiters.size === 0 && places <= this.free) this.free -= places;
+    else await this.enter(places, signal);
     try {
       return await work();
     } finally {
@@ -28,7 +30,6 @@ export class Gate {
   }
 
   private enter(places: number, signal: AbortSignal | undefined): Promise<void> {
-    signal?.throwIfAborted();
     return new Promise((resolve, reject) => {
       const leave = (): void => {
         this.waiters.delete(waiter);

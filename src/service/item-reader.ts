@@ -1,6 +1,7 @@
 /** Splits an NDJSON stream into items, without parsing them. */
 import type { Share } from './admission.js';
-import { Collector, tooLarge } from './body.js';
+import { tooLarge } from './body.js';
+import { Collector } from './collector.js';
 import { IdFinder, type ItemId } from './item-id.js';
 import { type Problem, Refusal, refusal } from './problem.js';
 

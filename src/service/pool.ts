@@ -1,3 +1,5 @@
+import { YOUNG_HEAP_MIB } from './young-heap.js';
+import { EventEmitter } from 'node:events';
 import type { TransferListItem } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { Gate } from './gate.js';
@@ -12,8 +14,6 @@ export interface RunOptions {
 
 /** Stopping a task costs its thread and the compiled code in it, so one that is about to end is left to. */
 const GRACE_MS = 200;
-/** A function's IR then mostly dies young, without being copied by the collector. */
-const YOUNG_HEAP_MIB = 96;
 
 /** Threads that run a module's default export, on tasks in order of arrival. */
 export class Pool<Task, Result> {
@@ -47,16 +47,22 @@ export class Pool<Task, Result> {
 
   private async runNow(task: Task, { transfer = [], signal, timeout }: RunOptions): Promise<Result> {
     signal?.throwIfAborted();
-    const stop = new AbortController();
+    // An AbortController would take as long to make as the rest of this.
+    const stop = new EventEmitter();
+    let stoppedFor: unknown;
     const timers: NodeJS.Timeout[] = [];
-    const stopAfter = (ms: number, reason: unknown) => timers.push(setTimeout(() => stop.abort(reason), ms));
+    const stopFor = (reason: unknown): void => {
+      stoppedFor ??= reason;
+      stop.emit('abort');
+    };
+    const stopAfter = (ms: number, reason: unknown) => timers.push(setTimeout(stopFor, ms, reason));
     const stopSoon = () => stopAfter(GRACE_MS, signal?.reason);
     signal?.addEventListener('abort', stopSoon);
     if (timeout) stopAfter(timeout.ms, timeout.reason);
     try {
-      return await this.piscina.run(task, { transferList: transfer as never, signal: stop.signal });
+      return await this.piscina.run(task, { transferList: transfer as never, signal: stop });
     } catch (error) {
-      throw stop.signal.reason ?? error;
+      throw stoppedFor ?? error;
     } finally {
       signal?.removeEventListener('abort', stopSoon);
       timers.forEach(clearTimeout);

@@ -1,4 +1,5 @@
 /** Turns a body and its query into a request. This runs on a pool thread. */
+import { parseRequestInPlace } from './json-request.js';
 import { isAscii } from 'node:buffer';
 import { z } from 'zod';
 import { InputError } from '../errors.js';
@@ -50,22 +51,24 @@ const isCode = (content: unknown): boolean =>
   typeof content === 'string' ||
   (isObject(content) && !('code' in content) && ('functions' in content || 'nodes' in content));
 
-/** A body is a whole request, or the code alone with its options in the query. */
+const textOf = (bytes: Uint8Array): string =>
+  isAscii(bytes) ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1') : decodeText(bytes);
+
+/** A body is a whole request, or the code alone with its options in the query. The bytes may be written over. */
 export function readRequest(
   bytes: Uint8Array,
   envelope: Envelope,
   query: Query,
   deepestJson: number,
 ): { request: OptimizeRequest; wantsCodeAlone: boolean } {
-  const text = isAscii(bytes)
-    ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1')
-    : decodeText(bytes);
   const read = (fields: unknown, wantsCodeAlone = false) => ({
     request: validateRequest(fields, { deepestJson }),
     wantsCodeAlone,
   });
-  if (envelope.kind === 'item') return read(fieldsOfItem(parseJson(text), query));
-  const content = contentOf(text, envelope.contentType, query);
+  if (envelope.kind === 'item')
+    return read(fieldsOfItem(parseRequestInPlace(bytes) ?? parseJson(textOf(bytes)), query));
+  const isJson = !query.format && /^application\/json\b/i.test(envelope.contentType);
+  const content = (isJson && parseRequestInPlace(bytes)) || contentOf(textOf(bytes), envelope.contentType, query);
   if (query.format || isCode(content))
     return read({ format: formatOf(content), ...query, code: content }, !/json/i.test(envelope.accept));
   return read(isObject(content) ? { ...query, ...content } : content);

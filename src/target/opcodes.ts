@@ -1,4 +1,5 @@
 /** Opcodes and the shape of their operands, as LLVM describes them. */
+import { IdMap } from '../id-map.js';
 import { intern } from '../intern.js';
 import { imageFamily } from './image-opcodes.js';
 import { findClass, type RegisterClass } from './registers.js';
@@ -134,15 +135,11 @@ export class Opcode {
 
 /** Finds a fact about an opcode once. Unknown opcodes have no id of their own, so theirs are not kept. */
 export function perOpcode<Fact>(find: (opcode: Opcode) => Fact): (opcode: Opcode) => Fact {
-  const facts: ({ readonly fact: Fact } | undefined)[] = [undefined];
-  const learn = (opcode: Opcode): Fact => {
-    const fact = find(opcode);
-    while (facts.length <= opcode.id) facts.push(undefined);
-    if (opcode.id) facts[opcode.id] = { fact };
-    return fact;
-  };
+  const facts = new IdMap<{ readonly fact: Fact }>();
+  const learn = (opcode: Opcode): Fact =>
+    opcode.id ? facts.set(opcode.id, { fact: find(opcode) }).fact : find(opcode);
   return (opcode) => {
-    const known = opcode.id < facts.length ? facts[opcode.id] : undefined;
+    const known = facts.get(opcode.id);
     return known === undefined ? learn(opcode) : known.fact;
   };
 }

@@ -1,5 +1,6 @@
 /** A CPU with its features: which opcodes it has, how wide its wave is and what its encodings allow. */
 
+import { IdMap } from '../id-map.js';
 import { InputError, type Place, quote, suggest } from '../errors.js';
 import { intern } from '../intern.js';
 import { named, type Opcode, type OperandShape, perOpcode } from './opcodes.js';
@@ -28,6 +29,7 @@ export class Target {
   readonly isTrue16: boolean;
   readonly maskClass: RegisterClass;
   private readonly mode: number;
+  private readonly encoded = new IdMap<boolean>();
   private latencies: Map<string, number> | undefined = undefined;
 
   constructor(
@@ -57,7 +59,7 @@ export class Target {
 
   /** Whether the CPU can encode a plain ALU opcode. SDWA, DPP, matrix and memory opcodes are not covered. */
   encodes(opcode: Opcode): boolean {
-    return this.latencyTable().has(opcode.name);
+    return this.encoded.get(opcode.id) ?? this.encoded.set(opcode.id, this.latencyTable().has(opcode.name));
   }
 
   /** How many times a simple vector instruction's issue time an ALU opcode takes. */

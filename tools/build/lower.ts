@@ -35,7 +35,11 @@ class Lowering {
         : ts.isForStatement(node) || ts.isConditionalExpression(node)
           ? node.condition
           : undefined;
-    return ts.visitEachChild(node, (child) => (child === condition ? this.test(condition) : this.visit(child)), this.context);
+    return ts.visitEachChild(
+      node,
+      (child) => (child === condition ? this.test(condition) : this.visit(child)),
+      this.context,
+    );
   };
 
   private lower<Node extends ts.Node>(node: Node): Node {
@@ -69,11 +73,14 @@ class Lowering {
   /** An expression of which only the truth counts. */
   private test(node: ts.Expression): ts.Expression {
     if (ts.isParenthesizedExpression(node)) return this.test(node.expression);
-    if (isLogic(node)) return factory.createBinaryExpression(this.test(node.left), node.operatorToken, this.test(node.right));
+    if (isLogic(node))
+      return factory.createBinaryExpression(this.test(node.left), node.operatorToken, this.test(node.right));
     const lowered = this.lower(node);
     const kind = this.kindOf(node);
     if (kind === 'object') return factory.createStrictInequality(lowered, nothing());
-    const isComparison = isNegation(node) || (ts.isBinaryExpression(node) && node.operatorToken.kind !== ts.SyntaxKind.QuestionQuestionToken);
+    const isComparison =
+      isNegation(node) ||
+      (ts.isBinaryExpression(node) && node.operatorToken.kind !== ts.SyntaxKind.QuestionQuestionToken);
     return kind === 'boolean' && !isComparison ? factory.createStrictEquality(lowered, factory.createTrue()) : lowered;
   }
 
@@ -83,7 +90,8 @@ class Lowering {
     const kind = this.kindOf(left);
     if (kind === 'object' && operatorToken.kind === AND)
       return factory.createConditionalExpression(this.test(left), undefined, this.lower(right), undefined, nothing());
-    const givesUndefined = operatorToken.kind === AND && this.typesOf(left).some(({ flags }) => flags & ts.TypeFlags.Undefined);
+    const givesUndefined =
+      operatorToken.kind === AND && this.typesOf(left).some(({ flags }) => flags & ts.TypeFlags.Undefined);
     return kind === 'boolean' && !givesUndefined
       ? factory.createBinaryExpression(this.test(left), operatorToken, this.lower(right))
       : this.children(node);
@@ -92,19 +100,30 @@ class Lowering {
   /** `for (const x of array)` counts an index. */
   private loop(node: ts.ForOfStatement): ts.Statement {
     const { initializer, expression, statement, awaitModifier } = node;
-    if (awaitModifier || !ts.isVariableDeclarationList(initializer) || !this.isArray(expression)) return this.children(node);
+    if (awaitModifier || !ts.isVariableDeclarationList(initializer) || !this.isArray(expression))
+      return this.children(node);
     const [array, index] = [factory.createUniqueName('array'), factory.createUniqueName('index')];
-    const declare = (name: ts.BindingName, value: ts.Expression) => factory.createVariableDeclaration(name, undefined, undefined, value);
+    const declare = (name: ts.BindingName, value: ts.Expression) =>
+      factory.createVariableDeclaration(name, undefined, undefined, value);
     const { name } = initializer.declarations[0] as ts.VariableDeclaration;
     const element = declare(this.lower(name), factory.createElementAccessExpression(array, index));
     return factory.createForStatement(
-      factory.createVariableDeclarationList([declare(array, this.lower(expression)), declare(index, factory.createNumericLiteral(0))], ts.NodeFlags.Let),
+      factory.createVariableDeclarationList(
+        [declare(array, this.lower(expression)), declare(index, factory.createNumericLiteral(0))],
+        ts.NodeFlags.Let,
+      ),
       factory.createLessThan(index, factory.createPropertyAccessExpression(array, 'length')),
       factory.createPostfixIncrement(index),
-      factory.createBlock([
-        factory.createVariableStatement(undefined, factory.createVariableDeclarationList([element], initializer.flags & ts.NodeFlags.BlockScoped)),
-        this.lower(statement),
-      ], true),
+      factory.createBlock(
+        [
+          factory.createVariableStatement(
+            undefined,
+            factory.createVariableDeclarationList([element], initializer.flags & ts.NodeFlags.BlockScoped),
+          ),
+          this.lower(statement),
+        ],
+        true,
+      ),
     );
   }
 

@@ -54,13 +54,21 @@ export function joinInstruction(defs: string[], head: string, sources: string[],
   return `${left}${head}${sources.length ? ` ${sources.join(', ')}` : ''}${memory ? ` :: ${memory}` : ''}`;
 }
 
+const MOST_FLAG_SETS = 1024;
+const flagSets = new Map<number, string>();
+
+function printFlags(flags: number): string {
+  if (flagSets.size > MOST_FLAG_SETS) flagSets.clear();
+  return flagSets.get(flags) ?? (flagSets.set(flags, `${flagNames(flags).join(' ')} `).get(flags) as string);
+}
+
 /** One line, without indentation, bundle braces or comment. */
 export function printInstruction(instruction: Instruction): string {
   const { opcode, operands, defCount, flags, annotations } = instruction;
   let text = '';
   for (let index = 0; index < defCount; index++)
     text += printOperand(operands[index] as Operand, true) + (index + 1 < defCount ? ', ' : ' = ');
-  text += flags ? `${flagNames(flags).join(' ')} ${opcode.name}` : opcode.name;
+  text += flags ? printFlags(flags) + opcode.name : opcode.name;
   for (let index = defCount; index < operands.length; index++)
     text += (index > defCount ? ', ' : ' ') + printOperand(operands[index] as Operand, false);
   if (annotations) text += (operands.length > defCount ? ', ' : ' ') + annotations;

@@ -2,7 +2,7 @@
 import { type Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import { Collector } from '../body.js';
+import { Collector } from '../collector.js';
 import { Engine } from '../engine.js';
 import { Gate } from '../gate.js';
 import type { ItemLabel } from '../item-reader.js';
