@@ -44,12 +44,16 @@ export class Analysis {
     this.refresh();
   }
 
+  refreshControlFlow(): void {
+    this.blocksByNumber.clear();
+    for (const block of this.fn.blocks) this.blocksByNumber.set(block.number, block);
+    this.order = analyzeControlFlow(this.fn, this.blocksByNumber);
+    findRegions(this.order);
+  }
+
   refresh(): void {
     const { fn } = this;
-    this.blocksByNumber.clear();
-    for (const block of fn.blocks) this.blocksByNumber.set(block.number, block);
-    this.order = analyzeControlFlow(fn, this.blocksByNumber);
-    findRegions(this.order);
+    this.refreshControlFlow();
     this.isGeneric = this.sccCrossesBlocks = false;
     this.hasUnknownMode = fn.traits.hasDynamicMode;
     this.isCurrentDialect = fn.traits.isCurrentDialect;

@@ -1,3 +1,4 @@
+import { textBytes } from './json-bytes.js';
 import { runOptimizer } from '../optimizer/optimize.js';
 import type { Statistics } from '../passes/statistics.js';
 import { keepSpecimensOf } from '../specimens.js';
@@ -25,5 +26,12 @@ body: |
 `;
 
 /** Loads the tables before a thread's first request, and leaves it the specimens that keep its compiled code alive. */
-export const warmUp = (): Statistics =>
-  keepSpecimensOf(() => runOptimizer({ format: 'mir-text', code: KERNEL, target: 'gfx900' }).stats);
+export function warmUp(): Statistics {
+  const { code, stats } = keepSpecimensOf(() => {
+    const result = runOptimizer({ format: 'mir-text', code: KERNEL, target: 'gfx900' });
+    return { code: textBytes([String(result.code)]), stats: result.stats };
+  });
+  // When a thread first hands memory over, V8 throws away all code that it has compiled for typed arrays.
+  structuredClone(code, { transfer: [code.buffer as ArrayBuffer] });
+  return stats;
+}

@@ -1,4 +1,5 @@
 /** Reads the operands of a MIR instruction. */
+import { offerSpecimen } from '../../specimens.js';
 import { intern } from '../../intern.js';
 import {
   DEF,
@@ -79,7 +80,9 @@ export class OperandReader {
   readonly numbers: number[] = [];
   readonly offsets: number[] = [];
 
-  constructor(private readonly scanner: Scanner) {}
+  constructor(private readonly scanner: Scanner) {
+    offerSpecimen(this);
+  }
 
   /** Reads a register with its flags, or stays in place when none begins here. */
   register(impliedFlags: number): boolean {

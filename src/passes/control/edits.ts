@@ -172,6 +172,6 @@ export class GraphEditor {
       if (!this.removed.has(block)) fn.blocks.push(block);
       pending.push(...(this.addedAfter.get(block) ?? []));
     }
-    analysis.refresh();
+    analysis.refreshControlFlow();
   }
 }
