@@ -3,8 +3,8 @@
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
-import type { Value } from '../ir/value.js';
 import { MODE, SCC } from '../ir/physical.js';
+import type { Value } from '../ir/value.js';
 import { named } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
 import { analyzeControlFlow } from './control-flow.js';

@@ -6,8 +6,8 @@
 import type { Block } from '../ir/block.js';
 import type { Instruction, Region } from '../ir/instruction.js';
 import { isInlineAssembly } from '../ir/legality.js';
-import type { Value } from '../ir/value.js';
 import { EXEC } from '../ir/physical.js';
+import type { Value } from '../ir/value.js';
 import { offerSpecimen } from '../specimens.js';
 import { hasRetreatingEdge } from './control-flow.js';
 

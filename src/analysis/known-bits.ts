@@ -1,11 +1,12 @@
 /** What is known about the bits of an expression, found on demand by reading each operation's meaning. */
-import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
+
 import type { Instruction } from '../ir/instruction.js';
 import { accessOf } from '../meaning/memory.js';
 import { compile, type Expression, type Node, type Slice, slice } from '../meaning/operation.js';
 import * as t from '../meaning/term.js';
+import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
 import type { Analysis } from './analysis.js';
-import { type Facts } from './facts.js';
+import type { Facts } from './facts.js';
 import { isLaneMask, resolveOperand } from './resolve.js';
 import { Viewer } from './view.js';
 

@@ -4,14 +4,14 @@
  * post-order, and through every loop that it enters; that errs on the high side and takes linear time.
  */
 
-import { RangeTree } from './range-tree.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, type VirtualOperand } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
+import type { Value } from '../ir/value.js';
 import { offerSpecimen } from '../specimens.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';
+import { RangeTree } from './range-tree.js';
 
 const isScalar = ({ bank }: Value): boolean => bank === 'sgpr' || bank === 'vcc';
 const wordsOf = ({ bits }: Value): number => (bits + 31) >> 5;

@@ -1,8 +1,8 @@
 /** The parts of a result that views leave out: inactive lanes' bits of a mask, and a 16-bit value's upper half. */
 import type { Instruction, Region } from '../ir/instruction.js';
 import { DEF, type Operand, type VirtualOperand } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
 import { SCC } from '../ir/physical.js';
+import type { Value } from '../ir/value.js';
 import { constantOf, formOf, movedOperand } from '../meaning/forms/decode.js';
 import { laneMaskForm } from '../meaning/forms/machine.js';
 import { accessOf } from '../meaning/memory.js';

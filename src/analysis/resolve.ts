@@ -2,8 +2,8 @@
 
 import type { Instruction } from '../ir/instruction.js';
 import { type Operand, UNDEF, type VirtualOperand } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
 import { EXEC } from '../ir/physical.js';
+import type { Value } from '../ir/value.js';
 import { bitsOf, extractBits, joinHalves } from '../meaning/bits.js';
 import { constantOf, movedOperand } from '../meaning/forms/decode.js';
 import { type Constant, constant, type Slice, slice } from '../meaning/operation.js';

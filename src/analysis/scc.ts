@@ -1,7 +1,7 @@
 /** The scalar condition code. It is followed by bounded scans, whose answer when they give up is the safe one. */
 import type { Instruction } from '../ir/instruction.js';
-import { Value } from '../ir/value.js';
 import { SCC } from '../ir/physical.js';
+import { Value } from '../ir/value.js';
 import type { Analysis } from './analysis.js';
 
 const LONGEST_SCAN = 300;

@@ -1,8 +1,8 @@
 import type { Opcode } from '../target/opcodes.js';
 import type { Block } from './block.js';
 import { DEF, IMPLICIT, type Operand, symbolName, type VirtualOperand } from './operand.js';
-import { type Value } from './value.js';
 import { OTHER_REGISTER, SCC, VCC } from './physical.js';
+import type { Value } from './value.js';
 
 /** In the order in which llc prints them. */
 export const INSTRUCTION_FLAGS = [

@@ -4,8 +4,8 @@ import { hashOfText } from '../intern.js';
 import type { Immediate } from '../target/immediates.js';
 import { classOfPart, type RegisterClass, type Subregister, subregisterNamed } from '../target/registers.js';
 import type { Instruction } from './instruction.js';
-import type { Value } from './value.js';
 import { OTHER_REGISTER, REGISTER_BITS } from './physical.js';
+import type { Value } from './value.js';
 
 export const REGISTER_FLAGS = [
   'implicit',

@@ -2,7 +2,7 @@
 import { resolve } from '../analysis/resolve.js';
 import type { Instruction } from '../ir/instruction.js';
 import { use } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
+import type { Value } from '../ir/value.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import type { Editor } from './rewrite/editor.js';
 import { forward } from './rewrite/operands.js';

@@ -4,7 +4,7 @@ import type { Viewer } from '../analysis/view.js';
 import { Block } from '../ir/block.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import { cloneOperand, physical, use } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
+import type { Value } from '../ir/value.js';
 import { extractBits } from '../meaning/bits.js';
 import { clamp, fabs, fneg } from '../meaning/float.js';
 import * as i from '../meaning/integer.js';

@@ -6,7 +6,7 @@ import { resolveOperand } from '../analysis/resolve.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { definition, EARLY_CLOBBER, immediate, use } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
+import type { Value } from '../ir/value.js';
 import { accessOf, isPlainAccess } from '../meaning/memory.js';
 import { type Slice, slice } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';

@@ -3,8 +3,8 @@
 import { resolveOperand } from '../analysis/resolve.js';
 import type { Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
 import { EXEC } from '../ir/physical.js';
+import type { Value } from '../ir/value.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import { isInline } from '../target/immediates.js';

@@ -4,7 +4,7 @@ import { isUniform } from '../analysis/uniformity.js';
 import { Viewer } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
+import type { Value } from '../ir/value.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { type Expression, nodesOf, someLeaf } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';

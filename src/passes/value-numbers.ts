@@ -1,12 +1,13 @@
 /** Finds the instructions that compute the same as an earlier one, given the same active lanes. */
-import { hashOfBits } from '../meaning/bits.js';
+
 import type { Analysis } from '../analysis/analysis.js';
 import { resolveOperand } from '../analysis/resolve.js';
 import { hashWith } from '../intern.js';
 import type { Instruction } from '../ir/instruction.js';
 import { IMPLICIT, type Operand, UNDEF } from '../ir/operand.js';
-import { type Value } from '../ir/value.js';
 import { EXEC, MODE, SCC } from '../ir/physical.js';
+import type { Value } from '../ir/value.js';
+import { hashOfBits } from '../meaning/bits.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { perOpcode } from '../target/opcodes.js';
 import { footprintOf } from './cost.js';

@@ -1,10 +1,11 @@
 /** Reads request bodies as they arrive, so that the main thread never works on a large one in one go. */
-import { Collector } from './collector.js';
+
 import type { IncomingMessage } from 'node:http';
 import { addAbortSignal, PassThrough, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip } from 'node:zlib';
 import { quote } from '../errors.js';
 import type { Share } from './admission.js';
+import { Collector } from './collector.js';
 import { describeBytes } from './limits.js';
 import { type Refusal, refusal } from './problem.js';
 

@@ -1,5 +1,5 @@
 /** Turns a body and its query into a request. This runs on a pool thread. */
-import { parseRequestInPlace } from './json-request.js';
+
 import { isAscii } from 'node:buffer';
 import { z } from 'zod';
 import { InputError } from '../errors.js';
@@ -8,6 +8,7 @@ import { decodeText } from '../formats/source.js';
 import type { OptimizeRequest } from '../optimizer/contract.js';
 import { parseJson, validate, validateRequest } from '../optimizer/validate.js';
 import { itemIdSchema } from './item-id.js';
+import { parseRequestInPlace } from './json-request.js';
 import type { Query } from './query.js';
 
 /** A line of a batch or job, or a whole body with what its headers say. */

@@ -1,7 +1,7 @@
-import { textBytes } from './json-bytes.js';
 import { runOptimizer } from '../optimizer/optimize.js';
 import type { Statistics } from '../passes/statistics.js';
 import { keepSpecimensOf } from '../specimens.js';
+import { textBytes } from './json-bytes.js';
 
 const SAVES_EXEC = 'implicit-def $exec, implicit-def dead $scc, implicit $exec';
 

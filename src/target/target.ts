@@ -1,7 +1,7 @@
 /** A CPU with its features: which opcodes it has, how wide its wave is and what its encodings allow. */
 
-import { IdMap } from '../id-map.js';
 import { InputError, type Place, quote, suggest } from '../errors.js';
+import { IdMap } from '../id-map.js';
 import { intern } from '../intern.js';
 import { named, type Opcode, type OperandShape, perOpcode } from './opcodes.js';
 import { classNamed, type RegisterClass, vectorClass } from './registers.js';

@@ -6,7 +6,7 @@ import { Block } from '../../dist/ir/block.js';
 import { MachineFunction } from '../../dist/ir/function.js';
 import { flagBits, Instruction } from '../../dist/ir/instruction.js';
 import { IMPLICIT, immediate, physical, VirtualOperand } from '../../dist/ir/operand.js';
-import { type Value } from '../../dist/ir/value.js';
+import type { Value } from '../../dist/ir/value.js';
 import { joinHalves } from '../../dist/meaning/bits.js';
 import * as f from '../../dist/meaning/float.js';
 import * as i from '../../dist/meaning/integer.js';

@@ -2,7 +2,7 @@
 import type { Leaf } from '../../dist/analysis/resolve.js';
 import type { Block } from '../../dist/ir/block.js';
 import { DEF, immediate, type Operand, physical, use } from '../../dist/ir/operand.js';
-import { type Value } from '../../dist/ir/value.js';
+import type { Value } from '../../dist/ir/value.js';
 import * as i from '../../dist/meaning/integer.js';
 import { constant, slice } from '../../dist/meaning/operation.js';
 import { blockOperand } from '../../dist/passes/control/edits.js';

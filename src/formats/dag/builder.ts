@@ -5,7 +5,7 @@ import { Block } from '../../ir/block.js';
 import type { MachineFunction } from '../../ir/function.js';
 import { Instruction } from '../../ir/instruction.js';
 import { use } from '../../ir/operand.js';
-import { type Bank, type Value } from '../../ir/value.js';
+import type { Bank, Value } from '../../ir/value.js';
 import * as i from '../../meaning/integer.js';
 import { type Expression, nodesOf, slice, someLeaf } from '../../meaning/operation.js';
 import { Editor, UNOBSERVED } from '../../passes/rewrite/editor.js';

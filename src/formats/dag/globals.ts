@@ -1,7 +1,7 @@
 /** Addresses of global variables, between the GlobalAddress node and the instruction that llc uses for them. */
 import type { Instruction } from '../../ir/instruction.js';
 import { symbol } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import { ADDRESS_SPACES } from '../../meaning/memory.js';
 import type { Cursor } from '../../passes/select/cursor.js';
 import { readConstantTable } from '../mir-text/constant-tables.js';

@@ -1,7 +1,7 @@
 /** Loads and stores. */
 import type { Leaf } from '../../analysis/resolve.js';
 import { use } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import * as i from '../../meaning/integer.js';
 import { ADDRESS_SPACES } from '../../meaning/memory.js';
 import { type Expression, slice } from '../../meaning/operation.js';

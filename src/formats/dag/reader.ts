@@ -3,7 +3,7 @@ import { type Diagnostic, InputError, suggest } from '../../errors.js';
 import { DEFAULT_TRAITS, type FloatMode, MachineFunction } from '../../ir/function.js';
 import { FAST_MATH_FLAGS, flagBits } from '../../ir/instruction.js';
 import { IMPLICIT, immediate, physical } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import type { Target } from '../../target/target.js';
 import { modeOn } from '../mir-text/header.js';
 import { Builder, type DagValue } from './builder.js';

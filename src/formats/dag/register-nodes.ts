@@ -2,7 +2,7 @@
 import type { Leaf } from '../../analysis/resolve.js';
 import { type Diagnostic, quote } from '../../errors.js';
 import { DEF, intrinsic, physical, use } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import { slice } from '../../meaning/operation.js';
 import { newGeneric } from '../../passes/select/generic-values.js';
 import { type Builder, type DagValue, isDivergent } from './builder.js';

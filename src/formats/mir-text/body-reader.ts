@@ -1,12 +1,12 @@
 /** Reads the blocks and instructions under a function's `body:`. */
 
 import { InputError, quote } from '../../errors.js';
+import { intern } from '../../intern.js';
 import { Block } from '../../ir/block.js';
 import type { MachineFunction } from '../../ir/function.js';
 import { Instruction } from '../../ir/instruction.js';
 import { fitsShape } from '../../ir/legality.js';
 import { DEF, noOperands } from '../../ir/operand.js';
-import { intern } from '../../intern.js';
 import { offerSpecimen } from '../../specimens.js';
 import { COMMENT } from '../../target/opcodes.js';
 import type { Source } from '../source.js';

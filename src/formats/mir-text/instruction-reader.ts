@@ -1,7 +1,8 @@
 /** Reads an instruction up to the end of its operands. */
+
+import { intern } from '../../intern.js';
 import { INSTRUCTION_FLAGS } from '../../ir/instruction.js';
 import { DEF, symbol } from '../../ir/operand.js';
-import { intern } from '../../intern.js';
 import { findOpcode, Opcode } from '../../target/opcodes.js';
 import { OperandReader } from './operand-reader.js';
 import { repairImplicitVcc } from './repairs.js';

@@ -1,5 +1,5 @@
 /** Reads the operands of a MIR instruction. */
-import { offerSpecimen } from '../../specimens.js';
+
 import { intern } from '../../intern.js';
 import {
   DEF,
@@ -14,6 +14,7 @@ import {
   symbol,
 } from '../../ir/operand.js';
 import { homeNamed } from '../../ir/value.js';
+import { offerSpecimen } from '../../specimens.js';
 import { immediateOf } from '../../target/immediates.js';
 import { subregisterNamed } from '../../target/registers.js';
 import { code, isDigit, isWordCharacter, type Scanner } from './scanner.js';

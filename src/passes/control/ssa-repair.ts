@@ -2,7 +2,7 @@
 import type { Block } from '../../ir/block.js';
 import { Instruction, UNKNOWN_REGION } from '../../ir/instruction.js';
 import { blockNumber, definition, use, type VirtualOperand } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import { opcodeNamed } from '../../target/opcodes.js';
 import type { Editor } from '../rewrite/editor.js';
 import { blockOperand } from './edits.js';

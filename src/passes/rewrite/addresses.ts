@@ -3,7 +3,7 @@
 import type { Viewer } from '../../analysis/view.js';
 import type { Instruction } from '../../ir/instruction.js';
 import { immediate, type Operand, use, type VirtualOperand } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import { signedValue } from '../../meaning/bits.js';
 import * as i from '../../meaning/integer.js';
 import { accessOf, isGenericBufferAccess } from '../../meaning/memory.js';

@@ -5,7 +5,7 @@ import { CONDITION, Viewer } from '../../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../../ir/instruction.js';
 import { fitsClass, fitsImmediate, withinSourceLimits } from '../../ir/legality.js';
 import { immediate, type Operand, UNDEF, use, type VirtualOperand } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../../meaning/forms/form.js';
 import type { Constant } from '../../meaning/operation.js';
 import { constant, type Expression, node } from '../../meaning/operation.js';

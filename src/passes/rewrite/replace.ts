@@ -10,7 +10,7 @@ import { CONDITION } from '../../analysis/view.js';
 import type { Instruction } from '../../ir/instruction.js';
 import { fitsClass } from '../../ir/legality.js';
 import { definition, physical, use } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import type { Expression } from '../../meaning/operation.js';
 import type { OperandShape } from '../../target/opcodes.js';
 import { Cursor } from '../select/cursor.js';

@@ -2,7 +2,7 @@
 import { Viewer } from '../../analysis/view.js';
 import type { Block } from '../../ir/block.js';
 import { Instruction, type Region } from '../../ir/instruction.js';
-import { noOperands, DEAD, DEF, definition, IMPLICIT, type Operand, physical } from '../../ir/operand.js';
+import { DEAD, DEF, definition, IMPLICIT, noOperands, type Operand, physical } from '../../ir/operand.js';
 import { Value } from '../../ir/value.js';
 import { type Opcode, opcodeNamed, perOpcode } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';

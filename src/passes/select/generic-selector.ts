@@ -3,7 +3,7 @@
 import type { Leaf } from '../../analysis/resolve.js';
 import { isUniform } from '../../analysis/uniformity.js';
 import { immediate, type Operand, symbol, use } from '../../ir/operand.js';
-import { type Bank } from '../../ir/value.js';
+import type { Bank } from '../../ir/value.js';
 import { bindSlots } from '../../meaning/forms/form.js';
 import { type GenericForm, genericForms, ownForm } from '../../meaning/forms/generic.js';
 import * as i from '../../meaning/integer.js';

@@ -1,7 +1,7 @@
 /** Gets constants and slices into generic registers of a given bank and type, and across to selected ones. */
 import { holdersOf, type Leaf } from '../../analysis/resolve.js';
 import { symbol, use } from '../../ir/operand.js';
-import { type Bank, type Value } from '../../ir/value.js';
+import type { Bank, Value } from '../../ir/value.js';
 import { signedValue } from '../../meaning/bits.js';
 import { type Slice, slice } from '../../meaning/operation.js';
 import { scalarClass } from '../../target/registers.js';

@@ -1,7 +1,7 @@
 /** Gets constants and slices of values into selected registers. */
 import { holdersOf, type Leaf } from '../../analysis/resolve.js';
 import { immediate, subregisterIndex, use, type VirtualOperand } from '../../ir/operand.js';
-import { type Value } from '../../ir/value.js';
+import type { Value } from '../../ir/value.js';
 import { signedValue } from '../../meaning/bits.js';
 import { type Constant, type Slice, slice } from '../../meaning/operation.js';
 import { fitsLiteral, immediateOf, isInline } from '../../target/immediates.js';
