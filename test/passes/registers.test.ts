@@ -1,11 +1,11 @@
 import t from 'tap';
-import { Value } from '../../dist/ir/value.js';
+import { homeNamed, Value } from '../../dist/ir/value.js';
 import { slice } from '../../dist/meaning/operation.js';
 import { operandOf } from '../../dist/passes/select/registers.js';
 
 const partOf = (className, word, bits) => {
   const value = new Value(0);
-  value.setClass(className);
+  value.setHome(homeNamed(className));
   return operandOf(slice(value, 32 * word, bits), bits)?.subregister.name;
 };
 
