@@ -1,7 +1,7 @@
 /** Writes an answer whose code is a long text as JSON, without the copies that stringifying and then encoding make. */
 
 import { Collector } from './collector.js';
-import { bytesBefore, escapesIn } from './json-words.js';
+import { copyPlain } from './json-plain.js';
 
 /** Small, since the output keeps room for a chunk of nothing but escapes. */
 const CHUNK = 1 << 12;
@@ -12,34 +12,19 @@ const LONGEST_ESCAPE = 6;
 const ESCAPES = Array.from({ length: 256 }, (_, code) =>
   Buffer.from(JSON.stringify(String.fromCharCode(code)).slice(1, -1)),
 );
-const NEWLINE = 0x0a;
-const ESCAPED_NEWLINE = Buffer.from('\\n').readUInt16LE();
 
-/** A word more than a chunk, for the stop after it. */
-const chunk = Buffer.alloc(CHUNK + 4);
-const chunkWords = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
+const chunk = Buffer.alloc(CHUNK);
+const chunkView = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
 
-/** Escapes the start of `chunk` into `output`, and returns the offset after it. It may write a word beyond that. */
+/** Escapes the start of `chunk` into `output`, and returns the offset after it. */
 function escapeChunk(length: number, output: DataView, offset: number): number {
-  chunk[length] = 0;
-  for (let from = 0, to = offset; ; ) {
-    const word = chunkWords.getInt32(from, true);
-    const escapes = escapesIn(word);
-    output.setInt32(to, word, true);
-    if (escapes === 0) {
-      from += 4;
-      to += 4;
-      continue;
-    }
-    const plain = bytesBefore(escapes);
-    from += plain;
-    to += plain;
-    if (from === length) return to;
-    const byte = chunk[from++] as number;
-    if (byte === NEWLINE) {
-      output.setUint16(to, ESCAPED_NEWLINE, true);
-      to += 2;
-    } else for (const each of ESCAPES[byte] as Buffer) output.setUint8(to++, each);
+  for (let from = 0, shift = offset; ; from++) {
+    from = copyPlain(chunkView, from, length, output, shift);
+    if (from === length) return from + shift;
+    const escaped = ESCAPES[chunk[from] as number] as Buffer;
+    for (let index = 0; index < escaped.length; index++)
+      output.setUint8(from + shift + index, escaped[index] as number);
+    shift += escaped.length - 1;
   }
 }
 
@@ -48,7 +33,7 @@ function addEscaped(output: Collector, text: string): void {
   else
     for (let start = 0; start < text.length; start += CHUNK) {
       const length = chunk.write(text.slice(start, start + CHUNK), 'latin1');
-      output.reserve(LONGEST_ESCAPE * length + 4);
+      output.reserve(LONGEST_ESCAPE * length);
       output.length = escapeChunk(length, new DataView(output.buffer.buffer), output.length);
     }
 }

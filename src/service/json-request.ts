@@ -4,7 +4,7 @@
  */
 import { isAscii } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
-import { bytesBefore, escapesIn } from './json-words.js';
+import { copyPlain } from './json-plain.js';
 
 const LONGEST_HEAD = 1024;
 const CODE_KEY = /"code"\s*:\s*"/;
@@ -28,34 +28,15 @@ interface Progress {
 
 /** Stops at the closing quote, or at anything that is neither plain ASCII nor one of the escapes. */
 function unescapeFrom(bytes: Buffer, start: number): Progress {
-  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const lastWord = bytes.length - 4;
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let read = start;
-  let written = start;
-  while (read < bytes.length - 1) {
-    if (read <= lastWord) {
-      const word = words.getInt32(read, true);
-      const escapes = escapesIn(word);
-      // Whole, the word could land on bytes that are yet to be read.
-      if (escapes === 0 || read - written >= 4) {
-        words.setInt32(written, word, true);
-        if (escapes === 0) {
-          read += 4;
-          written += 4;
-          continue;
-        }
-        read += bytesBefore(escapes);
-        written += bytesBefore(escapes);
-      }
-    }
-    const byte = bytes[read] as number;
-    const isEscape = byte === BACKSLASH;
-    const plain = isEscape ? (UNESCAPED[bytes[read + 1] ?? 0] as number) : byte;
-    if (isEscape ? plain === 0 : byte === QUOTE || byte < 0x20 || byte > 0x7f) break;
-    bytes[written++] = plain;
-    read += isEscape ? 2 : 1;
+  for (let shift = 0; ; read += 2, shift--) {
+    read = copyPlain(view, read, bytes.length, view, shift);
+    const isEscape = read + 1 < bytes.length && bytes[read] === BACKSLASH;
+    const plain = isEscape ? UNESCAPED[bytes[read + 1] as number] : 0;
+    if (!plain) return { read, written: read + shift };
+    bytes[read + shift] = plain;
   }
-  return { read, written };
 }
 
 function restore(bytes: Buffer, { read, written }: Progress): void {
