@@ -20,8 +20,8 @@ import { splitTime } from './split.js';
 const CPU = 'gfx900';
 const PEER = ['-x=mir', '-run-pass=peephole-opt,si-fold-operands,dead-mi-elimination'];
 const SMALL_STEPS = 10_000;
-/** The tree for `gcnopt batch` holds the suite this many times, so that start-up is not all that is timed. */
-const TREE_COPIES = 10;
+/** The trees for `gcnopt batch` hold the suite this many times. In the smaller one, each thread's warming up weighs more. */
+const TREE_COPIES = [10, 30];
 
 const options = parseArgs({
   options: { ir: { type: 'string' }, rounds: { type: 'string', default: '5' }, only: { type: 'string', default: '' } },
@@ -119,6 +119,11 @@ async function growth(shape: (steps: number) => string): Promise<Finding> {
   return { holds: ratio <= 15, text: `ten times the size takes ${ratio.toFixed(1)} times as long` };
 }
 
+function batch(copies: number): Promise<Finding> {
+  const modules = Array.from({ length: copies }, () => files).flat();
+  return tree({ scratch: mkdtempSync(join(scratch, 'tree-')), modules, rounds: 3 });
+}
+
 const service = await startService();
 const PARTS: Record<string, () => Promise<Finding>> = {
   'one module': () => besideLlc([large], 4),
@@ -131,7 +136,9 @@ const PARTS: Record<string, () => Promise<Finding>> = {
   'split of one module': split,
   memory,
   'cold gcnopt opt': coldStart,
-  'gcnopt batch': () => tree({ scratch, modules: Array.from({ length: TREE_COPIES }, () => files).flat(), rounds: 3 }),
+  ...Object.fromEntries(
+    TREE_COPIES.map((copies) => [`gcnopt batch, ${copies * files.length} files`, () => batch(copies)]),
+  ),
   ...Object.fromEntries(Object.entries(SHAPES).map(([name, shape]) => [`growth, ${name}`, () => growth(shape)])),
 };
 

@@ -8,6 +8,8 @@ export function tuneEngine(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
   // Left to grow, a thread's young generation takes thousands of small requests to reach the size that it will keep.
   setFlagsFromString(`--min-semi-space-size=${YOUNG_HEAP_MIB / 3}`);
+  // Every thread compiles the optimizer for itself. With less inlining that ends sooner, and the code is no slower.
+  setFlagsFromString('--max-inlined-bytecode-size=120');
   // For the threads, which collect after a large request.
   setFlagsFromString('--expose-gc');
 }
