@@ -26,7 +26,8 @@ async function compare({ rounds }: Setup, aim: number, time: (workers: number) =
 }
 
 export async function jobs(setup: Setup): Promise<Finding> {
-  const redis = await startRedis(setup.scratch, await freePort());
+  // Rewriting its file, Redis would compress the results of all earlier rounds on a core that a worker needs.
+  const redis = await startRedis(setup.scratch, await freePort(), ['--auto-aof-rewrite-percentage', '0']);
   const api = await startService(['--redis-url', redis.url]);
   const runJob = async (modules: readonly string[]): Promise<number> => {
     const body = Buffer.from(toNdjson(modules.map((code) => ({ code }))));
@@ -41,8 +42,8 @@ export async function jobs(setup: Setup): Promise<Finding> {
     const workers = await Promise.all(
       Array.from({ length: count }, () => startWorker(redis.url, ['--log-level', 'info'])),
     );
-    // Workers live long, so they are timed warm.
-    await runJob(setup.modules.filter((_, index) => index % 4 === 0));
+    // Workers live long, so they are timed warm: each has seen as much as one job before.
+    for (let warming = 0; warming < count; warming++) await runJob(setup.modules);
     const time = await runJob(setup.modules);
     await Promise.all(workers.map((worker) => worker.stop('SIGTERM')));
     return time;

@@ -88,9 +88,13 @@ export async function freePort(): Promise<number> {
 }
 
 /** Starting it again with the same folder and port reloads its append-only file. */
-export async function startRedis(folder: string, port: number): Promise<Daemon & { url: string }> {
+export async function startRedis(
+  folder: string,
+  port: number,
+  flags: readonly string[] = [],
+): Promise<Daemon & { url: string }> {
   const place = ['--bind', '127.0.0.1', '--port', String(port), '--dir', folder];
-  const redis = new Daemon('redis-server', [...place, '--save', '', '--appendonly', 'yes']);
+  const redis = new Daemon('redis-server', [...place, '--save', '', '--appendonly', 'yes', ...flags]);
   await redis.saying(/Ready to accept connections/);
   return Object.assign(redis, { url: `redis://127.0.0.1:${port}` });
 }
