@@ -22,9 +22,10 @@ export const longestSilenceMs = ({ deadline }: Limits): number => 1000 * Math.ma
 
 const ENDED = refusal(HUNG_UP, 'bad-request', 'The connection has closed.');
 
-/** Fires when the answer has been sent, or the client has hung up. The owner of `ended` may fire it sooner. */
-export function endOf({ raw }: FastifyReply, ended = new AbortController()): AbortSignal {
+/** Fires when the answer has been sent, or the client has hung up. */
+export function endOf({ raw }: FastifyReply): AbortSignal {
   if (raw.destroyed) throw ENDED;
+  const ended = new AbortController();
   // A batch has a listener for each item in flight.
   setMaxListeners(0, ended.signal);
   raw.once('close', () => ended.abort(ENDED));

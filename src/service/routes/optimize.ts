@@ -17,16 +17,19 @@ export function optimizeRoute(scope: FastifyInstance, { limits, engine, admissio
 
   scope.post('/v1/optimize', async (request, reply) => {
     const { raw, headers } = request;
+    const ended = endOf(reply);
     const stop = new AbortController();
-    const ended = endOf(reply, stop);
     const deadline = setTimeout(
       () => stop.abort(raw.complete ? engine.pastDeadline : slowBody),
       1000 * limits.deadline,
     );
-    reply.raw.once('close', () => clearTimeout(deadline));
-    const order = orderOf(request, ended);
+    ended.addEventListener('abort', () => {
+      clearTimeout(deadline);
+      stop.abort(ended.reason);
+    });
+    const order = orderOf(request, stop.signal);
     const share = admission.admit(ended);
-    const body = await readBody(raw, limits.maxBody, share, ended);
+    const body = await readBody(raw, limits.maxBody, share, stop.signal);
     const received = body.length;
     const envelope = {
       kind: 'body',
