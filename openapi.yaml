@@ -67,6 +67,18 @@ paths:
             type: integer
             minimum: 0
             maximum: 9007199254740991
+        - name: resume
+          in: query
+          description: "By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False
+            does neither."
+          schema:
+            type: string
+        - name: beforeMachineCse
+          in: query
+          description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
+            relied on.
+          schema:
+            type: string
         - name: verify
           in: query
           description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
@@ -235,6 +247,18 @@ paths:
             type: integer
             minimum: 0
             maximum: 9007199254740991
+        - name: resume
+          in: query
+          description: "By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False
+            does neither."
+          schema:
+            type: string
+        - name: beforeMachineCse
+          in: query
+          description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
+            relied on.
+          schema:
+            type: string
         - name: verify
           in: query
           description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
@@ -352,6 +376,18 @@ paths:
             type: integer
             minimum: 0
             maximum: 9007199254740991
+        - name: resume
+          in: query
+          description: "By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False
+            does neither."
+          schema:
+            type: string
+        - name: beforeMachineCse
+          in: query
+          description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
+            relied on.
+          schema:
+            type: string
         - name: verify
           in: query
           description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
@@ -1315,6 +1351,14 @@ components:
           type: integer
           minimum: 0
           maximum: 9007199254740991
+        resume:
+          description: "By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False
+            does neither."
+          type: boolean
+        beforeMachineCse:
+          description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
+            relied on.
+          type: boolean
         verify:
           description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
           type: boolean
@@ -1987,6 +2031,14 @@ components:
               type: integer
               minimum: 0
               maximum: 9007199254740991
+            resume:
+              description: "By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False
+                does neither."
+              type: boolean
+            beforeMachineCse:
+              description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
+                relied on.
+              type: boolean
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2045,6 +2097,14 @@ components:
               type: integer
               minimum: 0
               maximum: 9007199254740991
+            resume:
+              description: "By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False
+                does neither."
+              type: boolean
+            beforeMachineCse:
+              description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
+                relied on.
+              type: boolean
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2102,6 +2162,14 @@ components:
               type: integer
               minimum: 0
               maximum: 9007199254740991
+            resume:
+              description: "By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False
+                does neither."
+              type: boolean
+            beforeMachineCse:
+              description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
+                relied on.
+              type: boolean
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2159,6 +2227,14 @@ components:
               type: integer
               minimum: 0
               maximum: 9007199254740991
+            resume:
+              description: "By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False
+                does neither."
+              type: boolean
+            beforeMachineCse:
+              description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
+                relied on.
+              type: boolean
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2332,6 +2408,7 @@ components:
             - unknown-pass
             - unknown-rule
             - too-large
+            - cannot-resume
             - bad-request
             - unsupported-encoding
             - unauthorized

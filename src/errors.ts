@@ -15,6 +15,7 @@ export const INPUT_ERROR_CODES = [
   'unknown-pass',
   'unknown-rule',
   'too-large',
+  'cannot-resume',
 ] as const;
 
 export type InputErrorCode = (typeof INPUT_ERROR_CODES)[number];

@@ -7,7 +7,7 @@ import type { OptimizeOptions } from '../optimizer/contract.js';
 import { aboutFile, Failure } from './failure.js';
 import { integerBetween, optimizeOptionsOf, withOptimizeOptions } from './options.js';
 
-export interface CompileFlags extends OptimizeOptions {
+export interface CompileFlags extends Omit<OptimizeOptions, 'resume'> {
   llc?: string;
   llcFlag?: string[];
   globalIsel?: boolean;
@@ -67,7 +67,7 @@ export async function compileOptionsOf(flags: CompileFlags, filetype: 'asm' | 'o
     import('../optimizer/settings.js'),
   ]);
   const { server, llcFlag: llcFlags = [], resume, fallback } = flags;
-  const optimize = optimizeOptionsOf(flags);
+  const optimize = optimizeOptionsOf({ ...flags, resume: true });
   requirePassable(llcFlags);
   // A server of another release may have other passes and rules.
   settingsOf(server ? { target: optimize.target } : optimize);

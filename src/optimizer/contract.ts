@@ -33,6 +33,18 @@ export const optionsSchema = z.object({
     .nonnegative()
     .optional()
     .describe('Stop after this many rewrites. Bisecting it finds the one behind a change.'),
+  resume: z
+    .boolean()
+    .optional()
+    .describe(
+      'By default the answer is for a resumed llc: it is repaired for that, or refused with cannot-resume. False does neither.',
+    ),
+  beforeMachineCse: z
+    .boolean()
+    .optional()
+    .describe(
+      "Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be relied on.",
+    ),
   verify: z
     .boolean()
     .optional()

@@ -14,6 +14,8 @@ export interface Settings {
   readonly disabled: ReadonlySet<string>;
   readonly maxRewrites: number;
   readonly mostInstructions?: number | undefined;
+  readonly resume: boolean;
+  readonly beforeMachineCse: boolean;
   readonly verify: boolean;
   readonly remarks: boolean;
   readonly trace: boolean;
@@ -63,6 +65,8 @@ export function settingsOf(options: OptimizeOptions): Settings {
     passes: passes?.map(passNamed) ?? PASS_NAMES,
     disabled: new Set(disable.map(ruleNamed)),
     maxRewrites: options.maxRewrites ?? Number.POSITIVE_INFINITY,
+    resume: options.resume ?? true,
+    beforeMachineCse: options.beforeMachineCse ?? false,
     verify,
     remarks,
     trace,

@@ -6,7 +6,7 @@ import { INPUT_FORMATS } from '../formats/names.js';
 import { optionsSchema } from '../optimizer/contract.js';
 import { validate } from '../optimizer/validate.js';
 
-const { target, features, emit, maxRewrites, verify, remarks, trace } = optionsSchema.shape;
+const { target, features, emit, maxRewrites, resume, beforeMachineCse, verify, remarks, trace } = optionsSchema.shape;
 
 const list = (description: string) =>
   z
@@ -30,6 +30,8 @@ export const querySchema = z.strictObject({
     .nonnegative()
     .optional()
     .describe(maxRewrites.description ?? ''),
+  resume: switchLike(resume),
+  beforeMachineCse: switchLike(beforeMachineCse),
   verify: switchLike(verify),
   remarks: switchLike(remarks),
   trace: switchLike(trace),
