@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { dagSchema } from '../dist/formats/dag/schema.js';
 import { mirSchema } from '../dist/formats/mir/schema.js';
 import { requestSchema, resultSchema } from '../dist/optimizer/contract.js';
-import { openApiDocument } from '../dist/service/openapi.js';
+import { openApiDocument } from '../dist/service/http/openapi.js';
 import { problemSchema } from '../dist/service/problem.js';
 import { ruleReference } from './rule-reference.js';
 

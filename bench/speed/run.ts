@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
-import { tuneEngine } from '../../dist/cli/tune-engine.js';
+import { tuneV8 } from '../../dist/runtime/v8-tuning.js';
 import { startService } from '../../test/support/daemons.js';
 import { buildCorpus } from '../corpus/index.js';
 import { llc } from '../llc.js';
@@ -95,7 +95,7 @@ async function coldStart(): Promise<Finding> {
 }
 
 async function split(): Promise<Finding> {
-  tuneEngine();
+  tuneV8();
   const overHttp = posting(service.url, [large]);
   const totals = new Map<string, number>();
   for (let warming = 0; warming < 2; warming++) splitTime(large, CPU);

@@ -8,7 +8,6 @@ import type { Instruction, Region } from '../ir/instruction.js';
 import { isInlineAssembly } from '../ir/legality.js';
 import { EXEC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { offerSpecimen } from '../specimens.js';
 import { hasRetreatingEdge } from './control-flow.js';
 
 const DEEPEST_NESTING = 64;
@@ -62,9 +61,7 @@ class RegionFinder {
   private readonly entries: FoundRegion[] = [];
 
   /** `doubts` counts how often each loop header's guess has been wrong. */
-  constructor(private readonly doubts: number[]) {
-    offerSpecimen(this);
-  }
+  constructor(private readonly doubts: number[]) {}
 
   /** Returns false when a guess about a loop proved wrong. */
   run(order: readonly Block[]): boolean {

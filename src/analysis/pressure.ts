@@ -8,7 +8,6 @@ import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, type VirtualOperand } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { offerSpecimen } from '../specimens.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';
 import { RangeTree } from './range-tree.js';
@@ -27,7 +26,6 @@ class Budget {
 
   /** The file's changes are every other one, from `first`. */
   constructor(blockEnds: readonly number[], changes: Int32Array, first: number) {
-    offerSpecimen(this);
     let live = 0;
     let position = 0;
     for (const end of blockEnds) {

@@ -1,5 +1,3 @@
-import { offerSpecimen } from '../specimens.js';
-
 /** Adds to a range of numbers and finds a range's greatest, both in logarithmic time. */
 export class RangeTree {
   /** The numbers are the nodes from here on; node `n` has the children `2n` and `2n + 1`. */
@@ -9,7 +7,6 @@ export class RangeTree {
   private readonly added: number[];
 
   constructor(numbers: readonly number[]) {
-    offerSpecimen(this);
     this.firstLeaf = 1 << (32 - Math.clz32(numbers.length));
     this.greatest = new Array(2 * this.firstLeaf).fill(0);
     this.added = new Array(2 * this.firstLeaf).fill(0);

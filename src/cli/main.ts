@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { compileBundle, runBundle } from '../package/bundle.js';
-import { tuneEngine } from './tune-engine.js';
+import { tuneV8 } from '../runtime/v8-tuning.js';
 
-tuneEngine();
+tuneV8();
 runBundle(compileBundle());

@@ -62,7 +62,7 @@ function checkFlags(flags: Flags, tokens: readonly string[], command: Command): 
 async function serve(flags: Flags, command: Command): Promise<void> {
   const tokens = await tokensOf(flags);
   checkFlags(flags, tokens, command);
-  const [{ buildApp }, { pino }] = await Promise.all([import('../service/app.js'), import('pino')]);
+  const [{ buildApp }, { pino }] = await Promise.all([import('../service/http/app.js'), import('pino')]);
   const app = await buildApp({ ...flags, tokens, logger: pino({ level: flags.logLevel }) });
   onStopSignal(() => {
     app.log.info('finishing the work in flight');

@@ -3,7 +3,6 @@
 import type { FloatMode } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import type { Value } from '../ir/value.js';
-import { offerSpecimen } from '../specimens.js';
 import { type Bits, bitsOf } from './bits.js';
 import { Program } from './evaluate.js';
 import * as t from './term.js';
@@ -214,9 +213,7 @@ export function nodesOf(expression: Expression, into: Node[] = []): Node[] {
 /** What stands for each variable and node of a pattern. Patterns are small, so a list beats a map. */
 export class Bindings {
   /** Pattern parts and what stands for them alternate. */
-  constructor(readonly pairs: Expression[]) {
-    offerSpecimen(this);
-  }
+  constructor(readonly pairs: Expression[]) {}
 
   get(pattern: Expression): Expression | undefined {
     const { pairs } = this;

@@ -12,7 +12,6 @@ import { Editor, type Observer } from '../passes/rewrite/editor.js';
 import { forgetMatches } from '../passes/rewrite/matcher.js';
 import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
 import type { PassName, Rewrite } from '../rules/rule.js';
-import { offerSpecimen } from '../specimens.js';
 import type { FunctionTrace, Remark, Verification } from './contract.js';
 import type { Settings } from './settings.js';
 import { Tracer } from './trace.js';
@@ -46,7 +45,6 @@ export class Pipeline {
     private readonly settings: Settings,
     private readonly placeOf: (offset: number) => Place,
   ) {
-    offerSpecimen(this);
     this.statistics = emptyStatistics(settings.passes);
   }
 

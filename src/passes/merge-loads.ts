@@ -10,7 +10,6 @@ import type { Value } from '../ir/value.js';
 import { accessOf, isPlainAccess } from '../meaning/memory.js';
 import { type Slice, slice } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';
-import { offerSpecimen } from '../specimens.js';
 import { fitsOffset, scalarOffsets, scalarOffsetUnit } from '../target/offsets.js';
 import { named, opcodeNamed } from '../target/opcodes.js';
 import { classNamed, classOfPart, subregisterAt } from '../target/registers.js';
@@ -113,7 +112,6 @@ class Merger {
   private readonly pressure: Pressure;
 
   constructor(private readonly editor: Editor) {
-    offerSpecimen(this);
     this.pressure = new Pressure(editor.analysis);
   }
 

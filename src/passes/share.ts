@@ -13,7 +13,6 @@ import { EXEC, SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
 import { movedOperand } from '../meaning/forms/decode.js';
 import { PROCEDURES } from '../rules/procedures.js';
-import { offerSpecimen } from '../specimens.js';
 import { isPure, writesLiveScc } from './rewrite/dead-code.js';
 import type { Editor } from './rewrite/editor.js';
 import { renameUses } from './rewrite/operands.js';
@@ -37,7 +36,6 @@ class Sharing {
   private lazyPressure: Pressure | undefined = undefined;
 
   constructor(private readonly editor: Editor) {
-    offerSpecimen(this);
     this.providers = new ValueNumbers(editor.analysis);
     this.frequencies = blockFrequencies(editor.analysis.order);
   }

@@ -1,5 +1,3 @@
-import { offerSpecimen } from '../specimens.js';
-
 /** Gathers bytes in memory of their own, which can be handed to another thread. */
 export class Collector {
   length = 0;
@@ -7,7 +5,6 @@ export class Collector {
 
   /** It writes over `spare`, such as a request that has been read, if that is large enough. */
   constructor(expected = 0, spare?: ArrayBufferLike) {
-    offerSpecimen(this);
     this.buffer = spare && spare.byteLength >= expected ? Buffer.from(spare) : Buffer.allocUnsafeSlow(expected);
   }
 

@@ -1,7 +1,7 @@
 /** Splits an NDJSON stream into items, without parsing them. */
-import type { Share } from './admission.js';
-import { tooLarge } from './body.js';
+import type { Share } from '../runtime/admission.js';
 import { Collector } from './collector.js';
+import { tooLarge } from './http/body.js';
 import { IdFinder, type ItemId } from './item-id.js';
 import { type Problem, Refusal, refusal } from './problem.js';
 

@@ -2,7 +2,7 @@
 import type { BaseLogger } from 'pino';
 import type { Statistics } from '../passes/statistics.js';
 import type { Summary } from './contract.js';
-import type { Engine, Order } from './engine.js';
+import type { Dispatcher, Order } from './dispatcher.js';
 import type { Item, ItemLabel } from './item-reader.js';
 import { type Problem, problemFor } from './problem.js';
 import type { Totals } from './totals.js';
@@ -27,14 +27,14 @@ export function summaryLine({ succeeded, failed, stats }: Totals, complete: bool
 
 /** Whatever goes wrong with the item becomes its line. Only the order's signal makes this throw. */
 export async function optimizeItem(
-  engine: Engine,
+  dispatcher: Dispatcher,
   item: Item,
   order: Order,
   log: Pick<BaseLogger, 'error'>,
 ): Promise<ResultLine> {
   if (item.refused) return errorLine(item, item.refused);
   try {
-    const { answer, cache } = await engine.optimize(item.bytes, { kind: 'item' }, order);
+    const { answer, cache } = await dispatcher.optimize(item.bytes, { kind: 'item' }, order);
     const head = JSON.stringify({ type: 'result', id: item.id, line: item.line, cache }).slice(0, -1);
     return { pieces: [Buffer.from(`${head},"result":`), answer.bytes, Buffer.from('}\n')], stats: answer.stats };
   } catch (error) {

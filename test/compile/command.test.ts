@@ -4,7 +4,7 @@ import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
-import { buildApp } from '../../dist/service/app.js';
+import { buildApp } from '../../dist/service/http/app.js';
 import { instructionsOf, llc } from '../support/llc.js';
 import { CLI, gcnopt, needs, PLAIN_ENV, run } from '../support/programs.js';
 import { BRIGHTEST, NOTHING_TO_DO, SHADER } from './modules.js';

@@ -1,6 +1,6 @@
 /** Debian's chromium, and pages that note every error and every request that leaves their origin. */
 import { chromium } from 'playwright-core';
-import { buildApp } from '../../dist/service/app.js';
+import { buildApp } from '../../dist/service/http/app.js';
 import { findProgram } from '../support/programs.js';
 
 export async function launch(t) {

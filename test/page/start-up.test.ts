@@ -20,9 +20,9 @@ t.test('gcnopt opt loads only the libraries that it needs', async (t) => {
 });
 
 t.test('the saved bytecode serves the command', async (t) => {
-  const check = `import { tuneEngine } from './dist/cli/tune-engine.js';
+  const check = `import { tuneV8 } from './dist/runtime/v8-tuning.js';
     import { compileBundle } from './dist/package/bundle.js';
-    tuneEngine();
+    tuneV8();
     console.log(compileBundle().cachedDataRejected);`;
   t.equal(run(process.execPath, ['--input-type=module', '--eval', check], { cwd: ROOT }).stdout, 'false\n');
 });

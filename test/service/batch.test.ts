@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import t from 'tap';
-import { Admission } from '../../dist/service/admission.js';
+import { Admission } from '../../dist/runtime/admission.js';
 import { resultLineSchema } from '../../dist/service/contract.js';
 import { readItems } from '../../dist/service/item-reader.js';
 import { metric, until } from '../support/daemons.js';

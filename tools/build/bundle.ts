@@ -1,17 +1,25 @@
 /** Bundles the command (see src/package/bundle.ts) and the entry points of its threads. The library keeps tsc's modules. */
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { BUNDLE, BYTECODE } from '../../src/package/bundle.js';
 
-const shared = { bundle: true, packages: 'external', platform: 'node', target: 'node20' } as const;
+const manifestOf = (folder: string) => JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+
+/** Before 20.19, Node cannot `require` a library that is only an ES module, so such a one goes into the bundle. */
+const external = Object.keys(manifestOf('.').dependencies).filter((name) => {
+  const { type, exports = {} } = manifestOf(`node_modules/${name}`);
+  return type !== 'module' || JSON.stringify(exports).includes('"require"');
+});
+const shared = { bundle: true, external, platform: 'node', target: 'node20' } as const;
 
 await Promise.all([rm('dist/chunks', { recursive: true, force: true }), rm(BYTECODE, { force: true })]);
 await build({
   ...shared,
-  entryPoints: ['dist/cli/batch/thread.js', 'dist/service/worker.js'],
+  entryPoints: ['dist/cli/batch/thread.js', 'dist/service/thread.js'],
   outbase: 'dist',
   allowOverwrite: true,
   outdir: 'dist',
@@ -27,7 +35,6 @@ await build({
   // With `require`, a library loads only when the module that needs it does.
   supported: { 'dynamic-import': false },
   define: { 'import.meta.url': 'bundleUrl' },
-  legalComments: 'none',
   banner: { js: '(function (require, bundleUrl) {' },
   footer: { js: '})' },
 });
@@ -35,9 +42,9 @@ await build({
 // The bytecode is saved after a run, so that it holds the functions that a run calls.
 const SAVE_BYTECODE = `
   import { writeFileSync } from 'node:fs';
-  import { tuneEngine } from './dist/cli/tune-engine.js';
+  import { tuneV8 } from './dist/runtime/v8-tuning.js';
   import { BYTECODE, compileBundle, runBundle } from './dist/package/bundle.js';
-  tuneEngine();
+  tuneV8();
   const script = compileBundle();
   process.on('exit', () => writeFileSync(BYTECODE, script.createCachedData()));
   runBundle(script);`;

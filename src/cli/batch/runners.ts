@@ -11,7 +11,7 @@ export interface Runner {
 }
 
 export async function localRunner(threads: number): Promise<Runner> {
-  const { Pool } = await import('../../service/pool.js');
+  const { Pool } = await import('../../runtime/pool.js');
   const pool = new Pool<FileTask, FileOutcome>(
     packageFile('dist/cli/batch/thread.js'),
     threads,

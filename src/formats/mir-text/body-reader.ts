@@ -7,7 +7,6 @@ import type { MachineFunction } from '../../ir/function.js';
 import { Instruction } from '../../ir/instruction.js';
 import { fitsShape } from '../../ir/legality.js';
 import { DEF, noOperands } from '../../ir/operand.js';
-import { offerSpecimen } from '../../specimens.js';
 import { COMMENT } from '../../target/opcodes.js';
 import type { Source } from '../source.js';
 import type { Span } from './documents.js';
@@ -55,7 +54,6 @@ class BodyReader {
     private readonly fn: MachineFunction,
     private readonly mostInstructions: number,
   ) {
-    offerSpecimen(this);
     this.instantiator = new Instantiator(scanner, fn);
     this.preambleEnd = scanner.at;
   }

@@ -7,7 +7,6 @@ import {
   type FunctionTraits,
   type MachineFunction,
 } from '../../ir/function.js';
-import { offerSpecimen } from '../../specimens.js';
 import type { Target } from '../../target/target.js';
 import type { Source } from '../source.js';
 import type { FunctionDocument } from './documents.js';
@@ -39,7 +38,6 @@ export class Header {
     private readonly source: Source,
     readonly document: FunctionDocument,
   ) {
-    offerSpecimen(this);
     const name = this.rawValue('name').trim();
     if (/^[[{]/.test(name) || name === '')
       throw source.error(

@@ -3,7 +3,6 @@
 import { type Diagnostic, InputError, quote } from '../../errors.js';
 import { MachineFunction } from '../../ir/function.js';
 import { UNDEF } from '../../ir/operand.js';
-import { offerSpecimen } from '../../specimens.js';
 import { parseTargetId, type Target, targetFor } from '../../target/target.js';
 import type { Source } from '../source.js';
 import { type Body, readBody } from './body-reader.js';
@@ -42,7 +41,6 @@ export class MirModule {
     readonly source: Source,
     private readonly options: ReadOptions,
   ) {
-    offerSpecimen(this);
     this.documents = splitDocuments(source);
     this.ir = readEmbeddedIr(source, this.documents.ir);
     this.lineBreak = source.text.charAt(source.nextLine(0) - 2) === '\r' ? '\r\n' : '\n';

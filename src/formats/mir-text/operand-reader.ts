@@ -14,7 +14,6 @@ import {
   symbol,
 } from '../../ir/operand.js';
 import { homeNamed } from '../../ir/value.js';
-import { offerSpecimen } from '../../specimens.js';
 import { immediateOf } from '../../target/immediates.js';
 import { subregisterNamed } from '../../target/registers.js';
 import { code, isDigit, isWordCharacter, type Scanner } from './scanner.js';
@@ -81,9 +80,7 @@ export class OperandReader {
   readonly numbers: number[] = [];
   readonly offsets: number[] = [];
 
-  constructor(private readonly scanner: Scanner) {
-    offerSpecimen(this);
-  }
+  constructor(private readonly scanner: Scanner) {}
 
   /** Reads a register with its flags, or stays in place when none begins here. */
   register(impliedFlags: number): boolean {

@@ -4,7 +4,6 @@ import { fallsThrough } from '../../analysis/control-flow.js';
 import { Block, type Successor } from '../../ir/block.js';
 import { Instruction, type Region } from '../../ir/instruction.js';
 import { blockNumber, blockNumbered, type Operand, type VirtualOperand } from '../../ir/operand.js';
-import { offerSpecimen } from '../../specimens.js';
 import { opcodeNamed } from '../../target/opcodes.js';
 import type { Editor } from '../rewrite/editor.js';
 
@@ -54,7 +53,6 @@ export class GraphEditor {
   private isChanged = false;
 
   constructor(readonly editor: Editor) {
-    offerSpecimen(this);
     const { blocks } = editor.fn;
     for (const [index, block] of blocks.entries()) this.layoutNext.set(block, blocks[index + 1]);
     this.nextNumber = blocks.reduce((greatest, { number }) => Math.max(greatest, number), 0) + 1;

@@ -11,7 +11,6 @@ import { constantOf, movedOperand } from '../../meaning/forms/decode.js';
 import { select } from '../../meaning/integer.js';
 import { isSame } from '../../meaning/operation.js';
 import { PROCEDURES } from '../../rules/procedures.js';
-import { offerSpecimen } from '../../specimens.js';
 import { footprintOf } from '../cost.js';
 import { isPure } from '../rewrite/dead-code.js';
 import type { Editor } from '../rewrite/editor.js';
@@ -101,9 +100,7 @@ class Conversion {
     private readonly graph: GraphEditor,
     private readonly cursor: Cursor,
     private readonly condition: VirtualOperand,
-  ) {
-    offerSpecimen(this);
-  }
+  ) {}
 
   /** Runs the arm in the head, and turns the join's PHIs into selects. `isElse` gives it the other lanes. */
   flatten({ from, arm, join }: Arm, isElse: boolean): boolean {

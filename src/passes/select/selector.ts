@@ -21,7 +21,6 @@ import {
 import { NEGATIONS } from '../../rules/comparisons.js';
 import { EXPANSIONS } from '../../rules/expansions.js';
 import type { Rule } from '../../rules/rule.js';
-import { offerSpecimen } from '../../specimens.js';
 import { CHEAPEST_INSTRUCTION } from '../cost.js';
 import { holds } from '../rewrite/guards.js';
 import { type Expander, match, PatternIndex } from '../rewrite/matcher.js';
@@ -79,7 +78,6 @@ export class Selector {
   private readonly expanding: Rule[] = [];
 
   constructor(readonly cursor: Cursor) {
-    offerSpecimen(this);
     this.scc = new ConditionCode(this);
   }
 

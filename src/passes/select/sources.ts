@@ -6,7 +6,6 @@ import { immediate, type Operand, use } from '../../ir/operand.js';
 import { Value } from '../../ir/value.js';
 import { signedValue } from '../../meaning/bits.js';
 import type { Constant } from '../../meaning/operation.js';
-import { offerSpecimen } from '../../specimens.js';
 import { bitsOfType, type Immediate, isInline, signedImmediate } from '../../target/immediates.js';
 import type { Opcode, OperandShape, OperandType } from '../../target/opcodes.js';
 import type { RegisterClass } from '../../target/registers.js';
@@ -92,9 +91,7 @@ class Placement {
     private readonly sources: readonly Source[],
     private readonly options: readonly Choice[][],
     private readonly target: Target,
-  ) {
-    offerSpecimen(this);
-  }
+  ) {}
 
   /** Each list starts with its cheapest choice, so the first full choice is mostly the last that is looked at. */
   search(index: number, price: number): void {

@@ -3,7 +3,7 @@ import { type Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { Collector } from '../collector.js';
-import { Engine } from '../engine.js';
+import { Dispatcher } from '../dispatcher.js';
 import { Gate } from '../gate.js';
 import type { ItemLabel } from '../item-reader.js';
 import type { Limits } from '../limits.js';
@@ -32,7 +32,7 @@ const KILLED_WORKERS = problem(
 
 export class Consumer {
   private readonly redis: Redis;
-  private readonly engine: Engine;
+  private readonly dispatcher: Dispatcher;
   private readonly worker: Worker<ItemReference>;
   /** Counts the bytes of the items that run. */
   private readonly gate: Gate;
@@ -45,7 +45,7 @@ export class Consumer {
   ) {
     // While Redis is away, commands wait for it: a finished result is not thrown away.
     this.redis = connect(url, { maxRetriesPerRequest: null }, log);
-    this.engine = new Engine(threads, limits);
+    this.dispatcher = new Dispatcher(threads, limits);
     this.gate = new Gate(limits.maxInFlight);
     this.worker = new Worker(QUEUE_NAME, (entry) => this.take(entry), {
       connection: this.redis,
@@ -65,7 +65,7 @@ export class Consumer {
   async close(): Promise<void> {
     // Without Redis, BullMQ's own close would wait for it even when no item runs.
     await this.worker.close(this.redis.status !== 'ready' && this.gate.taken === 0);
-    await this.engine.pool.close();
+    await this.dispatcher.pool.close();
     this.redis.disconnect();
   }
 
@@ -104,7 +104,12 @@ export class Consumer {
     const stopIfUnwanted = async () => (await this.redis.hexists(items, field).catch(() => 1)) || stop.abort();
     const watch = setInterval(stopIfUnwanted, CANCEL_POLL_MS);
     try {
-      return await optimizeItem(this.engine, { ...label, bytes: copy.bytes }, { ...order, signal: stop.signal }, log);
+      return await optimizeItem(
+        this.dispatcher,
+        { ...label, bytes: copy.bytes },
+        { ...order, signal: stop.signal },
+        log,
+      );
     } catch {
       log.info('item stopped: it is no longer wanted');
       return undefined;

@@ -1,8 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
-import { YOUNG_HEAP_MIB } from '../service/young-heap.js';
+
+/** The size of a thread's young generation, of which V8 fills a third at a time. A function's IR then mostly dies young. */
+export const YOUNG_HEAP_MIB = 96;
 
 /** These settings hold for the whole process, so the command makes them and the library does not. */
-export function tuneEngine(): void {
+export function tuneV8(): void {
   // V8 begins to allocate in the old generation wherever it has seen objects survive. Once one large function has
   // done that, dead old objects keep the IR of every later function alive through collections.
   setFlagsFromString('--no-allocation-site-pretenuring');

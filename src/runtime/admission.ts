@@ -1,6 +1,6 @@
 /** Bounds the requests and the bytes that the process holds. A thread's memory grows with its input. */
 import { EventEmitter, once } from 'node:events';
-import { type Refusal, tryLater } from './problem.js';
+import { type Refusal, tryLater } from '../service/problem.js';
 
 /** One request's part of the bytes in flight. All of it is given back when the request ends. */
 export interface Share {

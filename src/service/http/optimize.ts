@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
-import { readBody } from '../body.js';
-import type { Outcome } from '../engine.js';
+import type { Outcome } from '../dispatcher.js';
 import { refusal } from '../problem.js';
+import { readBody } from './body.js';
 import { type Context, endOf, orderOf } from './context.js';
 
 const headersOf = ({ answer: { contentType, stats, warnings }, cache }: Outcome) => ({
@@ -12,7 +12,7 @@ const headersOf = ({ answer: { contentType, stats, warnings }, cache }: Outcome)
   ...(warnings.length > 0 && { 'gcnopt-warnings': warnings.join(', ') }),
 });
 
-export function optimizeRoute(scope: FastifyInstance, { limits, engine, admission }: Context): void {
+export function optimizeRoute(scope: FastifyInstance, { limits, dispatcher, admission }: Context): void {
   const slowBody = refusal(408, 'deadline-exceeded', `The body took more than ${limits.deadline} s to arrive.`);
 
   scope.post('/v1/optimize', async (request, reply) => {
@@ -20,7 +20,7 @@ export function optimizeRoute(scope: FastifyInstance, { limits, engine, admissio
     const ended = endOf(reply);
     const stop = new AbortController();
     const deadline = setTimeout(
-      () => stop.abort(raw.complete ? engine.pastDeadline : slowBody),
+      () => stop.abort(raw.complete ? dispatcher.pastDeadline : slowBody),
       1000 * limits.deadline,
     );
     ended.addEventListener('abort', () => {
@@ -36,7 +36,7 @@ export function optimizeRoute(scope: FastifyInstance, { limits, engine, admissio
       contentType: headers['content-type'] ?? '',
       accept: headers.accept ?? '',
     } as const;
-    const outcome = await engine.optimize(body, envelope, order);
+    const outcome = await dispatcher.optimize(body, envelope, order);
     const { bytes } = outcome.answer;
     share.adjust(bytes.length - received);
     return reply.headers(headersOf(outcome)).send(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));

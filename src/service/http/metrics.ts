@@ -1,8 +1,8 @@
 /** The Prometheus metrics. Every label comes from a closed set, never from a caller's text. */
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Admission } from './admission.js';
-import type { Engine } from './engine.js';
-import type { JobStore } from './jobs/store.js';
+import type { Admission } from '../../runtime/admission.js';
+import type { Dispatcher } from '../dispatcher.js';
+import type { JobStore } from '../jobs/store.js';
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120];
 
@@ -17,27 +17,27 @@ export class Metrics {
   });
   readonly problems = this.counter('problems', 'Requests that were refused, by problem code.', ['code']);
 
-  constructor(engine: Engine, admission: Admission, jobs: JobStore | undefined) {
+  constructor(dispatcher: Dispatcher, admission: Admission, jobs: JobStore | undefined) {
     collectDefaultMetrics({ register: this.registry });
-    this.gauge('queue_depth', 'Optimizations that wait for a thread.', () => engine.pool.gate.waiting);
-    this.gauge('threads', 'Threads that optimize.', () => engine.threads);
-    this.gauge('threads_busy', 'Threads at work.', () => engine.pool.gate.taken);
+    this.gauge('queue_depth', 'Optimizations that wait for a thread.', () => dispatcher.pool.gate.waiting);
+    this.gauge('threads', 'Threads that optimize.', () => dispatcher.threads);
+    this.gauge('threads_busy', 'Threads at work.', () => dispatcher.pool.gate.taken);
     this.gauge('in_flight_requests', 'Requests that hold a place in the queue or a thread.', () => admission.requests);
     this.gauge('in_flight_bytes', 'Bodies and answers held.', () => admission.bytes);
-    this.gauge('cache_bytes', 'The size of the result cache.', () => engine.cache?.calculatedSize ?? 0);
+    this.gauge('cache_bytes', 'The size of the result cache.', () => dispatcher.cache?.calculatedSize ?? 0);
     if (jobs)
       this.gauge('job_queue_depth', 'Items of jobs that wait for a worker.', () =>
         jobs.countWaiting().catch(() => Number.NaN),
       );
-    this.countOptimizations(engine);
+    this.countOptimizations(dispatcher);
   }
 
-  private countOptimizations(engine: Engine): void {
+  private countOptimizations(dispatcher: Dispatcher): void {
     const lookups = this.counter('cache_requests', 'Answers, by whether the cache gave them.', ['result']);
     const instructions = this.counter('instructions', 'Instructions optimized.', ['stage']);
     const passSeconds = this.counter('pass_seconds', 'Time spent in each pass.', ['pass']);
     const rewrites = this.counter('rule_rewrites', 'How often each rule fired.', ['pass', 'rule']);
-    engine.onOutcome = ({ answer: { stats }, cache }) => {
+    dispatcher.onOutcome = ({ answer: { stats }, cache }) => {
       lookups.inc({ result: cache });
       if (cache === 'hit') return;
       instructions.inc({ stage: 'before' }, stats.before.instructions);

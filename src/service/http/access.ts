@@ -2,7 +2,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import rateLimit from '@fastify/rate-limit';
 import type { FastifyInstance } from 'fastify';
-import { refusal } from './problem.js';
+import { refusal } from '../problem.js';
 
 declare module 'fastify' {
   interface FastifyRequest {

@@ -3,13 +3,13 @@
 import { MessageChannel } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import { packageFile } from '../package/files.js';
+import { Pool } from '../runtime/pool.js';
 import type { CacheStatus } from './contract.js';
 import { describeBytes, type Limits } from './limits.js';
-import { Pool } from './pool.js';
 import { Refusal, refusal } from './problem.js';
 import type { Query } from './query.js';
 import type { Envelope } from './request-reader.js';
-import type { Answer, Report, Task } from './worker.js';
+import type { Answer, Report, Task } from './thread.js';
 
 export interface Order {
   readonly query: Query;
@@ -27,7 +27,7 @@ export interface Outcome {
 /** An entry's key and statistics, roughly. */
 const ENTRY_OVERHEAD = 2048;
 
-export class Engine {
+export class Dispatcher {
   readonly pool: Pool<Task, Report>;
   readonly cache: LRUCache<string, Answer> | undefined;
   readonly pastDeadline: Refusal;
@@ -37,7 +37,7 @@ export class Engine {
     readonly threads: number,
     private readonly limits: Limits,
   ) {
-    this.pool = new Pool(packageFile('dist/service/worker.js'), threads, limits.threadHeap);
+    this.pool = new Pool(packageFile('dist/service/thread.js'), threads, limits.threadHeap);
     this.pastDeadline = refusal(504, 'deadline-exceeded', `The work passed the deadline of ${limits.deadline} s.`);
     if (limits.cacheSize > 0)
       this.cache = new LRUCache({

@@ -1,17 +1,17 @@
 /** What the routes share. */
 import { setMaxListeners } from 'node:events';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Admission } from '../admission.js';
-import type { Engine, Order } from '../engine.js';
+import type { Admission } from '../../runtime/admission.js';
+import type { Dispatcher, Order } from '../dispatcher.js';
 import type { JobStore } from '../jobs/store.js';
 import type { Limits } from '../limits.js';
-import { HUNG_UP } from '../observe.js';
 import { refusal } from '../problem.js';
 import { querySchema, readQuery } from '../query.js';
+import { HUNG_UP } from './observe.js';
 
 export interface Context {
   readonly limits: Limits;
-  readonly engine: Engine;
+  readonly dispatcher: Dispatcher;
   readonly admission: Admission;
   readonly jobs: JobStore | undefined;
   readonly closing: AbortSignal;

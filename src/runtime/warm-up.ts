@@ -1,7 +1,5 @@
 import { runOptimizer } from '../optimizer/optimize.js';
 import type { Statistics } from '../passes/statistics.js';
-import { keepSpecimensOf } from '../specimens.js';
-import { textBytes } from './json-bytes.js';
 
 const SAVES_EXEC = 'implicit-def $exec, implicit-def dead $scc, implicit $exec';
 
@@ -25,13 +23,5 @@ body: |
     S_ENDPGM 0, implicit %8
 `;
 
-/** Loads the tables before a thread's first request, and leaves it the specimens that keep its compiled code alive. */
-export function warmUp(): Statistics {
-  const { code, stats } = keepSpecimensOf(() => {
-    const result = runOptimizer({ format: 'mir-text', code: KERNEL, target: 'gfx900' });
-    return { code: textBytes([String(result.code)]), stats: result.stats };
-  });
-  // When a thread first hands memory over, V8 throws away all code that it has compiled for typed arrays.
-  structuredClone(code, { transfer: [code.buffer as ArrayBuffer] });
-  return stats;
-}
+/** Loads the tables before a thread's first request. */
+export const warmUp = (): Statistics => runOptimizer({ format: 'mir-text', code: KERNEL, target: 'gfx900' }).stats;

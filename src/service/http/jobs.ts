@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { chunksOf, tooLarge } from '../body.js';
 import { readItems } from '../item-reader.js';
 import type { JobStore } from '../jobs/store.js';
 import { refusal, tryLater } from '../problem.js';
 import { readQuery, resultsQuerySchema } from '../query.js';
+import { chunksOf, tooLarge } from './body.js';
 import { type Context, endOf, longestSilenceMs, orderOf } from './context.js';
 import { LineWriter } from './line-writer.js';
 

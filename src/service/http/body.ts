@@ -3,11 +3,11 @@
 import type { IncomingMessage } from 'node:http';
 import { addAbortSignal, PassThrough, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip } from 'node:zlib';
-import { quote } from '../errors.js';
-import type { Share } from './admission.js';
-import { Collector } from './collector.js';
-import { describeBytes } from './limits.js';
-import { type Refusal, refusal } from './problem.js';
+import { quote } from '../../errors.js';
+import type { Share } from '../../runtime/admission.js';
+import { Collector } from '../collector.js';
+import { describeBytes } from '../limits.js';
+import { type Refusal, refusal } from '../problem.js';
 
 const ZLIB_OPTIONS = { chunkSize: 64 * 1024 };
 

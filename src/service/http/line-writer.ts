@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
-import type { Share } from '../admission.js';
+import type { Share } from '../../runtime/admission.js';
 import { NDJSON_TYPE } from '../contract.js';
 import { problemFor } from '../problem.js';
 import { type ResultLine, summaryLine } from '../result-lines.js';

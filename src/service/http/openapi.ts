@@ -1,8 +1,8 @@
 /** The OpenAPI document and the JSON schemas, generated from the zod schemas that the service validates with. */
 import { z } from 'zod';
-import { passesSchema, rulesSchema, targetsSchema } from '../optimizer/catalog.js';
-import { requestSchema, resultSchema } from '../optimizer/contract.js';
-import { VERSION } from '../package/version.js';
+import { passesSchema, rulesSchema, targetsSchema } from '../../optimizer/catalog.js';
+import { requestSchema, resultSchema } from '../../optimizer/contract.js';
+import { VERSION } from '../../package/version.js';
 import {
   cacheStatusSchema,
   healthSchema,
@@ -11,9 +11,9 @@ import {
   NDJSON_TYPE,
   readinessSchema,
   resultLineSchema,
-} from './contract.js';
-import { PROBLEM_TYPE, problemSchema } from './problem.js';
-import { querySchema, resultsQuerySchema } from './query.js';
+} from '../contract.js';
+import { PROBLEM_TYPE, problemSchema } from '../problem.js';
+import { querySchema, resultsQuerySchema } from '../query.js';
 
 const referenceTo = (id: string | undefined): string => `#/components/schemas/${id}`;
 const content = (schema: z.ZodType, type = 'application/json') => ({

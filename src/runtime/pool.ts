@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import type { TransferListItem } from 'node:worker_threads';
 import { Piscina } from 'piscina';
-import { Gate } from './gate.js';
-import { YOUNG_HEAP_MIB } from './young-heap.js';
+import { Gate } from '../service/gate.js';
+import { YOUNG_HEAP_MIB } from './v8-tuning.js';
 
 export interface RunOptions {
   /** Handed over, not copied: the caller cannot use them afterwards. */

@@ -5,22 +5,22 @@ import swaggerUi from '@fastify/swagger-ui';
 import Fastify, { type FastifyInstance, LogController } from 'fastify';
 import { type Logger, pino } from 'pino';
 import { stringify } from 'yaml';
-import { listPasses, listRules, listTargets } from '../optimizer/catalog.js';
-import { VERSION } from '../package/version.js';
+import { listPasses, listRules, listTargets } from '../../optimizer/catalog.js';
+import { VERSION } from '../../package/version.js';
+import { Admission } from '../../runtime/admission.js';
+import { Dispatcher } from '../dispatcher.js';
+import { type Limits, limitsOf } from '../limits.js';
+import { parseQuery } from '../query.js';
 import { guardAccess } from './access.js';
-import { Admission } from './admission.js';
-import { Engine } from './engine.js';
+import { batchRoute } from './batch.js';
+import { type Context, longestSilenceMs } from './context.js';
 import { refuseBrokenHttp, refuseUnknownRoute, sendProblem } from './errors.js';
-import { type Limits, limitsOf } from './limits.js';
+import { jobRoutes } from './jobs.js';
 import { Metrics } from './metrics.js';
 import { observeRequests, requestIdOf } from './observe.js';
 import { openApiDocument } from './openapi.js';
+import { optimizeRoute } from './optimize.js';
 import { page } from './page.js';
-import { parseQuery } from './query.js';
-import { batchRoute } from './routes/batch.js';
-import { type Context, longestSilenceMs } from './routes/context.js';
-import { jobRoutes } from './routes/jobs.js';
-import { optimizeRoute } from './routes/optimize.js';
 import { closeGracefully } from './shutdown.js';
 
 export interface ServiceOptions extends Partial<Limits> {
@@ -70,13 +70,13 @@ export async function buildApp(options: ServiceOptions = {}): Promise<FastifyIns
   const { workers = availableParallelism(), tokens = [], redisUrl, logger = pino({ enabled: false }) } = options;
   const limits = limitsOf(options);
   const app = createServer(limits, logger);
-  const engine = new Engine(workers, limits);
+  const dispatcher = new Dispatcher(workers, limits);
   const admission = new Admission(workers + limits.maxQueue, limits.maxInFlight);
-  const jobs = redisUrl ? new (await import('./jobs/store.js')).JobStore(redisUrl, logger) : undefined;
-  app.addHook('onClose', () => Promise.all([engine.pool.close(), jobs?.close()]));
-  const metrics = new Metrics(engine, admission, jobs);
+  const jobs = redisUrl ? new (await import('../jobs/store.js')).JobStore(redisUrl, logger) : undefined;
+  app.addHook('onClose', () => Promise.all([dispatcher.pool.close(), jobs?.close()]));
+  const metrics = new Metrics(dispatcher, admission, jobs);
   observeRequests(app, metrics);
-  const context = { limits, engine, admission, jobs, closing: closeGracefully(app, limits.shutdownGrace) };
+  const context = { limits, dispatcher, admission, jobs, closing: closeGracefully(app, limits.shutdownGrace) };
 
   await openRoutes(app, context);
   await app.register(async (guarded) => {

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import { tryLater } from './problem.js';
+import { tryLater } from '../problem.js';
 
 const SWEEP_MS = 50;
 

@@ -9,12 +9,12 @@ import type { OptimizeRequest } from '../optimizer/contract.js';
 import { runWithoutJoining, type UnjoinedResult } from '../optimizer/optimize.js';
 import { VERSION } from '../package/version.js';
 import type { Statistics } from '../passes/statistics.js';
+import { warmUp } from '../runtime/warm-up.js';
 import { jsonBytes, textBytes } from './json-bytes.js';
 import type { Limits } from './limits.js';
 import { type Problem, problemOf } from './problem.js';
 import type { Query } from './query.js';
 import { type Envelope, readRequest } from './request-reader.js';
-import { warmUp } from './warm-up.js';
 
 export interface Task {
   readonly bytes: Uint8Array;
@@ -75,7 +75,7 @@ const LARGE_BODY = 8 * 2 ** 20;
 
 /** A large request leaves several copies of its text behind, which V8 would keep until well into the next ones. */
 function collectGarbage(): void {
-  // The engine holds on to the subject of the last regular expression.
+  // The dispatcher holds on to the subject of the last regular expression.
   /./.test('.');
   globalThis.gc?.();
 }
