@@ -44,6 +44,10 @@ class Traits {
   call = false;
   convergent = false;
   variadic = false;
+  /** May raise a floating-point exception. */
+  raises = false;
+  /** Takes derivatives, and so needs its sources in all four lanes of a quad. */
+  quad = false;
   /** Has the same operands from LLVM 19 to 22. */
   stable = false;
   /** Known to LLVM 19 only. */

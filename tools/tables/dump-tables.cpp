@@ -107,7 +107,7 @@ static void printOpcodes(ArrayRef<const Cpu *> modes) {
            {"implicitUses", names(shape.implicit_uses())}, {"implicitDefs", names(shape.implicit_defs())},
            {"loads", shape.mayLoad()}, {"stores", shape.mayStore()}, {"effects", shape.hasUnmodeledSideEffects()},
            {"terminator", shape.isTerminator()}, {"call", shape.isCall()}, {"convergent", shape.isConvergent()},
-           {"variadic", shape.isVariadic()}, {"barrier", shape.isBarrier()}});
+           {"variadic", shape.isVariadic()}, {"barrier", shape.isBarrier()}, {"raises", shape.mayRaiseFPException()}});
   }
 }
 

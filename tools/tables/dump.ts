@@ -21,6 +21,7 @@ export const DUMPED_TRAITS = [
   'call',
   'convergent',
   'variadic',
+  'raises',
 ] as const;
 
 export interface DumpedOpcode extends Record<(typeof DUMPED_TRAITS)[number], boolean> {

@@ -41,6 +41,7 @@ const TYPE_EXAMPLES: Record<string, [opcode: string, index: number]> = {
 };
 
 const FLAG_BITS = { salu: 0, valu: 1, vop3: 10, packed: 12, sdwa: 14, dpp: 15, trans: 16 };
+const QUAD_FLAG_BIT = 35n;
 const MEMORY_FLAG_BITS = { buffer: 17, smem: 19, flat: 24, ds: 25 };
 
 const lower = (names: string[]): string => names.join(' ').toLowerCase();
@@ -87,10 +88,14 @@ export function packOpcodes(current: Dump, oldest: Dump): OpcodeTable {
       ...(isCurrent && outline(opcode) === outline(before.get(opcode.name)) ? ['stable'] : []),
     ];
     const isImage = imageFamily(opcode.name) !== undefined;
+    const quad = (BigInt(opcode.targetFlags) >> QUAD_FLAG_BIT) & 1n ? ['quad'] : [];
     return {
       defs: opcode.defs,
       bytes: isImage ? 8 : opcode.bytes,
-      traits: (isImage ? ['image', 'variadic', ...DUMPED_TRAITS.filter((trait) => opcode[trait])] : traits).join(' '),
+      traits: (isImage
+        ? ['image', 'variadic', ...quad, ...DUMPED_TRAITS.filter((trait) => opcode[trait])]
+        : traits
+      ).join(' '),
       operands: isImage || !isCurrent ? '' : opcode.operands.map(packOperand).join(' '),
       reads: lower(opcode.implicitUses),
       writes: lower(opcode.implicitDefs),
