@@ -53,6 +53,16 @@ export const SHAPES: Record<string, (steps: number) => string> = {
     const chain = range(exits).flatMap((step) => exitTo(exits + 1, step));
     return functionOf('f', [...chain, `bb.${exits + 1}:`, phi, 'S_ENDPGM 0, implicit %r']);
   },
+  'deeply nested loops': (steps) => {
+    const depth = steps / 2;
+    const headers = range(depth).flatMap((step) => [`bb.${step + 1}:`, ...maxima(step, '%s')]);
+    const latches = range(depth).flatMap((step) => [
+      `S_CMP_EQ_U32 %s, ${step}, implicit-def $scc`,
+      `S_CBRANCH_SCC1 %bb.${depth - step}, implicit $scc`,
+      `bb.${depth + step + 1}:`,
+    ]);
+    return functionOf('f', [...headers, ...latches, end(depth)]);
+  },
   'many functions': (steps) =>
     range(steps / 10)
       .map((number) => functionOf(`f${number}`, [...range(10).flatMap(ownConstant), end(10)]))

@@ -2,7 +2,7 @@
 
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
-import type { Instruction } from '../ir/instruction.js';
+import { flagBits, type Instruction } from '../ir/instruction.js';
 import { MODE, SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
 import { named } from '../target/opcodes.js';
@@ -10,6 +10,7 @@ import type { Target } from '../target/target.js';
 import { analyzeControlFlow } from './control-flow.js';
 import { findRegions } from './exec.js';
 import type { Facts } from './facts.js';
+import { needsQuads, readsHelperLanes } from './quads.js';
 
 const isWholeWaveOpcode = named(/WWM|STRICT_WQM|V_SET_INACTIVE|WHOLE_WAVE/);
 const WHOLE_WAVE_INTRINSIC = /wwm|strict\.wqm|set\.inactive|whole\.wave/;
@@ -29,19 +30,25 @@ export class Analysis {
   readonly blocksByNumber = new Map<number, Block>();
   /** It holds generic instructions, which llc or the `isel` pass has yet to select. */
   isGeneric = false;
-  /** llc will switch inactive lanes on for parts of it, so the regions say nothing. */
-  hasWholeWaveCode = false;
+  /** llc will switch inactive lanes on for parts of it, in a way that the code can see, so the regions say nothing. */
+  hasHiddenExecChanges = false;
   /** The floating-point mode is not the same throughout. */
   hasUnknownMode = false;
+  /** llc will switch the helper lanes of quads on for parts of it. */
+  private hasQuadCode = false;
   sccCrossesBlocks = false;
   hasCalls = false;
   /** Opcodes that LLVM 19 lacks in this shape may be written. */
   isCurrentDialect = false;
+  /** The instruction flags that hold for every user of a result. */
+  readonly trustedFlags: number;
   readonly facts = new Map<Value, SliceFacts>();
 
   constructor(readonly fn: MachineFunction) {
     this.target = fn.target;
     this.refresh();
+    this.trustedFlags = this.isGeneric || fn.traits.precedesMachineCse ? -1 : flagBits('nofpexcept');
+    this.hasHiddenExecChanges ||= this.hasQuadCode && readsHelperLanes(this);
   }
 
   refreshControlFlow(): void {
@@ -98,13 +105,14 @@ export class Analysis {
   private note(instruction: Instruction): void {
     const { opcode } = instruction;
     this.hasUnknownMode ||= (instruction.writes & MODE) !== 0;
+    this.hasQuadCode ||= needsQuads(instruction, this.fn.traits.isPixelShader);
     this.hasCalls ||= opcode.is.call;
     if (opcode.isGeneric) {
       this.isGeneric = true;
       const { intrinsic } = instruction;
-      this.hasWholeWaveCode ||= intrinsic !== '' && WHOLE_WAVE_INTRINSIC.test(intrinsic);
+      this.hasHiddenExecChanges ||= intrinsic !== '' && WHOLE_WAVE_INTRINSIC.test(intrinsic);
       this.hasUnknownMode ||= intrinsic === 'llvm.amdgcn.s.setreg' || opcode.name.startsWith('G_SET_');
-    } else if (opcode.unit !== 'valu' || opcode.is.convergent) this.hasWholeWaveCode ||= isWholeWaveOpcode(opcode);
+    } else if (opcode.unit !== 'valu' || opcode.is.convergent) this.hasHiddenExecChanges ||= isWholeWaveOpcode(opcode);
     // A 16-bit register in a true16 opcode shows that the text is from after LLVM 19.
     this.isCurrentDialect ||= !instruction.isOpaque && instruction.result()?.className === 'vgpr_16';
   }

@@ -1,5 +1,5 @@
 /** Successors, reverse post-order, dominators and loops, stored on the blocks. Nothing here recurses. */
-import type { Block, Successor } from '../ir/block.js';
+import type { Block, Loop, Successor } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import { blockNumber } from '../ir/operand.js';
 
@@ -23,8 +23,7 @@ function linkBlocks({ blocks }: MachineFunction, byNumber: ReadonlyMap<number, B
   for (const block of blocks) {
     block.predecessors = [];
     block.order = UNSEEN;
-    block.dominator = block.loop = undefined;
-    block.loopDepth = 0;
+    block.dominator = block.loop = block.leap = undefined;
   }
   for (let index = 0; index < blocks.length; index++) {
     const block = blocks[index] as Block;
@@ -57,40 +56,48 @@ function reversePostOrder(entry: Block): Block[] {
   return finished;
 }
 
+/** Myers's skew-binary ancestors: two leaps of equal length make one. */
+function leapBelow<Tree extends { leap: Tree | undefined; depth: number }>(parent: Tree): Tree {
+  const [near, far] = [parent.leap, parent.leap?.leap];
+  return near && far && parent.depth - near.depth === near.depth - far.depth ? far : parent;
+}
+
 export function commonDominator(first: Block, second: Block): Block {
   let a = first;
   let b = second;
   while (a !== b) {
-    if (a.order > b.order) a = a.dominator as Block;
-    else b = b.dominator as Block;
+    if (a.depth < b.depth) b = (b.leap as Block).depth >= a.depth ? (b.leap as Block) : (b.dominator as Block);
+    else if (a.depth > b.depth) a = (a.leap as Block).depth >= b.depth ? (a.leap as Block) : (a.dominator as Block);
+    else [a, b] = (a.leap === b.leap ? [a.dominator, b.dominator] : [a.leap, b.leap]) as [Block, Block];
   }
   return a;
 }
 
-function sortLatestFirst(blocks: Block[]): void {
-  if (blocks.length > 2) blocks.sort((a, b) => b.order - a.order);
-  else if (blocks.length === 2 && (blocks[0] as Block).order < (blocks[1] as Block).order) blocks.reverse();
+/** The outermost loop around a block whose header comes after a position in the order. */
+export function outermostLoopAfter(position: number, block: Block): Loop | undefined {
+  let found: Loop | undefined;
+  for (let loop = block.loop; loop && loop.header.order > position; ) {
+    found = loop;
+    loop = loop.leap && loop.leap.header.order > position ? loop.leap : loop.parent;
+  }
+  return found;
 }
 
-/** Whether an edge leads back to the block, from itself or from later in the order. Its predecessors are sorted. */
-export const hasRetreatingEdge = ({ predecessors, order }: Block): boolean =>
-  predecessors.length > 0 && (predecessors[0] as Block).order >= order;
+/** Whether an edge leads back to the block, from itself or from later in the order. */
+export function hasRetreatingEdge({ predecessors, order }: Block): boolean {
+  for (const each of predecessors) if (each.order >= order) return true;
+  return false;
+}
 
-/** The iterative method of Cooper, Harvey and Kennedy. */
-function findDominators(order: Block[]): void {
-  const entry = order[0];
-  // Latest first: each walk up the tree then continues where the last one stopped.
-  for (const { predecessors } of order) sortLatestFirst(predecessors);
-  for (let isSettled = false; !isSettled; ) {
-    isSettled = true;
-    for (let position = 1; position < order.length; position++) {
-      const block = order[position] as Block;
-      let dominator: Block | undefined;
-      for (const each of block.predecessors)
-        if (each === entry || each.dominator) dominator = dominator ? commonDominator(dominator, each) : each;
-      isSettled &&= dominator === block.dominator;
-      block.dominator = dominator;
-    }
+/** `entrances` gives the blocks that stand for a block's predecessors, all of them earlier in the order. */
+function buildDominatorTree(order: Block[], entrances: (block: Block) => Block[]): void {
+  for (const block of order) {
+    let dominator: Block | undefined;
+    for (const each of entrances(block))
+      if (each.order >= 0 && each.order < block.order) dominator = dominator ? commonDominator(dominator, each) : each;
+    block.dominator = dominator;
+    block.depth = dominator ? dominator.depth + 1 : 0;
+    block.leap = dominator && leapBelow(dominator);
   }
   const sizes = order.map(() => 1);
   for (let position = order.length - 1; position > 0; position--)
@@ -103,13 +110,37 @@ function findDominators(order: Block[]): void {
   }
 }
 
+/** Forward edges alone give the answer, unless a cycle has a second entrance; each of those takes another round. */
+function findDominators(order: Block[]): void {
+  const sideEntrances = new Map<Block, Block[]>();
+  for (let isSettled = false; !isSettled; ) {
+    buildDominatorTree(order, (block) => sideEntrances.get(block) ?? block.predecessors);
+    isSettled = true;
+    for (const block of order)
+      for (const each of block.predecessors) {
+        if (each.order < block.order || !block.dominator || dominates(block.dominator, each)) continue;
+        sideEntrances.set(block, [
+          commonDominator(block.dominator, each),
+          ...(sideEntrances.get(block) ?? block.predecessors),
+        ]);
+        isSettled = false;
+      }
+  }
+}
+
 export function dominates(a: Block, b: Block): boolean {
   return a.order >= 0 && b.order >= 0 && a.treeStart <= b.treeStart && b.treeStart < a.treeEnd;
 }
 
+function loopAt(header: Block): Loop {
+  const [entrance, ...others] = header.predecessors.filter((each) => each.order >= 0 && !dominates(header, each));
+  const preheader = others.length === 0 && entrance?.successors.length === 1 ? entrance : undefined;
+  return { header, parent: undefined, leap: undefined, depth: 1, end: header.order, preheader };
+}
+
 /** Inner loops are found first; an outer loop then steps over each from its header. */
 function findLoops(order: Block[]): void {
-  const outer = new Map<Block, Block>();
+  const loops: Loop[] = [];
   const outermost = new Map<Block, Block>();
   const representative = (block: Block): Block => {
     let top = block;
@@ -123,18 +154,24 @@ function findLoops(order: Block[]): void {
   };
   for (const header of order.filter(hasRetreatingEdge).reverse()) {
     const pending = header.predecessors.filter((each) => dominates(header, each));
-    if (pending.length) header.loop = header;
+    if (pending.length === 0) continue;
+    const loop = loopAt(header);
+    header.loop = loop;
+    loops.push(loop);
     for (let reached = pending.pop(); reached; reached = pending.pop()) {
       const block = representative(reached);
       if (block === header || block.order < 0) continue;
-      if (block.loop) outer.set(block, header);
-      else block.loop = header;
+      loop.end = Math.max(loop.end, block.loop?.end ?? block.order);
+      if (block.loop) block.loop.parent = loop;
+      else block.loop = loop;
       outermost.set(block, header);
       for (const predecessor of block.predecessors) pending.push(predecessor);
     }
   }
-  for (const block of order)
-    block.loopDepth = block.loop === block ? (outer.get(block)?.loopDepth ?? 0) + 1 : (block.loop?.loopDepth ?? 0);
+  for (const loop of loops.reverse()) {
+    loop.depth = (loop.parent?.depth ?? 0) + 1;
+    loop.leap = loop.parent && leapBelow(loop.parent);
+  }
 }
 
 /** Returns the reachable blocks in reverse post-order. */

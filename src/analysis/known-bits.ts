@@ -1,6 +1,8 @@
 /** What is known about the bits of an expression, found on demand by reading each operation's meaning. */
 
 import type { Instruction } from '../ir/instruction.js';
+import { EXEC } from '../ir/physical.js';
+import type { Value } from '../ir/value.js';
 import { accessOf } from '../meaning/memory.js';
 import { compile, type Expression, type Node, type Slice, slice } from '../meaning/operation.js';
 import * as t from '../meaning/term.js';
@@ -30,20 +32,27 @@ function nodeFacts({ operation, args }: Node, analysis: Analysis, depth: number)
   return abstractly(compile(operation, analysis.fn.traits.mode).term)(sources);
 }
 
-/** Whether nothing has written the register between the function's entry and the instruction. */
-function readsEntryValue(copy: Instruction, analysis: Analysis): boolean {
-  if (copy.block !== analysis.order[0] || copy.block?.predecessors.length) return false;
+/** The physical register that a value is a copy of, if nothing has written it since the function's entry. */
+export function entryRegisterOf({ definition: copy }: Value, analysis: Analysis): string | undefined {
+  const source = copy?.opcode.name === 'COPY' ? copy.operandAt(1) : undefined;
+  if (
+    source?.kind !== 'physical' ||
+    source.bit & EXEC ||
+    !copy ||
+    copy.block !== analysis.order[0] ||
+    copy.block?.predecessors.length
+  )
+    return undefined;
   let steps = 0;
   for (let each = copy.previous; each; each = each.previous)
-    if (!each.opcode.isRemark && (each.writes || each.isOpaque || ++steps > 100)) return false;
-  return true;
+    if (!each.opcode.isRemark && (each.writes || each.isOpaque || ++steps > 100)) return undefined;
+  return source.name;
 }
 
 /** Facts that come from where a value originates, not from an operation. */
 function originFacts(leaf: Slice, definition: Instruction, analysis: Analysis, depth: number): Facts | undefined {
   const { bits, offset, value } = leaf;
   const { opcode, operands } = definition;
-  const source = operands[1];
   if (opcode.isPhi) {
     const inputs = operands.filter((_, position) => position % 2 === 1);
     if (inputs.length === 0 || inputs.length > MOST_PHI_INPUTS || offset || bits !== value.bits) return undefined;
@@ -55,10 +64,8 @@ function originFacts(leaf: Slice, definition: Instruction, analysis: Analysis, d
     return each.reduce((a, b) => eitherOf(a, b, bits));
   }
   if (offset || bits !== 32 || value.bits !== 32) return undefined;
-  if (opcode.name === 'COPY' && source?.kind === 'physical') {
-    const limit = analysis.fn.traits.entryLimits.get(source.name);
-    return limit !== undefined && readsEntryValue(definition, analysis) ? atMost(limit, bits) : undefined;
-  }
+  const limit = analysis.fn.traits.entryLimits.get(entryRegisterOf(value, analysis) ?? '');
+  if (limit !== undefined) return atMost(limit, bits);
   const width = operands[2];
   if (opcode.name === 'G_ASSERT_ZEXT' && width?.kind === 'immediate' && width.value < 32)
     return atMost(2 ** Number(width.value) - 1, bits);

@@ -10,6 +10,7 @@ import { blockNumber, type VirtualOperand } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';
+import { outermostLoopAfter } from './control-flow.js';
 import { RangeTree } from './range-tree.js';
 
 const isScalar = ({ bank }: Value): boolean => bank === 'sgpr' || bank === 'vcc';
@@ -60,8 +61,6 @@ const zeros = (length: number): Int32Array =>
 export class Pressure {
   readonly sgprs: Budget;
   readonly vgprs: Budget;
-  /** For each block, the last block of the loop that it heads, or itself. */
-  private readonly loopEnds: number[] = [];
   /** The position after each block's last instruction. */
   private readonly blockEnds: number[] = [];
   /** By a value's index, the last block in which it is counted; -1 where that is its own. */
@@ -70,16 +69,6 @@ export class Pressure {
 
   constructor(analysis: Analysis) {
     const { order, target } = analysis;
-    for (const block of order) this.loopEnds.push(block.order);
-    for (let position = order.length - 1; position >= 0; position--) {
-      const block = order[position] as Block;
-      const header = block.loop === block ? block.dominator?.loop : block.loop;
-      if (header)
-        this.loopEnds[header.order] = Math.max(
-          this.loopEnds[header.order] as number,
-          this.loopEnds[position] as number,
-        );
-    }
     this.ends = new Array(analysis.fn.values.length).fill(-1);
     this.blocks = analysis.blocksByNumber;
     const changes = this.count(order);
@@ -94,10 +83,7 @@ export class Pressure {
 
   /** The last block that a value defined in `home` must live through to be used in `block`. */
   private reach(home: Block, block: Block): number {
-    let end = block.order;
-    for (let header = block.loop; header && header.order > home.order; header = header.dominator?.loop)
-      end = Math.max(end, this.loopEnds[header.order] as number);
-    return end;
+    return outermostLoopAfter(home.order, block)?.end ?? block.order;
   }
 
   /** Returns, for each position, the change in live SGPRs and then that in VGPRs. */

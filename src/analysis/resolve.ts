@@ -169,7 +169,8 @@ function follow(written: Slice, at: Instruction): Leaf {
     if (definition.opcode.name === 'G_ZEXT' && inner >= source.bits && !value.type.startsWith('<'))
       return reachedThrough(written, constant(0, bits));
     if (source.flags & UNDEF || inner + bits > source.bits) break;
-    if (isMask && !value.type && (source.subregister || !isLaneMask(source.value))) break;
+    // One half of a mask says nothing about the lanes of the other.
+    if (isMask && !value.type && (source.subregister || !isLaneMask(source.value) || source.bits !== value.bits)) break;
     // A scalar made from a vector is one lane's. A vector made from a scalar keeps, in lanes that have left a
     // loop, the value that the scalar had then.
     if (

@@ -120,7 +120,7 @@ export class Viewer {
       sources[index] = source;
     }
     const keepsWrapFlags = output.keepsWrapFlags && position === 0 && !instruction.result(1)?.useCount;
-    const flags = keepsWrapFlags ? instruction.flags : instruction.flags & ~WRAP_FLAGS;
+    const flags = instruction.flags & this.analysis.trustedFlags & (keepsWrapFlags ? -1 : ~WRAP_FLAGS);
     const plain = output.isPlain
       ? this.apply((output.expression as Node).operation, sources, flags, instruction)
       : this.instantiate(output.expression, bindSlots(slots, sources), flags, instruction);

@@ -4,6 +4,7 @@ import type { Instruction } from '../ir/instruction.js';
 import { type Bits, bitsOf, extractBits, joinHalves, signedValue } from '../meaning/bits.js';
 import * as i from '../meaning/integer.js';
 import { type Access, ADDRESS_SPACES, accessOf } from '../meaning/memory.js';
+import { memoryFactsOf } from '../meaning/memory-operands.js';
 import { compile, type Family } from '../meaning/operation.js';
 import { pointerPosition } from '../passes/rewrite/addresses.js';
 import { hasSignedVectorOffset, SCALE_OFFSET, scalarOffsetUnit } from '../target/offsets.js';
@@ -124,10 +125,10 @@ function atomicUpdate(
 
 export function accessStep(instruction: Instruction, wave: Wave): Step | undefined {
   const access = accessOf(instruction);
-  const { opcode, operands, memory: described } = instruction;
+  const { opcode, operands } = instruction;
   const { kind, bytes = 0, extension, operation = '' } = access ?? {};
   if (!access || (kind === 'atomic' && bytes !== 4 && bytes !== 8)) return undefined;
-  const space = Number(/addrspace (\d+)/.exec(described)?.[1] ?? -1);
+  const { space = -1, isInvariant } = memoryFactsOf(instruction);
   const addressOf = addressReader(instruction, access, space, wave);
   const result = instruction.defCount ? wave.locate(operands[0]) : undefined;
   const lanesOf = wave.lanesFor(result);
@@ -174,11 +175,10 @@ export function accessStep(instruction: Instruction, wave: Wave): Step | undefin
   }
   const value = instruction.result();
   if (!result) return undefined;
-  const isUnchanging =
-    access.family.startsWith('scalar') || space === ADDRESS_SPACES.constant || described.includes('invariant');
+  const isUnchanging = access.family.startsWith('scalar') || space === ADDRESS_SPACES.constant || isInvariant;
   const hints = chunks.map(({ word }): Hint => {
     const hint = value ? hintFor(value, word, wave.fn) : 'integer';
-    return access.bytes === 2 && hint !== 'half' && /invariant/.test(instruction.memory) ? 'sizes' : hint;
+    return access.bytes === 2 && hint !== 'half' && isInvariant ? 'sizes' : hint;
   });
   const isPartial = operation !== '' && result.bits === 32;
   const keep = isPartial

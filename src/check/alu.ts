@@ -95,7 +95,13 @@ export function aluStep(
   const plainOpcode = opcode.name.endsWith('_term') ? findOpcode(opcode.name.slice(0, -'_term'.length)) : undefined;
   const form = plainOpcode ? machineForm(plainOpcode) : formOf(instruction, analysis.fn);
   const program =
-    form && programFor(instruction, form, isWatched ? instruction.flags & flagBits(...PROMISE_FLAGS) : 0, analysis);
+    form &&
+    programFor(
+      instruction,
+      form,
+      isWatched ? instruction.flags & analysis.trustedFlags & flagBits(...PROMISE_FLAGS) : 0,
+      analysis,
+    );
   if (!form || !program) return undefined;
   const readers = form.slots.map(({ source, variable: { bits } }) =>
     typeof source === 'number'

@@ -5,6 +5,7 @@ import { blockNumber, DEF, IMPLICIT, UNDEF } from '../ir/operand.js';
 import { extractBits } from '../meaning/bits.js';
 import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../meaning/forms/form.js';
 import { isGenericBufferAccess } from '../meaning/memory.js';
+import { memoryFactsOf } from '../meaning/memory-operands.js';
 import { bitsOfType } from '../target/immediates.js';
 import { sourceReader } from './alu.js';
 import { drawWord, mix, mixText } from './random.js';
@@ -53,7 +54,8 @@ export function opaqueStep(instruction: Instruction, wave: Wave): Step {
   const { readers, isVector } = sourceWords(instruction, wave);
   const isExit = opcode.isTerminator && opcode.is.barrier && operands.every((operand) => blockNumber(operand) < 0);
   // Generic image loads are marked as stores too, but their memory operands tell.
-  const stores = opcode.is.stores && !(/\bload\b/.test(instruction.memory) && !/\bstore\b/.test(instruction.memory));
+  const described = memoryFactsOf(instruction);
+  const stores = opcode.is.stores && (described.stores || !described.loads);
   const hasEffect =
     !opcode.isKnown ||
     stores ||

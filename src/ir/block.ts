@@ -35,6 +35,20 @@ function unlink(operand: VirtualOperand, instruction: Instruction): void {
   }
 }
 
+/** A natural loop. */
+export interface Loop {
+  readonly header: Block;
+  parent: Loop | undefined;
+  /** An ancestor, such that following these reaches any other in logarithmic time. */
+  leap: Loop | undefined;
+  /** 1 for an outermost loop. */
+  depth: number;
+  /** The position of its last block in reverse post-order. */
+  end: number;
+  /** The one block that enters the loop, if it leads nowhere else. */
+  readonly preheader: Block | undefined;
+}
+
 /** A basic block: a linked list of instructions that keeps their def-use chains up to date. */
 export class Block {
   first: Instruction | undefined = undefined;
@@ -60,14 +74,20 @@ export class Block {
   /** The position in reverse post-order; -1 when unreachable. */
   order = -1;
   dominator: Block | undefined = undefined;
-  /** The header of the innermost loop that holds the block. */
-  loop: Block | undefined = undefined;
-  loopDepth = 0;
+  /** As a loop's, but in the dominator tree. */
+  leap: Block | undefined = undefined;
+  depth = 0;
+  /** The innermost loop that holds the block. */
+  loop: Loop | undefined = undefined;
   /** Its span in a walk of the dominator tree. */
   treeStart = 0;
   treeEnd = 0;
 
   constructor(readonly number: number) {}
+
+  get loopDepth(): number {
+    return this.loop ? this.loop.depth : 0;
+  }
 
   /** Inserts at the end when `before` is undefined. */
   insert(instruction: Instruction, before: Instruction | undefined): void {

@@ -36,6 +36,12 @@ export interface FunctionTraits {
   returnsHalfRegister: boolean;
   /** No llc will select its generic instructions, so the `isel` pass must. */
   needsSelection: boolean;
+  /** MachineCSE, which keeps the flags of the first of two instructions that it merges, has yet to run. */
+  precedesMachineCse: boolean;
+  /** llc may switch a pixel's helper lanes on and off in it. */
+  isPixelShader: boolean;
+  /** How much of a kernel's argument segment is known to exist. */
+  kernelArgumentBytes: number;
   /** The greatest value that a physical register can hold on entry. */
   entryLimits: ReadonlyMap<string, number>;
   /** The register pair that points to a kernel's arguments. */
@@ -51,6 +57,9 @@ export const DEFAULT_TRAITS: FunctionTraits = {
   isLegalized: false,
   returnsHalfRegister: false,
   needsSelection: false,
+  precedesMachineCse: false,
+  isPixelShader: false,
+  kernelArgumentBytes: 0,
   entryLimits: new Map(),
 };
 

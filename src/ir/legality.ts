@@ -1,10 +1,12 @@
 /** Whether an instruction matches its opcode's shape, and whether the target can encode its sources. */
+
 import { acceptedImmediates, fitsLiteral, type Immediate, isInline, signedImmediate } from '../target/immediates.js';
 import { named, type Opcode, type OperandShape, perOpcode } from '../target/opcodes.js';
 import type { RegisterClass } from '../target/registers.js';
 import type { Target } from '../target/target.js';
 import type { Instruction } from './instruction.js';
 import { DEF, type Operand, type VirtualOperand } from './operand.js';
+import { EXEC } from './physical.js';
 
 export const isInlineAssembly = named(/^INLINEASM/);
 const PINNING_ANNOTATION = /instr-symbol|pcsections|heap-alloc-marker|cfi-type|deactivation-symbol/;
@@ -22,7 +24,13 @@ export function fitsShape(instruction: Instruction, target: Target): boolean {
   if (!opcode.isKnown || instruction.bundle !== 'none' || isInlineAssembly(opcode)) return false;
   if (instruction.annotations && PINNING_ANNOTATION.test(instruction.annotations)) return false;
   const implicitCount = operands.length - explicitCount;
-  if (implicitCount !== opcode.reads.length + opcode.writes.length) return false;
+  const isLaneCopy =
+    opcode.name === 'COPY' &&
+    implicitCount === 1 &&
+    instruction.reads === EXEC &&
+    !instruction.writes &&
+    instruction.register(1) !== undefined;
+  if (implicitCount !== opcode.reads.length + opcode.writes.length && !isLaneCopy) return false;
   for (let index = explicitCount; index < operands.length; index++)
     if (operands[index]?.kind !== 'physical') return false;
   if (opcode.is.variadic) return explicitCount >= opcode.operands.length;

@@ -1,6 +1,8 @@
 /** What loads, stores and atomics access. */
+
 import type { Instruction } from '../ir/instruction.js';
 import { type Opcode, perOpcode } from '../target/opcodes.js';
+import { memoryFactsOf } from './memory-operands.js';
 
 export const ADDRESS_SPACES = { flat: 0, global: 1, lds: 3, constant: 4, scratch: 5 } as const;
 
@@ -69,19 +71,11 @@ function describe({ name }: Opcode): Access | undefined {
 
 const selectedAccess = perOpcode(describe);
 
-/** The size in the instruction's memory operand, or 0. */
-function describedBytes({ memory }: Instruction): number {
-  const [, count = '1', kind, number] =
-    /\b(?:load|store)\b[^(]*(?:syncscope\([^)]*\)[^(]*)?\((?:<(\d+) x )?([sp])(\d+)/.exec(memory) ?? [];
-  const bits = kind === 's' ? Number(number) : '2356'.includes(number ?? '-') ? 32 : Number(number) < 7 ? 64 : 0;
-  return (Number(count) * bits) / 8;
-}
-
 function genericAccess(instruction: Instruction): Access | undefined {
   const { name } = instruction.opcode;
   const atomic = /^G_(?:ATOMICRMW_(\w+)|AMDGPU_ATOMIC_(CMPXCHG))$/.exec(name);
   if (!atomic && !/^G_([SZ]EXT)?(LOAD|STORE)$/.test(name)) return undefined;
-  const bytes = describedBytes(instruction);
+  const { bytes } = memoryFactsOf(instruction);
   if (!Number.isInteger(bytes) || bytes === 0) return undefined;
   const kind = atomic ? 'atomic' : name === 'G_STORE' ? 'store' : 'load';
   const extension = name === 'G_ZEXTLOAD' ? 'zero' : name === 'G_SEXTLOAD' ? 'sign' : 'none';
@@ -92,11 +86,6 @@ export function accessOf(instruction: Instruction): Access | undefined {
   const { opcode } = instruction;
   if (instruction.isOpaque || !(opcode.is.loads || opcode.is.stores)) return undefined;
   return opcode.isGeneric ? genericAccess(instruction) : selectedAccess(opcode);
-}
-
-/** Whether the access may be dropped or merged: it is described, and neither volatile nor atomic. */
-export function isPlainAccess({ memory }: Instruction): boolean {
-  return memory !== '' && !/\b(volatile|unordered|monotonic|acquire|release|acq_rel|seq_cst)\b/.test(memory);
 }
 
 /** Its operands are the data, the descriptor, an index, the vector and the scalar offset, and the immediate. */

@@ -18,7 +18,8 @@ function findDead({ fn, analysis }: Editor): Instruction[] {
       if (each.reads & SCC && writer) sccSources.set(each, writer);
       if (each.writes & SCC) writer = each;
       const mayBeReadElsewhere = each.writes & SCC && analysis.sccCrossesBlocks;
-      const isRoot = mayBeReadElsewhere || !isPure(each) || each.result(0)?.isPinned || each.result(1)?.isPinned;
+      const isRoot =
+        mayBeReadElsewhere || !isPure(each, analysis) || each.result(0)?.isPinned || each.result(1)?.isPinned;
       each.position = isRoot ? LIVE : DOUBTFUL;
       (isRoot ? pending : doubtful).push(each);
     }

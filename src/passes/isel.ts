@@ -115,11 +115,7 @@ class BlockSelector {
         operandIn(this.compute(this.source(instruction, 2)), maskClass, cursor),
         cursor.editor.fn.newValue(maskClass.name),
       ];
-      cursor.emit(
-        `S_AND_B${waveSize}`,
-        [ballot],
-        [mask ?? this.refuse('this mask'), physical(waveSize === 32 ? 'exec_lo' : 'exec')],
-      );
+      cursor.emit(`S_AND_B${waveSize}`, [ballot], [mask ?? this.refuse('this mask'), physical(cursor.target.exec)]);
       return [whole(ballot)];
     } else if (result) {
       // Copies, constants and tuples have no view; their users see through them.

@@ -1,18 +1,22 @@
 /** Merges scalar loads from neighbouring addresses of memory that cannot change into one wide load. */
 
 import { commonDominator, dominates } from '../analysis/control-flow.js';
+import { entryRegisterOf } from '../analysis/known-bits.js';
 import { Pressure } from '../analysis/pressure.js';
 import { resolveOperand } from '../analysis/resolve.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
+import { isInlineAssembly } from '../ir/legality.js';
 import { definition, EARLY_CLOBBER, immediate, use } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { accessOf, isPlainAccess } from '../meaning/memory.js';
+import { ADDRESS_SPACES, accessOf } from '../meaning/memory.js';
+import { memoryFactsOf } from '../meaning/memory-operands.js';
 import { type Slice, slice } from '../meaning/operation.js';
 import { PROCEDURES } from '../rules/procedures.js';
 import { fitsOffset, scalarOffsets, scalarOffsetUnit } from '../target/offsets.js';
-import { named, opcodeNamed } from '../target/opcodes.js';
+import { named, type Opcode, opcodeNamed } from '../target/opcodes.js';
 import { classNamed, classOfPart, subregisterAt } from '../target/registers.js';
+import type { Target } from '../target/target.js';
 import type { Editor } from './rewrite/editor.js';
 import { Cursor } from './select/cursor.js';
 import { alignmentOf, emitTuple, operandIn } from './select/registers.js';
@@ -27,7 +31,7 @@ interface Load {
 
 interface Group {
   readonly base: Slice;
-  /** All of the kernel-argument segment may be read at any time. */
+  /** They lie within the kernel-argument segment, which may be read at any time. */
   readonly isKernelArguments: boolean;
   readonly loads: Load[];
 }
@@ -38,41 +42,36 @@ const MOST_MEMBERS = 64;
 const MOST_TRIES = 6;
 const MOST_USES = 256;
 
+function loadOf(instruction: Instruction, position: number, target: Target): Load | undefined {
+  const [access, result] = [accessOf(instruction), instruction.result()];
+  const start = (instruction.field('offset') * scalarOffsetUnit(target)) / 4;
+  const { isPlain, isInvariant, space } = memoryFactsOf(instruction);
+  const isUnchanging = isPlain && (isInvariant || space === ADDRESS_SPACES.constant) && instruction.field('cpol') === 0;
+  if (!access || !isUnchanging || !result || result.isPinned || result.useCount > MOST_USES) return undefined;
+  return Number.isInteger(start) && start >= 0 ? { result, start, end: start + access.bytes / 4, position } : undefined;
+}
+
 function groupLoads({ analysis, fn }: Editor): Group[] {
+  const { kernelArguments, kernelArgumentBytes } = fn.traits;
   const groups = new Map<string, Group>();
-  for (const [position, instruction] of analysis
-    .filter(({ opcode }) => opcode.is.smem && isScalarLoad(opcode))
-    .entries()) {
-    const [access, pointer, result] = [accessOf(instruction), instruction.register(1), instruction.result()];
-    const start = (instruction.field('offset') * scalarOffsetUnit(fn.target)) / 4;
-    if (
-      !access ||
-      !pointer ||
-      !result ||
-      result.isPinned ||
-      result.useCount > MOST_USES ||
-      !Number.isInteger(start) ||
-      start < 0 ||
-      instruction.field('cpol') !== 0
-    )
-      continue;
-    const base = resolveOperand(pointer, 64, instruction);
-    if (
-      base.kind !== 'slice' ||
-      base.value.bank !== 'sgpr' ||
-      !isPlainAccess(instruction) ||
-      !/invariant|addrspace 4/.test(instruction.memory)
-    )
-      continue;
-    const source = base.value.definition?.operands[1];
-    const isKernelArguments =
-      source?.kind === 'physical' &&
-      source.name === fn.traits.kernelArguments &&
-      base.value.definition?.block === analysis.order[0];
-    const key = `${base.value.name} ${base.offset} ${isKernelArguments || instruction.block?.number}`;
+  // What follows a call that need not return is guarded by it, as by a branch.
+  let stretch = 0;
+  let readableWords = kernelArgumentBytes / 4;
+  const mayNotReturn = (opcode: Opcode): boolean => opcode.is.call || isInlineAssembly(opcode);
+  const found = analysis.filter(({ opcode }) => (opcode.is.smem ? isScalarLoad(opcode) : mayNotReturn(opcode)));
+  for (const [position, instruction] of found.entries()) {
+    if (!instruction.opcode.is.smem) stretch++;
+    const [load, pointer] = [loadOf(instruction, position, fn.target), instruction.register(1)];
+    const base = load && pointer && resolveOperand(pointer, 64, instruction);
+    if (!load || base?.kind !== 'slice' || base.value.bank !== 'sgpr') continue;
+    const isFromSegment = kernelArguments !== undefined && entryRegisterOf(base.value, analysis) === kernelArguments;
+    const isUnguarded = stretch === 0 && instruction.block === analysis.order[0];
+    if (isFromSegment && isUnguarded) readableWords = Math.max(readableWords, load.end);
+    const isKernelArguments = isFromSegment && load.end <= readableWords;
+    const key = `${base.value.name} ${base.offset} ${isKernelArguments || [instruction.block?.number, stretch]}`;
     const group = groups.get(key) ?? { base, isKernelArguments, loads: [] };
     groups.set(key, group);
-    group.loads.push({ result, start, end: start + access.bytes / 4, position });
+    group.loads.push(load);
   }
   return [...groups.values()].filter(({ loads }) => loads.length > 1);
 }
@@ -156,8 +155,8 @@ class Merger {
         [definition(wide, isEarlyClobber ? EARLY_CLOBBER : 0)],
         [pointer, immediate((4 * origin) / scalarOffsetUnit(target)), immediate(0)],
       );
-      const space = /addrspace \d+/.exec(loads[0]?.memory ?? '')?.[0] ?? 'addrspace 4';
-      load.memory = `(${isKernelArguments ? 'dereferenceable ' : ''}invariant load (s${32 * width}), align 4, ${space})`;
+      const space = memoryFactsOf(loads[0] as Instruction).space ?? ADDRESS_SPACES.constant;
+      load.memory = `(${isKernelArguments ? 'dereferenceable ' : ''}invariant load (s${32 * width}), align 4, addrspace ${space})`;
       for (const { result, start } of members) this.redirectUsers(result, wide, 32 * (start - origin));
       const reach = Math.max(...blocks.map(({ order }) => order));
       const earlier = members.reduce(

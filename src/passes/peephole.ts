@@ -113,7 +113,7 @@ export function foldOperands(editor: Editor): void {
       if (each.opcode.name === 'COPY') foldCopyOfConstant(each, editor);
       else if (takesImmediates(each.opcode)) foldInlineConstants(each, editor);
     }
-  if (analysis.hasWholeWaveCode) return;
+  if (analysis.hasHiddenExecChanges) return;
   // Users first, so that a copy of a constant is gone before the constant's own move is looked at.
   for (const move of analysis.filter(isWorthForwarding).reverse()) if (move.block) forwardMove(move, editor);
 }

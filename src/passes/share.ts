@@ -6,6 +6,7 @@ import { blockFrequencies } from '../analysis/frequency.js';
 import { Pressure } from '../analysis/pressure.js';
 import { ignoresInactiveLanes } from '../analysis/register-use.js';
 import { isSccLive } from '../analysis/scc.js';
+import { mayLoadEarly } from '../analysis/speculation.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { use } from '../ir/operand.js';
@@ -83,7 +84,7 @@ class Sharing {
     // A value from inside a loop that has ended is that of the last round, which need not be this one.
     if (
       home.loopDepth > to.loopDepth ||
-      (home.loop && !dominates(home.loop, to)) ||
+      (home.loop && !dominates(home.loop.header, to)) ||
       (home.loopDepth === to.loopDepth && home.loop !== to.loop)
     )
       return false;
@@ -119,7 +120,7 @@ class Sharing {
   private mayHoist(first: Instruction, home: Block, frequency: number): boolean {
     const { analysis } = this.editor;
     const isScalar = first.result()?.bank === 'sgpr' && !first.opcode.is.valu;
-    if (first.opcode.is.loads && !first.memory.includes('dereferenceable')) return false;
+    if (first.opcode.is.loads && !mayLoadEarly(first, analysis)) return false;
     const isRareEnough =
       (this.frequencies[home.order] as number) <= frequency * (isScalar ? SPECULATION.scalar : SPECULATION.vector);
     return isRareEnough && home.loopDepth <= (first.block as Block).loopDepth && !writesLiveScc(first, analysis);
@@ -136,7 +137,7 @@ class Sharing {
         continue;
       const isPlumbing =
         maker &&
-        isPure(maker) &&
+        isPure(maker, editor.analysis) &&
         !(maker.reads & ~EXEC) &&
         (movedOperand(maker) || maker.opcode.name === 'REG_SEQUENCE');
       if (
@@ -167,7 +168,7 @@ class Sharing {
 }
 
 export function shareComputations(editor: Editor): void {
-  if (editor.analysis.isGeneric || editor.analysis.hasWholeWaveCode) return;
+  if (editor.analysis.isGeneric || editor.analysis.hasHiddenExecChanges) return;
   const sharing = new Sharing(editor);
   editor.analysis.walk((instruction) => sharing.visit(instruction));
 }

@@ -98,7 +98,7 @@ function moveToScalarUnit(result: Value, editor: Editor): boolean {
 }
 
 export function moveUniformCode(editor: Editor): void {
-  if (editor.analysis.isGeneric || editor.analysis.hasWholeWaveCode) return;
+  if (editor.analysis.isGeneric || editor.analysis.hasHiddenExecChanges) return;
   for (const { members } of findGroups(editor)) {
     const results = members.sort((a, b) => a.position - b.position).map(({ result }) => result);
     const first = results[0]?.definition;

@@ -9,6 +9,7 @@ import { EXEC, MODE, SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
 import { hashOfBits } from '../meaning/bits.js';
 import { movedOperand } from '../meaning/forms/decode.js';
+import { memoryFactsOf } from '../meaning/memory-operands.js';
 import { perOpcode } from '../target/opcodes.js';
 import { footprintOf } from './cost.js';
 import { isPure } from './rewrite/dead-code.js';
@@ -46,8 +47,8 @@ function mayBeShared(instruction: Instruction, result: Value, analysis: Analysis
   if (opcode.unit === 'pseudo' && !isTuple && footprintOf(instruction, analysis.target).instructions === 0)
     return false;
   if (!result.registerClass || result.useCount === 0 || reads & ~(EXEC | MODE) || writes & ~SCC) return false;
-  if (!mayRecur(opcode) || (reads & MODE && analysis.hasUnknownMode) || !isPure(instruction)) return false;
-  if (opcode.is.loads && !(opcode.is.smem && instruction.memory.includes('invariant'))) return false;
+  if (!mayRecur(opcode) || (reads & MODE && analysis.hasUnknownMode) || !isPure(instruction, analysis)) return false;
+  if (opcode.is.loads && !(opcode.is.smem && memoryFactsOf(instruction).isInvariant)) return false;
   return !((isTuple || movedOperand(instruction)) && needsOwnRegister(result));
 }
 

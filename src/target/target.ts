@@ -28,6 +28,8 @@ export class Target {
   /** Whether 16-bit values live in registers of their own, not in the low half of 32-bit ones. */
   readonly isTrue16: boolean;
   readonly maskClass: RegisterClass;
+  /** The register that holds the wave's active lanes. */
+  readonly exec: string;
   private readonly mode: number;
   private readonly encoded = new IdMap<boolean>();
   private latencies: Map<string, number> | undefined = undefined;
@@ -42,6 +44,7 @@ export class Target {
     this.alignsTuples = features.has('vgpr-align2');
     this.isTrue16 = features.has('real-true16');
     this.mode = (this.waveSize === 32 ? 1 : 0) + (this.alignsTuples ? 2 : 0);
+    this.exec = this.waveSize === 32 ? 'exec_lo' : 'exec';
     this.maskClass = classNamed(this.waveSize === 32 ? 'sreg_32_xm0_xexec' : 'sreg_64_xexec');
   }
 

@@ -11,7 +11,7 @@ const triangle = (arm, phi = '%r:vgpr_32 = PHI %a, %bb.0, %v, %bb.1') => `
   ${phi}
   SI_END_CF %saved CF
   S_ENDPGM 0, implicit %r`;
-const multiply = '%v:vgpr_32 = V_MUL_F32_e32 %b, %c F';
+const multiply = '%v:vgpr_32 = nofpexcept V_MUL_F32_e32 %b, %c F';
 const convert = casesFor(t, 'if-to-select');
 convert.fires('a triangle', triangle(multiply), /V_MUL_F32.*V_CNDMASK_B32_e64 0, %a, 0, %v,/s);
 for (const [name, before] of [
@@ -36,7 +36,7 @@ convert.stays('a lane read', triangle('%l:sreg_32_xm0 = V_READFIRSTLANE_B32 %c X
 convert.stays('a ballot', triangle('%q:sreg_64 = V_CMP_EQ_U32_e64 %c, 0 X\n%v:vgpr_32 = COPY %q.sub0'));
 const slow = Array.from(
   { length: 5 },
-  (_, step) => `%${step === 4 ? 'v' : `v${step}`}:vgpr_32 = V_SIN_F32_e32 %${step ? `v${step - 1}` : 'c'} F`,
+  (_, step) => `%${step === 4 ? 'v' : `v${step}`}:vgpr_32 = nofpexcept V_SIN_F32_e32 %${step ? `v${step - 1}` : 'c'} F`,
 );
 convert.stays('a slow arm', triangle(slow.join('\n')));
 

@@ -52,7 +52,10 @@ casesFor(t, 'class-not-f32').stays(
 
 const access = (add, line = '%r:vgpr_32 = GLOBAL_LOAD_DWORD_SADDR %base, %i, 0, 0 X :: (load (s32), addrspace 1)') =>
   `%i:vgpr_32 = ${add}, %a X\n${line}\nS_ENDPGM 0, implicit %r`;
-const offset = casesFor(t, 'global-offset-add');
+const offset = casesFor(t, 'global-offset-add', { beforeMachineCse: true });
+offset.stays('on a flag that MachineCSE may have left stale', access('nuw V_ADD_U32_e32 16'), {
+  beforeMachineCse: false,
+});
 offset.fires('up to the end of the field', access('nuw V_ADD_U32_e32 4095'), '%base, %a, 4095, 0');
 offset.stays('past the field', access('nuw V_ADD_U32_e32 2048'), { target: 'gfx1030' });
 offset.stays('a negative constant with nuw', access('nuw V_ADD_U32_e32 -16'));
@@ -77,11 +80,11 @@ offset.fires(
   '%i:sreg_32 = nuw S_ADD_I32 %s, 40 C\n%r:sreg_32_xm0_xexec = S_LOAD_DWORD_SGPR_IMM %base, %i, 0, 0\nS_ENDPGM 0, implicit %r',
   /SGPR_IMM %base, %\w+, 40,/,
 );
-casesFor(t, 'signed-global-offset-add', { target: 'gfx1250' }).stays(
+casesFor(t, 'signed-global-offset-add', { target: 'gfx1250', beforeMachineCse: true }).stays(
   'nuw where the index is signed',
   access('nuw V_ADD_U32_e32 64'),
 );
-casesFor(t, 'scale-offset', { target: 'gfx1250' }).stays(
+casesFor(t, 'scale-offset', { target: 'gfx1250', beforeMachineCse: true }).stays(
   'by another size than the access',
   access('nsw V_LSHLREV_B32_e32 3'),
 );

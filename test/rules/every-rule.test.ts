@@ -39,6 +39,7 @@ for (const rule of RULES.filter(({ pass }) => pass !== 'isel')) {
     passes: [rule.pass],
     disable: switchable.filter((name) => name !== rule.name),
     remarks: true,
+    beforeMachineCse: true,
   };
   const unmet = new Set((rule.when ?? []).filter(canFail).map((guard) => `not shown: ${describeGuard(guard)}`));
   let verdict = 'never fired';

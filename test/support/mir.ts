@@ -1,5 +1,5 @@
 /** Small hand-written functions, optimized and checked. */
-import { optimize } from '../../dist/index.js';
+import { listRules, optimize } from '../../dist/index.js';
 import { reprint } from './llc.js';
 import { findProgram, needs } from './programs.js';
 
@@ -53,6 +53,7 @@ export function checked(t, code, target, options = {}) {
 
 /** Declares cases for one rewrite: `fires` must match afterwards, and `stays` must be left alone by it. */
 export function casesFor(t, rule, defaults = {}) {
+  if (!listRules().rules.some(({ name }) => name === rule)) throw new Error(`There is no rule ${rule}.`);
   const run = (name, body, { target = 'gfx900', header, ...options }, check) =>
     t.test(`${rule}: ${name}`, async (t) => check(t, checked(t, functionOf(body, header), target, options)));
   return {

@@ -58,7 +58,7 @@ export function checkBatch(firstSeed: number, count: number, usesLlc: boolean, f
   const code = Array.from({ length: count }, (_, index) =>
     randomProgram(firstSeed + index, targetFor(target, features)),
   ).join('');
-  const request = { format: 'mir-text', target, features } as const;
+  const request = { format: 'mir-text', target, features, beforeMachineCse: firstSeed % (3 * count) === 0 } as const;
   const result = runOptimizer({ ...request, code });
   const optimized = String(result.code);
   const fault = (text: string): void => void findings.faults.push(`${target} ${text}`);

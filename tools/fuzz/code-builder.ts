@@ -131,7 +131,7 @@ export class CodeBuilder {
   private compute(expression: Node, unit: 'scalar' | 'vector', selector: Selector): Leaf {
     const { cursor, dice } = this;
     const flags = expression.operation.usesMode
-      ? dice.pick([0, flagBits('nnan')])
+      ? dice.pick([0, flagBits('nnan')]) | (dice.oneIn(8) ? 0 : flagBits('nofpexcept'))
       : isA(expression, i.or)
         ? dice.pick([0, 0, flagBits('disjoint')])
         : isA(expression, i.add) || isA(expression, i.shl)

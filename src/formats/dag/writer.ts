@@ -9,7 +9,7 @@ import type { Value } from '../../ir/value.js';
 import { type Access, accessOf } from '../../meaning/memory.js';
 import type { Expression, Slice } from '../../meaning/operation.js';
 import { pointerPosition } from '../../passes/rewrite/addresses.js';
-import { isPure } from '../../passes/rewrite/dead-code.js';
+import { isReplaceable } from '../../passes/rewrite/dead-code.js';
 import { memoryToJson } from '../mir/memory-operands.js';
 import { ExpressionWriter } from './expression-writer.js';
 import { globalAddressedBy } from './globals.js';
@@ -117,7 +117,7 @@ class DagWriter {
         result,
         this.list.add(intrinsic, [ofWidth(result.bits)], [this.operand(instruction, 2, ofWidth(result.bits))]),
       );
-    else if (!isPure(instruction) && !/^(SI_RETURN|S_ENDPGM)/.test(opcode.name)) this.refuse(instruction);
+    else if (!isReplaceable(instruction) && !/^(SI_RETURN|S_ENDPGM)/.test(opcode.name)) this.refuse(instruction);
     else
       for (const position of opcode.isGeneric ? [0, 1] : []) {
         const [value, expression] = [instruction.result(position), this.viewer.view(instruction, position)];

@@ -137,6 +137,17 @@ function workItemLimits(header: Header, irFunction: IrFunction | undefined): Map
   return limits;
 }
 
+/** Every version of the code object has at least this many bytes of hidden arguments. */
+const LEAST_HIDDEN_BYTES = 56;
+
+function kernelArgumentBytes(header: Header, ir: EmbeddedIr, irFunction: IrFunction | undefined): number {
+  const explicit = Number(fieldOf(header.info, 'explicitKernArgSize')) || 0;
+  const hasHidden =
+    ir.triple.endsWith('amdhsa') && irFunction && !irFunction.attributes.includes('"amdgpu-no-implicitarg-ptr"');
+  const hidden = hasHidden ? Number(attributeOf(irFunction, 'amdgpu-implicitarg-num-bytes') ?? LEAST_HIDDEN_BYTES) : 0;
+  return hidden ? 8 * Math.ceil(explicit / 8) + hidden : 4 * Math.ceil(explicit / 4);
+}
+
 export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): FunctionTraits {
   const irFunction = ir.functions.get(header.name);
   const prefix = irFunction?.prefix ?? '';
@@ -148,6 +159,9 @@ export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): Functi
     isLegalized: header.flag('legalized'),
     returnsHalfRegister: / (i16|half|bfloat) $/.test(` ${prefix}`) && !/\b(zeroext|signext)\b/.test(prefix),
     needsSelection: false,
+    precedesMachineCse: false,
+    isPixelShader: irFunction === undefined || /\bamdgpu_ps\b/.test(prefix),
+    kernelArgumentBytes: kernelArgumentBytes(header, ir, irFunction),
     entryLimits: workItemLimits(header, irFunction),
     kernelArguments: header.isEntryFunction ? header.argument('kernargSegmentPtr')?.register : undefined,
     packedWorkItemIds: firstId?.isMasked ? firstId.register : undefined,

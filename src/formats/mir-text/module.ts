@@ -18,6 +18,7 @@ export interface ReadOptions {
   /** A name from `parseTargetId`; it serves the functions that name no CPU themselves. */
   readonly cpu?: string | undefined;
   readonly features?: string | undefined;
+  readonly beforeMachineCse?: boolean | undefined;
   readonly mostInstructions?: number | undefined;
 }
 
@@ -69,6 +70,7 @@ export class MirModule {
     }
     const fn = new MachineFunction(header.name, target);
     fn.traits = traitsOf(header, this.ir, target);
+    fn.traits.precedesMachineCse = this.options.beforeMachineCse ?? false;
     header.declareRegisters(fn);
     const lines = this.bodyLines(header);
     const body = readBody(source, lines, fn, this.options.mostInstructions ?? MOST_INSTRUCTIONS);

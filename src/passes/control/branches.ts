@@ -91,7 +91,7 @@ function simplifyBranch({ instruction, condition, isInverted, vccCopy }: Branch,
 
 export function simplifyBranches(editor: Editor): void {
   const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasWholeWaveCode || analysis.sccCrossesBlocks) return;
+  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.sccCrossesBlocks) return;
   for (const block of analysis.order) {
     const branch = conditionalBranchOf(block);
     if (branch && !(branch.condition.kind === 'slice' && branch.condition.value.bank === 'scc' && !branch.vccCopy))

@@ -153,7 +153,6 @@ export class GraphEditor {
   addBlock(after: Block, like: Block): Block {
     const block = Object.assign(new Block(this.nextNumber++), {
       loop: like.loop,
-      loopDepth: like.loopDepth,
       order: like.order,
     });
     this.addedAfter.set(after, [...(this.addedAfter.get(after) ?? []), block]);

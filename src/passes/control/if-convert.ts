@@ -2,9 +2,19 @@
 
 import { ignoresInactiveLanes } from '../../analysis/register-use.js';
 import { isUndefined, resolve } from '../../analysis/resolve.js';
+import { mayLoadEarly } from '../../analysis/speculation.js';
 import type { Block } from '../../ir/block.js';
 import type { Instruction } from '../../ir/instruction.js';
-import { blockNumber, IMPLICIT, type Operand, physical, UNDEF, use, type VirtualOperand } from '../../ir/operand.js';
+import {
+  blockNumber,
+  IMPLICIT,
+  type Operand,
+  type PhysicalOperand,
+  physical,
+  UNDEF,
+  use,
+  type VirtualOperand,
+} from '../../ir/operand.js';
 import { EXEC, MODE, SCC } from '../../ir/physical.js';
 import type { Value } from '../../ir/value.js';
 import { constantOf, movedOperand } from '../../meaning/forms/decode.js';
@@ -12,7 +22,7 @@ import { select } from '../../meaning/integer.js';
 import { isSame } from '../../meaning/operation.js';
 import { PROCEDURES } from '../../rules/procedures.js';
 import { footprintOf } from '../cost.js';
-import { isPure } from '../rewrite/dead-code.js';
+import { isPure, isReplaceable } from '../rewrite/dead-code.js';
 import type { Editor } from '../rewrite/editor.js';
 import { deliver } from '../rewrite/replace.js';
 import { Cursor } from '../select/cursor.js';
@@ -36,13 +46,23 @@ const readsExecItself = (operand: Operand): boolean =>
 
 function canAlwaysRun(instruction: Instruction, editor: Editor): boolean {
   const { opcode, reads, writes } = instruction;
-  if (!isPure(instruction) || opcode.isPhi || opcode.is.convergent || reads & ~(EXEC | MODE | SCC) || writes & ~SCC)
+  if (
+    !isPure(instruction, editor.analysis) ||
+    opcode.isPhi ||
+    opcode.is.convergent ||
+    reads & ~(EXEC | MODE | SCC) ||
+    writes & ~SCC
+  )
     return false;
-  if (opcode.is.loads) return opcode.is.smem && instruction.memory.includes('dereferenceable invariant');
+  if (opcode.is.loads) return mayLoadEarly(instruction, editor.analysis);
+  // Only the wave's own mask has a stand-in: not a half of it, nor wave32's unused upper half.
+  const { exec } = editor.fn.target;
+  if (instruction.operands.some((operand) => readsExecItself(operand) && (operand as PhysicalOperand).name !== exec))
+    return false;
   if (
     opcode.unit === 'pseudo'
       ? !/^(COPY|REG_SEQUENCE|INSERT_SUBREG|IMPLICIT_DEF)$/.test(opcode.name)
-      : opcode.name.startsWith('SI_') && reads & EXEC
+      : opcode.name.startsWith('SI_') && opcode.name !== 'SI_PC_ADD_REL_OFFSET'
   )
     return false;
   // A compare will now give bits for lanes that had 0.
@@ -135,7 +155,7 @@ class Conversion {
     const { editor, target, block } = this.cursor;
     const lanes = editor.fn.newValue(target.maskClass.name);
     // At the top, where the SI_IF stood, SCC is free.
-    const exec = physical(target.waveSize === 32 ? 'exec_lo' : 'exec');
+    const exec = physical(target.exec);
     this.cursor.before = this.top ? this.top.next : block.first;
     this.cursor.emit(`S_${isElse ? 'ANDN2' : 'AND'}_B${target.waveSize}`, [lanes], [exec, this.condition.clone(0)]);
     this.cursor.before = undefined;
@@ -208,13 +228,16 @@ function convert(head: Block, graph: GraphEditor): boolean {
 /** Whether what precedes the instruction in its block means the same under the EXEC before and after it. */
 function isLaneBlind(restorer: Instruction): boolean {
   for (let each = restorer.previous; each; each = each.previous)
-    if (!each.opcode.isRemark && (!isPure(each) || each.opcode.is.convergent || each.operands.some(readsExecItself)))
+    if (
+      !each.opcode.isRemark &&
+      (!isReplaceable(each) || each.opcode.is.convergent || each.operands.some(readsExecItself))
+    )
       return false;
   return true;
 }
 
 export function convertIfs(editor: Editor): void {
-  if (editor.analysis.isGeneric || editor.analysis.hasWholeWaveCode || editor.analysis.sccCrossesBlocks) return;
+  if (editor.analysis.isGeneric || editor.analysis.hasHiddenExecChanges || editor.analysis.sccCrossesBlocks) return;
   const graph = new GraphEditor(editor);
   const pending = editor.analysis.order.toReversed();
   for (let head = pending.pop(); head; head = pending.pop())

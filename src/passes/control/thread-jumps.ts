@@ -2,19 +2,20 @@
  * llc structures even uniform control flow: a path sets a flag, joins the others, and branches on the flag.
  * A predecessor that sets the flag to a constant can go straight to where the branch would send it.
  */
+
 import { resolve } from '../../analysis/resolve.js';
 import { Viewer } from '../../analysis/view.js';
 import type { Block } from '../../ir/block.js';
-import { Instruction } from '../../ir/instruction.js';
-import { blockNumber, cloneOperand, DEF, definition, type Operand, UNDEF, VirtualOperand } from '../../ir/operand.js';
+import { blockNumber, cloneOperand, DEF, type Operand, UNDEF, VirtualOperand } from '../../ir/operand.js';
 import { SCC } from '../../ir/physical.js';
 import type { Value } from '../../ir/value.js';
 import type { Expression } from '../../meaning/operation.js';
 import { PROCEDURES } from '../../rules/procedures.js';
-import { named, opcodeNamed } from '../../target/opcodes.js';
+import { named } from '../../target/opcodes.js';
 import { footprintOf } from '../cost.js';
 import { isPure } from '../rewrite/dead-code.js';
 import type { Editor } from '../rewrite/editor.js';
+import { Cursor } from '../select/cursor.js';
 import { type Branch, conditionalBranchOf } from './branches.js';
 import { blockOperand, GraphEditor, incoming, isPlainBlock, MOST_PREDECESSORS, phisOf } from './edits.js';
 import { repairUses } from './ssa-repair.js';
@@ -68,11 +69,13 @@ function copyJoin(
       twins.set(result, source.value);
       continue;
     }
+    if (source) {
+      new Cursor(editor, branch, copy, undefined).emit('COPY', [twinOf(result)], [source.clone()]);
+      continue;
+    }
     const renamed = ({ value, subregister, flags }: VirtualOperand): Operand =>
       new VirtualOperand(flags & DEF ? twinOf(value) : (twins.get(value) ?? value), subregister, flags);
-    const made = source
-      ? new Instruction(opcodeNamed('COPY'), [definition(twinOf(result)), source.clone()], 1)
-      : instruction.withOperands(instruction.copyOperands(renamed));
+    const made = instruction.withOperands(instruction.copyOperands(renamed));
     for (let each = made.firstRegister; each; each = each.nextRegister) editor.extend(each.value);
     editor.insert(made, copy, undefined, branch.region);
   }
@@ -111,13 +114,7 @@ function settle(join: Block, target: Block | undefined, branch: Branch | undefin
     const source = incoming(phi, from);
     if (!source || phi.isOpaque) return false;
     editor.erase(phi);
-    editor.extend(source.value);
-    editor.insert(
-      new Instruction(opcodeNamed('COPY'), [cloneOperand(phi.operands[0] as Operand), source.clone()], 1),
-      join,
-      after,
-      phi.region,
-    );
+    new Cursor(editor, phi, join, after).emit('COPY', [cloneOperand(phi.operands[0] as Operand)], [source.clone()]);
   }
   if (target && branch) {
     const abandoned = join.successors.find((block) => block !== target) as Block;
@@ -144,7 +141,7 @@ function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
     if (each.opcode.isRemark || each.opcode.isTerminator || each === branch.vccCopy) continue;
     if (
       ++size > LARGEST_JOIN ||
-      !isPure(each) ||
+      !isPure(each, editor.analysis) ||
       each.opcode.is.convergent ||
       each.writes & ~SCC ||
       each.result()?.isPinned
@@ -163,7 +160,7 @@ function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
 function threadOne(join: Block, graph: GraphEditor): Block | undefined {
   const { editor } = graph;
   const branch =
-    join.loop !== join && join.predecessors.length <= MOST_PREDECESSORS ? conditionalBranchOf(join) : undefined;
+    join.loop?.header !== join && join.predecessors.length <= MOST_PREDECESSORS ? conditionalBranchOf(join) : undefined;
   if (
     !branch ||
     !isPlainBlock(join) ||
@@ -190,7 +187,7 @@ function threadOne(join: Block, graph: GraphEditor): Block | undefined {
 
 export function threadJumps(editor: Editor): void {
   const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasWholeWaveCode || analysis.sccCrossesBlocks) return;
+  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.sccCrossesBlocks) return;
   const graph = new GraphEditor(editor);
   let budget = MOST_THREADINGS_PER_BLOCK * analysis.order.length;
   for (const join of analysis.order) {

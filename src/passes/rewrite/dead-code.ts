@@ -1,9 +1,9 @@
 import type { Analysis } from '../../analysis/analysis.js';
 import { isSccLive } from '../../analysis/scc.js';
-import type { Instruction } from '../../ir/instruction.js';
+import { flagBits, type Instruction } from '../../ir/instruction.js';
 import { DEAD, DEF, type Operand } from '../../ir/operand.js';
-import { SCC, VCC } from '../../ir/physical.js';
-import { isPlainAccess } from '../../meaning/memory.js';
+import { MODE, SCC, VCC } from '../../ir/physical.js';
+import { memoryFactsOf } from '../../meaning/memory-operands.js';
 import { perOpcode } from '../../target/opcodes.js';
 
 /** Pseudos whose mere presence tells llc something. */
@@ -22,11 +22,21 @@ const hasNoEffects = perOpcode(
 const writesRegister = (operand: Operand): boolean =>
   operand.kind === 'physical' && (operand.flags & DEF) !== 0 && !(operand.bit === VCC && operand.flags & DEAD);
 
+const NO_EXCEPTION = flagBits('nofpexcept');
+
+/** llc marks even strict operations `nofpexcept`, so in a function with those the flag says nothing. */
+const mayRaise = ({ opcode, flags, reads }: Instruction, { fn }: Analysis): boolean =>
+  fn.traits.hasDynamicMode ? opcode.is.raises || (reads & MODE) !== 0 : opcode.is.raises && !(flags & NO_EXCEPTION);
+
 /** Whether the instruction does nothing but give its results and, perhaps, write SCC. */
-export function isPure(instruction: Instruction): boolean {
+export const isPure = (instruction: Instruction, analysis: Analysis): boolean =>
+  isReplaceable(instruction) && !mayRaise(instruction, analysis);
+
+/** Whether it is pure apart from its exceptions, so that other code for the same operation can take its place. */
+export function isReplaceable(instruction: Instruction): boolean {
   const { opcode } = instruction;
   if (instruction.isOpaque || !hasNoEffects(opcode)) return false;
-  if (opcode.is.loads && !isPlainAccess(instruction)) return false;
+  if (opcode.is.loads && !memoryFactsOf(instruction).isPlain) return false;
   if (instruction.writes & ~SCC && instruction.operands.some(writesRegister)) return false;
   return instruction.defCount > 0 || instruction.writes !== 0;
 }
@@ -34,10 +44,11 @@ export function isPure(instruction: Instruction): boolean {
 export const writesLiveScc = (instruction: Instruction, analysis: Analysis): boolean =>
   (instruction.writes & SCC) !== 0 && isSccLive(instruction.next, analysis);
 
-export function isDead(instruction: Instruction, analysis: Analysis): boolean {
+/** `isAbsorbed` says that new code does the instruction's operation, and so raises what it raised. */
+export function isDead(instruction: Instruction, analysis: Analysis, isAbsorbed: boolean): boolean {
   for (let position = 0; position < instruction.defCount; position++) {
     const result = instruction.result(position);
     if (result && (result.useCount > 0 || result.isPinned)) return false;
   }
-  return isPure(instruction) && !writesLiveScc(instruction, analysis);
+  return (isAbsorbed ? isReplaceable : isPure)(instruction, analysis) && !writesLiveScc(instruction, analysis);
 }

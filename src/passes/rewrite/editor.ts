@@ -65,6 +65,8 @@ export class Editor {
   /** Instructions that may have become dead. */
   private suspects: Suspect | undefined = undefined;
   private readonly extended: Value[] = [];
+  /** The instructions whose operations the attempt's new code does. */
+  readonly absorbed: Instruction[] = [];
   /** Values whose debug uses are dropped if the attempt is kept. */
   private readonly split: Value[] = [];
 
@@ -197,13 +199,15 @@ export class Editor {
   forget(): void {
     this.lastChange = this.suspects = undefined;
     while (this.extended.length > 0) this.extended.pop();
+    while (this.absorbed.length > 0) this.absorbed.pop();
   }
 
   eraseDeadCode(): void {
     while (this.suspects) {
       const { instruction, earlier } = this.suspects;
       this.suspects = earlier;
-      if (instruction.block && isDead(instruction, this.analysis)) this.erase(instruction);
+      if (instruction.block && isDead(instruction, this.analysis, this.absorbed.includes(instruction)))
+        this.erase(instruction);
     }
   }
 

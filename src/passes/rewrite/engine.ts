@@ -67,7 +67,7 @@ export class RuleSet {
   /** Visits each instruction after those that it reads, the new ones among them. */
   run(editor: Editor): void {
     const { analysis } = editor;
-    if (analysis.hasWholeWaveCode) return;
+    if (analysis.hasHiddenExecChanges) return;
     let budget = MOST_REWRITES_EACH * (editor.fn.values.length + 1);
     analysis.walk((instruction) => {
       const { opcode } = instruction;
@@ -134,6 +134,8 @@ export class RuleSet {
     )
       return false;
     return editor.attempt(rule, at, rule.shortensChain ? 'no-dearer' : 'cheaper', () => {
+      for (const each of bindings.pairs)
+        if (each.kind === 'node' && each.instruction) editor.absorbed.push(each.instruction);
       if (position === ADDRESS) return expression.kind === 'node' && replaceAddress(at, expression, editor);
       if (
         !replaceResult(

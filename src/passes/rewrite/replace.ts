@@ -18,7 +18,7 @@ import { GenericSelector } from '../select/generic-selector.js';
 import { asGeneric } from '../select/generic-values.js';
 import { assign } from '../select/registers.js';
 import { Selector, type UnitChoice } from '../select/selector.js';
-import { isPure, writesLiveScc } from './dead-code.js';
+import { isReplaceable, writesLiveScc } from './dead-code.js';
 import type { Editor } from './editor.js';
 
 /** Makes the new instruction that gives `made` define `destination` in its place, which saves a copy. */
@@ -69,7 +69,7 @@ function replaceMask(
   if (!mask) return false;
   const isClear = mask.kind === 'constant' ? mask.value === 0 : isClearOutside(mask.value, region);
   if (isUnread || isClear) return deliver(mask, destination, firstNewValue, cursor);
-  const exec = physical(target.waveSize === 32 ? 'exec_lo' : 'exec');
+  const exec = physical(target.exec);
   return mask.kind === 'constant' && Boolean(cursor.emit('COPY', [destination], [exec]));
 }
 
@@ -94,7 +94,11 @@ export function replaceResult(
 ): boolean {
   const { analysis } = editor;
   const destination = position === CONDITION ? undefined : root.result(position);
-  if (!isPure(root) || (position !== 0 && isInUse(root.result(0))) || (position !== 1 && isInUse(root.result(1))))
+  if (
+    !isReplaceable(root) ||
+    (position !== 0 && isInUse(root.result(0))) ||
+    (position !== 1 && isInUse(root.result(1)))
+  )
     return false;
   if (position !== CONDITION && (!destination || destination.isPinned || writesLiveScc(root, analysis))) return false;
   const wasClear = destination !== undefined && expression.bits === 1 && isClearOutside(destination, root.region);

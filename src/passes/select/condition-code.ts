@@ -46,7 +46,7 @@ export class ConditionCode {
     const { maskClass, waveSize } = cursor.target;
     const mask = operandOf(leaf, waveSize);
     if (!mask || !this.mayClobber()) return false;
-    const exec = physical(waveSize === 32 ? 'exec_lo' : 'exec');
+    const exec = physical(cursor.target.exec);
     return this.keepAlive(cursor.emit(`S_AND_B${waveSize}`, [cursor.editor.fn.newValue(maskClass.name)], [mask, exec]));
   }
 

@@ -1,7 +1,9 @@
 /** A place in a block where new instructions go. */
+
 import { Viewer } from '../../analysis/view.js';
 import type { Block } from '../../ir/block.js';
 import { Instruction, type Region } from '../../ir/instruction.js';
+import { isScalarRegister } from '../../ir/legality.js';
 import { DEAD, DEF, definition, IMPLICIT, noOperands, type Operand, physical } from '../../ir/operand.js';
 import { Value } from '../../ir/value.js';
 import { type Opcode, opcodeNamed, perOpcode } from '../../target/opcodes.js';
@@ -13,6 +15,13 @@ const implicitOperands = perOpcode(({ writes, reads }) => [
   ...writes.map((name) => physical(name, IMPLICIT | DEF | (name === 'scc' ? DEAD : 0))),
   ...reads.map((name) => physical(name, IMPLICIT)),
 ]);
+
+/**
+ * A copy from an SGPR to a VGPR must say that it reads EXEC. Otherwise llc forwards the SGPR out of a loop that lanes
+ * leave at different times.
+ */
+const spreadsScalar = ([to, from]: readonly Operand[]): boolean =>
+  to?.kind === 'virtual' && !isScalarRegister(to) && from?.kind === 'virtual' && isScalarRegister(from);
 
 export class Cursor {
   readonly target: Target;
@@ -71,6 +80,7 @@ export class Cursor {
       if (source.kind === 'virtual') this.editor.extend(source.value);
     }
     for (const operand of implicitOperands(opcode)) operands.push(operand);
+    if (opcode.name === 'COPY' && spreadsScalar(operands)) operands.push(physical('exec', IMPLICIT));
     const instruction = new Instruction(opcode, operands, defCount, flags);
     instruction.annotations = this.annotations;
     instruction.origin = this.model.origin;

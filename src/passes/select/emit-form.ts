@@ -1,7 +1,9 @@
 /** Emits the one instruction of a form whose pattern has matched, after whatever its sources need. */
+
 import type { Leaf } from '../../analysis/resolve.js';
 import { conditionOf } from '../../analysis/scc.js';
 import { isUniform } from '../../analysis/uniformity.js';
+import { flagBits } from '../../ir/instruction.js';
 import { DEF, definition, EARLY_CLOBBER, immediate, type Operand, physical } from '../../ir/operand.js';
 import { fabs, fneg } from '../../meaning/float.js';
 import { ABSOLUTE, HIGH_LANE_FROM_HIGH, NEGATE } from '../../meaning/forms/form.js';
@@ -116,7 +118,9 @@ export function emitForm(
     if (!chosen) return undefined;
     operands[position] = definition(cursor.editor.fn.newValue(chosen.name), shape.earlyClobber ? EARLY_CLOBBER : 0);
   }
-  const instruction = cursor.emitOperands(opcode, operands, opcode.defs, traits.readsMode ? cursor.flags : 0);
+  // Generic code has opcodes of its own for operations whose exceptions count, and none of them has a meaning.
+  const quiet = opcode.is.raises && cursor.editor.analysis.isGeneric ? flagBits('nofpexcept') : 0;
+  const instruction = cursor.emitOperands(opcode, operands, opcode.defs, traits.readsMode ? cursor.flags | quiet : 0);
   let wanted: Slice | undefined;
   for (let position = 0; position < form.outputs.length; position++) {
     const output = form.outputs[position]?.expression;

@@ -1,4 +1,5 @@
 /** Selects a generic load or store, with its addressing mode. */
+
 import { factsOf } from '../../analysis/known-bits.js';
 import type { Leaf } from '../../analysis/resolve.js';
 import type { Viewer } from '../../analysis/view.js';
@@ -7,6 +8,7 @@ import { DEF, definition, EARLY_CLOBBER, immediate, type Operand, physical } fro
 import { signedValue } from '../../meaning/bits.js';
 import * as i from '../../meaning/integer.js';
 import { type Access, ADDRESS_SPACES } from '../../meaning/memory.js';
+import { memoryFactsOf } from '../../meaning/memory-operands.js';
 import { constant, type Expression, isA, slice } from '../../meaning/operation.js';
 import {
   BUFFER_OFFSETS,
@@ -53,8 +55,7 @@ export class MemorySelector {
     private readonly select: (expression: Expression) => Leaf,
   ) {
     const position = pointerPosition(instruction);
-    this.space = Number(/addrspace (\d+)/.exec(instruction.memory)?.[1] ?? 0);
-    this.align = Number(/ align (\d+)/.exec(instruction.memory)?.[1] ?? access.bytes);
+    ({ space: this.space = ADDRESS_SPACES.flat, align: this.align } = memoryFactsOf(instruction));
     this.pointer = viewer.operand(instruction, position, instruction.register(position)?.bits ?? 0) as Expression;
   }
 
@@ -122,12 +123,12 @@ export class MemorySelector {
     const { target } = cursor;
     const isUnchanging =
       this.space === ADDRESS_SPACES.constant ||
-      (this.space === ADDRESS_SPACES.global && instruction.memory.includes('invariant'));
+      (this.space === ADDRESS_SPACES.global && memoryFactsOf(instruction).isInvariant);
     if (
       !isUnchanging ||
       instruction.result()?.bank !== 'sgpr' ||
       access.bytes < 4 ||
-      instruction.memory.includes('volatile')
+      !memoryFactsOf(instruction).isPlain
     )
       return undefined;
     const [sbase, offset] = this.splitOffset(scalarOffsets(target), (_, bytes) => bytes % 4 === 0);

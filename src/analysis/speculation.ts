@@ -1,0 +1,27 @@
+import type { Instruction } from '../ir/instruction.js';
+import type { VirtualOperand } from '../ir/operand.js';
+import { accessOf } from '../meaning/memory.js';
+import { memoryFactsOf } from '../meaning/memory-operands.js';
+import type { Analysis } from './analysis.js';
+import { entryRegisterOf } from './known-bits.js';
+import { resolve } from './resolve.js';
+
+function isKnownOnEntry({ value, offset, bits, instruction }: VirtualOperand, analysis: Analysis): boolean {
+  for (let word = offset; word < offset + bits; word += 32) {
+    const leaf = resolve(value, word, 32, instruction);
+    if (leaf.kind === 'slice' && !entryRegisterOf(leaf.value, analysis)) return false;
+  }
+  return true;
+}
+
+/**
+ * Whether a load may run where its guard would have kept it from running. A buffer descriptor, or a pointer that was
+ * itself loaded or computed, may be valid only behind the guard, whatever the memory operand says.
+ */
+export function mayLoadEarly(load: Instruction, analysis: Analysis): boolean {
+  const { isDereferenceable, isInvariant } = memoryFactsOf(load);
+  if (accessOf(load)?.family !== 'scalar' || !isDereferenceable || !isInvariant) return false;
+  for (let source = load.firstRegister; source; source = source.nextRegister)
+    if (source.position >= load.defCount && !isKnownOnEntry(source, analysis)) return false;
+  return true;
+}
