@@ -1,8 +1,8 @@
 /** Runs a term on facts about its inputs, in place of their values. */
 import { hashWith } from '../intern.js';
-import { type Bits, bitsOf, hashOfBits } from '../meaning/bits.js';
-import { Program } from '../meaning/evaluate.js';
-import * as t from '../meaning/term.js';
+import { type Bits, bitsOf, hashOfBits } from '../semantics/bits.js';
+import { Program } from '../semantics/evaluate.js';
+import * as t from '../semantics/term.js';
 import { FACT_NAMES, type Facts, symbolicFacts, TRANSFERS } from './facts.js';
 
 export const exactly = (value: Bits, bits: number): Facts => ({

@@ -5,9 +5,9 @@
 
 import type { Block } from '../ir/block.js';
 import type { Instruction, Region } from '../ir/instruction.js';
-import { isInlineAssembly } from '../ir/legality.js';
 import { EXEC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
+import { isInlineAssembly } from '../isa/legality.js';
 import { hasRetreatingEdge } from './control-flow.js';
 
 const DEEPEST_NESTING = 64;

@@ -2,8 +2,8 @@
  * Known bits and unsigned ranges, and how each primitive of the term algebra carries them. The transfer
  * functions are themselves terms, so the prover checks the very code that the analysis runs.
  */
-import type { Bits } from '../meaning/bits.js';
-import * as t from '../meaning/term.js';
+import type { Bits } from '../semantics/bits.js';
+import * as t from '../semantics/term.js';
 
 export interface FactsOf<Value> {
   /** The bits known to be 0, and known to be 1. */

@@ -3,9 +3,9 @@
 import type { Instruction } from '../ir/instruction.js';
 import { EXEC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { accessOf } from '../meaning/memory.js';
-import { compile, type Expression, type Node, type Slice, slice } from '../meaning/operation.js';
-import * as t from '../meaning/term.js';
+import { accessOf } from '../isa/memory.js';
+import { compile, type Expression, type Node, type Slice, slice } from '../semantics/operation.js';
+import * as t from '../semantics/term.js';
 import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
 import type { Analysis } from './analysis.js';
 import type { Facts } from './facts.js';

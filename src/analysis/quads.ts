@@ -7,7 +7,7 @@ import type { Instruction } from '../ir/instruction.js';
 import { IMPLICIT, type Operand, type VirtualOperand } from '../ir/operand.js';
 import { EXEC, SCC, VCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { laneMaskForm } from '../meaning/forms/machine.js';
+import { laneMaskForm } from '../isa/machine.js';
 import { named } from '../target/opcodes.js';
 import type { Analysis } from './analysis.js';
 import { resolve } from './resolve.js';

@@ -1,7 +1,7 @@
 import type { Instruction } from '../ir/instruction.js';
 import type { VirtualOperand } from '../ir/operand.js';
-import { accessOf } from '../meaning/memory.js';
-import { memoryFactsOf } from '../meaning/memory-operands.js';
+import { accessOf } from '../isa/memory.js';
+import { memoryFactsOf } from '../isa/memory-operands.js';
 import type { Analysis } from './analysis.js';
 import { entryRegisterOf } from './known-bits.js';
 import { resolve } from './resolve.js';

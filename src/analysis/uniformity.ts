@@ -1,5 +1,5 @@
 /** Whether an expression is the same in every active lane. */
-import type { Expression } from '../meaning/operation.js';
+import type { Expression } from '../semantics/operation.js';
 import { isLaneMask } from './resolve.js';
 import type { Viewer } from './view.js';
 

@@ -2,20 +2,12 @@
 import { flagBits, type Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
 import { EXEC } from '../ir/physical.js';
-import { bitsOf, signedValue } from '../meaning/bits.js';
-import { clamp, fabs, fneg } from '../meaning/float.js';
-import { formOf } from '../meaning/forms/decode.js';
-import {
-  ABSOLUTE,
-  bindSlots,
-  type Form,
-  HIGH_LANE_FROM_HIGH,
-  NEGATE,
-  type Output,
-  type Slot,
-} from '../meaning/forms/form.js';
-import { laneMaskForm } from '../meaning/forms/machine.js';
-import * as i from '../meaning/integer.js';
+import { formOf } from '../isa/decode.js';
+import { ABSOLUTE, bindSlots, type Form, HIGH_LANE_FROM_HIGH, NEGATE, type Output, type Slot } from '../isa/form.js';
+import { laneMaskForm } from '../isa/machine.js';
+import { bitsOf, signedValue } from '../semantics/bits.js';
+import { clamp, fabs, fneg } from '../semantics/float.js';
+import * as i from '../semantics/integer.js';
 import {
   type Bindings,
   type Constant,
@@ -28,7 +20,7 @@ import {
   type Operation,
   type Slice,
   slice,
-} from '../meaning/operation.js';
+} from '../semantics/operation.js';
 import { fitsLiteral, isInline } from '../target/immediates.js';
 import type { Analysis } from './analysis.js';
 import { covers } from './exec.js';

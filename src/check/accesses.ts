@@ -1,12 +1,12 @@
 /** Runs loads, stores and atomics. */
 
 import type { Instruction } from '../ir/instruction.js';
-import { type Bits, bitsOf, extractBits, joinHalves, signedValue } from '../meaning/bits.js';
-import * as i from '../meaning/integer.js';
-import { type Access, ADDRESS_SPACES, accessOf } from '../meaning/memory.js';
-import { memoryFactsOf } from '../meaning/memory-operands.js';
-import { compile, type Family } from '../meaning/operation.js';
-import { pointerPosition } from '../passes/rewrite/addresses.js';
+import { type Access, ADDRESS_SPACES, accessOf } from '../isa/memory.js';
+import { memoryFactsOf } from '../isa/memory-operands.js';
+import { pointerPosition } from '../select/addresses.js';
+import { type Bits, bitsOf, extractBits, joinHalves, signedValue } from '../semantics/bits.js';
+import * as i from '../semantics/integer.js';
+import { compile, type Family } from '../semantics/operation.js';
 import { hasSignedVectorOffset, SCALE_OFFSET, scalarOffsetUnit } from '../target/offsets.js';
 import { hintFor } from './hints.js';
 import { type Address, addressAfter } from './memory.js';

@@ -2,7 +2,7 @@
 import { isEndOfControlFlow } from '../analysis/exec.js';
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, type Operand } from '../ir/operand.js';
-import { bitsOf } from '../meaning/bits.js';
+import { bitsOf } from '../semantics/bits.js';
 import { type Location, type Step, Stopped, type Wave } from './wave.js';
 
 /** Reads a lane mask, or a generic boolean as one. */

@@ -4,10 +4,10 @@ import { indexedPart, resolveOperand } from '../analysis/resolve.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import type { Value } from '../ir/value.js';
-import { constantOf, formOf, movedOperand } from '../meaning/forms/decode.js';
-import type { Form } from '../meaning/forms/form.js';
-import { select } from '../meaning/integer.js';
-import { isA } from '../meaning/operation.js';
+import { constantOf, formOf, movedOperand } from '../isa/decode.js';
+import type { Form } from '../isa/form.js';
+import { select } from '../semantics/integer.js';
+import { isA } from '../semantics/operation.js';
 import type { Hint } from './random.js';
 
 const MOST_VISITS = 128;

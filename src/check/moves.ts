@@ -2,7 +2,7 @@
 import { indexedPart } from '../analysis/resolve.js';
 import type { Instruction } from '../ir/instruction.js';
 import type { Operand } from '../ir/operand.js';
-import { movedOperand } from '../meaning/forms/decode.js';
+import { movedOperand } from '../isa/decode.js';
 import type { Location, Step, Wave } from './wave.js';
 
 const isBoolean = (operand: Operand | undefined): boolean =>

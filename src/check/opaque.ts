@@ -2,10 +2,10 @@
 
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, DEF, IMPLICIT, UNDEF } from '../ir/operand.js';
-import { extractBits } from '../meaning/bits.js';
-import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../meaning/forms/form.js';
-import { isGenericBufferAccess } from '../meaning/memory.js';
-import { memoryFactsOf } from '../meaning/memory-operands.js';
+import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../isa/form.js';
+import { isGenericBufferAccess } from '../isa/memory.js';
+import { memoryFactsOf } from '../isa/memory-operands.js';
+import { extractBits } from '../semantics/bits.js';
 import { bitsOfType } from '../target/immediates.js';
 import { sourceReader } from './alu.js';
 import { drawWord, mix, mixText } from './random.js';

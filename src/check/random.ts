@@ -1,5 +1,5 @@
 /** Seeded values for the interpreter. Everything is a pure function of a seed, so a trial can be replayed. */
-import { fromNumber } from '../meaning/ieee.js';
+import { fromNumber } from '../semantics/ieee.js';
 
 export function mix(seed: number, word: number): number {
   let state = Math.imul(seed ^ word, 0x9e3779b1) + 0x7f4a7c15;

@@ -3,8 +3,8 @@ import { isLaneMask } from '../analysis/resolve.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Operand } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { type Bits, bitsOf, extractBits, joinHalves } from '../meaning/bits.js';
-import { constantOf } from '../meaning/forms/decode.js';
+import { constantOf } from '../isa/decode.js';
+import { type Bits, bitsOf, extractBits, joinHalves } from '../semantics/bits.js';
 import type { Memory } from './memory.js';
 import { mixText } from './random.js';
 

@@ -1,9 +1,9 @@
 /** What the optimizer has: its targets, passes and rules. */
 import { z } from 'zod';
-import { describe } from '../meaning/operation.js';
+import { describeGuard, isRule, PASS_NAMES } from '../match/rule.js';
 import { PASSES } from '../passes/catalog.js';
 import { REWRITES } from '../rules/index.js';
-import { describeGuard, isRule, PASS_NAMES } from '../rules/rule.js';
+import { describe } from '../semantics/operation.js';
 import { globalOffsets } from '../target/offsets.js';
 import { cpuTable, lazyTable } from '../target/tables.js';
 import { targetFor } from '../target/target.js';

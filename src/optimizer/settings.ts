@@ -1,8 +1,8 @@
 /** A request's options, checked against what exists. */
 
 import { type Diagnostic, InputError, quote, suggest } from '../errors.js';
+import { PASS_NAMES, type PassName } from '../match/rule.js';
 import { REWRITES } from '../rules/index.js';
-import { PASS_NAMES, type PassName } from '../rules/rule.js';
 import { cpuTable } from '../target/tables.js';
 import { parseFeatures, parseTargetId } from '../target/target.js';
 import type { OptimizeOptions } from './contract.js';

@@ -3,11 +3,11 @@ import { resolve } from '../analysis/resolve.js';
 import type { Instruction } from '../ir/instruction.js';
 import { use } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
+import type { Editor } from '../rewrite/editor.js';
+import { forward } from '../rewrite/operands.js';
 import { PROCEDURES } from '../rules/procedures.js';
-import type { Editor } from './rewrite/editor.js';
-import { forward } from './rewrite/operands.js';
-import { Cursor } from './select/cursor.js';
-import { asGeneric } from './select/generic-values.js';
+import { Cursor } from '../select/cursor.js';
+import { asGeneric } from '../select/generic-values.js';
 
 function splitAtSources(unmerge: Instruction, editor: Editor): boolean {
   const parts = unmerge.operands.slice(0, unmerge.defCount).map((_, position) => unmerge.result(position) as Value);

@@ -1,18 +1,18 @@
 /** The passes, in their default order. */
 
+import type { PassName } from '../match/rule.js';
+import { RuleSet } from '../rewrite/driver.js';
+import type { Editor } from '../rewrite/editor.js';
 import { RULES } from '../rules/index.js';
-import type { PassName } from '../rules/rule.js';
 import { removeUnmerges } from './artifacts.js';
-import { simplifyBranches } from './control/branches.js';
-import { convertIfs } from './control/if-convert.js';
-import { threadJumps } from './control/thread-jumps.js';
+import { simplifyBranches } from './branches.js';
 import { eliminateDeadCode } from './dce.js';
+import { convertIfs } from './if-convert.js';
 import { selectInstructions } from './isel.js';
 import { mergeLoads } from './merge-loads.js';
 import { foldOperands } from './peephole.js';
-import type { Editor } from './rewrite/editor.js';
-import { RuleSet } from './rewrite/engine.js';
 import { shareComputations } from './share.js';
+import { threadJumps } from './thread-jumps.js';
 import { moveUniformCode } from './uniform.js';
 
 export interface Pass {

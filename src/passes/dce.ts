@@ -1,10 +1,11 @@
 /** Erases the instructions whose results never reach an effect, dead PHI cycles among them. */
+
+import { isPure } from '../analysis/effects.js';
 import type { Instruction } from '../ir/instruction.js';
 import { DEF } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
+import type { Editor } from '../rewrite/editor.js';
 import { PROCEDURES } from '../rules/procedures.js';
-import { isPure } from './rewrite/dead-code.js';
-import type { Editor } from './rewrite/editor.js';
 
 function findDead({ fn, analysis }: Editor): Instruction[] {
   const sccSources = new Map<Instruction, Instruction>();

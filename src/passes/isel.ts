@@ -5,10 +5,17 @@ import { Block } from '../ir/block.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import { cloneOperand, physical, use } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { extractBits } from '../meaning/bits.js';
-import { clamp, fabs, fneg } from '../meaning/float.js';
-import * as i from '../meaning/integer.js';
-import { accessOf } from '../meaning/memory.js';
+import { accessOf } from '../isa/memory.js';
+import type { Editor } from '../rewrite/editor.js';
+import { PROCEDURES } from '../rules/procedures.js';
+import { candidatesFor } from '../select/candidates.js';
+import { Cursor } from '../select/cursor.js';
+import { MemorySelector } from '../select/memory.js';
+import { inRegister, isScalarLeaf, operandIn, whole } from '../select/registers.js';
+import { Selector } from '../select/selector.js';
+import { extractBits } from '../semantics/bits.js';
+import { clamp, fabs, fneg } from '../semantics/float.js';
+import * as i from '../semantics/integer.js';
 import {
   constant,
   type Expression,
@@ -18,15 +25,8 @@ import {
   nodesOf,
   type Slice,
   slice,
-} from '../meaning/operation.js';
-import { PROCEDURES } from '../rules/procedures.js';
+} from '../semantics/operation.js';
 import { classNamed } from '../target/registers.js';
-import type { Editor } from './rewrite/editor.js';
-import { candidatesFor } from './select/candidates.js';
-import { Cursor } from './select/cursor.js';
-import { MemorySelector } from './select/memory.js';
-import { inRegister, isScalarLeaf, operandIn, whole } from './select/registers.js';
-import { Selector } from './select/selector.js';
 
 /** The target has no instruction, and the selector no expansion, for what a node computes. */
 export class Unselectable extends Error {

@@ -3,11 +3,11 @@
 import { partOf, resolveOperand } from '../analysis/resolve.js';
 import type { Instruction } from '../ir/instruction.js';
 import { use } from '../ir/operand.js';
+import type { Editor } from '../rewrite/editor.js';
+import { applyChanges } from '../rewrite/operands.js';
+import { Cursor } from '../select/cursor.js';
+import { joinWords } from '../select/registers.js';
 import { opcodeNamed } from '../target/opcodes.js';
-import type { Editor } from './rewrite/editor.js';
-import { applyChanges } from './rewrite/operands.js';
-import { Cursor } from './select/cursor.js';
-import { joinWords } from './select/registers.js';
 
 const makerOf = (instruction: Instruction, role: string): Instruction | undefined =>
   instruction.register(instruction.opcode.indexOf(role))?.value.definition;

@@ -6,20 +6,20 @@ import { Pressure } from '../analysis/pressure.js';
 import { resolveOperand } from '../analysis/resolve.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
-import { isInlineAssembly } from '../ir/legality.js';
 import { definition, EARLY_CLOBBER, immediate, use } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { ADDRESS_SPACES, accessOf } from '../meaning/memory.js';
-import { memoryFactsOf } from '../meaning/memory-operands.js';
-import { type Slice, slice } from '../meaning/operation.js';
+import { isInlineAssembly } from '../isa/legality.js';
+import { ADDRESS_SPACES, accessOf } from '../isa/memory.js';
+import { memoryFactsOf } from '../isa/memory-operands.js';
+import type { Editor } from '../rewrite/editor.js';
 import { PROCEDURES } from '../rules/procedures.js';
+import { Cursor } from '../select/cursor.js';
+import { alignmentOf, emitTuple, operandIn } from '../select/registers.js';
+import { type Slice, slice } from '../semantics/operation.js';
 import { fitsOffset, scalarOffsets, scalarOffsetUnit } from '../target/offsets.js';
 import { named, type Opcode, opcodeNamed } from '../target/opcodes.js';
 import { classNamed, classOfPart, subregisterAt } from '../target/registers.js';
 import type { Target } from '../target/target.js';
-import type { Editor } from './rewrite/editor.js';
-import { Cursor } from './select/cursor.js';
-import { alignmentOf, emitTuple, operandIn } from './select/registers.js';
 
 /** Offsets and sizes are in 32-bit words. */
 interface Load {

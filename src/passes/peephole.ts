@@ -5,12 +5,8 @@ import type { Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
 import { EXEC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { movedOperand } from '../meaning/forms/decode.js';
-import { PROCEDURES } from '../rules/procedures.js';
-import { isInline } from '../target/immediates.js';
-import { opcodeNamed, perOpcode } from '../target/opcodes.js';
-import type { Target } from '../target/target.js';
-import type { Editor } from './rewrite/editor.js';
+import { movedOperand } from '../isa/decode.js';
+import type { Editor } from '../rewrite/editor.js';
 import {
   applyChanges,
   type Changes,
@@ -18,9 +14,13 @@ import {
   immediateChanges,
   isFloatMultiplyAdd,
   MOST_USERS,
-} from './rewrite/operands.js';
-import { Cursor } from './select/cursor.js';
-import { moveConstant } from './select/registers.js';
+} from '../rewrite/operands.js';
+import { PROCEDURES } from '../rules/procedures.js';
+import { Cursor } from '../select/cursor.js';
+import { moveConstant } from '../select/registers.js';
+import { isInline } from '../target/immediates.js';
+import { opcodeNamed, perOpcode } from '../target/opcodes.js';
+import type { Target } from '../target/target.js';
 
 const takesImmediates = perOpcode(({ operands }) => operands.some(({ type }) => type !== undefined));
 

@@ -1,6 +1,7 @@
 /** Computes once what is computed in several places: constants, constant tuples and pure instructions. */
 
 import { commonDominator, dominates } from '../analysis/control-flow.js';
+import { isPure, writesLiveScc } from '../analysis/effects.js';
 import { covers } from '../analysis/exec.js';
 import { blockFrequencies } from '../analysis/frequency.js';
 import { Pressure } from '../analysis/pressure.js';
@@ -12,12 +13,11 @@ import type { Instruction } from '../ir/instruction.js';
 import { use } from '../ir/operand.js';
 import { EXEC, SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { movedOperand } from '../meaning/forms/decode.js';
+import { movedOperand } from '../isa/decode.js';
+import type { Editor } from '../rewrite/editor.js';
+import { renameUses } from '../rewrite/operands.js';
 import { PROCEDURES } from '../rules/procedures.js';
-import { isPure, writesLiveScc } from './rewrite/dead-code.js';
-import type { Editor } from './rewrite/editor.js';
-import { renameUses } from './rewrite/operands.js';
-import { Cursor } from './select/cursor.js';
+import { Cursor } from '../select/cursor.js';
 import { ValueNumbers } from './value-numbers.js';
 
 /** How many times more often than its copies together a hoisted instruction may run. */

@@ -2,9 +2,9 @@
 import type { Analysis } from '../analysis/analysis.js';
 import { Pressure } from '../analysis/pressure.js';
 import type { MachineFunction } from '../ir/function.js';
-import type { PassName } from '../rules/rule.js';
+import { footprintOf } from '../isa/cost.js';
+import type { PassName } from '../match/rule.js';
 import { UNITS, type Unit } from '../target/opcodes.js';
-import { footprintOf } from './cost.js';
 
 export interface CodeSize {
   instructions: number;

@@ -5,14 +5,14 @@ import { Viewer } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { movedOperand } from '../meaning/forms/decode.js';
-import { type Expression, nodesOf, someLeaf } from '../meaning/operation.js';
+import { movedOperand } from '../isa/decode.js';
+import type { Editor } from '../rewrite/editor.js';
+import { forward } from '../rewrite/operands.js';
 import { PROCEDURES } from '../rules/procedures.js';
-import type { Editor } from './rewrite/editor.js';
-import { forward } from './rewrite/operands.js';
-import { replaceResult } from './rewrite/replace.js';
-import { Cursor } from './select/cursor.js';
-import { assign, isScalarLeaf } from './select/registers.js';
+import { Cursor } from '../select/cursor.js';
+import { assign, isScalarLeaf } from '../select/registers.js';
+import { replaceResult } from '../select/replace.js';
+import { type Expression, nodesOf, someLeaf } from '../semantics/operation.js';
 
 /** Instructions that feed each other. They move together or not at all, since a value between units costs a move. */
 interface Group {

@@ -1,19 +1,19 @@
 /** Finds the instructions that compute the same as an earlier one, given the same active lanes. */
 
 import type { Analysis } from '../analysis/analysis.js';
+import { isPure } from '../analysis/effects.js';
 import { resolveOperand } from '../analysis/resolve.js';
 import { hashWith } from '../intern.js';
 import type { Instruction } from '../ir/instruction.js';
 import { IMPLICIT, type Operand, UNDEF } from '../ir/operand.js';
 import { EXEC, MODE, SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { hashOfBits } from '../meaning/bits.js';
-import { movedOperand } from '../meaning/forms/decode.js';
-import { memoryFactsOf } from '../meaning/memory-operands.js';
+import { footprintOf } from '../isa/cost.js';
+import { movedOperand } from '../isa/decode.js';
+import { memoryFactsOf } from '../isa/memory-operands.js';
+import { MOST_USERS } from '../rewrite/operands.js';
+import { hashOfBits } from '../semantics/bits.js';
 import { perOpcode } from '../target/opcodes.js';
-import { footprintOf } from './cost.js';
-import { isPure } from './rewrite/dead-code.js';
-import { MOST_USERS } from './rewrite/operands.js';
 
 /** Keys that differ but hash alike are rare, unless they were made to. */
 const MOST_COLLISIONS = 8;

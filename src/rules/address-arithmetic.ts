@@ -1,7 +1,8 @@
 /** 64-bit address arithmetic as one multiply-add. */
-import * as i from '../meaning/integer.js';
-import { constant, type Expression, type Node } from '../meaning/operation.js';
-import { type Guard, onSelected, provably, type Rule, variables, vectorResult } from './rule.js';
+
+import { type Guard, onSelected, provably, type Rule, variables, vectorResult } from '../match/rule.js';
+import * as i from '../semantics/integer.js';
+import { constant, type Expression, type Node } from '../semantics/operation.js';
 
 const [index, baseLow, baseHigh, K] = variables(32, 'index', 'baseLow', 'baseHigh', 'K');
 const [base] = variables(64, 'base');

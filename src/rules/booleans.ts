@@ -1,7 +1,8 @@
 /** Booleans, and the selects that they steer. */
-import { and, or, select, xor } from '../meaning/integer.js';
-import { constant } from '../meaning/operation.js';
-import { type Rule, variables } from './rule.js';
+
+import { type Rule, variables } from '../match/rule.js';
+import { and, or, select, xor } from '../semantics/integer.js';
+import { constant } from '../semantics/operation.js';
 
 const pass = 'dag-combine';
 const [p] = variables(1, 'p');

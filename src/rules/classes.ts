@@ -1,8 +1,9 @@
 /** Tests of a float's class. */
-import { ALL_CLASSES, fpClass } from '../meaning/float.js';
-import { and, eq, not, or, xor } from '../meaning/integer.js';
-import { constant } from '../meaning/operation.js';
-import { provably, type Rule, variables } from './rule.js';
+
+import { provably, type Rule, variables } from '../match/rule.js';
+import { ALL_CLASSES, fpClass } from '../semantics/float.js';
+import { and, eq, not, or, xor } from '../semantics/integer.js';
+import { constant } from '../semantics/operation.js';
 
 const [A, B] = variables(16, 'A', 'B');
 

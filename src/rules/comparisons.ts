@@ -1,8 +1,9 @@
 /** Comparisons, and booleans that scalar code keeps as 0 or 1. */
-import * as f from '../meaning/float.js';
-import * as i from '../meaning/integer.js';
-import { constant, type Family, type Node } from '../meaning/operation.js';
-import { oneUse, provably, type Rule, variables, vectorResult } from './rule.js';
+
+import { oneUse, provably, type Rule, variables, vectorResult } from '../match/rule.js';
+import * as f from '../semantics/float.js';
+import * as i from '../semantics/integer.js';
+import { constant, type Family, type Node } from '../semantics/operation.js';
 import { simplifications } from './selects.js';
 
 /** Each comparison with its opposite, and whether that takes the sources the other way round. */

@@ -1,11 +1,11 @@
 /** What the selector falls back on for an operation that the target or the unit has no instruction for. */
 
-import * as f from '../meaning/float.js';
-import * as x from '../meaning/float-functions.js';
-import { quietNaN } from '../meaning/ieee.js';
-import * as i from '../meaning/integer.js';
-import { constant, type Expression, type Family, type Node } from '../meaning/operation.js';
-import { type Guard, provably, type Rule, variables } from './rule.js';
+import { type Guard, provably, type Rule, variables } from '../match/rule.js';
+import * as f from '../semantics/float.js';
+import * as x from '../semantics/float-functions.js';
+import { quietNaN } from '../semantics/ieee.js';
+import * as i from '../semantics/integer.js';
+import { constant, type Expression, type Family, type Node } from '../semantics/operation.js';
 
 const [p, q, r] = variables(1, 'p', 'q', 'r');
 const [h, j, k] = variables(16, 'h', 'j', 'k');

@@ -1,8 +1,18 @@
 /** Pairs of instructions that are one instruction, and instructions that do nothing. */
-import * as f from '../meaning/float.js';
-import * as i from '../meaning/integer.js';
-import { constant, type Expression, type Node } from '../meaning/operation.js';
-import { canonical, type Guard, oneUse, provably, type Rule, scalarResult, variables, vectorResult } from './rule.js';
+
+import {
+  canonical,
+  type Guard,
+  oneUse,
+  provably,
+  type Rule,
+  scalarResult,
+  variables,
+  vectorResult,
+} from '../match/rule.js';
+import * as f from '../semantics/float.js';
+import * as i from '../semantics/integer.js';
+import { constant, type Expression, type Node } from '../semantics/operation.js';
 import { simplifications } from './selects.js';
 
 const [a, b, c, d, e, K, SHIFT, OTHER] = variables(32, 'a', 'b', 'c', 'd', 'e', 'K', 'SHIFT', 'OTHER');

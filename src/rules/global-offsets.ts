@@ -2,9 +2,10 @@
  * Constants that move from the 32-bit index of a global, LDS, buffer, scratch or scalar access into its immediate offset. The hardware adds
  * the immediate in 64 bits, so each rule must know that the 32-bit arithmetic does not wrap.
  */
-import * as i from '../meaning/integer.js';
-import { constant, type Expression, type Node } from '../meaning/operation.js';
-import { anyOf, flagged, type Guard, provably, type Rule, variables } from './rule.js';
+
+import { anyOf, flagged, type Guard, provably, type Rule, variables } from '../match/rule.js';
+import * as i from '../semantics/integer.js';
+import { constant, type Expression, type Node } from '../semantics/operation.js';
 
 const [base, OFFSET] = variables(64, 'base', 'OFFSET');
 const [x, y, K, SHIFT, SCALE] = variables(32, 'x', 'y', 'K', 'SHIFT', 'SCALE');

@@ -1,3 +1,4 @@
+import type { Rewrite, Rule } from '../match/rule.js';
 import { ADDRESS_ARITHMETIC_RULES } from './address-arithmetic.js';
 import { BOOLEAN_RULES } from './booleans.js';
 import { CLASS_RULES } from './classes.js';
@@ -8,7 +9,6 @@ import { GLOBAL_OFFSET_RULES } from './global-offsets.js';
 import { MIN_MAX_RULES } from './min-max.js';
 import { PROCEDURES } from './procedures.js';
 import { REGBANK_RULES } from './regbank.js';
-import type { Rewrite, Rule } from './rule.js';
 import { SELECT_RULES } from './selects.js';
 
 /** The engine reads these fields for every match, which is quick only if all rules have them in one order. */

@@ -1,8 +1,9 @@
 /** Chains of minimums and maximums. */
-import * as f from '../meaning/float.js';
-import * as i from '../meaning/integer.js';
-import type { Family } from '../meaning/operation.js';
-import { oneUse, type Rule, variables, vectorResult } from './rule.js';
+
+import { oneUse, type Rule, variables, vectorResult } from '../match/rule.js';
+import * as f from '../semantics/float.js';
+import * as i from '../semantics/integer.js';
+import type { Family } from '../semantics/operation.js';
 
 const CHAINS: [name: string, type: string, two: Family, three: Family][] = [
   ['min3', 'u', i.umin, i.umin3],

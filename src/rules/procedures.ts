@@ -1,5 +1,5 @@
 /** Rewrites that no pattern can express. Functions in passes/ carry them out under these names. */
-import type { PassName, Rewrite } from './rule.js';
+import type { PassName, Rewrite } from '../match/rule.js';
 
 const procedure = (name: string, pass: PassName, why: string): Rewrite => ({ name, pass, why });
 

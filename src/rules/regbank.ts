@@ -1,7 +1,5 @@
 /** Medians, clamps, and the leftovers of legalization. */
-import * as f from '../meaning/float.js';
-import * as i from '../meaning/integer.js';
-import { constant, type Family } from '../meaning/operation.js';
+
 import {
   anyOf,
   canonical,
@@ -14,7 +12,10 @@ import {
   type Rule,
   variables,
   vectorResult,
-} from './rule.js';
+} from '../match/rule.js';
+import * as f from '../semantics/float.js';
+import * as i from '../semantics/integer.js';
+import { constant, type Family } from '../semantics/operation.js';
 
 const pass = 'regbank-combine';
 

@@ -1,8 +1,5 @@
 /** Selects, and what is computed from them. */
-import * as f from '../meaning/float.js';
-import * as x from '../meaning/float-functions.js';
-import * as i from '../meaning/integer.js';
-import { constant, type Expression, type Node } from '../meaning/operation.js';
+
 import {
   canonical,
   fromGeneration,
@@ -13,7 +10,11 @@ import {
   type Rule,
   variables,
   vectorResult,
-} from './rule.js';
+} from '../match/rule.js';
+import * as f from '../semantics/float.js';
+import * as x from '../semantics/float-functions.js';
+import * as i from '../semantics/integer.js';
+import { constant, type Expression, type Node } from '../semantics/operation.js';
 
 const [p, q] = variables(1, 'p', 'q');
 const [a, b, c, A, B, K, SHIFT] = variables(32, 'a', 'b', 'c', 'A', 'B', 'K', 'SHIFT');

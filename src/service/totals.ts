@@ -1,5 +1,5 @@
+import type { PassName } from '../match/rule.js';
 import { addStatistics, emptyStatistics, type PassStatistics, type Statistics } from '../passes/statistics.js';
-import type { PassName } from '../rules/rule.js';
 
 /** Sums up many optimizations, which need not have run the same passes. */
 export class Totals {

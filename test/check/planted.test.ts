@@ -1,10 +1,10 @@
 /** Known wrong rewrites, planted so that the prover and the interpreter must each show that they catch them. */
 import t from 'tap';
-import * as f from '../../dist/meaning/float.js';
-import * as i from '../../dist/meaning/integer.js';
-import * as term from '../../dist/meaning/term.js';
+import { flagged, provably, variables } from '../../dist/match/rule.js';
 import { compareVersions, readForComparison } from '../../dist/optimizer/verify.js';
-import { flagged, provably, variables } from '../../dist/rules/rule.js';
+import * as f from '../../dist/semantics/float.js';
+import * as i from '../../dist/semantics/integer.js';
+import * as term from '../../dist/semantics/term.js';
 import { ruleClaim, transferClaim } from '../../tools/prove/claims.js';
 import { decide } from '../../tools/prove/prover.js';
 import { startSolver } from '../../tools/prove/solver.js';

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { homeNamed, Value } from '../../dist/ir/value.js';
-import { slice } from '../../dist/meaning/operation.js';
-import { operandOf } from '../../dist/passes/select/registers.js';
+import { operandOf } from '../../dist/select/registers.js';
+import { slice } from '../../dist/semantics/operation.js';
 
 const partOf = (className, word, bits) => {
   const value = new Value(0);

@@ -3,9 +3,9 @@
  * of its guards has stopped it on another. The interpreter and llc's verifier judge what it made.
  */
 import t from 'tap';
+import { describeGuard } from '../../dist/match/rule.js';
 import { runOptimizer } from '../../dist/optimizer/optimize.js';
 import { REWRITES, RULES } from '../../dist/rules/index.js';
-import { describeGuard } from '../../dist/rules/rule.js';
 import { targetFor } from '../../dist/target/target.js';
 import { verifierComplaint } from '../../tools/fuzz/campaign.js';
 import { CodeBuilder, Unbuildable } from '../../tools/fuzz/code-builder.js';

@@ -7,9 +7,15 @@ import { MachineFunction } from '../../dist/ir/function.js';
 import { flagBits, Instruction } from '../../dist/ir/instruction.js';
 import { IMPLICIT, immediate, physical, VirtualOperand } from '../../dist/ir/operand.js';
 import type { Value } from '../../dist/ir/value.js';
-import { joinHalves } from '../../dist/meaning/bits.js';
-import * as f from '../../dist/meaning/float.js';
-import * as i from '../../dist/meaning/integer.js';
+import { Editor, UNOBSERVED } from '../../dist/rewrite/editor.js';
+import { Cursor } from '../../dist/select/cursor.js';
+import { GenericSelector } from '../../dist/select/generic-selector.js';
+import { asGeneric, newGeneric } from '../../dist/select/generic-values.js';
+import { inRegister, operandIn } from '../../dist/select/registers.js';
+import { Selector } from '../../dist/select/selector.js';
+import { joinHalves } from '../../dist/semantics/bits.js';
+import * as f from '../../dist/semantics/float.js';
+import * as i from '../../dist/semantics/integer.js';
 import {
   constant,
   type Expression,
@@ -19,13 +25,7 @@ import {
   nodesOf,
   slice,
   type Variable,
-} from '../../dist/meaning/operation.js';
-import { Editor, UNOBSERVED } from '../../dist/passes/rewrite/editor.js';
-import { Cursor } from '../../dist/passes/select/cursor.js';
-import { GenericSelector } from '../../dist/passes/select/generic-selector.js';
-import { asGeneric, newGeneric } from '../../dist/passes/select/generic-values.js';
-import { inRegister, operandIn } from '../../dist/passes/select/registers.js';
-import { Selector } from '../../dist/passes/select/selector.js';
+} from '../../dist/semantics/operation.js';
 import { COMMENT } from '../../dist/target/opcodes.js';
 import { classNamed } from '../../dist/target/registers.js';
 import type { Target } from '../../dist/target/target.js';

@@ -1,7 +1,8 @@
 /** What has to be true, as terms: of each rule, of each transfer function, and of each commutative operation. */
 import { type FactsOf, symbolicFacts, TRANSFERS } from '../../dist/analysis/facts.js';
 import { DEFAULT_MODE, type FloatMode } from '../../dist/ir/function.js';
-import { canonicalize } from '../../dist/meaning/float.js';
+import { type Guard, MODE_SETTINGS, type Rule } from '../../dist/match/rule.js';
+import { canonicalize } from '../../dist/semantics/float.js';
 import {
   type Context,
   type Expression,
@@ -9,10 +10,9 @@ import {
   type Operation,
   termOf,
   type Variable,
-} from '../../dist/meaning/operation.js';
-import { promiseOf } from '../../dist/meaning/promises.js';
-import * as t from '../../dist/meaning/term.js';
-import { type Guard, MODE_SETTINGS, type Rule } from '../../dist/rules/rule.js';
+} from '../../dist/semantics/operation.js';
+import { promiseOf } from '../../dist/semantics/promises.js';
+import * as t from '../../dist/semantics/term.js';
 
 /** Wherever the premise holds, so must the conclusion. */
 export interface Case {

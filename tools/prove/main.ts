@@ -8,9 +8,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { TRANSFERS } from '../../dist/analysis/facts.js';
-import { nodesOf } from '../../dist/meaning/operation.js';
-import type { Primitive } from '../../dist/meaning/term.js';
 import { RULES } from '../../dist/rules/index.js';
+import { nodesOf } from '../../dist/semantics/operation.js';
+import type { Primitive } from '../../dist/semantics/term.js';
 import { type Claim, commutativityClaim, ruleClaim, transferClaim } from './claims.js';
 import { decide } from './prover.js';
 import { startSolver } from './solver.js';

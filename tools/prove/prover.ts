@@ -1,8 +1,8 @@
 /** Decides a claim: by the solver, and by testing where the solver gives up. */
 import { drawWord, type Hint, mix, pick } from '../../dist/check/random.js';
-import { type Bits, bitsOf, joinHalves } from '../../dist/meaning/bits.js';
-import { Program } from '../../dist/meaning/evaluate.js';
-import * as t from '../../dist/meaning/term.js';
+import { type Bits, bitsOf, joinHalves } from '../../dist/semantics/bits.js';
+import { Program } from '../../dist/semantics/evaluate.js';
+import * as t from '../../dist/semantics/term.js';
 import type { Case, Claim } from './claims.js';
 import type { Solver } from './solver.js';
 

@@ -2,7 +2,7 @@
 
 import { type Diagnostic, InputError, quote } from '../../errors.js';
 import { INSTRUCTION_FLAGS, type InstructionFlag } from '../../ir/instruction.js';
-import { fromNumber, toNumber } from '../../meaning/ieee.js';
+import { fromNumber, toNumber } from '../../semantics/ieee.js';
 import { readGlobalReference } from '../dag/globals.js';
 import type { LocatedDag } from '../dag/graph.js';
 import type { NodeJson } from '../dag/schema.js';

@@ -6,12 +6,12 @@ import type { MachineFunction } from '../../ir/function.js';
 import { Instruction } from '../../ir/instruction.js';
 import { use } from '../../ir/operand.js';
 import type { Bank, Value } from '../../ir/value.js';
-import * as i from '../../meaning/integer.js';
-import { type Expression, nodesOf, slice, someLeaf } from '../../meaning/operation.js';
-import { Editor, UNOBSERVED } from '../../passes/rewrite/editor.js';
-import { Cursor } from '../../passes/select/cursor.js';
-import { GenericSelector } from '../../passes/select/generic-selector.js';
-import { asGeneric, newGeneric } from '../../passes/select/generic-values.js';
+import { Editor, UNOBSERVED } from '../../rewrite/editor.js';
+import { Cursor } from '../../select/cursor.js';
+import { GenericSelector } from '../../select/generic-selector.js';
+import { asGeneric, newGeneric } from '../../select/generic-values.js';
+import * as i from '../../semantics/integer.js';
+import { type Expression, nodesOf, slice, someLeaf } from '../../semantics/operation.js';
 import { COMMENT } from '../../target/opcodes.js';
 import type { ValueType } from './types.js';
 

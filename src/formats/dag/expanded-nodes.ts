@@ -1,8 +1,8 @@
 /** DAG nodes that the hardware has no instruction for, as sequences of operations that it has. */
-import * as f from '../../meaning/float.js';
-import * as x from '../../meaning/float-functions.js';
-import * as i from '../../meaning/integer.js';
-import { constant, type Expression } from '../../meaning/operation.js';
+import * as f from '../../semantics/float.js';
+import * as x from '../../semantics/float-functions.js';
+import * as i from '../../semantics/integer.js';
+import { constant, type Expression } from '../../semantics/operation.js';
 
 /** Computes an expression once, so that it can be named several times. */
 export type Hold = (expression: Expression) => Expression;

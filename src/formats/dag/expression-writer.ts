@@ -1,14 +1,21 @@
 /** Writes expressions over operations as DAG nodes. */
 import type { Viewer } from '../../analysis/view.js';
 import { flagNames } from '../../ir/instruction.js';
-import * as f from '../../meaning/float.js';
-import * as x from '../../meaning/float-functions.js';
-import { FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../meaning/forms/predicates.js';
-import * as i from '../../meaning/integer.js';
-import { constant, type Expression, type Family, isConstant, type Node, type Slice } from '../../meaning/operation.js';
-import { match, variantsOf } from '../../passes/rewrite/matcher.js';
-import { AS_GIVEN } from '../../passes/select/selector.js';
+import { FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../isa/predicates.js';
+import { match, variantsOf } from '../../match/matcher.js';
 import { EXPANSIONS } from '../../rules/expansions.js';
+import { AS_GIVEN } from '../../select/selector.js';
+import * as f from '../../semantics/float.js';
+import * as x from '../../semantics/float-functions.js';
+import * as i from '../../semantics/integer.js';
+import {
+  constant,
+  type Expression,
+  type Family,
+  isConstant,
+  type Node,
+  type Slice,
+} from '../../semantics/operation.js';
 import type { NodeList, Written } from './node-list.js';
 import { NODE_KINDS } from './node-table.js';
 import { float, integer, type ValueType } from './types.js';

@@ -2,8 +2,8 @@
 import type { Instruction } from '../../ir/instruction.js';
 import { symbol } from '../../ir/operand.js';
 import type { Value } from '../../ir/value.js';
-import { ADDRESS_SPACES } from '../../meaning/memory.js';
-import type { Cursor } from '../../passes/select/cursor.js';
+import { ADDRESS_SPACES } from '../../isa/memory.js';
+import type { Cursor } from '../../select/cursor.js';
 import { readConstantTable } from '../mir-text/constant-tables.js';
 import { unescapeName } from '../mir-text/embedded-ir.js';
 import type { DagJson } from './schema.js';

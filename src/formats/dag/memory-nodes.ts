@@ -2,10 +2,10 @@
 import type { Leaf } from '../../analysis/resolve.js';
 import { use } from '../../ir/operand.js';
 import type { Value } from '../../ir/value.js';
-import * as i from '../../meaning/integer.js';
-import { ADDRESS_SPACES } from '../../meaning/memory.js';
-import { type Expression, slice } from '../../meaning/operation.js';
-import { newGeneric } from '../../passes/select/generic-values.js';
+import { ADDRESS_SPACES } from '../../isa/memory.js';
+import { newGeneric } from '../../select/generic-values.js';
+import * as i from '../../semantics/integer.js';
+import { type Expression, slice } from '../../semantics/operation.js';
 import { memoryToText } from '../mir/memory-operands.js';
 import { type Builder, type DagValue, wordsType } from './builder.js';
 import type { Graph, GraphNode } from './graph.js';

@@ -1,7 +1,7 @@
 /** Gathers the nodes of a DAG that is being written, sharing equal ones. */
-import { signedValue } from '../../meaning/bits.js';
-import { toNumber } from '../../meaning/ieee.js';
-import { type Constant, constant } from '../../meaning/operation.js';
+import { signedValue } from '../../semantics/bits.js';
+import { toNumber } from '../../semantics/ieee.js';
+import { type Constant, constant } from '../../semantics/operation.js';
 import { jsonInteger } from '../mir/lists.js';
 import type { NodeJson } from './schema.js';
 import { integer, totalBits, typeName, type ValueType } from './types.js';

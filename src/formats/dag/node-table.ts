@@ -5,11 +5,12 @@
  * type, `L` any integer type and `T` any type; `J`, `G`, `K` and `U` are second types of those four kinds. A letter stands
  * for the same type throughout. Vectors are handled element by element.
  */
-import * as f from '../../meaning/float.js';
-import * as x from '../../meaning/float-functions.js';
-import { byteToFloat } from '../../meaning/forms/machine-table.js';
-import * as i from '../../meaning/integer.js';
-import { constant, type Expression, type Family } from '../../meaning/operation.js';
+
+import { byteToFloat } from '../../isa/machine-table.js';
+import * as f from '../../semantics/float.js';
+import * as x from '../../semantics/float-functions.js';
+import * as i from '../../semantics/integer.js';
+import { constant, type Expression, type Family } from '../../semantics/operation.js';
 import * as e from './expanded-nodes.js';
 
 export interface NodeContext {

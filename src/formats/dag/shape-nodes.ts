@@ -3,10 +3,10 @@
 import type { Leaf } from '../../analysis/resolve.js';
 import { quote } from '../../errors.js';
 import { immediate, intrinsic, use } from '../../ir/operand.js';
-import { fromNumber } from '../../meaning/ieee.js';
-import * as i from '../../meaning/integer.js';
-import { constant, type Expression, slice } from '../../meaning/operation.js';
-import { newGeneric } from '../../passes/select/generic-values.js';
+import { newGeneric } from '../../select/generic-values.js';
+import { fromNumber } from '../../semantics/ieee.js';
+import * as i from '../../semantics/integer.js';
+import { constant, type Expression, slice } from '../../semantics/operation.js';
 import type { Builder, DagValue } from './builder.js';
 import { emitGlobalAddress } from './globals.js';
 import type { GraphNode } from './graph.js';

@@ -1,10 +1,10 @@
 /** Checks and builds the nodes of node-table.ts. */
 import { quote } from '../../errors.js';
 import { flagBits } from '../../ir/instruction.js';
-import { canonicalize } from '../../meaning/float.js';
-import { toF16, toF32 } from '../../meaning/float-functions.js';
-import { compare, FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../meaning/forms/predicates.js';
-import { constant, type Expression, node as operationNode } from '../../meaning/operation.js';
+import { compare, FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../isa/predicates.js';
+import { canonicalize } from '../../semantics/float.js';
+import { toF16, toF32 } from '../../semantics/float-functions.js';
+import { constant, type Expression, node as operationNode } from '../../semantics/operation.js';
 import type { Builder, DagValue } from './builder.js';
 import type { Graph, GraphNode } from './graph.js';
 import { type NodeContext, type NodeKind, resize } from './node-table.js';

@@ -1,15 +1,15 @@
 /** Writes one block of generic instructions as a DAG. */
 
 import { Analysis } from '../../analysis/analysis.js';
+import { isReplaceable } from '../../analysis/effects.js';
 import { resolve } from '../../analysis/resolve.js';
 import { Viewer } from '../../analysis/view.js';
 import { InputError, type Place, quote } from '../../errors.js';
 import type { Instruction } from '../../ir/instruction.js';
 import type { Value } from '../../ir/value.js';
-import { type Access, accessOf } from '../../meaning/memory.js';
-import type { Expression, Slice } from '../../meaning/operation.js';
-import { pointerPosition } from '../../passes/rewrite/addresses.js';
-import { isReplaceable } from '../../passes/rewrite/dead-code.js';
+import { type Access, accessOf } from '../../isa/memory.js';
+import { pointerPosition } from '../../select/addresses.js';
+import type { Expression, Slice } from '../../semantics/operation.js';
 import { memoryToJson } from '../mir/memory-operands.js';
 import { ExpressionWriter } from './expression-writer.js';
 import { globalAddressedBy } from './globals.js';

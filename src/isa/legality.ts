@@ -1,0 +1,111 @@
+/** Whether an instruction matches its opcode's shape, and whether the target can encode its sources. */
+
+import type { Instruction } from '../ir/instruction.js';
+import { DEF, type Operand, type VirtualOperand } from '../ir/operand.js';
+import { EXEC } from '../ir/physical.js';
+import { acceptedImmediates, fitsLiteral, type Immediate, isInline, signedImmediate } from '../target/immediates.js';
+import { named, type Opcode, type OperandShape, perOpcode } from '../target/opcodes.js';
+import type { RegisterClass } from '../target/registers.js';
+import type { Target } from '../target/target.js';
+
+export const isInlineAssembly = named(/^INLINEASM/);
+const PINNING_ANNOTATION = /instr-symbol|pcsections|heap-alloc-marker|cfi-type|deactivation-symbol/;
+
+/** A true16 source takes a whole SGPR and reads its low half. */
+const isScalarInHalfSource = (operand: VirtualOperand, expected: RegisterClass): boolean =>
+  expected.bits === 16 && expected.bank === 'vs' && operand.value.bank === 'sgpr' && operand.bits === 32;
+
+/**
+ * False for what the passes must leave alone: an unknown opcode, the operand list of another LLVM release,
+ * a lane mask of the other wave size, extra implicit operands, a bundle.
+ */
+export function fitsShape(instruction: Instruction, target: Target): boolean {
+  const { opcode, operands, explicitCount } = instruction;
+  if (!opcode.isKnown || instruction.bundle !== 'none' || isInlineAssembly(opcode)) return false;
+  if (instruction.annotations && PINNING_ANNOTATION.test(instruction.annotations)) return false;
+  const implicitCount = operands.length - explicitCount;
+  const isLaneCopy =
+    opcode.name === 'COPY' &&
+    implicitCount === 1 &&
+    instruction.reads === EXEC &&
+    !instruction.writes &&
+    instruction.register(1) !== undefined;
+  if (implicitCount !== opcode.reads.length + opcode.writes.length && !isLaneCopy) return false;
+  for (let index = explicitCount; index < operands.length; index++)
+    if (operands[index]?.kind !== 'physical') return false;
+  if (opcode.is.variadic) return explicitCount >= opcode.operands.length;
+  if (explicitCount !== opcode.operands.length || instruction.defCount !== opcode.defs) return false;
+  for (let operand = instruction.firstRegister; operand; operand = operand.nextRegister) {
+    const shape = opcode.operands[operand.position] as OperandShape;
+    const expected = target.classOf(shape);
+    if (
+      expected &&
+      !operand.value.isGeneric &&
+      operand.bits !== expected.bits &&
+      !isScalarInHalfSource(operand, expected)
+    )
+      return false;
+    if (operand.position >= opcode.defs && operand.flags & DEF) return false;
+  }
+  return true;
+}
+
+export function fitsClass(operand: VirtualOperand, shape: OperandShape, target: Target): boolean {
+  const expected = target.classOf(shape);
+  if (!expected) return false;
+  return operand.registerClass?.within.has(expected.name) === true || isScalarInHalfSource(operand, expected);
+}
+
+export function fitsImmediate(value: Immediate, opcode: Opcode, shape: OperandShape, target: Target): boolean {
+  const accepted = acceptedImmediates(opcode, shape, target);
+  if (accepted === 'none' || !shape.type) return false;
+  if (accepted === 'constant' || isInline(value, shape.type, target)) return true;
+  return accepted === 'literal' && fitsLiteral(value, shape.type);
+}
+
+/** Whether an operand takes the extra dword after the instruction. */
+export function isLiteral(operand: Operand, shape: OperandShape, target: Target): boolean {
+  if (!shape.type || operand.kind === 'virtual' || operand.kind === 'physical') return false;
+  return operand.kind === 'symbol' || shape.immediates === 'constant' || !isInline(operand.value, shape.type, target);
+}
+
+const implicitBusReads = perOpcode(({ reads }) => reads.filter((name) => name === 'vcc' || name === 'm0').length);
+
+export const isScalarRegister = (operand: Operand): boolean =>
+  operand.kind === 'virtual' ? operand.value.bank === 'sgpr' : operand.kind === 'physical' && operand.isScalar;
+
+function isSameRegister(a: Operand, b: Operand): boolean {
+  if (a.kind === 'virtual')
+    return b.kind === 'virtual' && a.value === b.value && a.subregister?.name === b.subregister?.name;
+  return a.kind === 'physical' && b.kind === 'physical' && a.name === b.name;
+}
+
+/** Sources can share the literal only if they read the same bits in the same way. */
+function sharesLiteral(opcode: Opcode, operands: readonly Operand[], first: number, second: number): boolean {
+  const [a, b] = [operands[first], operands[second]];
+  const [one, other] = [opcode.operands[first] as OperandShape, opcode.operands[second] as OperandShape];
+  if (one.immediates === 'constant' || other.immediates === 'constant') return false;
+  if (a?.kind === 'symbol') return b?.kind === 'symbol' && a.text === b.text;
+  if (a?.kind !== 'immediate' || b?.kind !== 'immediate') return false;
+  return one.type === other.type && signedImmediate(a.value, 64) === signedImmediate(b.value, 64);
+}
+
+/** Whether the sources of an ALU instruction keep to one literal and to the constant bus. */
+export function withinSourceLimits(opcode: Opcode, operands: readonly Operand[], target: Target): boolean {
+  let scalars = 0;
+  let literal = -1;
+  for (let index = opcode.defs; index < opcode.operands.length; index++) {
+    const operand = operands[index] as Operand;
+    if (isScalarRegister(operand)) {
+      let first = opcode.defs;
+      while (!isSameRegister(operands[first] as Operand, operand)) first++;
+      if (first === index) scalars++;
+    } else if (isLiteral(operand, opcode.operands[index] as OperandShape, target)) {
+      if (literal >= 0 && !sharesLiteral(opcode, operands, literal, index)) return false;
+      literal = index;
+    }
+  }
+  return (
+    !opcode.is.valu || scalars + implicitBusReads(opcode) + Number(literal >= 0) <= target.constantBusLimit(opcode)
+  );
+}

@@ -1,0 +1,205 @@
+/** Matches patterns against expressions. Rules and the selector's forms both use it. */
+import { IdMap } from '../id-map.js';
+import { pair, sext16, zext16 } from '../semantics/integer.js';
+import { Bindings, type Expression, isSame, type Node, type Operation, type Slice } from '../semantics/operation.js';
+
+/** A pattern with a fixed order of sources. */
+export interface Variant {
+  readonly pattern: Expression;
+  readonly args: readonly Variant[];
+}
+
+export interface Expander {
+  as(expression: Expression, operation: Operation): Node | undefined;
+}
+
+interface Looker extends Expander {
+  operationOf(slice: Slice): Operation | undefined;
+}
+
+/** `distinct` leaves out the orders that only swap two variables. */
+export type Orders = 'all' | 'distinct' | 'as written';
+
+const isFree = (pattern: Expression | undefined): boolean => pattern?.kind === 'variable' && !pattern.isConstant;
+
+/** The orders of the commutative operations' sources, the written one first. */
+export function variantsOf(pattern: Expression, orders: Orders = 'all'): Variant[] {
+  if (pattern.kind !== 'node') return [{ pattern, args: [] }];
+  const isSwapped = orders === 'all' || (orders === 'distinct' && !pattern.args.slice(0, 2).every(isFree));
+  const written = pattern.args
+    .map((arg) => variantsOf(arg, orders))
+    .reduce<Variant[][]>((lists, choices) => lists.flatMap((list) => choices.map((choice) => [...list, choice])), [[]]);
+  const commuted =
+    pattern.operation.commutes && isSwapped ? written.map(([a, b, ...rest]) => [b, a, ...rest] as Variant[]) : [];
+  return [...written, ...commuted].map((args) => ({ pattern, args }));
+}
+
+/** Pattern parts and their matches alternate here. Most matches fail, and then have allocated nothing. */
+const found: Expression[] = [];
+
+/** What the last matches found would keep their functions alive, and through those a whole module's text. */
+export function forgetMatches(): void {
+  found.length = 0;
+}
+
+/** Takes and returns the length of `found`, or -1 where the match fails. */
+function matchInto({ pattern, args }: Variant, expression: Expression, expander: Expander, start: number): number {
+  let length = start;
+  let matched: Expression | undefined = expression;
+  if (pattern.kind === 'node') {
+    const node = expander.as(expression, pattern.operation);
+    for (let index = 0; node && index < args.length && length >= 0; index++)
+      length = matchInto(args[index] as Variant, node.args[index] as Expression, expander, length);
+    matched = node;
+  } else if (pattern.kind !== 'variable') return isSame(pattern, expression) ? length : -1;
+  else if (pattern.isConstant && expression.kind !== 'constant') return -1;
+  else
+    for (let index = 0; index < length; index += 2)
+      if (found[index] === pattern) return isSame(found[index + 1] as Expression, expression) ? length : -1;
+  if (!matched || length < 0) return -1;
+  found[length] = pattern;
+  found[length + 1] = matched;
+  return length + 2;
+}
+
+/** A quick look at the root's sources, which rules most patterns out before anything is expanded. */
+function mayMatch({ args }: Variant, expression: Expression): boolean {
+  if (expression.kind !== 'node') return true;
+  for (let index = 0; index < args.length; index++) {
+    const { pattern } = args[index] as Variant;
+    const source = expression.args[index];
+    if (
+      pattern.kind === 'constant'
+        ? source?.kind !== 'constant' || source.value !== pattern.value
+        : pattern.kind === 'variable' && pattern.isConstant && source?.kind !== 'constant'
+    )
+      return false;
+  }
+  return true;
+}
+
+export function match(variant: Variant, expression: Expression, expander: Expander): Bindings | undefined {
+  const length = mayMatch(variant, expression) ? matchInto(variant, expression, expander, 0) : -1;
+  return length < 0 ? undefined : new Bindings(found.slice(0, length));
+}
+
+/** What a source is, as far as choosing patterns goes: a constant, the result of an operation, or neither. */
+type SourceKind = 'constant' | Operation | undefined;
+
+const idOf = (source: SourceKind): number => (source === undefined ? 0 : source === 'constant' ? 1 : source.id + 2);
+
+/** Pairs and parts are found in any source, whatever defines it, and a constant may be a widened one. */
+function admits(pattern: Expression, source: SourceKind): boolean {
+  if (pattern.kind !== 'node') return source === 'constant' || (pattern.kind === 'variable' && !pattern.isConstant);
+  const { family, partOffset } = pattern.operation;
+  if (family === pair || partOffset !== undefined) return true;
+  return source === 'constant' ? family === zext16 || family === sext16 : source === pattern.operation;
+}
+
+interface Choice<Item> {
+  readonly item: Item;
+  readonly variant: Variant;
+}
+
+/** The variants that are left after a look at the first few sources. It grows as kinds of source turn up. */
+class Decision<Item> {
+  private readonly next = new IdMap<Decision<Item>>();
+  /** Whether any of the variants cares what defines the next source. */
+  readonly looksBehind: boolean;
+
+  constructor(
+    readonly choices: readonly Choice<Item>[],
+    private readonly position: number,
+  ) {
+    this.looksBehind = choices.some(({ variant }) => variant.args[position]?.pattern.kind === 'node');
+  }
+
+  after(source: SourceKind): Decision<Item> {
+    return this.next.get(idOf(source)) ?? this.grow(source);
+  }
+
+  private grow(source: SourceKind): Decision<Item> {
+    const left = this.choices.filter(({ variant }) => admits((variant.args[this.position] as Variant).pattern, source));
+    const decision = new Decision(left, this.position + 1);
+    this.next.set(idOf(source), decision);
+    return decision;
+  }
+}
+
+/** Items with patterns, found by the operation at their root. */
+export class PatternIndex<Item> {
+  private readonly byRoot = new IdMap<{ items: Item[]; decision: Decision<Item> | undefined }>();
+
+  constructor(
+    items: readonly Item[],
+    private readonly patternOf: (item: Item) => Node,
+    private readonly ordersOf: (item: Item) => Orders = () => 'all',
+  ) {
+    for (const item of items) {
+      const { operation } = patternOf(item);
+      const root = this.byRoot.get(operation.id) ?? { items: [], decision: undefined };
+      root.items.push(item);
+      this.byRoot.set(operation.id, root);
+    }
+  }
+
+  /** Variants are made when their operation first turns up. */
+  private decisionFor(operation: Operation): Decision<Item> | undefined {
+    const root = this.byRoot.get(operation.id);
+    if (root) root.decision ??= this.firstDecision(root.items);
+    return root?.decision;
+  }
+
+  private firstDecision(items: readonly Item[]): Decision<Item> {
+    const variants = (item: Item): Variant[] => variantsOf(this.patternOf(item), this.ordersOf(item));
+    return new Decision(
+      items.flatMap((item) => variants(item).map((variant) => ({ item, variant }))),
+      0,
+    );
+  }
+
+  /** Offers each match of a node to `take`, in the order of the items, until that gives an answer. */
+  find<Answer>(
+    node: Node,
+    viewer: Looker,
+    take: (item: Item, bindings: Bindings) => Answer | undefined,
+  ): Answer | undefined {
+    let failed: Variant | undefined;
+    for (const { item, variant } of this.candidates(node, viewer)) {
+      const { pattern, args } = variant;
+      // Neighbouring variants often differ only after their first source.
+      if (args[0] === failed || !mayMatch(variant, node)) continue;
+      let length = matchInto(args[0] as Variant, node.args[0] as Expression, viewer, 0);
+      if (length < 0) failed = args[0];
+      for (let index = 1; index < args.length && length >= 0; index++)
+        length = matchInto(args[index] as Variant, node.args[index] as Expression, viewer, length);
+      if (length < 0) continue;
+      found[length] = pattern;
+      found[length + 1] = node;
+      const answer = take(item, new Bindings(found.slice(0, length + 2)));
+      if (answer) return answer;
+    }
+    return undefined;
+  }
+
+  /** The variants that can match a node, going by what its sources are. */
+  private candidates(node: Node, viewer: Looker): readonly Choice<Item>[] {
+    let decision = this.decisionFor(node.operation);
+    for (let index = 0; decision?.choices.length && index < node.args.length; index++) {
+      const source = node.args[index] as Expression;
+      if (source.kind === 'constant') decision = decision.after('constant');
+      else if (source.kind === 'slice' && decision.looksBehind) decision = decision.after(viewer.operationOf(source));
+      else decision = decision.after(source.kind === 'node' ? source.operation : undefined);
+    }
+    return decision?.choices ?? [];
+  }
+
+  has(operation: Operation): boolean {
+    return this.byRoot.get(operation.id) !== undefined;
+  }
+
+  /** In the order of the items, and for each with its written variant first. */
+  at(operation: Operation): readonly Choice<Item>[] {
+    return this.decisionFor(operation)?.choices ?? [];
+  }
+}

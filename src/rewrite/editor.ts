@@ -1,0 +1,260 @@
+/**
+ * Every change to a function goes through an editor, as an attempt: the change is made for real, the code that it
+ * leaves dead is erased, and the whole is kept only if the cost has fallen.
+ */
+import type { Analysis } from '../analysis/analysis.js';
+import { isDead } from '../analysis/effects.js';
+import { sccWriter } from '../analysis/scc.js';
+import type { Block } from '../ir/block.js';
+import type { MachineFunction } from '../ir/function.js';
+import type { Instruction, Region } from '../ir/instruction.js';
+import { DEF, physical } from '../ir/operand.js';
+import { SCC } from '../ir/physical.js';
+import type { Value } from '../ir/value.js';
+import { footprintOf } from '../isa/cost.js';
+import type { Rewrite } from '../match/rule.js';
+
+/** Who decides which rewrites may happen, and hears of those that did. */
+export interface Observer {
+  allows(rewrite: Rewrite): boolean;
+  applied(rewrite: Rewrite, at: Instruction): void;
+  /** Defined when someone wants to hear of each instruction that a rewrite added or erased. */
+  readonly touched: ((rewrite: Rewrite, instruction: Instruction) => void) | undefined;
+  /** Defined when someone wants to hear of patterns that matched and were not rewritten. */
+  readonly missed: ((rewrite: Rewrite, at: Instruction, reason: string) => void) | undefined;
+}
+
+export const UNOBSERVED: Observer = { allows: () => true, applied: () => {}, touched: undefined, missed: undefined };
+
+/** `cheaper` and `no-dearer` compare costs; `always` is for what must happen, or is judged by its own pass. */
+export type Acceptance = 'cheaper' | 'no-dearer' | 'always';
+
+/** An entry in the log of an attempt: an insertion, an erasure from `block`, or anything else with its `undo`. */
+interface Change {
+  readonly earlier: Change | undefined;
+  readonly instruction: Instruction | undefined;
+  readonly block: Block | undefined;
+  readonly next: Instruction | undefined;
+  readonly undo: (() => void) | undefined;
+}
+
+interface Suspect {
+  readonly instruction: Instruction;
+  readonly earlier: Suspect | undefined;
+}
+
+export interface Savepoint {
+  readonly change: Change | undefined;
+  readonly values: number;
+  readonly cost: number;
+  readonly loopCost: number;
+  readonly growth: number;
+}
+
+/** Code in a loop counts as running this many times for each level of nesting. */
+const TRIPS = 4;
+const LOOP_WEIGHTS = Array.from({ length: 5 }, (_, depth) => Math.round(TRIPS ** depth));
+
+export class Editor {
+  readonly fn: MachineFunction;
+  /** How many instructions the function has gained since the editor was made. */
+  growth = 0;
+  private cost = 0;
+  private loopCost = 0;
+  private lastChange: Change | undefined = undefined;
+  /** Instructions that may have become dead. */
+  private suspects: Suspect | undefined = undefined;
+  private readonly extended: Value[] = [];
+  /** The instructions whose operations the attempt's new code does. */
+  readonly absorbed: Instruction[] = [];
+  /** Values whose debug uses are dropped if the attempt is kept. */
+  private readonly split: Value[] = [];
+
+  constructor(
+    readonly analysis: Analysis,
+    readonly observer: Observer,
+  ) {
+    this.fn = analysis.fn;
+  }
+
+  /** Inserts at the block's end when `before` is undefined. */
+  insert(instruction: Instruction, block: Block, before: Instruction | undefined, region: Region): void {
+    instruction.region = region;
+    block.insert(instruction, before);
+    this.account(instruction, block, 1);
+    this.log(instruction, undefined, undefined, undefined);
+    if (!instruction.result()?.useCount) this.suspect(instruction);
+  }
+
+  erase(instruction: Instruction): void {
+    const { block, next } = instruction;
+    if (!block) return;
+    const writer = instruction.reads & SCC ? sccWriter(instruction.previous) : undefined;
+    if (writer) this.suspect(writer);
+    this.account(instruction, block, -1);
+    block.remove(instruction);
+    this.log(instruction, block, next, undefined);
+    for (let each = instruction.firstRegister; each; each = each.nextRegister)
+      if (each.value.useCount === 0 && each.value.definition) this.suspect(each.value.definition);
+  }
+
+  replace(old: Instruction, replacement: Instruction): void {
+    const { block, next, region } = old;
+    if (!block) throw new Error('the instruction to replace is in no block');
+    this.erase(old);
+    this.insert(replacement, block, next, region);
+  }
+
+  /** Moves an instruction as it is. Its sources may now be read in another order. */
+  move(instruction: Instruction, block: Block, before: Instruction | undefined, region: Region): void {
+    const old = instruction.region;
+    this.erase(instruction);
+    this.onUndo(() => {
+      instruction.region = old;
+    });
+    this.insert(instruction, block, before, region);
+    for (let each = instruction.firstRegister; each; each = each.nextRegister)
+      if (!(each.flags & DEF)) this.extend(each.value);
+  }
+
+  /** The value no longer reaches all the debug instructions that name it. */
+  forgetDebugUsesOnCommit(value: Value): void {
+    if (!value.debugUses?.length) return;
+    this.split.push(value);
+    this.onUndo(() => this.split.pop());
+  }
+
+  /** Registers the way to take back a change that is no insertion or erasure. */
+  onUndo(undo: () => void): void {
+    this.log(undefined, undefined, undefined, undo);
+  }
+
+  /** Notes that the value may now live longer than its `killed` and `dead` flags say. */
+  extend(value: Value): void {
+    if (!value.hasStaleFlags) this.extended.push(value);
+  }
+
+  savepoint(): Savepoint {
+    const { cost, loopCost, growth } = this;
+    return { change: this.lastChange, values: this.fn.values.length, cost, loopCost, growth };
+  }
+
+  costSince(savepoint: Savepoint): number {
+    return this.cost - savepoint.cost;
+  }
+
+  rollBack(savepoint: Savepoint): void {
+    for (let change = this.lastChange; change && change !== savepoint.change; change = change.earlier) {
+      const { instruction, block } = change;
+      if (!instruction) change.undo?.();
+      else if (block) block.insert(instruction, change.next);
+      else instruction.block?.remove(instruction);
+    }
+    this.lastChange = savepoint.change;
+    this.fn.truncateValues(savepoint.values);
+    this.cost = savepoint.cost;
+    this.loopCost = savepoint.loopCost;
+    this.growth = savepoint.growth;
+  }
+
+  /** Runs a step of an attempt, and takes it back if it fails. */
+  tryStep(step: () => boolean): boolean {
+    const savepoint = this.savepoint();
+    if (step()) return true;
+    this.rollBack(savepoint);
+    return false;
+  }
+
+  /** `change` returns false when it finds no legal code. */
+  attempt(rewrite: Rewrite, at: Instruction, acceptance: Acceptance, change: () => boolean): boolean {
+    if (!this.observer.allows(rewrite)) return false;
+    this.cost = this.loopCost = 0;
+    const start = this.savepoint();
+    const isLegal = change();
+    if (isLegal) this.eraseDeadCode();
+    const isKept =
+      isLegal && (acceptance === 'always' || (this.loopCost <= 0 && this.cost < (acceptance === 'cheaper' ? 0 : 1)));
+    if (isKept) {
+      this.commit(rewrite);
+      this.observer.applied(rewrite, at);
+    } else {
+      this.rollBack(start);
+      this.observer.missed?.(
+        rewrite,
+        at,
+        isLegal ? 'the result would cost more' : 'the target has no legal code for the result here',
+      );
+    }
+    this.forget();
+    return isKept;
+  }
+
+  /** Keeps changes that are no rewrite, and so were made outside an attempt. */
+  keep(): void {
+    this.commit(undefined);
+    this.forget();
+  }
+
+  /** Lets what has been done so far stand as it is. */
+  forget(): void {
+    this.lastChange = this.suspects = undefined;
+    while (this.extended.length > 0) this.extended.pop();
+    while (this.absorbed.length > 0) this.absorbed.pop();
+  }
+
+  eraseDeadCode(): void {
+    while (this.suspects) {
+      const { instruction, earlier } = this.suspects;
+      this.suspects = earlier;
+      if (instruction.block && isDead(instruction, this.analysis, this.absorbed.includes(instruction)))
+        this.erase(instruction);
+    }
+  }
+
+  private log(
+    instruction: Change['instruction'],
+    block: Change['block'],
+    next: Change['next'],
+    undo: Change['undo'],
+  ): void {
+    this.lastChange = { earlier: this.lastChange, instruction, block, next, undo };
+  }
+
+  private suspect(instruction: Instruction): void {
+    this.suspects = { instruction, earlier: this.suspects };
+  }
+
+  private account(instruction: Instruction, block: Block, sign: number): void {
+    if (instruction.opcode.isRemark) return;
+    const cost = sign * footprintOf(instruction, this.fn.target).cost;
+    this.cost += cost;
+    this.loopCost += cost * (LOOP_WEIGHTS[Math.min(block.loopDepth, LOOP_WEIGHTS.length - 1)] as number);
+    this.growth += sign;
+  }
+
+  private commit(rewrite: Rewrite | undefined): void {
+    this.fn.isChanged = true;
+    for (const value of this.extended) value.hasStaleFlags = true;
+    for (let value = this.split.pop(); value; value = this.split.pop()) forgetDebugUses(value);
+    for (let change = this.lastChange; change; change = change.earlier) {
+      const { instruction, block: erasedFrom } = change;
+      if (!instruction) continue;
+      if (rewrite) this.observer.touched?.(rewrite, instruction);
+      for (let index = 0; erasedFrom && index < instruction.defCount; index++) {
+        const value = instruction.result(index);
+        if (value?.debugUses && !value.definition) forgetDebugUses(value);
+      }
+    }
+  }
+}
+
+/** A debug instruction whose value is gone says that the variable is unavailable. */
+export function forgetDebugUses(value: Value): void {
+  for (const { instruction } of value.debugUses?.splice(0) ?? []) {
+    const { block, next } = instruction;
+    if (!block) continue;
+    const operands = instruction.copyOperands((each) => (each.value === value ? physical('noreg') : undefined));
+    block.remove(instruction);
+    block.insert(instruction.withOperands(operands), next);
+  }
+}

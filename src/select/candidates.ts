@@ -1,0 +1,127 @@
+/** The machine forms that can give each operation on a target. */
+
+import { leastCostOf } from '../isa/cost.js';
+import { type Form, outputsOf, readSignature, type Signature } from '../isa/form.js';
+import { encodingsOf, laneMaskForm, laneMaskOpcodes, machineForm } from '../isa/machine.js';
+import { MACHINE_MEANINGS } from '../isa/machine-table.js';
+import { type Variant, variantsOf } from '../match/matcher.js';
+import { divScaleFlag } from '../semantics/float-functions.js';
+import {
+  type Expression,
+  type Node,
+  nodesOf,
+  type Operation,
+  type Variable,
+  variable,
+} from '../semantics/operation.js';
+import type { Opcode } from '../target/opcodes.js';
+import type { Target } from '../target/target.js';
+
+export interface Candidate {
+  readonly form: Form;
+  /** The result that the pattern describes. */
+  readonly pattern: Node;
+  readonly variants: readonly Variant[];
+  /** How many operations it covers. */
+  readonly size: number;
+  /** Its one merit over another form of the same operation is that it holds a literal. */
+  readonly isForLiterals: boolean;
+  /** All its sources are lane masks, so it serves either unit. */
+  readonly isMaskLogic: boolean;
+  readonly leastCost: number;
+}
+
+/** An opcode is chosen for its value, or for its flag if that is all it gives or only it can give. */
+function patternsOf({ results, condition }: Form): Node[] {
+  const [value, flag = condition] = results;
+  const offered: (Expression | undefined)[] = [
+    value,
+    !value || /carry|borrow|divScale/i.test(labelOf(flag)) ? flag : undefined,
+  ];
+  return offered.filter((each) => each?.kind === 'node');
+}
+
+const labelOf = (expression: Expression | undefined): string =>
+  expression?.kind === 'node' ? expression.operation.family.label : '';
+
+let stemsByOperation: Map<Operation, string[]> | undefined;
+
+const variablesBySignature = new Map<Signature, { variable: Variable }[]>();
+
+function variablesFor(signature: Signature): { variable: Variable }[] {
+  const variables =
+    variablesBySignature.get(signature) ??
+    readSignature(signature).sources.map(({ bits }) => ({ variable: variable('', bits) }));
+  variablesBySignature.set(signature, variables);
+  return variables;
+}
+
+/** Goes by the meanings alone, since looking up every opcode would double the time of a first kernel. */
+function stemsFor(operation: Operation): string[] {
+  if (!stemsByOperation) {
+    stemsByOperation = new Map();
+    for (const [stem, { signature, meaning }] of MACHINE_MEANINGS)
+      for (const output of outputsOf(meaning, variablesFor(signature))) {
+        if (output?.kind !== 'node') continue;
+        const stems = stemsByOperation.get(output.operation) ?? [];
+        if (stems.at(-1) !== stem) stems.push(stem);
+        stemsByOperation.set(output.operation, stems);
+      }
+  }
+  return stemsByOperation.get(operation) ?? [];
+}
+
+function suitsTarget(opcode: Opcode, target: Target): boolean {
+  const { name } = opcode;
+  // The hardware bug behind the gfx11 spelling makes its result early-clobber.
+  if (name.includes('_gfx11_') && !target.has('mad-intra-fwd-bug')) return false;
+  if (name.includes(target.isTrue16 ? '_fake16' : '_t16')) return false;
+  // The short forms of these would need VCC, and llc picks the s_cmpk forms by itself.
+  const needsVcc = opcode.writes.includes('vcc') || (opcode.reads.includes('vcc') && !name.startsWith('V_DIV_FMAS'));
+  return target.encodes(opcode) && !needsVcc && !name.startsWith('S_CMPK');
+}
+
+function formsFor(operation: Operation, target: Target): Form[] {
+  // On gfx6 the flag that v_div_scale gives is wrong.
+  if (target.generation === 6 && operation.family === divScaleFlag) return [];
+  const machine = stemsFor(operation).flatMap((stem) => {
+    const usable = encodingsOf(stem).filter((opcode) => suitsTarget(opcode, target));
+    const long = usable.find(({ name }) => !name.endsWith('_e32'));
+    // Without VOP3 literals, the short form is the only one that takes a literal.
+    const short = target.has('vop3-literal') && long ? undefined : usable.find(({ name }) => name.endsWith('_e32'));
+    return [long, short].flatMap((opcode) => (opcode && machineForm(opcode)) ?? []);
+  });
+  return operation.bits === 1
+    ? [...machine, ...laneMaskOpcodes(target.waveSize).flatMap((opcode) => laneMaskForm(opcode) ?? [])]
+    : machine;
+}
+
+/** Of equally dear forms the first wins. Where a long multiply-add takes no literal, it would keep the literal's move. */
+const precedence = ({ form }: Candidate, target: Target): number =>
+  Number(!target.has('vop3-literal') && /(AK|MK)_F/.test(form.opcode.name));
+
+const candidatesByTarget = new WeakMap<Target, Map<Operation, Candidate[]>>();
+
+/** Those that cover the most operations come first. */
+export function candidatesFor(operation: Operation, target: Target): readonly Candidate[] {
+  const known = candidatesByTarget.get(target) ?? new Map<Operation, Candidate[]>();
+  let candidates = known.get(operation);
+  if (!candidates) {
+    candidates = formsFor(operation, target)
+      .flatMap((form) =>
+        patternsOf(form).map((pattern) => ({
+          form,
+          pattern,
+          variants: variantsOf(pattern),
+          size: nodesOf(pattern).length,
+          isMaskLogic: form.slots.every(({ variable, source }) => variable.bits === 1 && source !== 'scc'),
+          leastCost: leastCostOf(form.opcode, target),
+          isForLiterals: /_e32$|(AK|MK)_F/.test(form.opcode.name),
+        })),
+      )
+      .filter(({ pattern }) => pattern.operation === operation)
+      .sort((a, b) => b.size - a.size || precedence(b, target) - precedence(a, target));
+    candidatesByTarget.set(target, known.set(operation, candidates));
+  }
+  return candidates;
+}

@@ -1,0 +1,276 @@
+/** Turns expressions into selected instructions. Rules' results and whole DAGs both go through it. */
+
+import { isLaneMask, type Leaf } from '../analysis/resolve.js';
+import { isUniform } from '../analysis/uniformity.js';
+import { asWidened } from '../analysis/view.js';
+import { immediate } from '../ir/operand.js';
+import { CHEAPEST_INSTRUCTION } from '../isa/cost.js';
+import { holds } from '../match/guards.js';
+import { type Expander, match, PatternIndex } from '../match/matcher.js';
+import type { Rule } from '../match/rule.js';
+import { NEGATIONS } from '../rules/comparisons.js';
+import { EXPANSIONS } from '../rules/expansions.js';
+import { joinHalves } from '../semantics/bits.js';
+import { clamp, fabs, fneg } from '../semantics/float.js';
+import * as i from '../semantics/integer.js';
+import {
+  type Bindings,
+  constant,
+  type Expression,
+  isA,
+  isSame,
+  type Node,
+  type Slice,
+  slice,
+  someLeaf,
+} from '../semantics/operation.js';
+import { type Candidate, candidatesFor } from './candidates.js';
+import { ConditionCode } from './condition-code.js';
+import type { Cursor } from './cursor.js';
+import { emitForm } from './emit-form.js';
+import { inRegister, isScalarLeaf, joinWords, whole } from './registers.js';
+
+/** `either` is the scalar unit for what is uniform and has an instruction there, and else the vector unit. */
+export type UnitChoice = 'scalar' | 'vector' | 'either';
+
+/** The selector covers the nodes that it is given, and does not look behind their leaves. */
+export const AS_GIVEN: Expander = {
+  as: (expression, operation) =>
+    expression.kind === 'constant'
+      ? asWidened(expression, operation)
+      : expression.kind === 'node' && expression.operation === operation
+        ? expression
+        : undefined,
+};
+
+const expansions = new PatternIndex(
+  EXPANSIONS,
+  ({ from }) => from,
+  () => 'as written',
+);
+const negations = new PatternIndex(NEGATIONS, ({ from }) => from);
+
+type Unit = 'scalar' | 'vector';
+
+/** One way to compute a node, and what it costs at the least. */
+interface Way {
+  readonly emit: () => Leaf | undefined;
+  readonly leastCost: number;
+}
+
+/** A value that has been computed at the cursor. With bindings, `expression` is a pattern over them. */
+interface Computed {
+  readonly expression: Expression;
+  readonly bindings: Bindings | undefined;
+  readonly result: Slice;
+  readonly earlier: Computed | undefined;
+}
+
+const isPart = ({ operation: { family } }: Node): boolean =>
+  family === i.pair || family === i.low || family === i.high || family === i.low16 || family === i.anyext16;
+
+const isLargeConstant = (leaf: Expression): boolean => leaf.kind === 'constant' && leaf.value > 64;
+
+export class Selector {
+  readonly scc: ConditionCode;
+  /** An expression that is used twice is emitted once. */
+  private computed: Computed | undefined = undefined;
+  private readonly expanding: Rule[] = [];
+
+  constructor(readonly cursor: Cursor) {
+    this.scc = new ConditionCode(this);
+  }
+
+  /** Emits what the expression needs. A boolean comes back as SCC, a lane mask or a constant. */
+  compute(expression: Expression, unit: UnitChoice): Leaf | undefined {
+    if (expression.kind !== 'node') return expression.kind === 'variable' ? undefined : expression;
+    const earlier = this.recall(expression, unit);
+    if (earlier) return earlier;
+    if (unit === 'scalar' && !isUniform(expression, this.cursor.viewer)) return undefined;
+    if (unit === 'either' && isUniform(expression, this.cursor.viewer))
+      return this.compute(expression, 'scalar') ?? this.compute(expression, 'vector');
+    const chosen = unit === 'scalar' ? unit : 'vector';
+    const direct = this.computeOpposite(expression, chosen) ?? this.computeDirectly(expression, chosen);
+    const result = direct ?? this.cheapest(this.expansionsOf(expression, chosen));
+    if (result?.kind === 'slice' && (!direct || isPart(expression))) this.remember(expression, undefined, result);
+    return result;
+  }
+
+  /** Computes the node's own operation with one instruction. */
+  computeDirectly(node: Node, unit: Unit): Leaf | undefined {
+    return this.cheapest(this.waysToCompute(node, unit, 1));
+  }
+
+  /** Computes the node with one instruction that also does an operation below it. */
+  computeFused(node: Node, unit: Unit): Leaf | undefined {
+    return unit === 'scalar' && !isUniform(node, this.cursor.viewer)
+      ? undefined
+      : this.cheapest(this.waysToCompute(node, unit, 2));
+  }
+
+  /** The boolean as a lane mask, or as a constant. */
+  computeMask(expression: Expression, unit: UnitChoice = 'vector'): Leaf | undefined {
+    const { cursor } = this;
+    const leaf = this.compute(expression, unit);
+    if (leaf?.kind !== 'slice' || isLaneMask(leaf.value)) return leaf;
+    if (leaf.value.bank !== 'scc') return this.computeMask(i.ne(i.and(slice(leaf.value, leaf.offset, 32), 1), 0), unit);
+    if (leaf.written && isLaneMask(leaf.written.value)) return leaf.written;
+    if (!this.scc.set(leaf)) return undefined;
+    const mask = cursor.editor.fn.newValue(cursor.target.maskClass.name);
+    cursor.emit(`S_CSELECT_B${cursor.target.waveSize}`, [mask], [immediate(-1), immediate(0)]);
+    return whole(mask, 1);
+  }
+
+  remember(expression: Expression, bindings: Bindings | undefined, result: Slice): void {
+    this.computed = { expression, bindings, result, earlier: this.computed };
+  }
+
+  private recall(node: Node, unit: UnitChoice): Slice | undefined {
+    for (let each = this.computed; each; each = each.earlier) {
+      const { expression, bindings, result } = each;
+      if (expression.kind !== 'node' || expression.operation !== node.operation) continue;
+      const isUsable =
+        result.value.bank === 'scc' ? this.scc.holds(result) : unit !== 'scalar' || result.value.bank === 'sgpr';
+      const known = bindings
+        ? (bindings.get(expression) ?? this.cursor.viewer.instantiate(expression, bindings))
+        : expression;
+      if (isUsable && isSame(known, node)) return result;
+    }
+    return undefined;
+  }
+
+  /** A negated comparison as the opposite one, where the comparison has no other use or only sets SCC. */
+  private computeOpposite(node: Node, unit: Unit): Leaf | undefined {
+    const { viewer } = this.cursor;
+    if (!negations.has(node.operation)) return undefined;
+    const inner = node.args.find(({ kind }) => kind !== 'constant');
+    if (inner?.kind === 'slice' && inner.value.useCount > 0) return undefined;
+    const opposite = negations.find(node, viewer, (rule, bindings) => viewer.instantiate(rule.to, bindings));
+    return opposite && this.cheapest([{ emit: () => this.compute(opposite, unit), leastCost: 0 }]);
+  }
+
+  /** Tries each way that may cost less than those before it, and keeps the one that costs least. */
+  private cheapest(ways: readonly Way[]): Leaf | undefined {
+    const { editor } = this.cursor;
+    const savepoint = editor.savepoint();
+    const { computed } = this;
+    let best: Way | undefined;
+    let bestCost = 1 << 29;
+    for (let index = 0; index < ways.length; index++) {
+      const way = ways[index] as Way;
+      if (way.leastCost >= bestCost) continue;
+      const result = way.emit();
+      if (result && editor.costSince(savepoint) < bestCost) {
+        best = way;
+        bestCost = editor.costSince(savepoint);
+        let rival = index + 1;
+        while (rival < ways.length && (ways[rival] as Way).leastCost >= bestCost) rival++;
+        if (rival === ways.length) return result;
+      }
+      editor.rollBack(savepoint);
+      this.computed = computed;
+    }
+    return best?.emit();
+  }
+
+  private waysToCompute(node: Node, unit: Unit, leastSize: number): Way[] {
+    if (isPart(node)) return [{ emit: () => this.computePart(node, unit), leastCost: 0 }];
+    const inner = node.args[0];
+    const isClamped = node.operation.family === clamp && inner?.kind === 'node';
+    const root = isClamped ? inner : node;
+    const { isCurrentDialect } = this.cursor.editor.analysis;
+    const hasConstant = someLeaf(node, isLargeConstant);
+    const ways: Way[] = [];
+    let size = 0;
+    for (const candidate of candidatesFor(root.operation, this.cursor.target)) {
+      const { form } = candidate;
+      // A form that covers more operations is only ever beaten by the next smaller size.
+      if (candidate.size < leastSize || candidate.size < size - 1) break;
+      if ((form.unit !== unit && !candidate.isMaskLogic) || (candidate.isForLiterals && !hasConstant)) continue;
+      if (!(form.opcode.is.stable || isCurrentDialect) || (isClamped && !(form.hasFloatResult && form.clamp >= 0)))
+        continue;
+      for (const variant of candidate.variants) {
+        const bindings = match(variant, root, AS_GIVEN);
+        if (!bindings) continue;
+        size ||= candidate.size;
+        ways.push({
+          emit: () => emitForm(candidate, bindings, isClamped, this),
+          leastCost: this.leastCostOf(candidate, bindings),
+        });
+        // The order of the sources matters only where the second cannot be a constant or an SGPR.
+        if (form.opcode.is.vop3 || form.unit === 'scalar') break;
+      }
+    }
+    return ways;
+  }
+
+  /** The form's own instruction, and another if a source is yet to be computed. */
+  private leastCostOf({ form, leastCost }: Candidate, bindings: Bindings): number {
+    for (const { variable } of this.computed ? [] : form.slots) {
+      const source = bindings.get(variable);
+      if (source?.kind !== 'node' || source.bits === 1) continue;
+      if (source.operation.family === fneg || source.operation.family === fabs) continue;
+      if (candidatesFor(source.operation, this.cursor.target).length > 0 && !isPart(source))
+        return leastCost + CHEAPEST_INSTRUCTION;
+    }
+    return leastCost;
+  }
+
+  private expansionsOf(node: Node, unit: Unit): Way[] {
+    const { viewer } = this.cursor;
+    return expansions.at(node.operation).flatMap(({ item: rule, variant }) => {
+      const bindings = this.expanding.includes(rule) ? undefined : match(variant, node, AS_GIVEN);
+      if (!bindings || !rule.when?.every((guard) => holds(guard, bindings, viewer))) return [];
+      const emit = (): Leaf | undefined => {
+        // Sources are computed first, so that an expansion that names one twice, or is needed again inside it, works.
+        const { pairs } = bindings;
+        for (const [index, source] of pairs.entries())
+          if (
+            index % 2 &&
+            pairs[index - 1]?.kind === 'variable' &&
+            source.kind === 'node' &&
+            source.bits > 1 &&
+            !isA(source, i.pair)
+          )
+            pairs[index] = this.compute(source, unit === 'scalar' ? unit : 'either') ?? source;
+        this.expanding.push(rule);
+        const result = this.compute(viewer.instantiate(rule.to, bindings), unit);
+        this.expanding.pop();
+        return result;
+      };
+      return { emit, leastCost: 0 };
+    });
+  }
+
+  /** Parts of registers and pairs of them, which take no instruction of their own. */
+  private computePart({ operation, args, bits }: Node, unit: Unit): Leaf | undefined {
+    const { cursor } = this;
+    // The high half first: where it needs a carry, the instruction that gives it gives the low half too.
+    const [last, first] = args
+      .toReversed()
+      .map((arg) => this.compute(arg, unit === 'scalar' || args.length === 1 ? unit : 'either'));
+    if (!last) return undefined;
+    if (operation.family === i.anyext16) {
+      if (last.kind === 'constant') return constant(last.value, 32);
+      if (last.offset % 32 === 0 && last.value.bits >= 32) return slice(last.value, last.offset, 32);
+      const widened = inRegister(last, cursor.target.vectorClass(32), cursor);
+      return widened && whole(widened);
+    }
+    if (operation.family !== i.pair) {
+      const offset = operation.family === i.high ? 32 : 0;
+      return last.kind === 'slice'
+        ? slice(last.value, last.offset + offset, bits)
+        : this.compute(cursor.viewer.apply(operation, [last]), unit);
+    }
+    if (!first) return undefined;
+    if (first.kind === 'constant' && last.kind === 'constant') return constant(joinHalves(first.value, last.value), 64);
+    if (
+      first.kind === 'slice' &&
+      last.kind === 'slice' &&
+      first.value === last.value &&
+      last.offset === first.offset + 32
+    )
+      return slice(first.value, first.offset, 64);
+    return joinWords([first, last], isScalarLeaf(first) && isScalarLeaf(last) ? 'sgpr' : 'vgpr', cursor);
+  }
+}

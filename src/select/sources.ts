@@ -1,0 +1,125 @@
+/** Chooses how each source of a selected instruction is given: as an immediate, in place, or through a move. */
+
+import { holdersOf, type Leaf } from '../analysis/resolve.js';
+import { immediate, type Operand, use } from '../ir/operand.js';
+import { Value } from '../ir/value.js';
+import { fitsClass, fitsImmediate, withinSourceLimits } from '../isa/legality.js';
+import { signedValue } from '../semantics/bits.js';
+import type { Constant } from '../semantics/operation.js';
+import { bitsOfType, type Immediate, isInline, signedImmediate } from '../target/immediates.js';
+import type { Opcode, OperandShape, OperandType } from '../target/opcodes.js';
+import type { RegisterClass } from '../target/registers.js';
+import type { Target } from '../target/target.js';
+import type { Cursor } from './cursor.js';
+import { classWithin, inRegister, operandOf } from './registers.js';
+
+interface Choice {
+  /** For a move that has not been emitted yet, a stand-in of the right bank. */
+  readonly operand: Operand;
+  readonly price: number;
+  readonly move: { readonly from: Leaf; readonly to: RegisterClass } | undefined;
+}
+
+const PRICES = { inline: 0, inPlace: 0, literal: 1, existingCopy: 2, freeCopy: 3, scalarMove: 10, vectorMove: 11 };
+
+/** How MIR writes a constant for an operand of the type. An operand that is wider ignores the extra bits. */
+export function immediateFor({ value, bits }: Constant, type: OperandType, target: Target): Immediate {
+  const signed = signedImmediate(signedValue(value, bits), bitsOfType(type));
+  // llc writes 16-bit floats without a sign.
+  if (type === 'f16' || type === 'bf16') return signed >= -16 ? signed : Number(signed) & 0xffff;
+  return bits === 16 && bitsOfType(type) > 16 && !isInline(signed, type, target) ? Number(value) : signed;
+}
+
+/** A source of an instruction that is being selected. */
+export interface Source {
+  readonly position: number;
+  leaf: Leaf;
+}
+
+const standIns: Record<'sgpr' | 'vgpr', Operand[]> = { sgpr: [], vgpr: [] };
+
+function moveTo(from: Leaf, to: RegisterClass, price: number, position: number): Choice {
+  const bank = to.bank === 'sgpr' ? 'sgpr' : 'vgpr';
+  const known = standIns[bank];
+  while (known.length <= position) known.push(use(Object.assign(new Value('source'), { bank })));
+  return { operand: known[position] as Operand, price, move: { from, to } };
+}
+
+function choicesFor({ leaf, position }: Source, opcode: Opcode, cursor: Cursor): Choice[] {
+  const { target } = cursor;
+  const shape = opcode.operands[position] as OperandShape;
+  const choices: Choice[] = [];
+  if (leaf.kind === 'constant' && shape.type) {
+    const value = immediateFor(leaf, shape.type, target);
+    if (fitsImmediate(value, opcode, shape, target)) {
+      // An inline constant or a VGPR in place is free in every way, so nothing else needs a look.
+      if (isInline(value, shape.type, target))
+        return [{ operand: immediate(value), price: PRICES.inline, move: undefined }];
+      choices.push({ operand: immediate(value), price: PRICES.literal, move: undefined });
+    }
+  }
+  const expected = target.classOf(shape);
+  if (!expected) return choices;
+  const inPlace = leaf.kind === 'slice' && leaf.value.bank === 'vgpr' ? operandOf(leaf, expected.bits) : undefined;
+  if (inPlace && fitsClass(inPlace, shape, target))
+    return [{ operand: inPlace, price: PRICES.inPlace, move: undefined }];
+  const scalarClass = classWithin(expected, 'sgpr', cursor);
+  const vectorClass = classWithin(expected, 'vgpr', cursor);
+  for (const holder of holdersOf(leaf)) {
+    const isScalar = holder.value.bank === 'sgpr';
+    const operand = operandOf(holder, isScalar ? Math.max(expected.bits, 32) : expected.bits);
+    const ownClass = isScalar ? scalarClass : vectorClass;
+    if (operand && fitsClass(operand, shape, target))
+      choices.push({ operand, price: holder === leaf ? PRICES.inPlace : PRICES.existingCopy, move: undefined });
+    else if (ownClass && holder.value.bank !== 'agpr')
+      choices.push(moveTo(holder, ownClass, PRICES.freeCopy, position));
+  }
+  if (scalarClass && leaf.kind === 'constant') choices.push(moveTo(leaf, scalarClass, PRICES.scalarMove, position));
+  if (vectorClass) choices.push(moveTo(leaf, vectorClass, PRICES.vectorMove, position));
+  return choices;
+}
+
+/** Looks for the cheapest choice for each source that the target can encode together. */
+class Placement {
+  best: Choice[] | undefined = undefined;
+  private bestPrice = 1 << 20;
+  private readonly chosen: Choice[] = [];
+
+  constructor(
+    private readonly opcode: Opcode,
+    private readonly operands: Operand[],
+    private readonly sources: readonly Source[],
+    private readonly options: readonly Choice[][],
+    private readonly target: Target,
+  ) {}
+
+  /** Each list starts with its cheapest choice, so the first full choice is mostly the last that is looked at. */
+  search(index: number, price: number): void {
+    if (price >= this.bestPrice) return;
+    if (index < this.sources.length)
+      for (const choice of this.options[index] as Choice[]) {
+        this.chosen[index] = choice;
+        this.operands[(this.sources[index] as Source).position] = choice.operand;
+        this.search(index + 1, price + choice.price);
+      }
+    else if (withinSourceLimits(this.opcode, this.operands, this.target)) {
+      this.best = this.chosen.slice();
+      this.bestPrice = price;
+    }
+  }
+}
+
+/** Puts the sources into `operands`, in the cheapest way that the target can encode, and emits the moves that this takes. */
+export function placeSources(opcode: Opcode, operands: Operand[], sources: readonly Source[], cursor: Cursor): boolean {
+  const options = sources.map((source) => choicesFor(source, opcode, cursor));
+  const placement = new Placement(opcode, operands, sources, options, cursor.target);
+  placement.search(0, 0);
+  const { best } = placement;
+  for (let index = 0; best && index < sources.length; index++) {
+    const { operand, move } = best[index] as Choice;
+    const value = move && inRegister(move.from, move.to, cursor);
+    if (move && !value) return false;
+    operands[(sources[index] as Source).position] = value ? use(value) : operand;
+  }
+  return best !== undefined;
+}
