@@ -8,7 +8,10 @@
 CPU ?= gfx1100
 GCNOPT ?= gcnopt
 BUILD ?= build/$(CPU)
-SERVER ?=
+SERVER := $(or $(SERVER),$(GCNOPT_SERVER))
+
+# In the environment, a password in the URL stays out of the build's log.
+export GCNOPT_SERVER := $(SERVER)
 
 OBJECTS := $(patsubst %.ll,$(BUILD)/%.o,$(wildcard *.ll))
 
@@ -18,4 +21,4 @@ OBJECTS := $(patsubst %.ll,$(BUILD)/%.o,$(wildcard *.ll))
 all: $(OBJECTS)
 
 $(BUILD)/%.o: %.ll
-	$(GCNOPT) compile $< --target $(CPU) $(if $(SERVER),--server '$(SERVER)') -o $@
+	$(GCNOPT) compile $< --target $(CPU) -o $@

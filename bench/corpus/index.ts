@@ -4,7 +4,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { mapConcurrently } from '../../src/cli/compile-files.js';
+import pMap from 'p-map';
 import { CompileError } from '../../src/compile/program.js';
 import { unpackInto } from './packages.js';
 import { type Program, SUITES, type SuiteName } from './suites.js';
@@ -57,7 +57,9 @@ export async function buildCorpus(options: CorpusOptions = {}): Promise<string[]
   for (const suite of suites) {
     const irFolder = join(folder, 'ir', suite);
     await mkdir(irFolder, { recursive: true });
-    const built = await mapConcurrently(await SUITES[suite](unpack), jobs, (each) => buildProgram(each, irFolder));
+    const built = await pMap(await SUITES[suite](unpack), (each) => buildProgram(each, irFolder), {
+      concurrency: jobs,
+    });
     paths.push(...built.flat());
   }
   return paths.sort();

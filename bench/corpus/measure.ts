@@ -1,6 +1,7 @@
 /** The final code of llc alone against that of the round trip, for one CPU and stage. */
 
-import { compileFile, type ModuleFile, mapConcurrently } from '../../src/cli/compile-files.js';
+import pMap from 'p-map';
+import { compileFile, type ModuleFile } from '../../src/cli/compile-files.js';
 import { instructionsOf } from '../../src/compile/assembly.js';
 import type { Code, Compiled, CompileOptions } from '../../src/compile/compile.js';
 import { runProgram } from '../../src/compile/program.js';
@@ -41,16 +42,20 @@ export async function measure(
   jobs: number,
 ): Promise<Measurement> {
   const timesMs = { plain: 0, stopAndResume: 0, optimizer: 0 };
-  const modules = await mapConcurrently(files, jobs, async (file): Promise<ModuleReport> => {
-    const compiled = await compileFile(file, options);
-    const module = moduleReport(file.name, compiled);
-    if (compiled.outcome === 'error') return module;
-    const { cpu, plain, kept, outcome } = compiled;
-    if (!kept)
-      return outcome === 'failed' && (await isBeyondLlc(file, options)) ? { ...module, outcome: 'error' } : module;
-    for (const part of ['plain', 'stopAndResume', 'optimizer'] as const) timesMs[part] += compiled.timesMs[part];
-    const before = await withCycles(plain, cpu);
-    return { ...module, before, after: kept.assembly === plain.assembly ? before : await withCycles(kept, cpu) };
-  });
+  const modules = await pMap(
+    files,
+    async (file): Promise<ModuleReport> => {
+      const compiled = await compileFile(file, options);
+      const module = moduleReport(file.name, compiled);
+      if (compiled.outcome === 'error') return module;
+      const { cpu, plain, kept, outcome } = compiled;
+      if (!kept)
+        return outcome === 'failed' && (await isBeyondLlc(file, options)) ? { ...module, outcome: 'error' } : module;
+      for (const part of ['plain', 'stopAndResume', 'optimizer'] as const) timesMs[part] += compiled.timesMs[part];
+      const before = await withCycles(plain, cpu);
+      return { ...module, before, after: kept.assembly === plain.assembly ? before : await withCycles(kept, cpu) };
+    },
+    { concurrency: jobs },
+  );
   return { report: reportOfRun(modules, options), timesMs };
 }

@@ -1,12 +1,13 @@
 /** Finds the modules of a tree and compiles them side by side. */
+import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { basename, join, relative, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { type Compiled, type CompileOptions, compileModule, type Refused } from '../compile/compile.js';
 import { CompileError } from '../compile/program.js';
 import { InputError } from '../errors.js';
-import { forEachConcurrently } from '../service/concurrently.js';
-import { listTree } from './batch/tree.js';
+import { listTree } from '../io/tree.js';
+import { isAboutFiles } from './failure.js';
 
 export interface ModuleFile {
   /** The path within the tree, with forward slashes on every system. */
@@ -20,8 +21,9 @@ export const isFolder = async (path: string): Promise<boolean> =>
 
 /** One file whatever its name, or the .ll and .bc files under a folder. */
 export async function listModules(input: string): Promise<ModuleFile[]> {
+  if (input !== '-' && !existsSync(input)) throw new CompileError(`there is no file or folder ${input}`);
   if (!(await isFolder(input))) return [{ name: basename(input), path: input }];
-  const { files, faults } = await listTree(input, ['.ll', '.bc'], '');
+  const { files, faults } = listTree(input, ['.ll', '.bc']);
   // What cannot be listed goes on as a module: reading it fails again, and that is told like any module's fault.
   const unlisted = faults.map(({ path = input }: NodeJS.ErrnoException) => relative(input, path));
   const modules = [...files.map(({ path }) => path), ...unlisted]
@@ -35,7 +37,7 @@ export async function listModules(input: string): Promise<ModuleFile[]> {
 export function refusal(error: unknown): Refused {
   if (error instanceof InputError && error.place.line)
     return { outcome: 'error', reason: `line ${error.place.line}: ${error.message}` };
-  if (error instanceof CompileError || error instanceof InputError || (error instanceof Error && 'syscall' in error))
+  if (error instanceof CompileError || error instanceof InputError || isAboutFiles(error))
     return { outcome: 'error', reason: error.message.replace(/<stdin>:(\d+):(\d+): error:/, 'line $1, column $2:') };
   throw error;
 }
@@ -46,17 +48,4 @@ export async function compileFile({ path }: ModuleFile, options: CompileOptions)
   } catch (error) {
     return refusal(error);
   }
-}
-
-/** The results are in the order of the items. */
-export async function mapConcurrently<Item, Result>(
-  items: readonly Item[],
-  jobs: number,
-  work: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  await forEachConcurrently(items.entries(), jobs, async ([index, item]) => {
-    results[index] = await work(item);
-  });
-  return results;
 }

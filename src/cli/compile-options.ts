@@ -29,7 +29,9 @@ export const withCompileOptions = (command: Command): Command =>
       new Option('--resume <point>', 'where llc resumes; best tries both').choices(RESUME_CHOICES).default('best'),
     )
     .option('--no-fallback', "keep the round trip's code even where plain llc's is better")
-    .option('--server <url>', 'optimize on this server; GCNOPT_TOKEN holds its token')
+    .addOption(
+      new Option('--server <url>', 'optimize on this server; GCNOPT_TOKEN holds its token').env('GCNOPT_SERVER'),
+    )
     .option('-j, --jobs <count>', 'modules at a time; by default one for each core', integerBetween(1, 1024));
 
 export const jobsOf = ({ jobs }: CompileFlags): number => jobs ?? availableParallelism();

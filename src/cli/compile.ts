@@ -1,12 +1,14 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { Command, Option } from 'commander';
+import pMap from 'p-map';
 import type { Compiled, Refused } from '../compile/compile.js';
 import type { Outcome } from '../compile/judge.js';
+import { Outputs } from '../io/outputs.js';
 import type { ModuleFile } from './compile-files.js';
 import { aboutCommand, type CompileFlags, compileOptionsOf, jobsOf, withCompileOptions } from './compile-options.js';
 import { Failure, printable } from './failure.js';
 import {
+  claimRemarksFile,
   type PlacedRemark,
   placeRemarks,
   type RemarkFlags,
@@ -67,19 +69,11 @@ function tell({ path }: Job, compiled: Compiled | Refused, { quiet }: Flags): vo
   if (severity === 'error') process.exitCode = 1;
 }
 
-async function write(path: string, content: Uint8Array | string): Promise<void> {
-  if (path === '-') process.stdout.write(content);
-  else {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, content);
-  }
-}
-
 /** Remarks give lines of the stopped MIR, so that file is saved along with them. */
-async function saveMir({ name, output }: Job, { stoppedMir, result }: Compiled): Promise<PlacedRemark[]> {
+function saveMir({ name, output }: Job, { stoppedMir, result }: Compiled, outputs: Outputs): PlacedRemark[] {
   const stem = withoutExtension(output === '-' ? name.replace(/^-$/, 'stdin') : output);
-  if (stoppedMir) await write(`${stem}.before.mir`, stoppedMir);
-  if (result) await write(`${stem}.after.mir`, result.code);
+  if (stoppedMir) outputs.write(`${stem}.before.mir`, stoppedMir);
+  if (result) outputs.write(`${stem}.after.mir`, result.code);
   return placeRemarks(`${stem}.before.mir`, result?.remarks);
 }
 
@@ -89,32 +83,28 @@ async function plan(input: string, { output }: Flags, extension: string): Promis
   const renamed = (path: string): string => withoutExtension(path) + extension;
   if (output === '-' && (await isFolder(input)))
     throw new Failure('gcnopt: error: a folder cannot be compiled to standard output.');
-  if (output && ((await isFolder(input)) || (await isFolder(output))))
+  if (output && ((await isFolder(input)) || output.endsWith('/') || (await isFolder(output))))
     return modules.map((module) => ({ ...module, output: join(output, renamed(module.name)) }));
   return modules.map((module) => ({ ...module, output: output ?? (input === '-' ? '-' : renamed(module.path)) }));
 }
 
-function clashOf(job: Job, firstByOutput: ReadonlyMap<string, Job>): Refused | undefined {
-  const first = firstByOutput.get(job.output);
-  if (first !== job) return { outcome: 'error', reason: `${job.output} is already the output of ${first?.path}` };
-  const overwritesInput = job.output !== '-' && resolve(job.output) === resolve(job.path);
-  return overwritesInput ? { outcome: 'error', reason: 'the output would overwrite the input' } : undefined;
-}
-
 async function compile(input: string, flags: Flags): Promise<void> {
-  const { compileFile, mapConcurrently, refusal } = await import('./compile-files.js');
+  const { compileFile, refusal } = await import('./compile-files.js');
   const filetype = flags.filetype ?? (/\.(o|obj)$/i.test(flags.output ?? '') ? 'obj' : 'asm');
   const shared = await compileOptionsOf(flags, filetype);
   const options = { ...shared, optimize: { ...shared.optimize, remarks: wantsRemarks(flags) } };
   const jobs = await plan(input, flags, filetype === 'obj' ? '.o' : '.s');
-  const firstByOutput = new Map(jobs.toReversed().map((job) => [job.output, job]));
-  const results = await mapConcurrently(jobs, jobsOf(flags), async (job) => {
-    let compiled = clashOf(job, firstByOutput) ?? (await compileFile(job, options));
+  const outputs = new Outputs(jobs.map(({ path }) => path));
+  claimRemarksFile(flags, outputs);
+  const compileJob = async (job: Job) => {
+    let compiled: Compiled | Refused;
     let remarks: PlacedRemark[] = [];
     try {
+      outputs.claim(job.output);
+      compiled = await compileFile(job, options);
       if (compiled.outcome !== 'error') {
-        if (flags.saveMir || wantsRemarks(flags)) remarks = await saveMir(job, compiled);
-        if (compiled.kept) await write(job.output, compiled.kept.output);
+        if (flags.saveMir || wantsRemarks(flags)) remarks = saveMir(job, compiled, outputs);
+        if (compiled.kept) outputs.write(job.output, compiled.kept.output);
       }
     } catch (error) {
       compiled = refusal(error);
@@ -122,10 +112,12 @@ async function compile(input: string, flags: Flags): Promise<void> {
     tell(job, compiled, flags);
     const kept = compiled.outcome === 'error' ? undefined : compiled.kept;
     return { remarks, isOurs: kept?.isOurs };
-  });
-  await showRemarks(
+  };
+  const results = await pMap(jobs, compileJob, { concurrency: jobsOf(flags) });
+  showRemarks(
     results.flatMap(({ remarks }) => remarks),
     flags,
+    outputs,
   );
   if (jobs.length === 1 || flags.quiet) return;
   const [ours, plain, neither] = [true, false, undefined].map((kind) => results.filter((each) => each.isOurs === kind));

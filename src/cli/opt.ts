@@ -1,13 +1,20 @@
-import { writeFile } from 'node:fs/promises';
 import { Command, Option } from 'commander';
 import { toDot } from '../formats/dag/graphviz.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../formats/names.js';
+import { outputText, readText, requestFor } from '../io/inputs.js';
+import { Outputs } from '../io/outputs.js';
 import type { Format, FunctionTrace, OptimizeOptions } from '../optimizer/contract.js';
 import type { Statistics } from '../passes/statistics.js';
 import { aboutFile, describeDiagnostic } from './failure.js';
-import { outputText, readText, requestFor } from './files.js';
-import { optimizeOptionsOf, withOptimizeOptions } from './options.js';
-import { placeRemarks, type RemarkFlags, showRemarks, wantsRemarks, withRemarkOptions } from './remarks.js';
+import { optimizeOptionsOf, withMirOptions } from './options.js';
+import {
+  claimRemarksFile,
+  placeRemarks,
+  type RemarkFlags,
+  showRemarks,
+  wantsRemarks,
+  withRemarkOptions,
+} from './remarks.js';
 import { formatTable } from './table.js';
 
 interface Flags extends OptimizeOptions, RemarkFlags {
@@ -41,6 +48,11 @@ async function printDiff(trace: readonly FunctionTrace[], { color }: Flags): Pro
 
 async function opt(file: string, flags: Flags): Promise<void> {
   const name = file === '-' ? '<stdin>' : file;
+  const outputs = new Outputs([file]);
+  const { output = '-' } = flags;
+  // Optimizing a file in place is what `opt a.mir -o a.mir` asks for. A graph or a whole answer is no such thing.
+  outputs.claim(output, { mayBeInput: !flags.json && !flags.dot });
+  claimRemarksFile(flags, outputs);
   const { runOptimizer } = await import('../optimizer/optimize.js');
   const options = {
     ...optimizeOptionsOf(flags),
@@ -52,18 +64,17 @@ async function opt(file: string, flags: Flags): Promise<void> {
     runOptimizer(await requestFor(await readText(file), flags.format, options)),
   );
   for (const diagnostic of result.diagnostics) console.error(describeDiagnostic(name, diagnostic));
-  await showRemarks(placeRemarks(name, result.remarks), flags);
+  showRemarks(placeRemarks(name, result.remarks), flags, outputs);
   if (flags.stats) process.stderr.write(statisticsTable(result.stats));
   const showsDiff = flags.diff && !flags.json;
-  const output = outputText(
+  const text = outputText(
     flags.dot && result.format === 'dag' ? toDot(result.code) : flags.json ? result : result.code,
   );
-  if (flags.output && flags.output !== '-') await writeFile(flags.output, output);
-  else if (!showsDiff) process.stdout.write(output);
+  if (output !== '-' || !showsDiff) outputs.write(output, text);
   if (showsDiff) await printDiff(result.trace ?? [], flags);
 }
 
-export const optCommand = withRemarkOptions(withOptimizeOptions(new Command('opt')))
+export const optCommand = withRemarkOptions(withMirOptions(new Command('opt')))
   .description('optimize one file, without a server')
   .argument('[file]', 'the code; - is standard input', '-')
   .addOption(new Option('--format <format>', "the input's format, if its content does not tell").choices(INPUT_FORMATS))

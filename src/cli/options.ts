@@ -24,8 +24,15 @@ export const withOptimizeOptions = (command: Command): Command =>
     )
     .option('--verify', 'run each changed function before and after in the interpreter');
 
+/** For the commands that take MIR which the user has stopped. */
+export const withMirOptions = (command: Command): Command =>
+  withOptimizeOptions(command)
+    .option('--no-resume', 'the output is not for a resumed llc: neither repair it for that nor refuse it')
+    .option('--before-machine-cse', 'the MIR is from before MachineCSE, so its wrap and fast-math flags hold');
+
 /** The request's share of a command's flags. */
 export function optimizeOptionsOf(flags: OptimizeOptions): OptimizeOptions {
-  const { target, features, emit, passes, disable, maxRewrites, verify } = flags;
-  return { target, features, emit, passes, disable, maxRewrites, verify };
+  const { target, features, emit, passes, disable, maxRewrites, verify, beforeMachineCse } = flags;
+  const resume = flags.resume === false ? false : undefined;
+  return { target, features, emit, passes, disable, maxRewrites, verify, beforeMachineCse, resume };
 }

@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { VERSION } from '../package/version.js';
 import { batchCommand } from './batch.js';
 import { compileCommand } from './compile.js';
-import { reportFailure } from './failure.js';
+import { reportFailure, withoutPasswords } from './failure.js';
 import { optCommand } from './opt.js';
 import { reportCommand } from './report.js';
 import { serveCommand } from './serve.js';
@@ -15,7 +15,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
   error.code === 'EPIPE' ? process.exit() : reportFailure(error),
 );
 
-new Command('gcnopt')
+const program = new Command('gcnopt')
   .description('Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.')
   .version(VERSION)
   .addCommand(serveCommand)
@@ -24,6 +24,7 @@ new Command('gcnopt')
   .addCommand(compileCommand)
   .addCommand(reportCommand)
   .addCommand(batchCommand)
-  .addCommand(workerCommand)
-  .parseAsync()
-  .catch(reportFailure);
+  .addCommand(workerCommand);
+for (const command of [program, ...program.commands])
+  command.configureOutput({ outputError: (text, write) => write(withoutPasswords(text)) });
+program.parseAsync().catch(reportFailure);

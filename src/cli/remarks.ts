@@ -1,6 +1,6 @@
 /** Remarks for a terminal, and in the YAML format that LLVM's remark tools read. */
-import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
+import type { Outputs } from '../io/outputs.js';
 import type { Remark } from '../optimizer/contract.js';
 import { printable } from './failure.js';
 
@@ -18,6 +18,10 @@ export const withRemarkOptions = (command: Command): Command =>
     .option('--remarks-file <file>', "write them in LLVM's YAML remark format");
 
 export const wantsRemarks = ({ remarks, remarksFile }: RemarkFlags): boolean => Boolean(remarks || remarksFile);
+
+export function claimRemarksFile({ remarksFile }: RemarkFlags, outputs: Outputs): void {
+  if (remarksFile) outputs.claim(remarksFile);
+}
 
 export const placeRemarks = (file: string, remarks: readonly Remark[] = []): PlacedRemark[] =>
   remarks.map((remark) => ({ ...remark, file }));
@@ -46,7 +50,7 @@ function remarkDocument(remark: PlacedRemark): string {
   ].join('\n');
 }
 
-export async function showRemarks(remarks: readonly PlacedRemark[], flags: RemarkFlags): Promise<void> {
+export function showRemarks(remarks: readonly PlacedRemark[], flags: RemarkFlags, outputs: Outputs): void {
   if (flags.remarks) process.stderr.write(remarks.map(describeRemark).join(''));
-  if (flags.remarksFile) await writeFile(flags.remarksFile, remarks.map(remarkDocument).join(''));
+  if (flags.remarksFile) outputs.write(flags.remarksFile, remarks.map(remarkDocument).join(''));
 }

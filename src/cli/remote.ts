@@ -1,8 +1,10 @@
 /** The client behind `--server`. */
+import { randomUUID } from 'node:crypto';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { INPUT_ERROR_CODES, InputError, quote } from '../errors.js';
 import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
 import type { Problem } from '../service/problem.js';
@@ -16,12 +18,10 @@ export interface RemoteOptions {
 /** The server cannot be used at all, so trying it with another file is pointless. */
 export class ServerUnusable extends Failure {}
 
-/** With the pauses below, this rides out a restart of about six seconds. */
+/** A busy server is asked for ten minutes. The jitter keeps a farm's clients from all coming back at once. */
+const RETRIES = { retries: Infinity, minTimeout: 70, maxTimeout: 5000, randomize: true, maxRetryTime: 10 * 60_000 };
+/** With those pauses, this rides out a restart of about six seconds. */
 const MOST_DROPS = 6;
-const FIRST_PAUSE_MS = 100;
-const LONGEST_PAUSE_MS = 5000;
-/** How long to keep asking a server that says it is busy. */
-const PATIENCE_MS = 10 * 60_000;
 /** Well past the service's default deadline: a connection this quiet is dead. */
 const LONGEST_SILENCE_MS = 15 * 60_000;
 const DROPS = ['ECONNRESET', 'ECONNREFUSED', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN'];
@@ -32,9 +32,12 @@ interface Reply {
   readonly body: string;
 }
 
+/** Messages show only the origin of a sound URL: any part of a broken one may be its password. */
 function endpointOf(serverUrl: string): URL {
-  if (!/^https?:\/\//i.test(serverUrl) || !URL.canParse(serverUrl))
-    throw new ServerUnusable(`gcnopt: error: ${quote(serverUrl)} is no server URL, such as http://127.0.0.1:8080.`);
+  if (!/^https?:\/\/[^/?#\\]+([/?#][^@]*)?$/i.test(serverUrl) || !URL.canParse(serverUrl))
+    throw new ServerUnusable(
+      'gcnopt: error: what names the server is no server URL, such as http://127.0.0.1:8080. Percent-encode a password in it.',
+    );
   return new URL('v1/optimize', serverUrl.replace(/\/?$/, '/'));
 }
 
@@ -50,28 +53,35 @@ async function post(endpoint: URL, body: Buffer, token: string | undefined): Pro
   return { status: response.statusCode ?? 0, retryAfterMs, body: await text(response) };
 }
 
-/** The jitter keeps a farm's clients from all coming back at once. */
-const pauseMs = (attempt: number): number =>
-  Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** attempt) * (0.75 + Math.random() / 2);
+class Busy extends Error {
+  constructor(readonly reply: Reply) {
+    super();
+  }
+}
 
 async function postPatiently(endpoint: URL, body: Buffer, token: string | undefined): Promise<Reply> {
-  const giveUpAt = Date.now() + PATIENCE_MS;
-  for (let drops = 0, refusals = 0; ; ) {
-    try {
-      const reply = await post(endpoint, body, token);
-      const pause = reply.retryAfterMs + pauseMs(refusals++);
-      if ((reply.status !== 429 && reply.status !== 503) || Date.now() + pause > giveUpAt) return reply;
-      await sleep(pause);
-    } catch (error) {
-      const { code = '', message } = error as NodeJS.ErrnoException;
-      if (!DROPS.includes(code) || drops === MOST_DROPS) {
-        // A connection that was made and then dropped may be this one request's doing.
-        const Kind = code === 'ECONNRESET' || code === 'EPIPE' ? Failure : ServerUnusable;
-        throw new Kind(`gcnopt: error: cannot reach ${endpoint.origin}: ${message || code}`);
-      }
-      await sleep(pauseMs(drops++));
-    }
-  }
+  let drops = 0;
+  const attempt = async (): Promise<Reply> => {
+    const reply = await post(endpoint, body, token);
+    if ((reply.status !== 429 && reply.status !== 503) || reply.retryAfterMs > RETRIES.maxRetryTime) return reply;
+    await sleep(reply.retryAfterMs);
+    throw new Busy(reply);
+  };
+  const isPassing = (error: NodeJS.ErrnoException): boolean =>
+    error instanceof Busy || (DROPS.includes(error.code ?? '') && drops++ < MOST_DROPS);
+  return pRetry(attempt, { ...RETRIES, shouldRetry: ({ error }) => isPassing(error) }).catch((error) => {
+    if (error instanceof Busy) return error.reply;
+    // A connection that was made and then dropped may be this one request's doing.
+    const Kind = error.code === 'ECONNRESET' || error.code === 'EPIPE' ? Failure : ServerUnusable;
+    throw new Kind(`gcnopt: error: cannot reach ${endpoint.origin}: ${error.message || error.code}`);
+  });
+}
+
+/** `JSON.stringify` writes -0 as 0, which is another constant. */
+function bodyOf(request: OptimizeRequest): Buffer {
+  const mark = randomUUID();
+  const json = JSON.stringify(request, (_, value) => (Object.is(value, -0) ? mark : value));
+  return Buffer.from(json.replaceAll(`"${mark}"`, '-0.0'));
 }
 
 function parsed(body: string): Record<string, unknown> {
@@ -89,7 +99,7 @@ export async function optimizeRemotely(
   { token = process.env.GCNOPT_TOKEN }: RemoteOptions = {},
 ): Promise<OptimizeResult> {
   const endpoint = endpointOf(serverUrl);
-  const { status, body } = await postPatiently(endpoint, Buffer.from(JSON.stringify(request)), token?.trim());
+  const { status, body } = await postPatiently(endpoint, bodyOf(request), token?.trim());
   const answer = parsed(body);
   if (status === 200 && answer.stats) return answer as OptimizeResult;
   const { code, detail, line, column, pointer } = answer as Partial<Problem>;

@@ -1,12 +1,14 @@
-import { writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import pMap from 'p-map';
+import { readText } from '../io/inputs.js';
+import { Outputs } from '../io/outputs.js';
 import { breaches, parseThresholds, type Thresholds } from '../report/gate.js';
 import { METRICS } from '../report/metrics.js';
 import type { Report } from '../report/report.js';
+import type { ModuleFile } from './compile-files.js';
 import { aboutCommand, type CompileFlags, compileOptionsOf, jobsOf, withCompileOptions } from './compile-options.js';
 import { aboutFile, Failure } from './failure.js';
-import { readText } from './files.js';
 
 const FORM_OF_EXTENSION = {
   '.txt': 'table',
@@ -26,16 +28,16 @@ interface Flags extends CompileFlags {
 /** Apart from 1, so that CI can tell worse code from a broken job. */
 const THRESHOLD_MISSED = 2;
 
-async function measure(input: string, flags: Flags): Promise<Report> {
-  const [{ compileFile, listModules, mapConcurrently }, { moduleReport }, { reportOfRun }] = await Promise.all([
+async function measure(files: readonly ModuleFile[], flags: Flags): Promise<Report> {
+  const [{ compileFile }, { moduleReport }, { reportOfRun }] = await Promise.all([
     import('./compile-files.js'),
     import('../report/report.js'),
     import('../report/labels.js'),
   ]);
   const options = await compileOptionsOf(flags, 'asm');
-  const modules = await mapConcurrently(await listModules(input), jobsOf(flags), async (file) =>
-    moduleReport(file.name, await compileFile(file, options)),
-  );
+  const modules = await pMap(files, async (file) => moduleReport(file.name, await compileFile(file, options)), {
+    concurrency: jobsOf(flags),
+  });
   // Behind the fallback, a server that is down would look like an optimizer that finds nothing.
   const attempted = modules.filter(({ before }) => before);
   if (attempted.length > 0 && attempted.every(({ outcome }) => outcome === 'failed'))
@@ -43,8 +45,8 @@ async function measure(input: string, flags: Flags): Promise<Report> {
   return reportOfRun(modules, options);
 }
 
-async function load(input: string, flags: Flags): Promise<Report> {
-  if (!/\.json$/i.test(input)) return measure(input, flags);
+async function load(input: string, files: readonly ModuleFile[], flags: Flags): Promise<Report> {
+  if (!/\.json$/i.test(input)) return measure(files, flags);
   const { parseReport } = await import('../report/report.js');
   return aboutFile(input, async () => parseReport(await readText(input)));
 }
@@ -55,17 +57,21 @@ async function report(first: string, second: string | undefined, flags: Flags): 
     import('../report/report.js'),
     import('../report/summary.js'),
   ]);
-  const old = second === undefined ? undefined : await load(first, flags);
-  const run = await load(second ?? first, flags);
-  if (flags.save) await writeFile(flags.save, FORMS.json(run, summarize(run)));
+  const { listModules } = await import('./compile-files.js');
+  const [oldFiles, files] = [second === undefined ? [] : await listModules(first), await listModules(second ?? first)];
+  const outputs = new Outputs([...oldFiles, ...files].map(({ path }) => path));
+  const { output = '-' } = flags;
+  outputs.claim(output);
+  if (flags.save) outputs.claim(flags.save);
+  const old = second === undefined ? undefined : await load(first, oldFiles, flags);
+  const run = await load(second ?? first, files, flags);
+  if (flags.save) outputs.write(flags.save, FORMS.json(run, summarize(run)));
   const shown = old ? compareReports(old, run) : run;
   const summary = summarize(shown);
 
-  const { output = '-' } = flags;
   const named = Object.entries(FORM_OF_EXTENSION).find(([extension]) => extension === extname(output).toLowerCase());
   const text = FORMS[flags.format ?? named?.[1] ?? 'table'](shown, summary);
-  if (output === '-') process.stdout.write(text);
-  else await writeFile(output, text);
+  outputs.write(output, text);
 
   if (summary.measured === 0)
     throw new Failure(

@@ -1,9 +1,9 @@
 import { BlockList, isIPv6 } from 'node:net';
 import { Command } from 'commander';
 import { quote } from '../errors.js';
+import { readText } from '../io/inputs.js';
 import { LIMIT_NAMES, type Limits } from '../service/limits.js';
 import { aboutFile, Failure } from './failure.js';
-import { readText } from './files.js';
 import { integerBetween } from './options.js';
 import {
   checkRedisUrl,

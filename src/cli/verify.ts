@@ -1,7 +1,7 @@
 import { Command } from 'commander';
+import { readText, requestFor } from '../io/inputs.js';
 import type { OptimizeOptions, Verification } from '../optimizer/contract.js';
 import { aboutFile, printable } from './failure.js';
-import { readText, requestFor } from './files.js';
 import { integerBetween } from './options.js';
 
 interface Flags extends Pick<OptimizeOptions, 'target' | 'features'> {

@@ -61,8 +61,16 @@ function tripleFlags(ir: string): string[] {
   const triple = /^[ \t]*target triple\s*=\s*"([^"]+)"/m.exec(ir)?.[1];
   if (triple?.startsWith('amdgcn')) return [];
   if (triple) throw new CompileError(`this module is for ${quote(triple)}, not for an amdgcn triple`);
-  const isShader = /^[ \t]*define [^@\n]*\bamdgpu_(ps|vs|gs|hs|ls|es|cs)\b/m.test(ir);
+  const isShader = /^[ \t]*define [^@\n]*\bamdgpu_(?:[pvghlec]s|cs_chain\w*|gfx\w*)\b/m.test(ir);
   return [`-mtriple=amdgcn-amd-${isShader ? 'amdpal' : 'amdhsa'}`];
+}
+
+/** Declarations make no code, so neither they count nor a group of attributes that nothing else uses. */
+function cpusNamedIn(ir: string): string[] {
+  const code = ir.replace(/("[^"\n]*")|;.*|^[ \t]*declare\b.*/gm, '$1');
+  const used = new Set(code.match(/#\d+\b(?!\s*=)/g));
+  const inUse = code.replace(/\battributes\s+(#\d+)\s*=.*/g, (group, id) => (used.has(id) ? group : ''));
+  return [...new Set(inUse.match(/(?<="target-cpu"[ \t]?=[ \t]?")[^"]+/g))];
 }
 
 export async function prepareInput(llc: Llc, bytes: Buffer, options: FlagOptions): Promise<PreparedInput> {
@@ -70,9 +78,16 @@ export async function prepareInput(llc: Llc, bytes: Buffer, options: FlagOptions
   const ir = typeof input === 'string' ? input : await disassemble(llc, input);
   const given = options.llcFlags.map(nameOf);
   const triple = given.includes('mtriple') ? [] : tripleFlags(ir);
-  const target = options.target ?? /"target-cpu"="([^"]+)"/.exec(ir)?.[1];
+  const named = cpusNamedIn(ir);
+  const target = options.target ?? named[0];
   if (!target) throw new CompileError('the module names no CPU: give one with --target');
   const id = parseTargetId(target);
+  // llc obeys a function's own CPU, and labels the output with that of -mcpu.
+  const other = named.find((cpu) => parseTargetId(cpu).cpu !== id.cpu);
+  if (other)
+    throw new CompileError(
+      `a function's "target-cpu" is ${quote(other)}, so its code cannot go into an output for ${id.cpu}: make the IR for that CPU`,
+    );
   const features = [id.features, options.features].filter(Boolean).join(',');
   const flags = [
     ...(given.some((name) => /^O\d?$/.test(name)) ? [] : ['-O3']),

@@ -1,14 +1,20 @@
 /** Runs LLVM's programs, without a shell. */
-import { spawn } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
 import { basename } from 'node:path';
-import { buffer, text } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 
 /** A fault of an input, a flag or one of LLVM's programs. The message is for the user. */
-export class CompileError extends Error {}
+export class CompileError extends Error {
+  /** Of a program that ran and failed. */
+  declare readonly status?: number;
+  declare readonly stderr?: string;
+}
 
 export interface RunOptions {
   readonly input?: Uint8Array | string | undefined;
   readonly cwd?: string | undefined;
+  /** Added to this process's environment. */
+  readonly env?: NodeJS.ProcessEnv | undefined;
   readonly timeoutMs?: number | undefined;
 }
 
@@ -34,23 +40,24 @@ function causeIn(stderr: string): string | undefined {
 }
 
 export async function runProgram(program: string, args: readonly string[], options: RunOptions = {}): Promise<Output> {
-  const name = basename(program);
+  const { input, cwd, timeoutMs = 0 } = options;
   // Without symbols a crash report takes milliseconds, not seconds.
-  const env = { ...process.env, LLVM_DISABLE_SYMBOLIZATION: '1' };
-  const child = spawn(program, args, { cwd: options.cwd, env, argv0: name });
-  const timer =
-    options.timeoutMs === undefined ? undefined : setTimeout(() => child.kill('SIGKILL'), options.timeoutMs);
-  const ended = new Promise<number | string | null>((resolve, reject) => {
-    child.on('close', (status, signal) => resolve(status ?? signal));
-    child.on('error', ({ code }: NodeJS.ErrnoException) =>
-      reject(new CompileError(`cannot run ${program}: ${code === 'ENOENT' ? 'there is no such program' : code}`)),
-    );
-  }).finally(() => clearTimeout(timer));
-  // A program that fails early closes the pipe; its exit status tells why.
-  child.stdin.on('error', () => {}).end(options.input);
-  const [status, stdout, stderr] = await Promise.all([ended, buffer(child.stdout), text(child.stderr)]);
-  if (status === 0) return { stdout, stderr };
-  if (child.killed) throw new CompileError(`${name}: no result after ${Math.round((options.timeoutMs ?? 0) / 1000)} s`);
-  const cause = causeIn(stderr) ?? `ended with ${status}`;
-  throw new CompileError(`${name}: ${cause.replace(/^(\S+: )?error: (?:\S+: (?=<stdin>))?/, '')}`);
+  const env = { ...process.env, LLVM_DISABLE_SYMBOLIZATION: '1', ...options.env };
+  const limits = { timeout: Math.ceil(timeoutMs), killSignal: 'SIGKILL', maxBuffer: Infinity } as const;
+  try {
+    const running = promisify(execFile)(program, args, { cwd, env, encoding: 'buffer', ...limits });
+    // A program that fails early closes the pipe; its exit status tells why.
+    running.child.stdin?.on('error', () => {}).end(input);
+    const { stdout, stderr } = await running;
+    return { stdout, stderr: stderr.toString() };
+  } catch (error) {
+    const { code, signal, killed, stderr = '' } = error as ExecFileException;
+    const name = basename(program);
+    if (typeof code === 'string')
+      throw new CompileError(`cannot run ${program}: ${code === 'ENOENT' ? 'there is no such program' : code}`);
+    if (killed) throw new CompileError(`${name}: no result after ${Math.round(timeoutMs / 1000)} s`);
+    const cause = causeIn(String(stderr).replaceAll(program, name)) ?? `ended with ${code ?? signal}`;
+    const message = `${name}: ${cause.replace(/^(\S+: )?error: (?:\S+: (?=<stdin>))?/, '')}`;
+    throw Object.assign(new CompileError(message), { status: code ?? undefined, stderr: String(stderr) });
+  }
 }

@@ -68,6 +68,60 @@ t.test('a second run does only what has changed', async (t) => {
   t.notOk(existsSync(join(folder, 'out/d.mir')), 'a file that fails now keeps no old output');
 });
 
+t.test('an output is up to date by its content', async (t) => {
+  const folder = t.testdir({ in: { 'a.mir': chain('a') } });
+  await batch(folder);
+  // What a run leaves that is killed after an edit of the same length, which is then undone.
+  writeFileSync(join(folder, 'out/a.mir'), optimized(chain('z')));
+  t.match((await batch(folder)).output, /^1 optimized, 0 up to date/);
+  t.same(outputsIn(folder), { 'a.mir': optimized(chain('a')) });
+});
+
+t.test("the journal of 0.1.0 tells that version's outputs from inputs", async (t) => {
+  const earlier = optimized(chain('z'));
+  const line = { path: 'a.mir', key: '9mJ0m0oF3cJ8b1nq0Yw1bqkz5m5Qw8m3T0m4q2c7x1E=', bytes: earlier.length };
+  const out = { 'a.mir': earlier, '.gcnopt-journal': `${JSON.stringify(line)}\n{"path":"b.m` };
+  const folder = t.testdir({ in: { 'a.mir': chain('a'), out } });
+  const again = () => batch(folder, ['--out', join(folder, 'in/out')]);
+  t.match(await again(), { status: 0, output: /^1 optimized, 0 up to date, 0 failed/ });
+  t.same(outputsIn(join(folder, 'in')), { 'a.mir': optimized(chain('a')) });
+  t.match((await again()).output, /^0 optimized, 1 up to date/);
+});
+
+t.test('a mistake in the command costs no earlier output', async (t) => {
+  const { url } = await serviceFor(t);
+  const folder = t.testdir({ in: { 'a.mir': chain('a'), 'b.mir': chain('b') } });
+  await batch(folder);
+  const earlier = outputsIn(folder);
+  t.match(await batch(folder, ['--format', 'dag']), { status: 1, output: /2 failed/ });
+  writeFileSync(join(folder, 'in/a.mir'), chain('z'));
+  for (const flag of ['--passes', '--disable', '--target'])
+    t.match(await batch(folder, ['--server', url, flag, 'peephol']), { status: 1, output: /^[^\n]*"peephol"[^\n]*$/ });
+  t.same(outputsIn(folder), earlier);
+});
+
+t.test('a server gets the sign of zero', async (t) => {
+  const { url } = await serviceFor(t);
+  const nodes = `[
+    { "id": "entry", "op": "EntryToken", "types": ["ch"] },
+    { "id": "zero", "op": "ConstantFP", "types": ["f32"], "value": -0.0 },
+    { "id": "out", "op": "CopyToReg", "types": ["ch"], "reg": "$vgpr0", "operands": ["entry", "zero"] }]`;
+  const folder = t.testdir({ in: { 'a.json': `{ "nodes": ${nodes}, "root": "out" }` } });
+  t.equal((await batch(folder, ['--emit', 'mir-text', '--server', url])).status, 0);
+  t.match(outputsIn(folder)['a.json'], /2147483648/);
+});
+
+t.test("a server's password is never shown", async (t) => {
+  const { url } = await serviceFor(t, ['--tokens', 'key']);
+  const folder = t.testdir({ in: { 'a.mir': chain('a') } });
+  const broken = ['me:7531@127.0.0.1', 'http://me:7531@127.0.0.1:port', 'http://127.0.0.1:7531/8@127.0.0.1'];
+  for (const flag of [
+    ...[url.replace('//', '//me:7531x@'), ...broken].map((server) => `--server=${server}`),
+    '--sever=http://me:7531@127.0.0.1',
+  ])
+    t.match(await batch(folder, [flag]), { status: 1, output: /^(?!.*:7531\D).*error/s }, flag);
+});
+
 t.test('a killed run leaves only whole files, and is resumed', async (t) => {
   const code = chain('f', 300);
   const folder = t.testdir({ in: Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`${at}.mir`, code])) });

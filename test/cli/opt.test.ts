@@ -40,5 +40,5 @@ t.test('a fault is one line that names its place', async (t) => {
   fails(['broken.mir'], /^broken.mir:10:39: error: %9 is used but never defined.* \[undefined-register\]\n$/);
   fails(['missing.mir'], /^gcnopt: error: .*no such file.*missing.mir'\n$/);
   fails(['in.mir', '--target', 'gfx9000'], /^gcnopt: error: .*Did you mean "gfx900".*\n$/);
-  fails(['in.mir', '-o', 'no/such/out.mir'], /^gcnopt: error: .*no\/such.*\n$/);
+  fails(['in.mir', '-o', 'in.mir/out.mir'], /^gcnopt: error: .*not a directory.*in.mir\/out.mir.*\n$/);
 });

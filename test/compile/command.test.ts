@@ -7,7 +7,7 @@ import t from 'tap';
 import { buildApp } from '../../dist/service/http/app.js';
 import { instructionsOf, llc } from '../support/llc.js';
 import { CLI, gcnopt, needs, PLAIN_ENV, run } from '../support/programs.js';
-import { BRIGHTEST, NOTHING_TO_DO, SHADER } from './modules.js';
+import { BRIGHTEST, NOTHING_TO_DO } from './modules.js';
 
 const env = { ...PLAIN_ENV, GCNOPT_LLC: 'llc-22' };
 const compile = (cwd, args, options = {}) => gcnopt(['compile', ...args], { cwd, env, ...options });
@@ -47,7 +47,7 @@ t.test('a tree is mirrored, and a bad module costs only itself', needs('llc-22',
   t.match(stderr, /dangling\.ll: error: ENOENT/);
   t.match(stderr, /host\.ll: error: this module is for "x86_64/);
   t.match(stderr, /stopped\.ll: error: this is MIR/);
-  t.match(stderr, /code\.ll: error: .*already the output of in\/code\.bc/);
+  t.match(stderr, /code\.ll: error: .*would overwrite another output, out\/code\.s/);
   t.match(stderr, /idle\.ll: note: kept plain llc's output: there is nothing to gain/);
   t.match(stderr, '9 modules: 3 optimized, 1 left to plain llc, 5 not compiled');
   const read = (name) => readFileSync(join(cwd, 'out', name), 'utf8');
@@ -62,7 +62,20 @@ t.test('the target, the triple and flags reach llc', needs('llc-22'), async (t) 
   t.match(assembly(BRIGHTEST, ...TARGET, '--features', '+wavefrontsize64'), '.wavefront_size: 64');
   t.match(assembly(BRIGHTEST, ...TARGET, '-X', '-amdhsa-code-object-version=5', '-X', '-O2'), 'object_version 5');
   t.match(assembly(NOTHING_TO_DO.replace('() {', '() "target-cpu"="gfx906" {')), 'amdhsa--gfx906');
-  t.match(assembly(SHADER, ...TARGET), 'amdpal.pipelines');
+  for (const convention of ['amdgpu_ps', 'amdgpu_gfx', 'amdgpu_cs_chain', 'amdgpu_cs_chain_preserve'])
+    t.match(assembly(`define ${convention} void @f() {\n  ret void\n}`, ...TARGET), 'amdpal.pipelines', convention);
+});
+
+t.test('code for one CPU never goes out under the name of another', needs('llc-22', 'llvm-as-22'), async (t) => {
+  const naming = (cpu, name = 'f') => `define void @${name}() "target-cpu"="${cpu}" {\n  ret void\n}\n`;
+  const grouped =
+    'target triple = "amdgcn-amd-amdhsa"\ndefine void @f() #0 {\n  ret void\n}\nattributes #0 = { nounwind "target-cpu"="gfx942" }';
+  const bitcode = run('llvm-as-22', [], { input: Buffer.from(grouped), encoding: 'buffer' }).stdout;
+  const refusal = { status: 1, stdout: /^$/, stderr: /"target-cpu" is "gfx942".* gfx1100/ };
+  for (const input of [naming('gfx942'), grouped, bitcode]) t.match(compile('.', ['-', ...TARGET], { input }), refusal);
+  t.match(compile('.', ['-'], { input: naming('gfx1100') + naming('gfx942', 'g') }), refusal);
+  const unused = '; "target-cpu"="gfx90a"\ndeclare void @g() #1\nattributes #1 = { "target-cpu"="gfx942" }';
+  t.equal(compile('.', ['-', '-t', 'gfx600'], { input: naming('tahiti') + unused }).status, 0);
 });
 
 t.test('mistakes in the command are errors, not fallbacks', needs('llc-22'), async (t) => {
@@ -75,7 +88,7 @@ t.test('mistakes in the command are errors, not fallbacks', needs('llc-22'), asy
     [['a.ll', ...TARGET, '-X', '-nonesuch'], /Unknown command line argument '-nonesuch'/],
     [['a.ll', ...TARGET, '--llc', './absent'], /cannot run \.\/absent: there is no such program/],
     [['a.ll', ...TARGET, '-o', 'a.ll'], /would overwrite the input/],
-    [['absent.ll', ...TARGET], /absent\.ll: error: ENOENT/],
+    [['absent.ll', ...TARGET], /error: there is no file or folder absent\.ll/],
     [['empty', ...TARGET], /no \.ll or \.bc file under empty/],
   ])
     t.match(compile(cwd, args), { status: 1, stderr }, args.join(' '));

@@ -19,7 +19,7 @@ const shared = { bundle: true, external, platform: 'node', target: 'node20' } as
 await Promise.all([rm('dist/chunks', { recursive: true, force: true }), rm(BYTECODE, { force: true })]);
 await build({
   ...shared,
-  entryPoints: ['dist/cli/batch/thread.js', 'dist/service/thread.js'],
+  entryPoints: ['dist/batch/thread.js', 'dist/service/thread.js'],
   outbase: 'dist',
   allowOverwrite: true,
   outdir: 'dist',

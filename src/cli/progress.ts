@@ -1,4 +1,4 @@
-import { printable } from '../failure.js';
+import { printable } from './failure.js';
 
 export interface Progress {
   advance(): void;

@@ -1,5 +1,4 @@
-/** Reading inputs and writing outputs. */
-
+/** From files to requests, and from answers to text. */
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { jsonFormatOf, textFormatOf } from '../formats/names.js';

@@ -1,0 +1,116 @@
+/** Optimizes a tree of files into a mirror of it. */
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Semaphore } from 'async-mutex';
+import pMap from 'p-map';
+import { type FileOutcome, type FileTask, optimizeFile } from '../batch/file.js';
+import { Mirror } from '../batch/mirror.js';
+import { InputError } from '../errors.js';
+import type { Tree } from '../io/tree.js';
+import type { Format, OptimizeOptions } from '../optimizer/contract.js';
+import { settingsOf } from '../optimizer/settings.js';
+import { packageFile } from '../package/files.js';
+import { LIMITS } from '../service/limits.js';
+import { Totals } from '../service/totals.js';
+import { aboutFile, describeDiagnostic, describeInputError, Failure, isAboutOptions } from './failure.js';
+import { statisticsTable } from './opt.js';
+import { optimizeOptionsOf } from './options.js';
+import { showProgress } from './progress.js';
+import { optimizeRemotely, ServerUnusable } from './remote.js';
+
+export interface BatchFlags extends OptimizeOptions {
+  out: string;
+  server?: string;
+  workers: number;
+  extensions: string[];
+  format?: Format;
+  force?: boolean;
+  stats?: boolean;
+}
+
+/** Where the files are optimized: on this machine's threads, or on a server. */
+interface Runner {
+  run(task: FileTask): Promise<FileOutcome>;
+  close?(): Promise<void>;
+}
+
+async function runnerFor({ server, workers }: BatchFlags, files: number): Promise<Runner> {
+  if (server) return { run: (task) => optimizeFile(task, (request) => optimizeRemotely(server, request)) };
+  const { Pool } = await import('../runtime/pool.js');
+  const threads = Math.max(1, Math.min(workers, files));
+  return new Pool<FileTask, FileOutcome>(packageFile('dist/batch/thread.js'), threads, LIMITS.threadHeap.fallback);
+}
+
+/** Every message names its file, also when the fault lies in an option or with the server. */
+function describeFailure(file: string, error: Error): string {
+  const message = error instanceof InputError ? describeInputError(file, error) : error.message;
+  return message.startsWith(file) ? message : `${file}: error: ${message.replace(/^gcnopt: error: /, '')}`;
+}
+
+async function optimizeTree(inDir: string, mirror: Mirror, flags: BatchFlags, runner: Runner): Promise<Totals> {
+  const { files, faults } = mirror.tree;
+  const totals = new Totals();
+  const progress = await showProgress(files.length);
+  // A thread's memory grows with its input, so large files take turns.
+  const mostBytes = LIMITS.maxInFlight.fallback;
+  const room = new Semaphore(mostBytes);
+  const fail = (message: string): void => {
+    process.exitCode = 1;
+    totals.add(undefined);
+    progress.say(message);
+  };
+  for (const { message } of faults) fail(`gcnopt: error: ${message}`);
+
+  const isHopeless = (error: unknown): boolean => error instanceof ServerUnusable || isAboutOptions(error);
+  const optimize = async (path: string): Promise<void> => {
+    const input = mirror.take(path);
+    if (!flags.force && mirror.isUpToDate(input)) return;
+    try {
+      const outcome = await runner.run({ bytes: input.bytes, format: flags.format, options: optimizeOptionsOf(flags) });
+      if ('fault' in outcome) throw new InputError(outcome.fault.code, outcome.fault.message, outcome.fault.place);
+      mirror.write(input, outcome.output);
+      totals.add(outcome.stats);
+      for (const diagnostic of outcome.diagnostics)
+        if (diagnostic.severity === 'warning') progress.say(describeDiagnostic(join(inDir, path), diagnostic));
+    } catch (error) {
+      if (!isHopeless(error)) mirror.removeIfStale(input, (error as InputError).code === 'cannot-resume');
+      throw error;
+    }
+  };
+  const attempt = async ({ path, bytes }: Tree['files'][number]): Promise<void> => {
+    try {
+      await room.runExclusive(() => optimize(path), Math.min(bytes + 1, mostBytes));
+    } catch (error) {
+      if (isHopeless(error)) throw error;
+      fail(describeFailure(join(inDir, path), error as Error));
+    }
+    progress.advance();
+  };
+  await pMap(files, attempt, { concurrency: flags.workers + 1 }).finally(() => progress.stop());
+  return totals;
+}
+
+function summaryOf({ files, faults, ignored }: Tree, { succeeded, failed, stats }: Totals, seconds: number): string {
+  const upToDate = files.length + faults.length - succeeded - failed;
+  const others = ignored > 0 ? `, ${ignored} ignored for their extension` : '';
+  const change = succeeded > 0 ? ` ${stats.before.instructions} instructions became ${stats.after.instructions}.` : '';
+  return `${succeeded} optimized, ${upToDate} up to date, ${failed} failed${others}, in ${seconds.toFixed(1)} s.${change}`;
+}
+
+export async function runBatch(inDir: string, flags: BatchFlags): Promise<void> {
+  const { out, extensions, format } = flags;
+  // A misspelt option is told once, and not for every file. A server may know options that this release does not.
+  if (!flags.server) await aboutFile(inDir, () => settingsOf(flags));
+  if (!(await stat(inDir)).isDirectory())
+    throw new Failure(`${inDir}: error: this is no folder. For one file, use gcnopt opt.`);
+  const mirror = new Mirror(inDir, out, extensions, [format, optimizeOptionsOf(flags)]);
+  const { tree } = mirror;
+  if (tree.files.length + tree.faults.length === 0)
+    throw new Failure(`${inDir}: error: no file ends in ${extensions.join(' or ')}. --extensions names others.`);
+  const runner = await runnerFor(flags, tree.files.length);
+  const totals = await aboutFile(inDir, () => optimizeTree(inDir, mirror, flags, runner)).finally(() =>
+    runner.close?.(),
+  );
+  if (flags.stats) process.stdout.write(statisticsTable(totals.stats));
+  console.log(summaryOf(tree, totals, process.uptime()));
+}
