@@ -5,6 +5,7 @@ import { batchCommand } from './batch.js';
 import { compileCommand } from './compile.js';
 import { reportFailure, withoutPasswords } from './failure.js';
 import { optCommand } from './opt.js';
+import { daemonCommand, pluginCommand, relayCommand } from './plugin.js';
 import { reportCommand } from './report.js';
 import { serveCommand } from './serve.js';
 import { verifyCommand } from './verify.js';
@@ -18,13 +19,16 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 const program = new Command('gcnopt')
   .description('Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.')
   .version(VERSION)
+  .addCommand(pluginCommand)
   .addCommand(serveCommand)
   .addCommand(optCommand)
   .addCommand(verifyCommand)
   .addCommand(compileCommand)
   .addCommand(reportCommand)
   .addCommand(batchCommand)
-  .addCommand(workerCommand);
+  .addCommand(workerCommand)
+  .addCommand(relayCommand, { hidden: true })
+  .addCommand(daemonCommand, { hidden: true });
 for (const command of [program, ...program.commands])
   command.configureOutput({ outputError: (text, write) => write(withoutPasswords(text)) });
 program.parseAsync().catch(reportFailure);

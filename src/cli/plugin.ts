@@ -1,0 +1,30 @@
+/** `gcnopt plugin`, and the two commands that the plugin starts for itself. */
+import { Command } from 'commander';
+import { PluginError, pluginFor } from '../plugin/build.js';
+import { runDaemon } from '../plugin/daemon.js';
+import { relayBetween } from '../plugin/relay.js';
+import { Failure } from './failure.js';
+import { type BuildFlags, relayOptionsOf, withBuildOptions } from './in-build.js';
+import { integerBetween } from './options.js';
+import { setting } from './service-options.js';
+
+export const pluginCommand = new Command('plugin')
+  .description("print the path of the plugin for a compiler, after building it against that compiler's LLVM")
+  .requiredOption('--compiler <program>', 'a clang, hipcc, llc or lld of LLVM 22')
+  .action(async ({ compiler }: { compiler: string }) => {
+    const path = await pluginFor(compiler).catch((error) => {
+      throw error instanceof PluginError ? new Failure(`gcnopt: error: ${error.message}.`) : error;
+    });
+    console.log(path);
+  });
+
+export const relayCommand = withBuildOptions(new Command('relay')).action(async (flags: BuildFlags) => {
+  await relayBetween(process.stdin, process.stdout, relayOptionsOf(flags));
+  // The compiler waits for this process, and a request that was given up may still be pausing.
+  process.exit();
+});
+
+export const daemonCommand = new Command('daemon')
+  .argument('<socket>')
+  .addOption(setting('--idle <seconds>', 'end after this long').default(120).argParser(integerBetween(1, 86_400)))
+  .action((socket: string, { idle }: { idle: number }) => runDaemon(socket, idle));
