@@ -1,9 +1,9 @@
-/** The final code of llc alone against that of the round trip, for one CPU and stage. */
+/** The final code of llc alone against that with the optimizer, for one CPU and stage. */
 
 import pMap from 'p-map';
 import { compileFile, type ModuleFile } from '../../src/cli/compile-files.js';
 import { instructionsOf } from '../../src/compile/assembly.js';
-import type { Code, Compiled, CompileOptions } from '../../src/compile/compile.js';
+import type { CompileOptions } from '../../src/compile/compile.js';
 import { runProgram } from '../../src/compile/program.js';
 import { reportOfRun } from '../../src/report/labels.js';
 import { type ModuleReport, moduleReport, type Report } from '../../src/report/report.js';
@@ -12,11 +12,11 @@ import { LLVM } from './toolchain.js';
 export interface Measurement {
   readonly report: Report;
   /** Sums of wall-clock time over the measured modules. */
-  readonly timesMs: Compiled['timesMs'];
+  readonly timesMs: Record<'plain' | 'optimizer' | 'total', number>;
 }
 
 /** llvm-mca reads the listing as straight-line code. That shows speed traded for size; it is no run time. */
-async function withCycles({ assembly, figures }: Code, cpu: string): Promise<Code['figures']> {
+async function cyclesOf(assembly: string, cpu: string): Promise<number | undefined> {
   const input = instructionsOf(assembly)
     .filter((line) => !/^s_(c?branch|setpc|swappc|endpgm)|@/.test(line))
     .join('\n');
@@ -24,7 +24,7 @@ async function withCycles({ assembly, figures }: Code, cpu: string): Promise<Cod
   const view = ['-iterations=1', '-all-views=false', '-summary-view'];
   const model = await runProgram(`llvm-mca-${LLVM}`, [...target, ...view], { input }).catch(() => undefined);
   const cycles = /Total Cycles: +(\d+)/.exec(model?.stdout.toString() ?? '')?.[1];
-  return cycles ? { ...figures, cycles: Number(cycles) } : figures;
+  return cycles ? Number(cycles) : undefined;
 }
 
 /** Whether llc crashes on, or its verifier refuses, the MIR that it wrote itself. */
@@ -41,21 +41,20 @@ export async function measure(
   options: CompileOptions,
   jobs: number,
 ): Promise<Measurement> {
-  const timesMs = { plain: 0, stopAndResume: 0, optimizer: 0 };
-  const modules = await pMap(
-    files,
-    async (file): Promise<ModuleReport> => {
-      const compiled = await compileFile(file, options);
-      const module = moduleReport(file.name, compiled);
-      if (compiled.outcome === 'error') return module;
-      const { cpu, plain, kept, outcome } = compiled;
-      if (!kept)
-        return outcome === 'failed' && (await isBeyondLlc(file, options)) ? { ...module, outcome: 'error' } : module;
-      for (const part of ['plain', 'stopAndResume', 'optimizer'] as const) timesMs[part] += compiled.timesMs[part];
-      const before = await withCycles(plain, cpu);
-      return { ...module, before, after: kept.assembly === plain.assembly ? before : await withCycles(kept, cpu) };
-    },
-    { concurrency: jobs },
-  );
+  const timesMs = { plain: 0, optimizer: 0, total: 0 };
+  const measureFile = async (file: ModuleFile): Promise<ModuleReport> => {
+    const started = performance.now();
+    const compiled = await compileFile(file, options);
+    const module = moduleReport(file.name, compiled);
+    if (compiled.outcome === 'error') return module;
+    const { cpu, kept, outcome, plainListing } = compiled;
+    if (!kept || !module.before || !module.after)
+      return outcome === 'failed' && (await isBeyondLlc(file, options)) ? { ...module, outcome: 'error' } : module;
+    timesMs.total += performance.now() - started;
+    for (const part of ['plain', 'optimizer'] as const) timesMs[part] += compiled.timesMs[part];
+    const before = { ...module.before, cycles: await cyclesOf(plainListing, cpu) };
+    return { ...module, before, after: { ...module.after, cycles: await cyclesOf(kept.output.toString(), cpu) } };
+  };
+  const modules = await pMap(files, measureFile, { concurrency: jobs });
   return { report: reportOfRun(modules, options), timesMs };
 }

@@ -1,5 +1,4 @@
 /** `npm run bench:corpus`: prints a Markdown table with a row for each CPU and stage. */
-import { mkdir, writeFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { join, relative } from 'node:path';
 import { Command, Option } from 'commander';
@@ -9,8 +8,11 @@ import { printable, reportFailure } from '../../src/cli/failure.js';
 import { integerBetween } from '../../src/cli/options.js';
 import { FORMS } from '../../src/cli/report-forms.js';
 import { findLlc } from '../../src/compile/find-llc.js';
+import { CompileError } from '../../src/compile/program.js';
 import { STAGES, type StageName } from '../../src/compile/stages.js';
+import { Outputs } from '../../src/io/outputs.js';
 import { runOptimizer } from '../../src/optimizer/optimize.js';
+import { pluginFor } from '../../src/plugin/build.js';
 import { formatPercent, type Metric } from '../../src/report/metrics.js';
 import { type Summary, summarize } from '../../src/report/summary.js';
 import { parseTargetId } from '../../src/target/target.js';
@@ -31,9 +33,9 @@ interface Flags {
   out: string;
 }
 
-const TOTALS = ['instructions', 'bytes', 'vgprs', 'cycles'] as const;
+const TOTALS = ['instructions', 'weighted', 'bytes', 'vgprs', 'cycles'] as const;
 const HEADER = [
-  ...['CPU', 'Stage', 'Modules', 'Instructions', 'Bytes', 'VGPRs', 'Cycles'],
+  ...['CPU', 'Stage', 'Modules', 'Instructions', 'Loop-weighted', 'Bytes', 'VGPRs', 'Cycles'],
   ...['Helped', 'Hurt', 'Lost occupancy', 'Failed', 'Beyond llc', 'llc time', 'Optimizer time'],
 ];
 
@@ -57,7 +59,7 @@ function figuresOf({ report, timesMs }: Measurement, summary: Summary, failed: n
     total('occupancy')?.hurt ?? 0,
     failed,
     report.modules.filter(({ outcome }) => outcome === 'error').length,
-    timesPlain(timesMs.stopAndResume),
+    timesPlain(timesMs.total - timesMs.optimizer),
     timesPlain(timesMs.optimizer),
   ];
 }
@@ -66,10 +68,14 @@ async function run(flags: Flags): Promise<void> {
   const { every, asCompile = false, jobs, out } = flags;
   for (const target of flags.cpu) parseTargetId(target);
   const llc = await findLlc(flags.llc);
+  if (asCompile && flags.stage.includes('regbank'))
+    throw new CompileError('the plugin does not run at the regbank stage');
   const files = (await filesOf(flags)).filter((_, index) => index % every === 0);
-  const resume = asCompile ? 'best' : 'in-place';
-  const shared = { llc, llcFlags: [], resume, fallback: asCompile, filetype: 'asm', optimizer: runOptimizer } as const;
-  await mkdir(out, { recursive: true });
+  const way = asCompile
+    ? { plugin: await pluginFor(llc.program), llcFlags: [] }
+    : { llcFlags: ['-verify-machineinstrs'] };
+  const shared = { llc, ...way, fallback: asCompile, filetype: 'asm', optimizer: runOptimizer } as const;
+  const outputs = new Outputs(files.map(({ path }) => path));
   printRow(HEADER);
   printRow(HEADER.map((_, column) => (column < 2 ? ':--' : '--:')));
   for (const target of flags.cpu) {
@@ -82,7 +88,7 @@ async function run(flags: Flags): Promise<void> {
       for (const { name, reason } of failed) console.error(printable(`${target} ${stage} ${name}: ${reason}`));
       if (summary.measured === 0 || (failed.length > 0 && !asCompile)) process.exitCode = 1;
       const stem = join(out, `${target}-${stage}${asCompile ? '-compile' : ''}`);
-      for (const form of ['json', 'html'] as const) await writeFile(`${stem}.${form}`, FORMS[form](report, summary));
+      for (const form of ['json', 'html'] as const) outputs.write(`${stem}.${form}`, FORMS[form](report, summary));
     }
   }
   console.error(`Times are multiples of plain llc's, and steadiest with --jobs 1. The full reports are in ${out}`);
@@ -95,7 +101,7 @@ await new Command('npm run bench:corpus --')
   .option('--cpu <names...>', 'the CPUs', ['gfx900', 'gfx942', 'gfx1100', 'gfx1200'])
   .addOption(new Option('--stage <names...>').choices(Object.keys(STAGES)).default(['late', 'gisel-late']))
   .option('--every <n>', 'take every nth module', integerBetween(1, 1_000_000), 1)
-  .option('--as-compile', 'measure what gcnopt compile gives: the better resume point, and the fallback')
+  .option('--as-compile', 'measure what gcnopt compile gives: the plugin, and the fallback')
   .option('--llc <program>', 'the llc to run', `llc-${LLVM}`)
   .option('--jobs <count>', 'modules at a time', integerBetween(1, 1024), availableParallelism())
   .option('--out <folder>', 'where the reports go', join(CORPUS_FOLDER, 'reports'))

@@ -52,8 +52,8 @@ async function optimizeTree(inDir: string, mirror: Mirror, flags: BatchFlags, ru
   const totals = new Totals();
   const progress = await showProgress(files.length);
   // A thread's memory grows with its input, so large files take turns.
-  const mostBytes = LIMITS.maxInFlight.fallback;
-  const room = new Semaphore(mostBytes);
+  const mebibytes = (bytes: number): number => Math.ceil(Math.min(bytes + 1, LIMITS.maxInFlight.fallback) / 2 ** 20);
+  const room = new Semaphore(mebibytes(Infinity));
   const fail = (message: string): void => {
     process.exitCode = 1;
     totals.add(undefined);
@@ -79,7 +79,7 @@ async function optimizeTree(inDir: string, mirror: Mirror, flags: BatchFlags, ru
   };
   const attempt = async ({ path, bytes }: Tree['files'][number]): Promise<void> => {
     try {
-      await room.runExclusive(() => optimize(path), Math.min(bytes + 1, mostBytes));
+      await room.runExclusive(() => optimize(path), mebibytes(bytes));
     } catch (error) {
       if (isHopeless(error)) throw error;
       fail(describeFailure(join(inDir, path), error as Error));

@@ -11,7 +11,8 @@ export interface CompileFlags extends Omit<OptimizeOptions, 'resume'> {
   llc?: string;
   llcFlag?: string[];
   globalIsel?: boolean;
-  resume: ResumeChoice;
+  resume?: ResumeChoice;
+  saveMir?: boolean;
   fallback: boolean;
   server?: string;
   jobs?: number;
@@ -26,9 +27,11 @@ export const withCompileOptions = (command: Command): Command =>
       flag,
     ])
     .addOption(
-      new Option('--resume <point>', 'where llc resumes; best tries both').choices(RESUME_CHOICES).default('best'),
+      new Option('--resume <point>', 'stop llc and resume it here, in place of the plugin; best tries both').choices(
+        RESUME_CHOICES,
+      ),
     )
-    .option('--no-fallback', "keep the round trip's code even where plain llc's is better")
+    .option('--no-fallback', "keep our code even where plain llc's is better")
     .addOption(
       new Option('--server <url>', 'optimize on this server; GCNOPT_TOKEN holds its token').env('GCNOPT_SERVER'),
     )
@@ -61,6 +64,14 @@ export async function aboutCommand<Result>(work: () => Promise<Result>): Promise
   });
 }
 
+async function pluginIfAny(llc: string): Promise<string | undefined> {
+  const { PluginError, pluginFor } = await import('../plugin/build.js');
+  return pluginFor(llc).catch((error) => {
+    if (!(error instanceof PluginError)) throw error;
+    return undefined;
+  });
+}
+
 /** A mistyped flag is an error here. Found later, it would only make every module fall back to plain llc. */
 export async function compileOptionsOf(flags: CompileFlags, filetype: 'asm' | 'obj'): Promise<CompileOptions> {
   const [{ findLlc }, { requirePassable }, { settingsOf }] = await Promise.all([
@@ -73,8 +84,10 @@ export async function compileOptionsOf(flags: CompileFlags, filetype: 'asm' | 'o
   requirePassable(llcFlags);
   // A server of another release may have other passes and rules.
   settingsOf(server ? { target: optimize.target } : optimize);
+  const llc = await findLlc(flags.llc);
   return {
-    llc: await findLlc(flags.llc),
+    llc,
+    plugin: resume || flags.saveMir ? undefined : await pluginIfAny(llc.program),
     llcFlags,
     // The late stage lies behind stack colouring and the register bank combiner, which can crash on resumed MIR.
     stage: flags.globalIsel ? 'gisel-late' : 'late',

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import pMap from 'p-map';
+import { type Figures, figuresOfModule } from '../compile/assembly.js';
 import type { Compiled, Refused } from '../compile/compile.js';
 import type { Outcome } from '../compile/judge.js';
 import { Outputs } from '../io/outputs.js';
@@ -20,7 +21,6 @@ import {
 interface Flags extends CompileFlags, RemarkFlags {
   output?: string;
   filetype?: 'asm' | 'obj';
-  saveMir?: boolean;
   quiet?: boolean;
 }
 
@@ -34,18 +34,28 @@ const withoutExtension = (path: string): string => path.replace(/\.[^./\\]*$/, '
 const WHY_NOT_OURS: Record<Exclude<Outcome, 'optimized'>, string> = {
   unchanged: 'there is nothing to gain',
   worse: 'ours is worse',
-  'interface-changed': "the round trip changes the kernel's interface",
-  failed: 'the round trip failed',
+  'interface-changed': "ours changes the kernel's interface",
+  failed: 'optimizing failed',
 };
 
-function describeOutcome(compiled: Compiled | Refused): { severity: 'note' | 'warning' | 'error'; text: string } {
+function describeOutcome(
+  compiled: Compiled | Refused,
+  fallback: boolean,
+): { severity: 'note' | 'warning' | 'error'; text: string } {
   if (compiled.outcome === 'error') return { severity: 'error', text: compiled.reason };
-  const { outcome, reason, plain, kept } = compiled;
+  const { outcome, reason, functions, kept } = compiled;
   if (kept?.isOurs || outcome === 'optimized') {
-    const sizes = (['instructions', 'bytes'] as const).map(
-      (size) => `${plain.figures[size]} to ${kept?.figures[size]} ${size}`,
+    const [before, after] = (['before', 'after'] as const).map((side) =>
+      figuresOfModule(functions.map((each) => each[side])),
     );
-    return { severity: 'note', text: sizes.join(', ') };
+    const change = (size: keyof Figures, unit: string): string => `${before?.[size]} to ${after?.[size]} ${unit}`;
+    const loops = before?.weighted === before?.instructions ? '' : ` (${change('weighted', 'with loops weighted')})`;
+    const { length } = functions.filter((each) => fallback && each.outcome === 'worse');
+    const left = length > 0 ? `; kept plain llc's code for ${length} of ${functions.length} functions` : '';
+    return {
+      severity: 'note',
+      text: `${change('instructions', 'instructions')}${loops}, ${change('bytes', 'bytes')}${left}`,
+    };
   }
   const why = `${WHY_NOT_OURS[outcome]} (${reason})`;
   if (!kept) return { severity: 'error', text: why };
@@ -53,28 +63,36 @@ function describeOutcome(compiled: Compiled | Refused): { severity: 'note' | 'wa
   return { severity, text: `kept plain llc's output: ${why}` };
 }
 
-/** These foretell a changed interface. Here it is either repaired or found, and `describeOutcome` tells of it. */
-const RESUME_WARNINGS = ['dynamic-lds', 'user-sgpr-padding-lost'];
-
-function tell({ path }: Job, compiled: Compiled | Refused, { quiet }: Flags): void {
+function tell({ path }: Job, compiled: Compiled | Refused, { quiet, fallback }: Flags): void {
   const say = (message: string): void => console.error(printable(`${path === '-' ? '<stdin>' : path}: ${message}`));
   if (compiled.outcome !== 'error') {
     for (const line of new Set(compiled.warnings.match(/\S.*/g))) say(`llc: ${line}`);
-    for (const { severity, code, message, function: name } of compiled.result?.diagnostics ?? [])
-      if (severity === 'warning' && !RESUME_WARNINGS.includes(code))
-        say(`warning: ${name === undefined ? '' : `in ${name}: `}${message} [${code}]`);
+    const warnings = compiled.exchanges
+      .flatMap(({ result }) => result?.diagnostics ?? [])
+      .filter(({ severity }) => severity === 'warning');
+    const lines = warnings.map(
+      ({ code, message, function: name }) => `${name === undefined ? '' : `in ${name}: `}${message} [${code}]`,
+    );
+    for (const line of new Set([...lines, ...(compiled.outcome === 'optimized' ? compiled.faults : [])]))
+      say(`warning: ${line}`);
   }
-  const { severity, text } = describeOutcome(compiled);
+  const { severity, text } = describeOutcome(compiled, fallback);
   if (severity !== 'note' || !quiet) say(`${severity}: ${text}`);
   if (severity === 'error') process.exitCode = 1;
 }
 
-/** Remarks give lines of the stopped MIR, so that file is saved along with them. */
-function saveMir({ name, output }: Job, { stoppedMir, result }: Compiled, outputs: Outputs): PlacedRemark[] {
+/** Remarks give lines of the MIR that went to the optimizer, so that is saved along with them. */
+function saveMir({ name, output }: Job, { exchanges }: Compiled, outputs: Outputs): PlacedRemark[] {
   const stem = withoutExtension(output === '-' ? name.replace(/^-$/, 'stdin') : output);
-  if (stoppedMir) outputs.write(`${stem}.before.mir`, stoppedMir);
-  if (result) outputs.write(`${stem}.after.mir`, result.code);
-  return placeRemarks(`${stem}.before.mir`, result?.remarks);
+  const [before, after] = [exchanges.map(({ mir }) => mir), exchanges.flatMap(({ result }) => result?.code ?? [])];
+  if (before.length > 0) outputs.write(`${stem}.before.mir`, before.join(''));
+  if (after.length > 0) outputs.write(`${stem}.after.mir`, after.join(''));
+  let lines = 0;
+  return exchanges.flatMap(({ mir, result }) => {
+    const remarks = result?.remarks?.map((remark) => ({ ...remark, line: remark.line && lines + remark.line }));
+    lines += mir.split('\n').length - 1;
+    return placeRemarks(`${stem}.before.mir`, remarks);
+  });
 }
 
 async function plan(input: string, { output }: Flags, extension: string): Promise<Job[]> {
@@ -127,10 +145,10 @@ async function compile(input: string, flags: Flags): Promise<void> {
 }
 
 export const compileCommand = withRemarkOptions(withCompileOptions(new Command('compile')))
-  .description("compile LLVM IR with llc around the optimizer; plain llc's output is kept unless ours is better")
+  .description("compile LLVM IR with the optimizer inside llc; a function keeps plain llc's code where ours is worse")
   .argument('<input>', 'a file of IR or bitcode, or a folder of .ll and .bc files; - is standard input')
   .option('-o, --output <path>', 'a file, or a folder for a folder; by default beside the input')
   .addOption(new Option('--filetype <type>', 'by default asm, or obj for an output named *.o').choices(['asm', 'obj']))
-  .option('--save-mir', 'write NAME.before.mir and NAME.after.mir beside the output')
+  .option('--save-mir', 'stop and resume llc, and write NAME.before.mir and NAME.after.mir beside the output')
   .option('-q, --quiet', 'print only warnings and errors')
   .action((input: string, flags: Flags) => aboutCommand(() => compile(input, flags)));

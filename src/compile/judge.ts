@@ -1,8 +1,8 @@
-/** Decides whether our code may stand in for plain llc's. */
-import { type FunctionFigures, figuresOfModule, measureFunctions } from './assembly.js';
+/** Decides, for each function, whether our code may stand in for plain llc's. */
+import { type Figures, measureFunctions } from './assembly.js';
 import { interfaceChange } from './kernel-interface.js';
 
-/** How a round trip can end, from the best to the worst. */
+/** How a module can end, from the best to the worst. A function has one of the first three. */
 export const OUTCOMES = ['optimized', 'unchanged', 'worse', 'interface-changed', 'failed'] as const;
 
 export type Outcome = (typeof OUTCOMES)[number];
@@ -12,36 +12,56 @@ export interface Verdict {
   readonly reason?: string | undefined;
 }
 
+export interface FunctionVerdict extends Verdict {
+  readonly name: string;
+  readonly isKernel: boolean;
+  readonly before: Figures;
+  readonly after: Figures;
+}
+
+export interface Judgement extends Verdict {
+  /** None if the interface changed. */
+  readonly functions: readonly FunctionVerdict[];
+}
+
 /** VGPRs are handed out in blocks, so more of them cost a caller nothing until the next block begins. */
 const VGPR_BLOCK = 8;
 
-function resourceLoss(before: FunctionFigures, after: FunctionFigures): string | undefined {
-  const change = (what: string, from: number, to: number): string => `the ${what} of ${before.name}: ${from} to ${to}`;
-  if (after.scratch > before.scratch) return change('scratch bytes', before.scratch, after.scratch);
-  if (before.occupancy !== undefined && after.occupancy !== undefined)
-    return after.occupancy < before.occupancy ? change('occupancy', before.occupancy, after.occupancy) : undefined;
-  const needsMoreBlocks = Math.ceil(after.vgprs / VGPR_BLOCK) > Math.ceil(before.vgprs / VGPR_BLOCK);
-  return needsMoreBlocks ? change('VGPRs', before.vgprs, after.vgprs) : undefined;
+/** In order of importance: the first that differs decides. */
+const SIZES = { weighted: 'loop-weighted instructions', instructions: 'instructions', bytes: 'bytes' } as const;
+
+function judgeFunction(before: Figures, after: Figures): Verdict {
+  const worse = (figure: keyof Figures, unit: string): Verdict => ({
+    outcome: 'worse',
+    reason: `${before[figure]} to ${after[figure]} ${unit}`,
+  });
+  const waves = (after.occupancy ?? Number.NaN) - (before.occupancy ?? Number.NaN);
+  const blocks = Math.ceil(after.vgprs / VGPR_BLOCK) - Math.ceil(before.vgprs / VGPR_BLOCK);
+  if (after.scratch > before.scratch) return worse('scratch', 'scratch bytes');
+  if (waves < 0) return worse('occupancy', 'waves');
+  if (Number.isNaN(waves) && blocks > 0) return worse('vgprs', 'VGPRs');
+  const size = (Object.keys(SIZES) as (keyof typeof SIZES)[]).find((each) => after[each] !== before[each]);
+  if (size && after[size] > before[size]) return worse(size, SIZES[size]);
+  return { outcome: size || waves > 0 || after.scratch < before.scratch ? 'optimized' : 'unchanged' };
 }
 
-export function judge(plain: string, ours: string): Verdict {
-  const change = interfaceChange(plain, ours);
-  if (change) return { outcome: 'interface-changed', reason: change };
-  const [plainFunctions, ourFunctions] = [measureFunctions(plain), measureFunctions(ours)];
-  const oursByName = new Map(ourFunctions.map((each) => [each.name, each]));
-  for (const before of plainFunctions) {
-    const after = oursByName.get(before.name);
-    if (!after) return { outcome: 'interface-changed', reason: `the function ${before.name} was lost` };
-    const loss = resourceLoss(before, after);
-    if (loss) return { outcome: 'worse', reason: loss };
+/** The module is worse if one of its functions is. */
+export function judge(plain: string, ours: string): Judgement {
+  const ourFigures = new Map(measureFunctions(ours).map(({ name, figures }) => [name, figures]));
+  const functions: FunctionVerdict[] = [];
+  for (const { name, isKernel, figures: before } of measureFunctions(plain)) {
+    const after = ourFigures.get(name);
+    if (!after) return { outcome: 'interface-changed', reason: `the function ${name} was lost`, functions: [] };
+    functions.push({ name, isKernel, ...judgeFunction(before, after), before, after });
   }
-  const [before, after] = [figuresOfModule(plainFunctions), figuresOfModule(ourFunctions)];
-  const grown = (['instructions', 'bytes'] as const).find((size) => after[size] > before[size]);
-  if (grown) return { outcome: 'worse', reason: `${before[grown]} to ${after[grown]} ${grown}` };
-  const isBetter =
-    after.instructions < before.instructions ||
-    after.bytes < before.bytes ||
-    after.scratch < before.scratch ||
-    (after.occupancy ?? 0) > (before.occupancy ?? 0);
-  return isBetter ? { outcome: 'optimized' } : { outcome: 'unchanged', reason: 'the rewrites saved nothing' };
+  const change = interfaceChange(plain, ours);
+  if (change) return { outcome: 'interface-changed', reason: change, functions: [] };
+  const worse = functions.find(({ outcome }) => outcome === 'worse');
+  if (worse) return { outcome: 'worse', reason: `${worse.name}: ${worse.reason}`, functions };
+  if (functions.some(({ outcome }) => outcome === 'optimized')) return { outcome: 'optimized', functions };
+  return {
+    outcome: 'unchanged',
+    reason: plain === ours ? 'no rule changed it' : 'the rewrites saved nothing',
+    functions,
+  };
 }

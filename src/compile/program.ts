@@ -16,6 +16,8 @@ export interface RunOptions {
   /** Added to this process's environment. */
   readonly env?: NodeJS.ProcessEnv | undefined;
   readonly timeoutMs?: number | undefined;
+  /** Ends the program as hung. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 export interface Output {
@@ -43,7 +45,12 @@ export async function runProgram(program: string, args: readonly string[], optio
   const { input, cwd, timeoutMs = 0 } = options;
   // Without symbols a crash report takes milliseconds, not seconds.
   const env = { ...process.env, LLVM_DISABLE_SYMBOLIZATION: '1', ...options.env };
-  const limits = { timeout: Math.ceil(timeoutMs), killSignal: 'SIGKILL', maxBuffer: Infinity } as const;
+  const limits = {
+    signal: options.signal,
+    timeout: Math.ceil(timeoutMs),
+    killSignal: 'SIGKILL',
+    maxBuffer: Infinity,
+  } as const;
   try {
     const running = promisify(execFile)(program, args, { cwd, env, encoding: 'buffer', ...limits });
     // A program that fails early closes the pipe; its exit status tells why.
@@ -53,9 +60,9 @@ export async function runProgram(program: string, args: readonly string[], optio
   } catch (error) {
     const { code, signal, killed, stderr = '' } = error as ExecFileException;
     const name = basename(program);
+    if (killed || code === 'ABORT_ERR') throw new CompileError(`${name}: no result in time, so it was ended`);
     if (typeof code === 'string')
       throw new CompileError(`cannot run ${program}: ${code === 'ENOENT' ? 'there is no such program' : code}`);
-    if (killed) throw new CompileError(`${name}: no result after ${Math.round(timeoutMs / 1000)} s`);
     const cause = causeIn(String(stderr).replaceAll(program, name)) ?? `ended with ${code ?? signal}`;
     const message = `${name}: ${cause.replace(/^(\S+: )?error: (?:\S+: (?=<stdin>))?/, '')}`;
     throw Object.assign(new CompileError(message), { status: code ?? undefined, stderr: String(stderr) });

@@ -21,7 +21,7 @@ export const STAGES = {
 
 export type StageName = keyof typeof STAGES;
 
-export const RESUME_CHOICES = ['best', 'in-place', 'early'] as const;
+export const RESUME_CHOICES = ['in-place', 'early', 'best'] as const;
 
 export type ResumeChoice = (typeof RESUME_CHOICES)[number];
 

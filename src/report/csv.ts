@@ -1,21 +1,31 @@
-/** A report with one row for each module. */
+/** A report with one row for each function. */
 import { stringify } from 'csv-stringify/sync';
+import type { Metric } from './metrics.js';
 import type { Report } from './report.js';
+import { type Row, rowsOf } from './rows.js';
 import type { Summary } from './summary.js';
 
-export function toCsv({ modules }: Report, { totals }: Summary): string {
-  const metrics = totals.map(({ metric }) => metric);
-  const columns = metrics.flatMap((metric) => [`${metric}_before`, `${metric}_after`]);
-  const rows = modules.map(({ name, cpu, outcome, reason, before, after, rules }) => [
-    name,
-    cpu,
-    outcome,
-    ...metrics.flatMap((metric) => [before?.[metric], after?.[metric]]),
-    Object.values(rules).reduce((sum, fired) => sum + fired, 0),
-    reason,
-  ]);
+type Column = readonly [title: string, cell: (row: Row) => string | number | undefined];
+
+const field = (name: 'module' | 'cpu' | 'outcome' | 'rewrites' | 'reason' | 'function'): Column => [
+  name,
+  (row) => row[name],
+];
+
+const figures = (metric: Metric): Column[] =>
+  (['before', 'after'] as const).map((side) => [`${metric}_${side}`, (row) => row[side]?.[metric]]);
+
+export function toCsv(report: Report, { totals }: Summary): string {
+  const rows = rowsOf(report);
+  const columns = [
+    ...(['module', 'cpu', 'outcome'] as const).map(field),
+    ...totals.flatMap(({ metric }) => (metric === 'weighted' ? [] : figures(metric))),
+    ...(['rewrites', 'reason'] as const).map(field),
+  ];
+  if (rows.some((row) => row.function !== undefined))
+    columns.push(field('function'), ...figures('weighted'), ['verdict', (row) => row.verification?.verdict]);
   // A spreadsheet would run a name that begins like a formula.
-  return stringify([['module', 'cpu', 'outcome', ...columns, 'rewrites', 'reason'], ...rows], {
+  return stringify([columns.map(([title]) => title), ...rows.map((row) => columns.map(([, cell]) => cell(row)))], {
     escape_formulas: true,
     quoted_match: /[\r;\t]/,
   });

@@ -1,35 +1,36 @@
 /** Thresholds that turn a report into a check for CI. */
 import { formatPercent, lossOf, METRIC_LABELS, METRICS, type Metric } from './metrics.js';
 import type { Report } from './report.js';
+import { changesOf, nameOf, rowsOf } from './rows.js';
 import type { Summary } from './summary.js';
+import type { Thresholds } from './thresholds.js';
 
-/** The most by which each total may get worse, in percent. A negative one demands a gain. */
-export type Thresholds = Partial<Record<Metric, number>>;
-
-/** Reads `0.5` (for instructions) or `instructions=-5,occupancy=0`; gives nothing for other text. */
-export function parseThresholds(text: string): Thresholds | undefined {
-  const thresholds: Thresholds = {};
-  for (const entry of text.toLowerCase().split(',')) {
-    const [, name = 'instructions', percent] = /^(?:(\w+)=)?([-+]?\d*\.?\d+)%?$/.exec(entry.trim()) ?? [];
-    const metric = METRICS.find((each) => each === name);
-    if (!metric || percent === undefined) return undefined;
-    thresholds[metric] = Number(percent);
-  }
-  return thresholds;
+function missed(thresholds: Thresholds, changes: (metric: Metric) => { name: string; percent: number }[]): string[] {
+  return METRICS.flatMap((metric) => {
+    const threshold = thresholds[metric];
+    if (threshold === undefined) return [];
+    const [label, all, limit] = [METRIC_LABELS[metric], changes(metric), formatPercent(lossOf(metric, threshold) || 0)];
+    if (all.length === 0) return `${label}: no module has this figure.`;
+    return all
+      .filter(({ percent }) => lossOf(metric, percent) > threshold)
+      .map(({ name, percent }) => `${name}${label}: ${formatPercent(percent)} is worse than the threshold, ${limit}.`);
+  });
 }
 
-/** Each way in which the report misses the thresholds, as a sentence. */
-export function breaches({ modules }: Report, { totals }: Summary, thresholds: Thresholds): string[] {
-  const missed = METRICS.flatMap((metric) => {
-    const [threshold, total] = [thresholds[metric], totals.find((each) => each.metric === metric)];
-    if (threshold === undefined) return [];
-    if (!total) return `${METRIC_LABELS[metric]}: no module has this figure.`;
-    const limit = formatPercent(lossOf(metric, threshold) || 0);
-    return lossOf(metric, total.percent) > threshold
-      ? `${METRIC_LABELS[metric]}: ${formatPercent(total.percent)} is worse than the threshold, ${limit}.`
-      : [];
-  });
-  // A module that drops out of the totals could otherwise hide any loss.
-  const lost = modules.filter(({ before, after }) => before && !after).length;
-  return lost > 0 ? [...missed, `Modules that had code before and have none now: ${lost}.`] : missed;
+/** Each way in which the report misses the thresholds for its totals and for each function, as a sentence. */
+export function breaches(report: Report, { totals }: Summary, ofTotals: Thresholds, ofEach: Thresholds): string[] {
+  // A module that drops out of the totals, or never gets into them, could otherwise hide any loss.
+  const codeless = report.modules.filter(({ after, outcome }) => !after && outcome !== 'removed');
+  const lost = codeless.filter(({ before }) => before).length;
+  const broken = codeless.filter(
+    ({ before, rulesBefore, failedBefore }) => rulesBefore && !before && !failedBefore,
+  ).length;
+  return [
+    ...missed(ofTotals, (metric) => totals.flatMap((each) => (each.metric === metric ? { ...each, name: '' } : []))),
+    ...missed(ofEach, (metric) =>
+      changesOf(rowsOf(report), metric).map((each) => ({ ...each, name: `${nameOf(each)}: ` })),
+    ),
+    ...(lost > 0 ? [`Modules that had code before and have none now: ${lost}.`] : []),
+    ...(broken > 0 ? [`New modules that do not compile: ${broken}.`] : []),
+  ];
 }

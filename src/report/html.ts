@@ -2,9 +2,10 @@
 import { createHash } from 'node:crypto';
 import { SCRIPT, STYLE } from './html-assets.js';
 import { formatPercent, lossOf, METRIC_LABELS, percentChange } from './metrics.js';
-import type { ModuleReport, Report } from './report.js';
+import type { Report } from './report.js';
+import { changesOf, nameOf, type Row, rowsOf } from './rows.js';
 import { type Cell, isNumericColumn, OUTCOME_LABELS, overviewOf, type Section, sectionsOf } from './sections.js';
-import { changesOf, type Summary } from './summary.js';
+import type { Summary } from './summary.js';
 
 const escaped = (text: Cell): string => String(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
@@ -42,11 +43,11 @@ function bars(rows: readonly { label: string; value: number; tone: string; note?
   return `<div class="bars">${lines.join('')}</div>`;
 }
 
-/** The upper ends of the bins of the spread, in percent of a module's instructions. */
+/** The upper ends of the bins of the spread, in percent of a kernel's instructions. */
 const BIN_ENDS = [1, 2, 4, 6, 8, 10, 15, 20, 30, Number.POSITIVE_INFINITY];
 
-function spread({ modules }: Report): string {
-  const percents = changesOf(modules, 'instructions').map(({ percent }) => percent);
+function spread(report: Report): string {
+  const percents = changesOf(rowsOf(report), 'instructions').map(({ percent }) => percent);
   const side = (sign: number, word: string) => {
     const bins = BIN_ENDS.map((end, index) => {
       const start = BIN_ENDS[index - 1] ?? 0;
@@ -58,7 +59,7 @@ function spread({ modules }: Report): string {
   };
   const same = { label: 'no change', value: percents.filter((percent) => percent === 0).length, tone: toneOf(0) };
   const rows = [...side(-1, 'fewer').reverse(), same, ...side(1, 'more')];
-  return sectionOf('spread', 'Modules by change in instructions', bars(rows));
+  return sectionOf('spread', 'Kernels by change in instructions', bars(rows));
 }
 
 function rulesChart({ rules }: Summary): string {
@@ -74,9 +75,9 @@ function rulesChart({ rules }: Summary): string {
   return sectionOf('rules', 'Rewrites by rule', rows.length > 0 ? bars(rows) : '<p>No rule fired.</p>');
 }
 
-function modulesTable({ modules }: Report, { totals }: Summary): string {
+function kernelsTable(report: Report, { totals }: Summary): string {
   const metrics = totals.map(({ metric }) => metric);
-  const row = ({ name, outcome, reason = '', before, after }: ModuleReport): string => {
+  const row = ({ outcome, reason = '', before, after, verification, ...names }: Row): string => {
     const figures = metrics.map((metric) => {
       const [from, to] = [before?.[metric], after?.[metric]];
       if (from === undefined || to === undefined) return '<td></td>';
@@ -84,11 +85,12 @@ function modulesTable({ modules }: Report, { totals }: Summary): string {
       const text = from === to ? from : `${from} → ${to}<small>${formatPercent(percent)}</small>`;
       return `<td class="number ${toneOf(lossOf(metric, percent))}" data-key="${percent}">${text}</td>`;
     });
-    return `<td>${escaped(name)}</td>${figures.join('')}<td title="${escaped(reason)}">${OUTCOME_LABELS[outcome]}</td>`;
+    const verdict = verification ? `<small>${verification.verdict}</small>` : '';
+    return `<td>${escaped(nameOf(names))}</td>${figures.join('')}<td title="${escaped(reason)}">${OUTCOME_LABELS[outcome]}${verdict}</td>`;
   };
-  const header = ['Module', ...metrics.map((metric) => METRIC_LABELS[metric]), 'Outcome'];
-  const table = tableOf(header, modules.map(row), (column) => column > 0 && column <= metrics.length);
-  return sectionOf('modules', 'Modules', `<p>A column's heading sorts by its change.</p>${table}`);
+  const header = ['Kernel', ...metrics.map((metric) => METRIC_LABELS[metric]), 'Outcome'];
+  const table = tableOf(header, rowsOf(report).map(row), (column) => column > 0 && column <= metrics.length);
+  return sectionOf('modules', 'Kernels', `<p>A column's heading sorts by its change.</p>${table}`);
 }
 
 const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
@@ -103,10 +105,10 @@ export function toHtml(report: Report, summary: Summary): string {
     '<meta name="viewport" content="width=device-width, initial-scale=1">',
     `<title>gcnopt report</title><style>${STYLE}</style></head><body><h1>gcnopt report</h1>`,
     `<p>${overviewOf(report, summary, escaped).join('<br>')}</p>`,
-    ...tables('totals'),
+    ...tables('totals', 'spreads'),
     `<div class="pair">${spread(report)}${rulesChart(summary)}</div>`,
-    ...tables('worst', 'outcomes'),
-    modulesTable(report, summary),
+    ...tables('worst', 'outcomes', 'verdicts'),
+    kernelsTable(report, summary),
     `<script>${SCRIPT}</script></body></html>\n`,
   ].join('\n');
 }

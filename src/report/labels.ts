@@ -11,7 +11,7 @@ export function reportOfRun(modules: ModuleReport[], options: CompileOptions): R
   const before = [`llc ${llc.version} for ${cpus.join(', ') || 'no CPU'}`, ...flags].filter(Boolean).join(' ');
   const settings = [
     `stage ${stage}`,
-    resume !== 'best' && `resume ${resume}`,
+    options.plugin ? 'plugin' : `resume ${resume ?? 'in-place'}`,
     !fallback && 'no fallback',
     optimize.passes && `passes ${optimize.passes.join(' ') || 'none'}`,
     optimize.disable && `without ${optimize.disable.join(' ')}`,

@@ -30,7 +30,7 @@ export function toMarkdown(report: Report, summary: Summary): string {
     : 'no module measured';
   const overview = overviewOf(report, summary, literal).map((line) => `- ${line}\n`);
   const sections = sectionsOf(report, summary).map((section) =>
-    section.id === 'totals'
+    section.id === 'totals' || section.id === 'spreads'
       ? table(section)
       : `<details><summary>${section.title} (${section.rows.length})</summary>\n\n${table(section)}\n</details>\n`,
   );

@@ -1,11 +1,21 @@
 /** What a report measures. */
 
-export const METRICS = ['instructions', 'bytes', 'vgprs', 'sgprs', 'scratch', 'occupancy', 'cycles'] as const;
+export const METRICS = [
+  'instructions',
+  'weighted',
+  'bytes',
+  'vgprs',
+  'sgprs',
+  'scratch',
+  'occupancy',
+  'cycles',
+] as const;
 
 export type Metric = (typeof METRICS)[number];
 
 export const METRIC_LABELS: Record<Metric, string> = {
   instructions: 'Instructions',
+  weighted: 'Loop-weighted',
   bytes: 'Bytes',
   vgprs: 'VGPRs',
   sgprs: 'SGPRs',

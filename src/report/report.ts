@@ -1,6 +1,8 @@
-/** A report as it is saved: the final code of each module, before and after. All else derives from it. */
+/** A report as it is saved: the final code of each module and function, before and after. All else derives from it. */
 import { z } from 'zod';
-import type { Compiled, Refused } from '../compile/compile.js';
+import { figuresOfModule } from '../compile/assembly.js';
+import type { Refused } from '../compile/compile.js';
+import { type Judged, sumOfRules } from '../compile/fallback.js';
 import { OUTCOMES } from '../compile/judge.js';
 import { InputError } from '../errors.js';
 import { parseJson, validate } from '../optimizer/validate.js';
@@ -8,10 +10,14 @@ import { parseJson, validate } from '../optimizer/validate.js';
 /** Rises when a field changes its meaning or goes away; new fields leave it alone. */
 export const FORMAT_VERSION = 1;
 
+export const VERDICTS = ['equal', 'different', 'inconclusive'] as const;
+
 const count = z.int().nonnegative();
 
 const figuresSchema = z.object({
   instructions: count,
+  /** Runs that 0.1.0 saved have neither this nor a module's `functions`. */
+  weighted: count.optional(),
   bytes: count,
   vgprs: count,
   sgprs: count,
@@ -20,14 +26,28 @@ const figuresSchema = z.object({
   cycles: count.optional(),
 });
 
-const moduleSchema = z.object({
+const comparedSchema = z.object({
   name: z.string(),
-  cpu: z.string().optional(),
   /** `error`: llc alone cannot compile it. `added` and `removed`: only one of two compared runs has its code. */
   outcome: z.enum([...OUTCOMES, 'error', 'added', 'removed']),
   reason: z.string().optional(),
   before: figuresSchema.optional(),
   after: figuresSchema.optional(),
+});
+
+const functionSchema = comparedSchema.extend({
+  /** A kernel or a shader, and no callable function. */
+  isKernel: z.boolean(),
+  rewrites: count,
+  /** What `--verify` found. */
+  verification: z.object({ verdict: z.enum(VERDICTS), reason: z.string().optional() }).optional(),
+});
+
+const moduleSchema = comparedSchema.extend({
+  cpu: z.string().optional(),
+  functions: z.array(functionSchema).optional(),
+  /** In a comparison: the old run has this module, and no code for it. */
+  failedBefore: z.boolean().optional(),
   /** How often each rule fired in the code that `after` measures. */
   rules: z.record(z.string(), count),
   rulesBefore: z.record(z.string(), count).optional(),
@@ -41,18 +61,28 @@ const reportSchema = z.object({
 });
 
 export type ModuleReport = z.infer<typeof moduleSchema>;
+export type FunctionReport = z.infer<typeof functionSchema>;
 export type Report = z.infer<typeof reportSchema>;
 
-export function moduleReport(name: string, compiled: Compiled | Refused): ModuleReport {
+export const rewritesIn = (rules: Readonly<Record<string, number>>): number =>
+  Object.values(rules).reduce((sum, fired) => sum + fired, 0);
+
+export function moduleReport(name: string, compiled: Judged | Refused): ModuleReport {
   const { outcome, reason } = compiled;
   if (compiled.outcome === 'error') return { name, outcome, reason, rules: {} };
-  const { cpu, plain, kept, result } = compiled;
-  const passes = kept?.isOurs ? (result?.stats.passes ?? []) : [];
-  const rules: Record<string, number> = {};
-  for (const [rule, fired] of passes.flatMap((pass) => Object.entries(pass.rules)))
-    rules[rule] = (rules[rule] ?? 0) + fired;
-  return { name, cpu, outcome, reason, before: plain.figures, after: kept?.figures, rules };
+  const { cpu, kept } = compiled;
+  const whole = (side: 'before' | 'after') => figuresOfModule(compiled.functions.map((each) => each[side]));
+  const functions = compiled.functions.map(({ rules, after, ...rest }) => ({
+    ...rest,
+    after: kept && after,
+    rewrites: rewritesIn(rules),
+  }));
+  const rules = sumOfRules(compiled.functions.map((each) => each.rules));
+  return { name, cpu, outcome, reason, before: whole('before'), after: kept && whole('after'), rules, functions };
 }
+
+export const savedRun = (run: Omit<Report, 'formatVersion'>): string =>
+  `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...run })}\n`;
 
 export function parseReport(text: string): Report {
   const json = parseJson(text);
@@ -70,19 +100,4 @@ export function parseReport(text: string): Report {
     // The message holds the JSON pointer, and a line makes the command name the file.
     throw error instanceof InputError ? new InputError(error.code, error.message, { line: 1 }) : error;
   }
-}
-
-/** The final code of one run against that of another, module by module. */
-export function compareReports(old: Report, current: Report): Report {
-  const olds = new Map(old.modules.map((module) => [module.name, module]));
-  const names = new Set(current.modules.map(({ name }) => name));
-  const compared = current.modules.map((module): ModuleReport => {
-    const { after: before, rules: rulesBefore = {} } = olds.get(module.name) ?? {};
-    const isAdded = module.after && !before;
-    return { ...module, before, rulesBefore, ...(isAdded && { outcome: 'added', reason: undefined }) };
-  });
-  const removed = old.modules
-    .filter(({ name }) => !names.has(name))
-    .map(({ name, cpu }): ModuleReport => ({ name, cpu, outcome: 'removed', rules: {} }));
-  return { formatVersion: FORMAT_VERSION, before: old.after, after: current.after, modules: [...compared, ...removed] };
 }

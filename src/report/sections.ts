@@ -1,12 +1,13 @@
 /** A report's content as tables of text, which the terminal, Markdown and HTML forms all show. */
-import { formatPercent, METRIC_LABELS } from './metrics.js';
+import { formatPercent, METRIC_LABELS, type Metric } from './metrics.js';
 import type { ModuleReport, Report } from './report.js';
-import type { Change, Summary } from './summary.js';
+import { type Change, changeOf, nameOf, type Row, rowsOf } from './rows.js';
+import type { Summary } from './summary.js';
 
 export type Cell = string | number;
 
 export interface Section {
-  readonly id: 'totals' | 'worst' | 'best' | 'outcomes' | 'rules';
+  readonly id: 'totals' | 'spreads' | 'worst' | 'best' | 'outcomes' | 'verdicts' | 'rules' | 'kernels';
   readonly title: string;
   readonly header: readonly string[];
   readonly rows: readonly (readonly Cell[])[];
@@ -15,16 +16,18 @@ export interface Section {
 export const OUTCOME_LABELS: Record<ModuleReport['outcome'], string> = {
   optimized: 'optimized',
   unchanged: 'nothing to gain',
-  worse: 'round trip worse',
-  'interface-changed': 'round trip changed the interface',
-  failed: 'round trip failed',
+  worse: 'ours was worse',
+  'interface-changed': 'ours changed the interface',
+  failed: 'optimizing failed',
   error: 'llc cannot compile it',
   added: 'only in the new run',
   removed: 'only in the old run',
 };
 
 /** `escaped` is applied to the text that a saved run may have brought along. */
-export function overviewOf(report: Report, { measured }: Summary, escaped: (text: string) => string): string[] {
+export function overviewOf(report: Report, summary: Summary, escaped: (text: string) => string): string[] {
+  const { measured, withoutOccupancy } = summary;
+  const verdicts = Object.entries(summary.verdicts).map(([verdict, functions]) => `${functions} ${verdict}`);
   const outcomes = Object.entries(OUTCOME_LABELS).flatMap(([outcome, label]) => {
     const { length } = report.modules.filter((module) => module.outcome === outcome);
     return length > 0 ? `${label}: ${length}` : [];
@@ -33,23 +36,51 @@ export function overviewOf(report: Report, { measured }: Summary, escaped: (text
     `Before: ${escaped(report.before)}`,
     `After: ${escaped(report.after)}`,
     `Modules: ${measured} of ${report.modules.length} measured (${outcomes.join(', ')})`,
+    ...(verdicts.length > 0 ? [`Verified functions: ${verdicts.join(', ')}`] : []),
+    ...(withoutOccupancy > 0
+      ? [`Kernels left out of the occupancy figures: ${withoutOccupancy} (llc states none for one with external calls)`]
+      : []),
   ];
 }
 
-const CHANGE_HEADER = ['Module', 'Metric', 'Before', 'After', 'Change'];
+const CHANGE_HEADER = ['Kernel', 'Metric', 'Before', 'After', 'Change'];
 
-const changeRow = ({ module, metric, before, after, percent }: Change): Cell[] => [
-  module,
+const changeRow = ({ metric, before, after, percent, ...row }: Change): Cell[] => [
+  nameOf(row),
   METRIC_LABELS[metric],
   before,
   after,
   formatPercent(percent),
 ];
 
+const KERNEL_HEADER = ['Before', 'After', 'Change', 'Loop-weighted', 'VGPRs', 'Occupancy', 'Outcome', 'Kernel'];
+
+/** The name comes last, since that of a C++ kernel can fill several lines. */
+function kernelRow(row: Row): Cell[] {
+  const percent = (metric: Metric): string => {
+    const change = changeOf(row, metric);
+    return change ? formatPercent(change.percent) : '';
+  };
+  const figure = (metric: Metric): string =>
+    [...new Set([row.before?.[metric], row.after?.[metric]])].filter((value) => value !== undefined).join(' to ');
+  return [
+    ...[row.before?.instructions ?? '', row.after?.instructions ?? '', percent('instructions'), percent('weighted')],
+    ...[figure('vgprs'), figure('occupancy'), OUTCOME_LABELS[row.outcome], nameOf(row)],
+  ];
+}
+
+/** Losses first, then the largest gains. */
+function byInterest(a: Row, b: Row): number {
+  const [first = 0, second = 0] = [a, b].map((row) => changeOf(row, 'weighted')?.percent);
+  return Math.max(0, second) - Math.max(0, first) || first - second;
+}
+
 /** The gravest come first, since a form may show only the first rows. */
 const NOTABLE_OUTCOMES = ['error', 'failed', 'interface-changed', 'removed', 'added', 'worse'] as const;
 
-export function sectionsOf({ modules }: Report, { totals, worst, best, rules }: Summary): Section[] {
+export function sectionsOf(report: Report, { totals, spreads, worst, best, rules }: Summary): Section[] {
+  const { modules } = report;
+  const kernels = rowsOf(report).filter((row) => row.function !== undefined);
   const isComparison = rules.some(({ rewritesBefore }) => rewritesBefore !== undefined);
   const sections: Section[] = [
     {
@@ -66,6 +97,19 @@ export function sectionsOf({ modules }: Report, { totals, worst, best, rules }: 
         hurt,
       ]),
     },
+    {
+      id: 'spreads',
+      title: 'By kernel',
+      header: ['Metric', 'Kernels', 'Geometric mean', 'Median', 'Helped', 'Hurt'],
+      rows: spreads.map(({ metric, functions, geometricMeanPercent, medianPercent, helped, hurt }) => [
+        METRIC_LABELS[metric],
+        functions,
+        formatPercent(geometricMeanPercent),
+        formatPercent(medianPercent),
+        helped,
+        hurt,
+      ]),
+    },
     { id: 'worst', title: 'Worst cases', header: CHANGE_HEADER, rows: worst.map(changeRow) },
     { id: 'best', title: 'Best cases', header: CHANGE_HEADER, rows: best.map(changeRow) },
     {
@@ -74,6 +118,16 @@ export function sectionsOf({ modules }: Report, { totals, worst, best, rules }: 
       header: ['Module', 'Outcome', 'Reason'],
       rows: NOTABLE_OUTCOMES.flatMap((outcome) => modules.filter((module) => module.outcome === outcome)).map(
         ({ name, outcome, reason = '' }) => [name, OUTCOME_LABELS[outcome], reason],
+      ),
+    },
+    {
+      id: 'verdicts',
+      title: 'Not verified',
+      header: ['Kernel', 'Verdict', 'Reason'],
+      rows: (['different', 'inconclusive'] as const).flatMap((verdict) =>
+        kernels
+          .filter((row) => row.verification?.verdict === verdict)
+          .map((row) => [nameOf(row), verdict, row.verification?.reason ?? '']),
       ),
     },
     {
@@ -87,6 +141,7 @@ export function sectionsOf({ modules }: Report, { totals, worst, best, rules }: 
         modules,
       ]),
     },
+    { id: 'kernels', title: 'Kernels', header: KERNEL_HEADER, rows: kernels.sort(byInterest).map(kernelRow) },
   ];
   return sections.filter(({ rows }) => rows.length > 0);
 }
@@ -95,12 +150,14 @@ export const isNumericColumn = ({ rows }: Pick<Section, 'rows'>, column: number)
   rows.every((row) => /^[-+\d.%]*$/.test(String(row[column] ?? '')));
 
 const MOST_ROWS = 25;
+const MOST_KERNELS = 100;
 
 /** The rows that fit a terminal or a comment, and a line about the rest. */
-export function shorten({ rows }: Section): { rows: Section['rows']; rest: string } {
-  const omitted = rows.length - MOST_ROWS;
+export function shorten({ id, rows }: Section): { rows: Section['rows']; rest: string } {
+  const most = id === 'kernels' ? MOST_KERNELS : MOST_ROWS;
+  const omitted = rows.length - most;
   return {
-    rows: rows.slice(0, MOST_ROWS),
+    rows: rows.slice(0, most),
     rest: omitted > 0 ? `And ${omitted} more, in the JSON and HTML forms.\n` : '',
   };
 }

@@ -1,14 +1,7 @@
 /** Totals, helped and hurt, the extreme cases and the rules of a report. */
 import { lossOf, METRICS, type Metric, percentChange } from './metrics.js';
-import type { ModuleReport, Report } from './report.js';
-
-export interface Change {
-  readonly module: string;
-  readonly metric: Metric;
-  readonly before: number;
-  readonly after: number;
-  readonly percent: number;
-}
+import { type ModuleReport, type Report, VERDICTS } from './report.js';
+import { type Change, changeOf, changesOf, rowsOf } from './rows.js';
 
 export interface Total {
   readonly metric: Metric;
@@ -17,6 +10,17 @@ export interface Total {
   readonly percent: number;
   /** The change among the modules in which this metric changed. */
   readonly affectedPercent: number;
+  readonly helped: number;
+  readonly hurt: number;
+}
+
+/** Of the changes of single functions, in which a large kernel counts no more than a small one. */
+export interface Spread {
+  readonly metric: Metric;
+  readonly functions: number;
+  /** Leaves out a figure that is 0 on one side only, which has no ratio. */
+  readonly geometricMeanPercent: number;
+  readonly medianPercent: number;
   readonly helped: number;
   readonly hurt: number;
 }
@@ -33,6 +37,11 @@ export interface Summary {
   /** The modules that have figures on both sides. Only they enter the totals. */
   readonly measured: number;
   readonly totals: Total[];
+  readonly spreads: Spread[];
+  /** Measured kernels for which llc states no occupancy, so that no figure of that metric holds them. */
+  readonly withoutOccupancy: number;
+  /** How many functions got each verdict of `--verify`. */
+  readonly verdicts: Partial<Record<(typeof VERDICTS)[number], number>>;
   readonly best: Change[];
   readonly worst: Change[];
   readonly rules: RuleCount[];
@@ -41,15 +50,12 @@ export interface Summary {
 const MOST_CASES = 10;
 const CASES_PER_METRIC = 3;
 
-export function changesOf(modules: readonly ModuleReport[], metric: Metric): Change[] {
-  return modules.flatMap((module) => {
-    const [before, after] = [module.before?.[metric], module.after?.[metric]];
-    if (before === undefined || after === undefined) return [];
-    return { module: module.name, metric, before, after, percent: percentChange(before, after) };
-  });
-}
-
 const loss = ({ metric, percent }: Change): number => lossOf(metric, percent);
+
+const helpedAndHurt = (changes: readonly Change[]) => ({
+  helped: changes.filter((change) => loss(change) < 0).length,
+  hurt: changes.filter((change) => loss(change) > 0).length,
+});
 
 function totalOf(metric: Metric, changes: readonly Change[]): Total {
   const sums = (some: readonly Change[]): [number, number] => [
@@ -63,8 +69,22 @@ function totalOf(metric: Metric, changes: readonly Change[]): Total {
     after,
     percent: percentChange(before, after),
     affectedPercent: percentChange(...sums(changes.filter(({ percent }) => percent !== 0))),
-    helped: changes.filter((change) => loss(change) < 0).length,
-    hurt: changes.filter((change) => loss(change) > 0).length,
+    ...helpedAndHurt(changes),
+  };
+}
+
+function spreadOf(metric: Metric, changes: readonly Change[]): Spread {
+  const logs = changes
+    .map(({ before, after }) => (before === after ? 0 : Math.log(after / before)))
+    .filter(Number.isFinite);
+  const percents = changes.map(({ percent }) => percent).sort((a, b) => a - b);
+  const middle = (round: (index: number) => number): number => percents[round((percents.length - 1) / 2)] ?? 0;
+  return {
+    metric,
+    functions: changes.length,
+    geometricMeanPercent: 100 * Math.expm1(logs.reduce((sum, log) => sum + log / logs.length, 0)),
+    medianPercent: (middle(Math.floor) + middle(Math.ceil)) / 2,
+    ...helpedAndHurt(changes),
   };
 }
 
@@ -88,9 +108,18 @@ function countRules(modules: readonly ModuleReport[]): RuleCount[] {
     .sort((a, b) => b.rewrites - a.rewrites || a.rule.localeCompare(b.rule, 'en'));
 }
 
-export function summarize({ modules }: Report): Summary {
-  const measured = modules.filter(({ before, after }) => before && after);
-  const changes = METRICS.map((metric) => ({ metric, all: changesOf(measured, metric) }));
+export function summarize(report: Report): Summary {
+  const measured = report.modules.filter(({ before, after }) => before && after);
+  const rows = rowsOf(report);
+  const changes = METRICS.map((metric) => ({ metric, all: changesOf(rows, metric) }));
+  const totals = METRICS.flatMap((metric) => {
+    const all = measured.flatMap((each) => changeOf({ ...each, module: each.name }, metric) ?? []);
+    return all.length > 0 ? totalOf(metric, all) : [];
+  });
+  const verdicts = VERDICTS.map((verdict) => [
+    verdict,
+    rows.filter((row) => row.verification?.verdict === verdict).length,
+  ]);
   // Each metric gets its own few places, or the swings of register counts would crowd out the rest.
   const worst = changes.flatMap(({ all }) =>
     all
@@ -98,12 +127,16 @@ export function summarize({ modules }: Report): Summary {
       .sort((a, b) => loss(b) - loss(a))
       .slice(0, CASES_PER_METRIC),
   );
-  const best = changesOf(measured, 'instructions')
+  const best = changesOf(rows, 'instructions')
     .filter((change) => loss(change) < 0)
     .sort((a, b) => loss(a) - loss(b));
   return {
     measured: measured.length,
-    totals: changes.flatMap(({ metric, all }) => (all.length > 0 ? totalOf(metric, all) : [])),
+    totals,
+    spreads: changes.flatMap(({ metric, all }) => (all.length > 0 ? spreadOf(metric, all) : [])),
+    withoutOccupancy: rows.filter((row) => row.isKernel && changeOf(row, 'instructions') && !changeOf(row, 'occupancy'))
+      .length,
+    verdicts: Object.fromEntries(verdicts.filter(([, functions]) => functions)),
     best: best.slice(0, MOST_CASES),
     worst,
     rules: countRules(measured),

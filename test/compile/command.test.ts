@@ -7,7 +7,7 @@ import t from 'tap';
 import { buildApp } from '../../dist/service/http/app.js';
 import { instructionsOf, llc } from '../support/llc.js';
 import { CLI, gcnopt, needs, PLAIN_ENV, run } from '../support/programs.js';
-import { BRIGHTEST, NOTHING_TO_DO } from './modules.js';
+import { BRIGHTEST, NOTHING_TO_DO, TWO_KERNELS } from './modules.js';
 
 const env = { ...PLAIN_ENV, GCNOPT_LLC: 'llc-22' };
 const compile = (cwd, args, options = {}) => gcnopt(['compile', ...args], { cwd, env, ...options });
@@ -117,27 +117,55 @@ t.test('a server gives the same code, and a wrong address falls back', needs('ll
   t.equal((await through(url))[0], compile(cwd, args).stdout);
   const [stdout, stderr, [status]] = await through(`${url}/elsewhere`);
   t.equal(stdout, llc(['-O3', '-mcpu=gfx1100'], BRIGHTEST));
-  t.match(stderr, /warning: kept plain llc's output: the round trip failed .*404/);
+  t.match(stderr, /warning: kept plain llc's output: optimizing failed .*404/);
   t.equal(status, 0);
 });
+
+/** With llc 22, the first is the plugin. */
+const WAYS = [[], ['--resume', 'in-place']];
 
 t.test(
   "remarks point into the saved MIR, and LLVM's tools read them",
   needs('llc-22', 'llvm-remarkutil-22'),
   async (t) => {
-    const cwd = t.testdir({ "it's.ll": BRIGHTEST });
-    const { stderr } = compile(cwd, ["it's.ll", ...TARGET, '--remarks', '--remarks-file', 'r.yaml']);
-    const [, line] = /^it's\.before\.mir:(\d+):\d+: remark: in brightest: class-or-f32 applied/m.exec(stderr);
-    t.match(readFileSync(join(cwd, "it's.before.mir"), 'utf8').split('\n')[line - 1], 'S_OR_B32');
-    const counted = run('llvm-remarkutil-22', ['count', '--parser=yaml', '--group-by=function', 'r.yaml'], { cwd });
-    t.match(counted.stdout, `brightest,${stderr.match(/: remark: /g).length}`);
+    const cwd = t.testdir({ "it's.ll": TWO_KERNELS });
+    for (const way of WAYS) {
+      const { stderr } = compile(cwd, ["it's.ll", ...TARGET, ...way, '--remarks', '--remarks-file', 'r.yaml']);
+      const lines = readFileSync(join(cwd, "it's.before.mir"), 'utf8').split('\n');
+      const places = stderr.match(/(?<=^it's\.before\.mir:)\d+(?=:\d+: remark: in \w+: class-or-f32 applied)/gm);
+      t.match(
+        [...new Set(places)].map((line) => lines[line - 1]),
+        [/S_OR_B32/, /S_OR_B32/],
+      );
+      const counted = run('llvm-remarkutil-22', ['count', '--parser=yaml', '--group-by=function', 'r.yaml'], { cwd });
+      t.match(counted.stdout, `second,${stderr.match(/: remark: in second/g).length}`);
+    }
   },
 );
 
 t.test('rewrites can be limited and switched off', needs('llc-22'), async (t) => {
-  const tests = (...args) =>
-    compile('.', ['-', ...TARGET, '--no-fallback', '--passes', 'dag-combine', ...args], {
-      input: BRIGHTEST,
-    }).stdout.match(/v_cmp_class/g).length;
-  t.same([tests(), tests('--max-rewrites', '0'), tests('--disable', 'class-or-f32')], [1, 2, 2]);
+  const cwd = t.testdir({ 'a.ll': TWO_KERNELS });
+  for (const way of WAYS) {
+    const flags = ['a.ll', ...TARGET, ...way, '-o', '-', '--no-fallback', '--passes', 'dag-combine'];
+    const tests = (...args) => compile(cwd, [...flags, ...args]).stdout.match(/v_cmp_class/g).length;
+    const limited = ['0', '1'].map((limit) => tests('--max-rewrites', limit));
+    t.same([tests(), ...limited, tests('--disable', 'class-or-f32')], [2, 4, 3, 4], way.join(' '));
+  }
+});
+
+t.test('the plugin is used unless llc cannot load it or a flag asks for MIR', needs('llc-22', 'llc-19'), async (t) => {
+  const cwd = t.testdir({ 'a.ll': BRIGHTEST });
+  const way = (...args) =>
+    JSON.parse(gcnopt(['report', 'a.ll', '-t', 'gfx900', '--format', 'json', ...args], { cwd, env }).stdout);
+  t.match(way(), { after: /plugin/, modules: [{ outcome: 'optimized' }] });
+  t.match(way('--llc', 'llc-19'), { after: /resume in-place/, modules: [{ outcome: 'optimized' }] });
+  t.match(way('--resume', 'best'), { after: /resume best/, modules: [{ outcome: 'optimized' }] });
+  compile(cwd, ['a.ll', ...TARGET, '--save-mir']);
+  t.match(
+    llc(
+      ['-mcpu=gfx1100', '-x=mir', '-start-before=si-shrink-instructions'],
+      readFileSync(join(cwd, 'a.after.mir'), 'utf8'),
+    ),
+    'brightest:',
+  );
 });

@@ -8,6 +8,8 @@ const TRIPLE = 'target triple = "amdgcn-amd-amdhsa"\n';
 /** Two class tests in it always become one. */
 export const BRIGHTEST = readFileSync(join(ROOT, 'examples/brightest.ll'), 'utf8');
 
+export const TWO_KERNELS = BRIGHTEST + /^define.*^}\n/ms.exec(BRIGHTEST)[0].replace('@brightest', '@second');
+
 export const NOTHING_TO_DO = `${TRIPLE}define amdgpu_kernel void @idle() {\n  ret void\n}\n`;
 
 export const CALLER_FIRST = `${TRIPLE}

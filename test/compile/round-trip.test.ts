@@ -13,7 +13,6 @@ const compile = async (ir, { program = 'llc-22', target = 'gfx1100', passes = ['
     llc: await findLlc(program),
     llcFlags: [],
     stage: 'late',
-    resume: 'best',
     filetype: 'asm',
     fallback: true,
     optimizer: runOptimizer,
@@ -31,15 +30,17 @@ t.test("without rewrites, the round trip gives llc's own code despite its faults
   const { WAVE32_BRANCH, BRIGHTEST, UNNAMED_ALLOCAS, CLAMPED, CALLER_FIRST, DYNAMIC_LDS } = modules;
   const roundTrip = (ir, options) => compile(ir, { passes: [], fallback: false, resume: 'in-place', ...options });
   for (const [ir, options] of [[BRIGHTEST], [UNNAMED_ALLOCAS], [CLAMPED, { stage: 'gisel-late' }], [DYNAMIC_LDS]]) {
-    const { plain, kept } = await roundTrip(ir, options);
+    const { plainListing, kept } = await roundTrip(ir, options);
     t.ok(kept.isOurs);
-    t.equal(kept.assembly, plain.assembly);
+    t.equal(kept.output.toString(), plainListing);
   }
   // A resumed caller always reserves VCC, so only its instructions are the same.
   const calls = await roundTrip(CALLER_FIRST);
-  t.same(instructionsOf(calls.kept.assembly), instructionsOf(calls.plain.assembly));
+  t.same(instructionsOf(calls.kept.output.toString()), instructionsOf(calls.plainListing));
   // Shrinking runs twice, which may swap the sources of a comparison.
-  t.match(await roundTrip(WAVE32_BRANCH), { outcome: 'unchanged', kept: { isOurs: true, assembly: /s_cbranch_vcc/ } });
+  const branch = await roundTrip(WAVE32_BRANCH);
+  t.match(branch, { outcome: 'unchanged', kept: { isOurs: true } });
+  t.match(branch.kept.output.toString(), /s_cbranch_vcc/);
 });
 
 t.test('the early resume gets past unnamed allocas', needs('llc-22'), async (t) => {
@@ -59,17 +60,17 @@ t.test("plain llc's output is kept unless ours is better", needs('llc-22'), asyn
     ['failed', /out of order/, fail],
     ['failed', /llc-22: .*NO_SUCH/, spoiling(beforeEnd('    NO_SUCH\n'))],
     ['failed', /Bad machine code/, spoiling(beforeEnd('    S_NOP 0, implicit $vgpr9\n'))],
-    ['worse', /\d+ to \d+ instructions/, spoiling(beforeEnd('    S_SLEEP 1\n'.repeat(30)))],
-    ['worse', /occupancy of brightest: 16 to/, spoiling(beforeEnd('    S_NOP 0, implicit-def $vgpr150\n'))],
+    ['worse', /brightest: \d+ to \d+ loop-weighted/, spoiling(beforeEnd('    S_SLEEP 1\n'.repeat(30)))],
+    ['worse', /brightest: 16 to \d+ waves/, spoiling(beforeEnd('    S_NOP 0, implicit-def $vgpr150\n'))],
     ['interface-changed', /user_sgpr_count/, spoiling((code) => code.replace(/(numKernargPreloadSGPRs:) \d+/, '$1 0'))],
   ]) {
-    const compiled = await compile(modules.BRIGHTEST, { optimizer, resume: 'in-place' });
+    const compiled = await compile(modules.BRIGHTEST, { optimizer, llcFlags: ['-verify-machineinstrs'] });
     t.match(compiled, { outcome, reason });
     t.equal(compiled.kept.output.toString(), plain);
   }
   const better = await compile(modules.BRIGHTEST);
   t.equal(better.outcome, 'optimized');
-  t.ok(better.kept.figures.instructions < better.plain.figures.instructions);
+  t.ok(instructionsOf(better.kept.output.toString()).length < instructionsOf(plain).length);
   t.equal((await compile(modules.BRIGHTEST, { optimizer: fail, fallback: false })).kept, undefined);
 });
 
@@ -97,7 +98,7 @@ t.test('a callable function may not take another block of VGPRs', needs('llc-22'
   const using = (register) =>
     llc(['-mcpu=gfx900'], `define void @f() {\n  call void asm sideeffect "", "~{${register}}"()\n  ret void\n}`);
   t.equal(judge(using('v1'), using('v7')).outcome, 'unchanged');
-  t.match(judge(using('v7'), using('v8')), { outcome: 'worse', reason: 'the VGPRs of f: 8 to 9' });
+  t.match(judge(using('v7'), using('v8')), { outcome: 'worse', reason: 'f: 8 to 9 VGPRs' });
 });
 
 t.test('a program that hangs is ended', async (t) => {

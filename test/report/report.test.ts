@@ -4,7 +4,7 @@ import t from 'tap';
 import { BRIGHTEST, NOTHING_TO_DO } from '../compile/modules.js';
 import { instructionsOf, llc } from '../support/llc.js';
 import { gcnopt, needs } from '../support/programs.js';
-import { HOSTILE_NAME, measured, RUN, saved } from './runs.js';
+import { HOSTILE_NAME, measured, ofKernels, RUN, saved } from './runs.js';
 
 const reporter = (t, files) => {
   const cwd = t.testdir(files);
@@ -88,6 +88,7 @@ t.test("a tree's figures are those of llc's assembly", needs('llc-22'), async (t
   const stated = (label) => Number(new RegExp(`; ${label}\\W+(\\d+)`).exec(plain)[1]);
   t.same(a.before, {
     instructions: instructionsOf(plain).length,
+    weighted: instructionsOf(plain).length,
     bytes: stated('codeLenInByte'),
     vgprs: stated('NumVgprs'),
     sgprs: stated('TotalNumSgprs'),
@@ -97,5 +98,75 @@ t.test("a tree's figures are those of llc's assembly", needs('llc-22'), async (t
   t.equal(a.rules['class-or-f32'], 1);
   t.same([a.outcome, bad.outcome, idle.outcome, idle.name], ['optimized', 'error', 'unchanged', 'sub/idle.ll']);
   t.equal(report('base.json', 'in', ...flags, '--passes', '', '--threshold', '0').status, 2);
-  t.match(report('in', ...flags, '--server', 'no-url'), { status: 1, stderr: /every round trip failed/ });
+  t.match(report('in', ...flags, '--server', 'no-url'), { status: 1, stderr: /optimizing failed for every module/ });
+});
+
+t.test('a new module that does not compile misses any threshold', async (t) => {
+  const [a, bad] = [measured('a.ll', 100, 80), { name: 'new.ll', outcome: 'error', rules: {} }];
+  const { report } = reporter(t, { 'base.json': saved([a]), 'pr.json': saved([a, bad]) });
+  t.match(report('base.json', 'pr.json', '--threshold', '0'), {
+    status: 2,
+    stderr: /New modules that do not compile: 1/,
+  });
+  t.equal(report('pr.json', 'pr.json', '--threshold', '0').status, 0, 'one that never did is not new');
+  t.equal(report('pr.json', 'base.json', '--threshold', '0').status, 0);
+  t.match(report('base.json', 'absent'), { status: 1, stdout: /^$/, stderr: /there is no file or folder absent\n$/ });
+});
+
+t.test('each kernel has a row, and a say in the mean, the median and its threshold', async (t) => {
+  const unit = ofKernels('a.ll', { large: [1000, 500], same: [40, 40], small: [10, 12] });
+  unit.functions[0].verification = { verdict: 'equal' };
+  unit.functions[1].verification = { verdict: 'inconclusive', reason: 'no trial ended' };
+  const later = ofKernels('a.ll', { large: [1000, 510], fresh: [5, 5] });
+  const { report } = reporter(t, { 'run.json': saved([unit]), 'later.json': saved([later]) });
+  const { stdout } = report('run.json');
+  t.match(stdout, /^Loop-weighted +3 +-15\.66% +0\.00% +1 +1$/m, 'the cube root of 0.5 * 1 * 1.2');
+  t.match(stdout, /^Kernels\n.*\n +10 +12 +\+20\.00% .*a\.ll: small\n.*large\n.*same\n$/m);
+  t.match(stdout, /^Verified functions: 1 equal, 1 inconclusive$.*^a\.ll: same +inconclusive +no trial ended$/ms);
+  t.match(report('run.json', '--format', 'csv').stdout, /^a\.ll,gfx900,optimized,1000,500,.*,large,8000,4000,equal$/m);
+  for (const form of ['markdown', 'html']) t.match(report('run.json', '--format', form).stdout, 'a.ll: same');
+  t.equal(report('run.json', '--threshold', 'weighted=0', '--kernel-threshold', '20').status, 0);
+  t.match(report('run.json', '--kernel-threshold', '19'), { status: 2, stderr: /small: Loop-weighted: \+20\.00%/ });
+  t.match(report('run.json', 'later.json', '--kernel-threshold', '1'), {
+    status: 2,
+    stdout: /(?=.*only in the new run +a\.ll: fresh)(?=.*only in the old run +a\.ll: small)/s,
+    stderr: /^[^\n]*large: Loop-weighted: \+2\.00%[^\n]*\n$/,
+  });
+});
+
+t.test('the runs in a build folder are one run', async (t) => {
+  const unit = (name, after) => saved([ofKernels(name, { k: [100, after] })]);
+  const build = (after) => ({ 'a.gcnopt.json': unit('a', 90), sub: { 'b.gcnopt.json': unit('b', after), 'b.bc': '' } });
+  const { report } = reporter(t, { base: build(80), pr: build(97) });
+  t.match(report('base').stdout, /^Instructions +200 +170 /m);
+  t.match(report('base', 'pr').stdout, /^Instructions +170 +187 /m);
+});
+
+t.test('a run that 0.1.0 saved opens whole, and serves as a base', async (t) => {
+  const old = readFileSync(new URL('saved-by-0.1.0.json', import.meta.url), 'utf8');
+  const { modules, summary } = JSON.parse(old);
+  const size = modules[0].after.instructions;
+  const { report } = reporter(t, { 'old.json': old, 'new.json': saved([ofKernels('a.ll', { k: [99, size + 1] })]) });
+  const opened = JSON.parse(report('old.json', '--format', 'json').stdout);
+  t.same(opened.modules, modules);
+  t.has(opened.summary, summary);
+  t.match(report('old.json', 'new.json', '--threshold', '0'), {
+    status: 2,
+    stdout: new RegExp(`Instructions +${size} +${size + 1} `),
+  });
+});
+
+t.test('verdicts and missing occupancies come from real code, and listings compare too', needs('llc-22'), async (t) => {
+  const calling = `${BRIGHTEST}declare void @far()\ndefine amdgpu_kernel void @calls() {\n  call void @far()\n  ret void\n}`;
+  const [plain, slow] = ['-O3', '-O0'].map((level) => llc([level, '-mcpu=gfx900'], BRIGHTEST));
+  const { report } = reporter(t, { 'a.ll': calling, 'plain.s': plain, 'slow.s': slow, 'bare.s': '\ts_endpgm\n' });
+  for (const way of [[], ['--resume', 'in-place']])
+    t.match(
+      report('a.ll', '-t', 'gfx900', '--llc', 'llc-22', '--verify', ...way).stdout,
+      /^Verified functions: \d equal.*\nKernels left out of the occupancy figures: 1 /m,
+    );
+  const outcomeOf = (...files) => JSON.parse(report(...files, '--format', 'json').stdout).modules[0].outcome;
+  t.equal(outcomeOf('plain.s', 'plain.s'), 'unchanged');
+  t.not(outcomeOf('plain.s', 'slow.s'), 'optimized');
+  t.match(report('plain.s', 'bare.s'), { status: 1, stderr: /^bare\.s: error: this listing has no function/ });
 });

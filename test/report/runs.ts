@@ -28,3 +28,19 @@ export const RUN = saved([
 ]);
 
 export const HOSTILE_NAME = '=1+1|<img src=x onerror="document.title=1">`@all\u001b[2J\n.ll';
+
+/** A module of kernels that are one loop each, from their names and their sizes before and after. */
+export function ofKernels(name, sizes) {
+  const sized = (label, [before, after]) => ({
+    ...measured(label, before, after),
+    before: { ...figures(before), weighted: 8 * before },
+    after: { ...figures(after), weighted: 8 * after },
+  });
+  const sums = [0, 1].map((side) => Object.values(sizes).reduce((sum, pair) => sum + pair[side], 0));
+  const functions = Object.entries(sizes).map(([kernel, pair]) => ({
+    ...sized(kernel, pair),
+    isKernel: true,
+    rewrites: 1,
+  }));
+  return { ...sized(name, sums), functions };
+}

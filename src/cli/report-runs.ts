@@ -1,0 +1,49 @@
+/** From the arguments of `report` to runs: IR is compiled, and saved runs are read. */
+import { basename, join } from 'node:path';
+import pMap from 'p-map';
+import { judgeUnit } from '../compile/fallback.js';
+import { readText } from '../io/inputs.js';
+import { listTree } from '../io/tree.js';
+import { mergeReports } from '../report/compare.js';
+import { reportOfRun } from '../report/labels.js';
+import { FORMAT_VERSION, moduleReport, parseReport, type Report } from '../report/report.js';
+import { compileFile, isFolder, listModules, type ModuleFile } from './compile-files.js';
+import { type CompileFlags, compileOptionsOf, jobsOf } from './compile-options.js';
+import { aboutFile, Failure } from './failure.js';
+
+/** A folder in which `gcnopt cc` has saved runs stands for these, whatever bitcode the build has left there. */
+export async function filesOfRun(input: string): Promise<ModuleFile[]> {
+  const saved = (await isFolder(input)) ? listTree(input, ['.gcnopt.json']).files.map(({ path }) => path) : [];
+  return saved.length > 0 ? saved.sort().map((name) => ({ name, path: join(input, name) })) : listModules(input);
+}
+
+async function measure(files: readonly ModuleFile[], flags: CompileFlags): Promise<Report> {
+  const options = await compileOptionsOf(flags, 'asm');
+  const measureFile = async (file: ModuleFile) => moduleReport(file.name, await compileFile(file, options));
+  const modules = await pMap(files, measureFile, { concurrency: jobsOf(flags) });
+  // Behind the fallback, a server that is down would look like an optimizer that finds nothing.
+  const attempted = modules.filter(({ before }) => before);
+  if (attempted.length > 0 && attempted.every(({ outcome }) => outcome === 'failed'))
+    throw new Failure(`gcnopt: error: optimizing failed for every module, first with: ${attempted[0]?.reason}`);
+  return reportOfRun(modules, options);
+}
+
+export async function runOf(files: readonly ModuleFile[], flags: CompileFlags): Promise<Report> {
+  if (!files.every(({ path }) => /\.json$/i.test(path))) return measure(files, flags);
+  const read = ({ path }: ModuleFile) => aboutFile(path, async () => parseReport(await readText(path)));
+  const runs = await pMap(files, read, { concurrency: jobsOf(flags) });
+  return (runs.length === 1 && runs[0]) || mergeReports(runs);
+}
+
+export async function judgeListings(before: string, after: string): Promise<Report> {
+  const read = async (path: string): Promise<string> => {
+    const listing = await aboutFile(path, () => readText(path));
+    if (listing.includes('; -- Begin function ')) return listing.replaceAll('\r\n', '\n');
+    throw new Failure(`${path}: error: this listing has no function with llc's comments, which hold its figures.`);
+  };
+  const [plain, ours] = [await read(before), await read(after)];
+  const cpu = /\.amd(?:gcn_target|_amdgpu_isa) ".*?(gfx[^:"]*)/.exec(plain)?.[1] ?? '';
+  const assemble = async (leftAlone: unknown) => (leftAlone === 'all' ? plain : ours);
+  const { compiled } = await judgeUnit({ cpu, results: new Map(), failures: [], assemble }, false);
+  return { formatVersion: FORMAT_VERSION, before, after, modules: [moduleReport(basename(after), compiled)] };
+}

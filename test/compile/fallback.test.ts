@@ -1,0 +1,82 @@
+import t from 'tap';
+import { compileModule } from '../../dist/compile/compile.js';
+import { judgeUnit } from '../../dist/compile/fallback.js';
+import { findLlc } from '../../dist/compile/find-llc.js';
+import { judge } from '../../dist/compile/judge.js';
+import { runOptimizer } from '../../dist/optimizer/optimize.js';
+import { pluginFor } from '../../dist/plugin/build.js';
+import { instructionsOf, llc } from '../support/llc.js';
+import { needs, run } from '../support/programs.js';
+import { TWO_KERNELS } from './modules.js';
+
+/** A function as llc lists it, with so many instructions at each depth of loops. */
+function listed(name, sizes, { isKernel = true, vgprs = 4 } = {}) {
+  const blocks = sizes.map((size, depth) => {
+    const loop = depth > 0 ? `;   Parent Loop BB0_1 Depth=1\n; =>  This Inner Loop Header: Depth=${depth}` : '';
+    return `.LBB0_${depth}: ${loop}\n${'\tv_nop\n'.repeat(size)}`;
+  });
+  const info = isKernel ? '; Kernel info:\n; Occupancy: 10' : '; Function info:';
+  return `; -- Begin function ${name}\n${blocks.join('')}${info}\n; NumVgprs: ${vgprs}\n`;
+}
+
+t.test('an instruction weighs 8 for each loop around it, up to three', async (t) => {
+  const [{ before }] = judge(listed('f', [1, 1, 1, 1, 1]), listed('f', [1])).functions;
+  t.has(before, { instructions: 5, weighted: 1 + 8 + 64 + 512 + 512 });
+  t.has(judge(listed('f', [20, 2]), listed('f', [13, 3])), {
+    outcome: 'worse',
+    reason: 'f: 36 to 37 loop-weighted instructions',
+  });
+  t.equal(judge(listed('f', [20, 3]), listed('f', [25, 2])).outcome, 'optimized', 'hoisting may add instructions');
+});
+
+t.test("a caller that suffers from its callee's new code gets the old one back", async (t) => {
+  const assemble = async (leftAlone) => {
+    const size = (name) => (leftAlone === 'all' || leftAlone.has(name) ? 10 : 9);
+    const callee = listed('callee', [size('callee')], { isKernel: false });
+    return callee + listed('caller', [size('callee') === 9 ? 12 : 10]) + listed('other', [size('other')]);
+  };
+  const { leftAlone, compiled } = await judgeUnit({ cpu: 'gfx900', results: new Map(), failures: [], assemble });
+  t.same([...leftAlone].sort(), ['callee', 'caller']);
+  t.same([compiled.outcome, ...compiled.functions.map(({ after }) => after.instructions)], ['optimized', 10, 10, 9]);
+});
+
+for (const way of ['plugin', 'stop and resume'])
+  t.test(
+    `a kernel keeps its gain when its neighbour is worse: ${way}`,
+    needs('llc-22', 'llvm-objdump-22'),
+    async (t) => {
+      const plugin = way === 'plugin' ? await pluginFor('llc-22') : undefined;
+      const compile = async (filetype, spoil) => {
+        let ends = 0;
+        const optimizer = (request) => {
+          const result = runOptimizer(request);
+          return { ...result, code: result.code.replace(/^(?= +S_ENDPGM)/gm, () => (++ends === 2 ? spoil : '')) };
+        };
+        const options = { llc: await findLlc('llc-22'), llcFlags: [], stage: 'late', fallback: true, plugin, filetype };
+        return compileModule(Buffer.from(TWO_KERNELS), { ...options, optimizer, optimize: { target: 'gfx1100' } });
+      };
+      const kernelsOf = (listing) => listing.split('-- Begin function').slice(1).map(instructionsOf);
+      const plain = kernelsOf(llc(['-O3', '-mcpu=gfx1100'], TWO_KERNELS));
+      const sleeps = '    S_SLEEP 1\n'.repeat(30);
+
+      const { outcome, functions, kept } = await compile('asm', sleeps);
+      const ours = kernelsOf(kept.output.toString());
+      t.same([outcome, ...functions.map((each) => each.outcome)], ['optimized', 'optimized', 'worse']);
+      t.ok(ours[0].length < plain[0].length);
+      t.same(ours[1], plain[1]);
+      t.same(
+        functions.map(({ after }) => after.instructions),
+        ours.map(({ length }) => length),
+      );
+      t.same(
+        functions.map(({ rules }) => rules['class-or-f32']),
+        [1, undefined],
+      );
+
+      const object = run('llvm-objdump-22', ['-d', '-'], { input: (await compile('obj', sleeps)).kept.output }).stdout;
+      t.same([object.match(/v_cmp_class/g).length, object.includes('s_sleep')], [3, false]);
+      const broken = await compile('asm', '    NO_SUCH\n');
+      t.same(kernelsOf(broken.kept.output.toString())[1], plain[1]);
+      t.match([...broken.faults, broken.reason].join(), 'NO_SUCH', 'code that llc refuses is told of');
+    },
+  );
