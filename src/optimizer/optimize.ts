@@ -4,6 +4,7 @@ import type { Diagnostic } from '../errors.js';
 import type { DagJson } from '../formats/dag/schema.js';
 import { moduleToJson } from '../formats/mir/to-json.js';
 import { MirModule, type ReadOptions } from '../formats/mir-text/module.js';
+import { repairForResume } from '../formats/resume/repair.js';
 import { Source } from '../formats/source.js';
 import type { OptimizeRequest, OptimizeResult } from './contract.js';
 import { readInput } from './input.js';
@@ -24,11 +25,12 @@ function capped(diagnostics: Diagnostic[]): Diagnostic[] {
 
 function optimizeModule(module: MirModule, settings: Settings): Optimized<string[]> {
   const pipeline = new Pipeline(settings, (offset) => module.source.placeOf(offset));
-  pipeline.diagnostics.push(...module.diagnostics);
+  const repairs = settings.resume ? repairForResume(module) : { edits: [], diagnostics: [] };
+  for (const diagnostic of repairs.diagnostics) pipeline.diagnostics.push(diagnostic);
   const edits = module.documents.functions.flatMap((document) =>
     module.editsFor(pipeline.optimize(() => module.read(document), document.start)),
   );
-  return { code: module.write(edits), pipeline };
+  return { code: module.write([...repairs.edits, ...edits]), pipeline };
 }
 
 function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<string[] | DagJson> {

@@ -10,6 +10,10 @@ export interface Span {
   readonly end: number;
 }
 
+export interface TextEdit extends Span {
+  readonly text: string;
+}
+
 /** A top-level key. The span runs from the start of its line to the end of its value's last line. */
 export interface Section extends Span {
   readonly valueStart: number;
@@ -23,6 +27,8 @@ export interface Documents {
   /** The lines of the embedded LLVM IR. */
   readonly ir: Span | undefined;
   readonly functions: FunctionDocument[];
+  /** Whether a line `...` ends the last document. */
+  readonly isClosed: boolean;
 }
 
 const [SPACE, TAB, RETURN, NEWLINE, HASH, DASH] = [' ', '\t', '\r', '\n', '#', '-'].map((c) => c.charCodeAt(0));
@@ -90,6 +96,7 @@ export function splitDocuments(source: Source): Documents {
   const { text } = source;
   const functions: FunctionDocument[] = [];
   let ir: Span | undefined;
+  let isClosed = false;
   let current: { start: number; end: number; sections: Map<string, Section>; indent: number } | undefined;
   let section: { start: number; valueStart: number; end: number } | undefined;
 
@@ -106,6 +113,7 @@ export function splitDocuments(source: Source): Documents {
     if (MARKER.test(text)) {
       const rest = source.restOfLine(MARKER.lastIndex);
       current = section = undefined;
+      isClosed = code !== DASH;
       if (opensBlockScalar(rest) && !ir && functions.length === 0) {
         ir = { start: next, end: blockScalarEnd(source, next, 0) };
         next = ir.end;
@@ -123,6 +131,7 @@ export function splitDocuments(source: Source): Documents {
     if (!current) {
       current = { start: line, end: next, sections: new Map(), indent: first - line };
       functions.push(current);
+      isClosed = false;
     }
     if (current.sections.has(key)) {
       const message = `The key ${quote(key)} appears twice in one function. Is a "---" line missing?`;
@@ -145,5 +154,5 @@ export function splitDocuments(source: Source): Documents {
       ? error
       : source.error('invalid-mir', 'This function has no "name:" key.', nameless.start);
   }
-  return { ir, functions };
+  return { ir, functions, isClosed };
 }

@@ -10,6 +10,8 @@ export interface IrFunction {
   /** Its own attributes and those of its attribute groups. */
   readonly attributes: string;
   readonly offset: number;
+  /** Where the next definition starts, or the IR ends. */
+  readonly limit: number;
 }
 
 export interface EmbeddedIr {
@@ -19,8 +21,10 @@ export interface EmbeddedIr {
   readonly functions: ReadonlyMap<string, IrFunction>;
   /** What follows the `=` in each global variable's line. */
   readonly globals: ReadonlyMap<string, string>;
-  /** The offset of an `extern` LDS array whose size is set at launch, or -1. */
-  readonly dynamicLdsOffset: number;
+  readonly hasExternalLds: boolean;
+  readonly hasNamedBarriers: boolean;
+  /** Whether it starts with the comment that LLVM's printer writes. */
+  readonly isFromLlc: boolean;
 }
 
 const TOP_LEVEL_LINE = /(define |attributes #|target |@)(.*)/y;
@@ -33,7 +37,7 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
   const groups = new Map<string, string>();
   const globals = new Map<string, string>();
   const definitions: { name: string; prefix: string; rest: string; offset: number }[] = [];
-  let [triple, hasCurrentLayout, dynamicLdsOffset] = ['', false, -1];
+  let [triple, hasCurrentLayout, hasExternalLds] = ['', false, false];
   for (let offset = start; offset < end; offset = source.nextLine(offset)) {
     const first = skipIndent(source.text, offset);
     if (!TOP_LEVEL_INITIALS.includes(source.text.charCodeAt(first))) continue;
@@ -55,17 +59,43 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
       const [head = '', quoted, plain = ''] = /^(?:"([^"]*)"|([\w.$-]+)) = /.exec(rest) ?? [];
       const definition = rest.slice(head.length);
       globals.set(quoted === undefined ? plain : unescapeName(quoted), definition);
-      if (definition.startsWith('external ') && definition.includes('addrspace(3) global [0 x'))
-        dynamicLdsOffset = offset;
+      hasExternalLds ||= definition.startsWith('external ') && definition.includes('addrspace(3) global');
     }
   }
   const functions = new Map(
-    definitions.map(({ name, prefix, rest, offset }) => {
+    definitions.map(({ name, prefix, rest, offset }, index) => {
       const shared = [...new Set(rest.match(/#\d+/g))].map((group) => groups.get(group) ?? '');
-      return [name, { prefix, attributes: [rest, ...shared].join(' '), offset }];
+      return [
+        name,
+        { prefix, attributes: [rest, ...shared].join(' '), offset, limit: definitions[index + 1]?.offset ?? end },
+      ];
     }),
   );
-  return { triple, hasCurrentLayout, functions, globals, dynamicLdsOffset };
+  const text = source.text.slice(start, end);
+  const hasNamedBarriers = text.includes('"amdgcn.named.barrier"');
+  return {
+    triple,
+    hasCurrentLayout,
+    functions,
+    globals,
+    hasExternalLds,
+    hasNamedBarriers,
+    isFromLlc: /^\s*; ModuleID/.test(text),
+  };
+}
+
+/** llc compiles a local function only if something reaches it. */
+export const needsCode = ({ prefix }: IrFunction): boolean => !/^(internal|private|available_externally) /.test(prefix);
+
+/** The end of the line that holds only the closing brace, as llc writes it. */
+export function endOfDefinition(source: Source, { offset, limit }: IrFunction): number | undefined {
+  const brace = source.text.slice(offset, limit).search(/\n[ \t]*\}[ \t]*\r?\n/);
+  return brace < 0 ? undefined : source.nextLine(offset + brace + 1);
+}
+
+export function* globalNamesIn(text: string): Generator<string> {
+  for (const [, quoted = '', plain] of text.matchAll(/@(?:"([^"\n]*)"|([\w.$-]+))/g))
+    yield plain ?? unescapeName(quoted);
 }
 
 export function attributeOf(irFunction: IrFunction | undefined, name: string): string | undefined {

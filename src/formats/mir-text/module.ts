@@ -7,10 +7,16 @@ import { parseTargetId, type Target, targetFor } from '../../target/target.js';
 import type { Source } from '../source.js';
 import { type Body, readBody } from './body-reader.js';
 import { writeBlocks } from './body-writer.js';
-import { type Documents, type FunctionDocument, opensBlockScalar, type Span, splitDocuments } from './documents.js';
-import { attributeOf, type EmbeddedIr, readEmbeddedIr } from './embedded-ir.js';
+import {
+  type Documents,
+  type FunctionDocument,
+  opensBlockScalar,
+  type Span,
+  splitDocuments,
+  type TextEdit,
+} from './documents.js';
+import { attributeOf, type EmbeddedIr, needsCode, readEmbeddedIr } from './embedded-ir.js';
 import { Header, traitsOf } from './header.js';
-import { dynamicLdsWarning, repairUserSgprCount, type TextEdit } from './repairs.js';
 
 export const MOST_INSTRUCTIONS = 1_000_000;
 
@@ -30,13 +36,12 @@ export interface ReadFunction {
   /** False when the function must come back as it is; a diagnostic says why. */
   readonly isOptimizable: boolean;
   readonly diagnostics: Diagnostic[];
-  readonly repairs: TextEdit[];
 }
 
 export class MirModule {
   readonly documents: Documents;
   readonly ir: EmbeddedIr;
-  private readonly lineBreak: string;
+  readonly lineBreak: string;
 
   constructor(
     readonly source: Source,
@@ -49,11 +54,11 @@ export class MirModule {
       const message = `This MIR is for ${quote(this.ir.triple)}; only amdgcn triples are supported.`;
       throw source.error('unknown-target', message, source.text.indexOf(this.ir.triple));
     }
-  }
-
-  get diagnostics(): Diagnostic[] {
-    const warning = dynamicLdsWarning(this.source, this.ir);
-    return warning ? [warning] : [];
+    const { functions, isClosed } = this.documents;
+    if (functions.length === 0 && (!isClosed || [...this.ir.functions.values()].some(needsCode))) {
+      const message = 'The MIR is cut off: no function follows its IR. Send the whole file.';
+      throw source.error('invalid-mir', message, source.text.length);
+    }
   }
 
   read(document: FunctionDocument): ReadFunction {
@@ -90,18 +95,16 @@ export class MirModule {
       const message = `The function is not in SSA form (${notSsa.reason}) and is not optimized. Stop llc after si-shrink-instructions or earlier.`;
       report('note', 'not-ssa', message, notSsa.offset);
     }
-    const repair = repairUserSgprCount(source, header, this.ir, target, this.lineBreak);
-    if (repair) diagnostics.push(repair.diagnostic);
-    return { fn, header, body, lines, isOptimizable: !notSsa, diagnostics, repairs: repair?.edits ?? [] };
+    return { fn, header, body, lines, isOptimizable: !notSsa, diagnostics };
   }
 
   /** What has to change in the source for it to hold the function as it is now. */
-  editsFor({ fn, body, lines, repairs }: ReadFunction): TextEdit[] {
-    if (!fn.isChanged) return repairs;
+  editsFor({ fn, body, lines }: ReadFunction): TextEdit[] {
+    if (!fn.isChanged) return [];
     const start = body.preamble.end;
     const indent = /^[ \t]*/.exec(this.source.restOfLine(start))?.[0] ?? '';
     const text = writeBlocks(fn, this.source.text, { indent, lineBreak: this.lineBreak });
-    return [...repairs, { start, end: lines.end, text }];
+    return [{ start, end: lines.end, text }];
   }
 
   /** The source with the edits applied, in pieces. */
@@ -116,7 +119,7 @@ export class MirModule {
     return pieces;
   }
 
-  private targetOf(header: Header): Target {
+  targetOf(header: Header): Target {
     const irFunction = this.ir.functions.get(header.name);
     const own = attributeOf(irFunction, 'target-cpu');
     const cpu = own && own !== this.options.cpu ? this.ownCpu(own, irFunction?.offset ?? 0) : this.options.cpu;

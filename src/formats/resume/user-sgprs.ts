@@ -1,0 +1,56 @@
+/** MIR does not hold the count of user SGPRs. A resumed llc adds it up from `argumentInfo`. */
+import { COMPILE_DIRECTLY, type Repair, type Subject } from './subject.js';
+
+const COUNTED_SGPRS = Object.entries({
+  privateSegmentBuffer: 4,
+  dispatchPtr: 2,
+  queuePtr: 2,
+  kernargSegmentPtr: 2,
+  dispatchID: 2,
+  flatScratchInit: 2,
+  implicitBufferPtr: 2,
+});
+
+/**
+ * A kernel's workgroup id follows its last user SGPR. A gap before it holds preloaded arguments, or the padding that
+ * works around a fault of some gfx11 chips. Declared as preloaded, padding gives the descriptor of a direct compile.
+ */
+export function keepKernelUserSgprs(subject: Subject): Repair | undefined {
+  const { header, module } = subject;
+  if (!subject.isKernel || header.argument('firstKernArgPreloadReg')) return undefined;
+  const counted = COUNTED_SGPRS.reduce((sum, [name, size]) => sum + (header.argument(name) ? size : 0), 0);
+  const gap = Number(header.argument('workGroupIDX')?.register.slice('sgpr'.length)) - counted;
+  if (!(gap > 0)) return undefined;
+  const target = module.targetOf(header);
+  const isPadding = target.has('user-sgpr-init16-bug');
+  if (!isPadding && !target.has('kernarg-preload')) return undefined;
+  if (!isPadding || !header.isCurrentDialect(module.ir))
+    subject.refuse(
+      `its MIR does not state ${gap} user SGPRs that hold ${isPadding ? 'padding' : 'preloaded arguments'} on ` +
+        `${target.cpu}, so the kernel would read the wrong registers`,
+      `Use LLVM 22, whose MIR can state them. Or: ${COMPILE_DIRECTLY}`,
+    );
+  const info = subject.section('machineFunctionInfo');
+  return {
+    code: 'user-sgpr-padding-repaired',
+    message: `Declared ${gap} padding user SGPRs as preloaded, so that llc keeps the kernel descriptor on resuming.`,
+    edits: [
+      info.set('firstKernArgPreloadReg', `{ reg: '$sgpr${counted}' }`, 'workGroupIDX', module.lineBreak),
+      info.set('numKernargPreloadSGPRs', gap, 'argumentInfo', module.lineBreak),
+    ],
+  };
+}
+
+/** A chain function's scratch descriptor is no user SGPR. llc knows its place without the entry. */
+export function keepChainUserSgprs(subject: Subject): Repair | undefined {
+  if (!subject.irFunction?.prefix.includes('amdgpu_cs_chain')) return undefined;
+  const entry = subject
+    .section('machineFunctionInfo')
+    .find('privateSegmentBuffer', String.raw`\s*(\{[^}]*\}|reg:.*),?`);
+  if (!entry) return undefined;
+  return {
+    code: 'chain-user-sgprs-repaired',
+    message: 'Took the scratch descriptor out of argumentInfo, where llc would count it as four user SGPRs.',
+    edits: [{ ...entry, text: '' }],
+  };
+}
