@@ -1405,6 +1405,9 @@ components:
           type: integer
           minimum: -9007199254740991
           maximum: 9007199254740991
+        error:
+          description: Why a running job cannot go on at present, such as a full Redis.
+          $ref: "#/components/schemas/Problem"
         createdAt:
           type: string
           format: date-time
@@ -2458,7 +2461,7 @@ components:
             - off
             - up
             - down
-          description: The connection to Redis.
+          description: Whether Redis can be reached, and takes more data.
       required:
         - status
         - jobs

@@ -33,12 +33,15 @@ function isLoopback(host: string): boolean {
   return host === 'localhost' || loopback.check(host, isIPv6(host) ? 'ipv6' : 'ipv4');
 }
 
-async function tokensOf({ tokens = '', tokenFile }: Flags): Promise<string[]> {
+/** A source of tokens that holds none is most likely an unset variable, and must not open the service. */
+async function tokensOf({ tokens, tokenFile }: Flags): Promise<string[]> {
+  if (tokenFile === '') throw new Failure('gcnopt: error: --token-file or GCNOPT_TOKEN_FILE is set, but empty.');
   const lines = tokenFile ? (await aboutFile(tokenFile, () => readText(tokenFile))).split('\n') : [];
   const listed = lines.map((line) => line.trim()).filter((line) => line && !line.startsWith('#'));
-  // Taking an empty file for "no tokens" would open the service by accident.
   if (tokenFile && listed.length === 0) throw new Failure(`${tokenFile}: error: the file holds no token.`);
-  const all = [...listed, ...tokens.split(',').map((token) => token.trim())].filter(Boolean);
+  const all = [...listed, ...(tokens ?? '').split(',').map((token) => token.trim())].filter(Boolean);
+  if (tokens !== undefined && all.length === 0)
+    throw new Failure('gcnopt: error: --tokens or GCNOPT_TOKENS is set, but holds no token. Give one, or unset it.');
   if (all.some((token) => !/^[!-~]+$/.test(token)))
     throw new Failure('gcnopt: error: a token must be printable ASCII without spaces.');
   return all;

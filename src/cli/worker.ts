@@ -17,9 +17,13 @@ interface Flags extends Partial<Limits> {
 
 async function work({ redisUrl, workers, logLevel, ...given }: Flags): Promise<void> {
   checkRedisUrl(redisUrl);
-  const [{ Consumer }, { pino }] = await Promise.all([import('../service/jobs/consumer.js'), import('pino')]);
+  const [{ Consumer }, { pino, destination }] = await Promise.all([
+    import('../service/jobs/consumer.js'),
+    import('pino'),
+  ]);
   const limits = limitsOf(given);
-  const log = pino({ level: logLevel });
+  // Written at once, the log of a worker that dies names the item that it had.
+  const log = pino({ level: logLevel }, destination({ sync: true }));
   const consumer = new Consumer(redisUrl, workers, limits, log);
   onStopSignal(async () => {
     log.info('finishing the work in flight');

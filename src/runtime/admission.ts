@@ -1,18 +1,20 @@
-/** Bounds the requests and the bytes that the process holds. A thread's memory grows with its input. */
+/** Bounds the requests at work, and the bytes that the process holds. A client that stalls holds only what it has sent. */
 import { EventEmitter, once } from 'node:events';
-import { type Refusal, tryLater } from '../service/problem.js';
+import { Overloaded } from './errors.js';
 
-/** One request's part of the bytes in flight. All of it is given back when the request ends. */
-export interface Share {
+/** What one request holds. All of it is given back when the request ends. */
+export interface Claim {
   /** Refuses when there is no room. */
   take(bytes: number): void;
   /** Waits for room. `unfinished` is what the caller holds and cannot give back before it has these too. */
   takeWhenFree(bytes: number, unfinished: number): Promise<void>;
   /** For an answer, which exists whether or not there is room. A negative number gives bytes back. */
   adjust(bytes: number): void;
+  /** The request has one place in the queue for as long as any work of its own goes on. */
+  during<Result>(work: Promise<Result>): Promise<Result>;
 }
 
-const noRoom = (): Refusal => tryLater('overloaded', 'The service holds as many bytes as it may. Try again shortly.');
+const NO_ROOM = 'The service holds as many bytes as it may.';
 
 export class Admission {
   requests = 0;
@@ -25,18 +27,16 @@ export class Admission {
     private readonly mostBytes: number,
   ) {}
 
-  /** Takes a place in the queue until `ended` fires. */
-  admit(ended: AbortSignal): Share {
-    ended.throwIfAborted();
-    if (this.requests >= this.mostRequests) throw tryLater('overloaded', 'The queue is full. Try again shortly.');
-    this.requests++;
-    ended.addEventListener('abort', () => this.requests--);
-    return this.shareUntil(ended);
+  requirePlace(): void {
+    if (this.requests >= this.mostRequests) throw new Overloaded('The queue is full.');
   }
 
-  /** For a request that needs no thread. */
-  shareUntil(ended: AbortSignal): Share {
-    let held = 0;
+  requireRoom(bytes: number): void {
+    if (!this.hasRoom(bytes)) throw new Overloaded(NO_ROOM);
+  }
+
+  claimUntil(ended: AbortSignal): Claim {
+    let [held, works] = [0, 0];
     const change = (bytes: number): void => {
       held += bytes;
       this.bytes += bytes;
@@ -47,12 +47,18 @@ export class Admission {
     return {
       adjust,
       take: (bytes) => {
-        if (!this.hasRoom(bytes)) throw noRoom();
+        this.requireRoom(bytes);
         adjust(bytes);
       },
       takeWhenFree: async (bytes, unfinished) => {
         while (!this.hasRoom(bytes)) await this.waitForRoom(unfinished, ended);
         adjust(bytes);
+      },
+      during: (work) => {
+        if (works++ === 0) this.requests++;
+        return work.finally(() => {
+          if (--works === 0) this.requests--;
+        });
       },
     };
   }
@@ -63,7 +69,7 @@ export class Admission {
 
   private async waitForRoom(unfinished: number, ended: AbortSignal): Promise<void> {
     // If every byte belongs to a caller that waits for more, none would ever be freed.
-    if (this.bytesOfWaiters + unfinished >= this.bytes) throw noRoom();
+    if (this.bytesOfWaiters + unfinished >= this.bytes) throw new Overloaded(NO_ROOM);
     this.bytesOfWaiters += unfinished;
     try {
       await once(this.events, 'freed', { signal: ended }).catch(() => ended.throwIfAborted());

@@ -1,8 +1,9 @@
-import { EventEmitter } from 'node:events';
 import type { TransferListItem } from 'node:worker_threads';
+import PQueue from 'p-queue';
 import { Piscina } from 'piscina';
-import { Gate } from '../service/gate.js';
-import { YOUNG_HEAP_MIB } from './v8-tuning.js';
+import { OutOfMemory } from './errors.js';
+import { HeapWatch } from './heap-watch.js';
+import { threadLimits } from './v8-tuning.js';
 
 export interface RunOptions {
   /** Handed over, not copied: the caller cannot use them afterwards. */
@@ -17,55 +18,80 @@ const GRACE_MS = 200;
 
 /** Threads that run a module's default export, on tasks in order of arrival. */
 export class Pool<Task, Result> {
-  readonly gate: Gate;
-  private readonly piscina: Piscina;
+  private readonly queue: PQueue;
+  private readonly heaps: HeapWatch;
+  /** Each has one thread, so that it is known whose heap a task fills. */
+  private readonly threads: Piscina[];
+  /** The last one ran most recently, and is the warmest. */
+  private readonly unused: Piscina[];
 
   constructor(module: URL, threads: number, heapBytes: number) {
-    this.gate = new Gate(threads);
-    this.piscina = new Piscina({
+    this.queue = new PQueue({ concurrency: threads });
+    this.heaps = new HeapWatch(heapBytes);
+    const options = {
       filename: module.href,
-      minThreads: threads,
-      maxThreads: threads,
-      resourceLimits: { maxOldGenerationSizeMb: heapBytes / 2 ** 20, maxYoungGenerationSizeMb: YOUNG_HEAP_MIB },
+      minThreads: 1,
+      maxThreads: 1,
+      resourceLimits: threadLimits(heapBytes),
       // A thread that sleeps on an atomic never collects what its last task left.
-      atomics: 'disabled',
+      atomics: 'disabled' as const,
       // Loaders and heap flags meant for the main thread would slow every worker's start.
       execArgv: [],
       env: {},
-    });
+    };
     // An idle thread that dies is replaced, and no task is the worse for it.
-    this.piscina.on('error', () => {});
+    this.threads = Array.from({ length: threads }, () => new Piscina(options).on('error', () => {}));
+    this.unused = [...this.threads];
   }
 
-  run(task: Task, options: RunOptions = {}): Promise<Result> {
-    return this.gate.hold(1, () => this.runNow(task, options), options.signal);
+  get waiting(): number {
+    return this.queue.size;
   }
 
-  close(): Promise<void> {
-    return this.piscina.destroy();
+  get busy(): number {
+    return this.queue.pending;
+  }
+
+  async run(task: Task, options: RunOptions = {}): Promise<Result> {
+    const { signal } = options;
+    signal?.throwIfAborted();
+    // The queue would free the place of a task that still runs, so it hears the signal only until the task starts.
+    const wait = new AbortController();
+    const leave = (): void => wait.abort(signal?.reason);
+    signal?.addEventListener('abort', leave);
+    const start = (): Promise<Result> => {
+      signal?.removeEventListener('abort', leave);
+      return this.runNow(task, options);
+    };
+    return this.queue.add(start, { signal: wait.signal });
+  }
+
+  async close(): Promise<void> {
+    this.heaps.close();
+    await Promise.all(this.threads.map((thread) => thread.destroy()));
   }
 
   private async runNow(task: Task, { transfer = [], signal, timeout }: RunOptions): Promise<Result> {
-    signal?.throwIfAborted();
-    // An AbortController would take as long to make as the rest of this.
-    const stop = new EventEmitter();
-    let stoppedFor: unknown;
+    const thread = this.unused.pop() as Piscina;
+    const stop = new AbortController();
     const timers: NodeJS.Timeout[] = [];
-    const stopFor = (reason: unknown): void => {
-      stoppedFor ??= reason;
-      stop.emit('abort');
-    };
-    const stopAfter = (ms: number, reason: unknown) => timers.push(setTimeout(stopFor, ms, reason));
+    const stopAfter = (ms: number, reason: unknown) => timers.push(setTimeout(() => stop.abort(reason), ms));
     const stopSoon = () => stopAfter(GRACE_MS, signal?.reason);
     signal?.addEventListener('abort', stopSoon);
     if (timeout) stopAfter(timeout.ms, timeout.reason);
+    const endWatch = this.heaps.watch(
+      () => thread.threads[0]?.threadId ?? -1,
+      () => stop.abort(new OutOfMemory()),
+    );
     try {
-      return await this.piscina.run(task, { transferList: transfer as never, signal: stop });
+      return await thread.run(task, { transferList: transfer as never, signal: stop.signal });
     } catch (error) {
-      throw stoppedFor ?? error;
+      throw stop.signal.reason ?? error;
     } finally {
-      signal?.removeEventListener('abort', stopSoon);
+      endWatch();
       timers.forEach(clearTimeout);
+      signal?.removeEventListener('abort', stopSoon);
+      this.unused.push(thread);
     }
   }
 }

@@ -1,7 +1,15 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** The size of a thread's young generation, of which V8 fills a third at a time. A function's IR then mostly dies young. */
-export const YOUNG_HEAP_MIB = 96;
+const YOUNG_HEAP_MIB = 96;
+/** More than a thread can allocate between two looks at its heap, even when it parses the largest body of JSON. */
+const HEADROOM_MIB = 16_384;
+
+/** V8 may abort the process when a thread reaches these, so they lie far above the bound that the pool keeps. */
+export const threadLimits = (heapBytes: number) => ({
+  maxOldGenerationSizeMb: heapBytes / 2 ** 20 + HEADROOM_MIB,
+  maxYoungGenerationSizeMb: YOUNG_HEAP_MIB,
+});
 
 /** These settings hold for the whole process, so the command makes them and the library does not. */
 export function tuneV8(): void {
@@ -12,6 +20,8 @@ export function tuneV8(): void {
   setFlagsFromString(`--min-semi-space-size=${YOUNG_HEAP_MIB / 3}`);
   // Every thread compiles the optimizer for itself. With less inlining that ends sooner, and the code is no slower.
   setFlagsFromString('--max-inlined-bytecode-size=120');
+  // By default a heap grows to four times what is alive in it before V8 collects again.
+  setFlagsFromString('--heap-growing-percent=50');
   // For the threads, which collect after a large request.
   setFlagsFromString('--expose-gc');
 }

@@ -47,6 +47,7 @@ export const jobSchema = z
     items: z.int(),
     succeeded: z.int(),
     failed: z.int(),
+    error: problemSchema.optional().describe('Why a running job cannot go on at present, such as a full Redis.'),
     createdAt: z.iso.datetime(),
     expiresAt: z.iso.datetime().optional().describe('When the job and its results go. Set once it has ended.'),
   })
@@ -55,7 +56,10 @@ export const jobSchema = z
 export const healthSchema = z.object({ status: z.literal('ok'), version: z.string() }).meta({ id: 'Health' });
 
 export const readinessSchema = z
-  .object({ status: z.literal('ready'), jobs: z.enum(['off', 'up', 'down']).describe('The connection to Redis.') })
+  .object({
+    status: z.literal('ready'),
+    jobs: z.enum(['off', 'up', 'down']).describe('Whether Redis can be reached, and takes more data.'),
+  })
   .meta({ id: 'Readiness' });
 
 export type CacheStatus = z.infer<typeof cacheStatusSchema>;

@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { packageFile } from '../package/files.js';
 import { Pool } from '../runtime/pool.js';
 import type { CacheStatus } from './contract.js';
-import { describeBytes, type Limits } from './limits.js';
+import type { Limits } from './limits.js';
 import { Refusal, refusal } from './problem.js';
 import type { Query } from './query.js';
 import type { Envelope } from './request-reader.js';
@@ -48,7 +48,7 @@ export class Dispatcher {
       });
   }
 
-  /** The bytes are handed over, with all the memory behind them. Bad input throws a `Refusal`. */
+  /** The bytes may be handed over. Bad input throws a `Refusal`. */
   async optimize(bytes: Uint8Array, envelope: Envelope, order: Order): Promise<Outcome> {
     const outcome = await this.throughCache(bytes, envelope, order);
     this.onOutcome?.(outcome);
@@ -76,13 +76,11 @@ export class Dispatcher {
   }
 
   private async run(task: Task, { signal }: Order): Promise<Answer | null> {
-    const transfer = [task.bytes.buffer as ArrayBuffer, ...(task.cache ? [task.cache] : [])];
+    const { buffer, length } = task.bytes;
+    // A small buffer is a part of a larger one that others use, and is copied.
+    const transfer = [length === buffer.byteLength && (buffer as ArrayBuffer), task.cache].filter((each) => !!each);
     const timeout = { ms: 1000 * this.limits.deadline, reason: this.pastDeadline };
-    const report = await this.pool.run(task, { transfer, signal, timeout }).catch((error) => {
-      if (error.code !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
-      const detail = `The input needs more than a thread's ${describeBytes(this.limits.threadHeap)} of memory.`;
-      throw refusal(413, 'out-of-memory', `${detail} Send fewer or smaller functions.`);
-    });
+    const report = await this.pool.run(task, { transfer, signal, timeout });
     if (report && 'detail' in report) throw new Refusal(report);
     return report;
   }

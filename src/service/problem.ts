@@ -4,6 +4,8 @@ import type { BaseLogger } from 'pino';
 import { z } from 'zod';
 import { INPUT_ERROR_CODES, InputError, type InputErrorCode, type Place } from '../errors.js';
 import { placeFields } from '../optimizer/contract.js';
+import { OutOfMemory, Overloaded } from '../runtime/errors.js';
+import { describeBytes } from './limits.js';
 
 const SERVICE_CODES = [
   'bad-request',
@@ -65,13 +67,20 @@ export class Refusal extends Error {
 export const refusal = (status: number, code: Problem['code'], detail: string, headers?: Refusal['headers']): Refusal =>
   new Refusal(problem(status, code, detail), headers);
 
-export const tryLater = (code: Problem['code'], detail: string): Refusal =>
-  refusal(503, code, detail, { 'retry-after': '1' });
+export const tooLarge = (what: string, limit: number): Refusal =>
+  refusal(413, 'too-large', `The ${what} is larger than the limit of ${describeBytes(limit)}.`);
+
+export const tryLater = (code: Problem['code'], cause: string): Refusal =>
+  refusal(503, code, `${cause} Try again shortly.`);
+
+export const overloaded = ({ message }: Overloaded): Problem => tryLater('overloaded', message).problem;
 
 /** What to tell the caller about any exception. A fault of ours goes to the log, and not to the caller. */
 export function problemFor(error: unknown, log: Pick<BaseLogger, 'error'>): Problem {
   if (error instanceof Refusal) return error.problem;
   if (error instanceof InputError) return problemOf(error);
+  if (error instanceof Overloaded) return overloaded(error);
+  if (error instanceof OutOfMemory) return problem(413, 'out-of-memory', error.message);
   const { name, code, stack = '' } = error as NodeJS.ErrnoException;
   // The message is left out, because it may quote the caller's code.
   log.error({ fault: { name, code, frames: stack.match(/^ {4}at .*:\d+:\d+\)?$/gm) } }, 'internal error');

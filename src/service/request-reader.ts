@@ -8,7 +8,6 @@ import { decodeText } from '../formats/source.js';
 import type { OptimizeRequest } from '../optimizer/contract.js';
 import { parseJson, validate, validateRequest } from '../optimizer/validate.js';
 import { itemIdSchema } from './item-id.js';
-import { parseRequestInPlace } from './json-request.js';
 import type { Query } from './query.js';
 
 /** A line of a batch or job, or a whole body with what its headers say. */
@@ -42,10 +41,10 @@ function refuseForms(text: string, contentType: string): void {
 }
 
 /** The code is text, unless the query's format, the content type or the first character says JSON. */
-function contentOf(text: string, contentType: string, { format }: Query): unknown {
+function contentOf(text: string, contentType: string, { format }: Query, deepestJson: number): unknown {
   refuseForms(text, contentType);
   const isText = format ? format.endsWith('-text') : !/json/i.test(contentType) && textFormatOf(text);
-  return isText ? text : parseJson(text);
+  return isText ? text : parseJson(text, deepestJson);
 }
 
 const isCode = (content: unknown): boolean =>
@@ -55,7 +54,7 @@ const isCode = (content: unknown): boolean =>
 const textOf = (bytes: Uint8Array): string =>
   isAscii(bytes) ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1') : decodeText(bytes);
 
-/** A body is a whole request, or the code alone with its options in the query. The bytes may be written over. */
+/** A body is a whole request, or the code alone with its options in the query. */
 export function readRequest(
   bytes: Uint8Array,
   envelope: Envelope,
@@ -66,10 +65,9 @@ export function readRequest(
     request: validateRequest(fields, { deepestJson }),
     wantsCodeAlone,
   });
-  if (envelope.kind === 'item')
-    return read(fieldsOfItem(parseRequestInPlace(bytes) ?? parseJson(textOf(bytes)), query));
-  const isJson = !query.format && /^application\/json\b/i.test(envelope.contentType);
-  const content = (isJson && parseRequestInPlace(bytes)) || contentOf(textOf(bytes), envelope.contentType, query);
+  const text = textOf(bytes);
+  if (envelope.kind === 'item') return read(fieldsOfItem(parseJson(text, deepestJson), query));
+  const content = contentOf(text, envelope.contentType, query, deepestJson);
   if (query.format || isCode(content))
     return read({ format: formatOf(content), ...query, code: content }, !/json/i.test(envelope.accept));
   return read(isObject(content) ? { ...query, ...content } : content);

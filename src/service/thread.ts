@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
+import { serialize } from 'node:v8';
 import type { MessagePort } from 'node:worker_threads';
 import { move, transferableSymbol, valueSymbol } from 'piscina';
 import { InputError } from '../errors.js';
@@ -38,13 +39,9 @@ export type Report = Answer | Problem | null;
 
 /** Validation has put the fields in one order, so the key depends on neither the route nor the JSON's layout. */
 function keyOf({ code, target, ...options }: OptimizeRequest, wantsCodeAlone: boolean): string {
-  return (
-    createHash('sha256')
-      .update(JSON.stringify([VERSION, target?.toLowerCase(), options, wantsCodeAlone]))
-      // UTF-8 would give every unpaired surrogate the same bytes.
-      .update(typeof code === 'string' ? code : JSON.stringify(code), 'utf16le')
-      .digest('base64')
-  );
+  const hash = createHash('sha256').update(JSON.stringify([VERSION, target?.toLowerCase(), options, wantsCodeAlone]));
+  // Unlike JSON and UTF-8, this tells -0 from 0, an infinity from null, and one unpaired surrogate from another.
+  return hash.update(serialize(code)).digest('base64');
 }
 
 async function isCached(cache: MessagePort, key: string): Promise<boolean> {
@@ -53,16 +50,16 @@ async function isCached(cache: MessagePort, key: string): Promise<boolean> {
   return isHit;
 }
 
-function bytesOf(result: UnjoinedResult, wantsCodeAlone: boolean, spare: ArrayBufferLike): Uint8Array {
+function bytesOf(result: UnjoinedResult, wantsCodeAlone: boolean): Uint8Array {
   if (result.format !== 'mir-text') return textBytes([JSON.stringify(result)]);
   const { format, code, ...rest } = result;
-  return wantsCodeAlone ? textBytes(code, spare) : jsonBytes(format, code, rest, spare);
+  return wantsCodeAlone ? textBytes(code) : jsonBytes(format, code, rest);
 }
 
-function answerOf(result: UnjoinedResult, wantsCodeAlone: boolean, spare: ArrayBufferLike): Answer {
+function answerOf(result: UnjoinedResult, wantsCodeAlone: boolean): Answer {
   const isText = wantsCodeAlone && result.format === 'mir-text';
   return {
-    bytes: bytesOf(result, wantsCodeAlone, spare),
+    bytes: bytesOf(result, wantsCodeAlone),
     contentType: `${isText ? 'text/plain' : 'application/json'}; charset=utf-8`,
     stats: result.stats,
     warnings: [...new Set(result.diagnostics.flatMap(({ severity, code }) => (severity === 'warning' ? code : [])))],
@@ -75,7 +72,7 @@ const LARGE_BODY = 8 * 2 ** 20;
 
 /** A large request leaves several copies of its text behind, which V8 would keep until well into the next ones. */
 function collectGarbage(): void {
-  // The dispatcher holds on to the subject of the last regular expression.
+  // V8 holds on to the subject of the last regular expression.
   /./.test('.');
   globalThis.gc?.();
 }
@@ -85,11 +82,7 @@ export default async function handle({ bytes, envelope, query, limits, cache }: 
   try {
     const { request, wantsCodeAlone } = readRequest(bytes, envelope, query, limits.maxJsonDepth);
     if (cache && (await isCached(cache, keyOf(request, wantsCodeAlone)))) return null;
-    const answer = answerOf(
-      runWithoutJoining(request, { mostInstructions: limits.maxInstructions }),
-      wantsCodeAlone,
-      bytes.buffer,
-    );
+    const answer = answerOf(runWithoutJoining(request, { mostInstructions: limits.maxInstructions }), wantsCodeAlone);
     return move({ [transferableSymbol]: [answer.bytes.buffer], [valueSymbol]: answer } as never) as never;
   } catch (error) {
     if (error instanceof InputError) return problemOf(error);

@@ -23,9 +23,16 @@ t.test('beyond loopback it needs a token, or leave to do without', async (t) => 
   const serve = (flags, env) => refusal(['serve', '--host', '0.0.0.0', '--redis-url', 'none', ...flags], env);
   const [refused, getsPast] = [/^1 .*no token is set.*--allow-anonymous/, /^1 .*set --redis-url/];
   t.match(await serve([]), refused);
-  t.match(await serve([], { GCNOPT_TOKENS: ' , ', GCNOPT_ALLOW_ANONYMOUS: 'false' }), refused);
+  t.match(await serve([], { GCNOPT_ALLOW_ANONYMOUS: 'false' }), refused);
   t.match(await serve(['--tokens', 'key']), getsPast);
   t.match(await serve([], { GCNOPT_ALLOW_ANONYMOUS: '1' }), getsPast);
+});
+
+t.test('a source of tokens that is set but empty does not open the service', async (t) => {
+  const serve = (flags, env) => refusal(['serve', '--redis-url', 'none', ...flags], env);
+  for (const GCNOPT_TOKENS of ['', ' , ']) t.match(await serve([], { GCNOPT_TOKENS }), /^1 .*holds no token/);
+  t.match(await serve(['--tokens', '', '--allow-anonymous']), /^1 .*holds no token/);
+  t.match(await serve([], { GCNOPT_TOKEN_FILE: '' }), /^1 .*GCNOPT_TOKEN_FILE is set, but empty/);
 });
 
 t.test('bad settings are named', async (t) => {
@@ -40,12 +47,13 @@ t.test('bad settings are named', async (t) => {
 t.test('SIGTERM finishes the work in flight, and takes no more', async (t) => {
   const service = await serviceFor(t);
   const { sending, response } = openPost(`${service.url}/v1/optimize?target=gfx900`);
-  await until(() => metric(service.url, 'gcnopt_in_flight_requests'));
+  sending.write('#\n');
+  await until(() => metric(service.url, 'gcnopt_in_flight_bytes'));
   service.child.kill('SIGTERM');
   await service.saying(/finishing the work/);
   await until(() => call(`${service.url}/readyz`).then(({ status }) => status === 503, Boolean));
   sending.end(chain('f'));
-  t.equal(await text(await response), optimized(chain('f')));
+  t.equal(await text(await response), `#\n${optimized(chain('f'))}`);
   t.equal(await service.exited, 0);
 });
 

@@ -49,7 +49,7 @@ const CASES = {
   ],
   'a list for a name': [withCode('name: ['), 422, 'invalid-mir', { line: 1 }],
   'broken JSON': ['{\n  "format" "mir"\n}', 400, 'invalid-json', { line: 2, column: 12 }],
-  'JSON cut short': ['{"format": "mir', 400, 'invalid-json', { line: 1, column: 16 }],
+  'JSON cut short': ['{"format": "mir', 400, 'invalid-json', { line: 1, column: 12, detail: /end of string/ }],
   'JSON that is no object': [[1], 400, 'invalid-request', { pointer: '' }],
   'a misspelt field': [{ ...valid, taget: 'x' }, 400, 'invalid-request', { pointer: '/taget', detail: /"target"/ }],
   'a field of the wrong type': [{ ...valid, passes: 'dce' }, 400, 'invalid-request', { pointer: '/passes' }],
@@ -61,6 +61,12 @@ const CASES = {
     'invalid-request',
     { pointer: '/code/functions/0' },
   ],
+  'a misspelt field that is required': [{ format: 'mir-text', cod: MIR }, 400, 'invalid-request', { detail: /"code"/ }],
+  'JSON after a comment': ['// from CI\n{"functions": []}', 400, 'invalid-json', { line: 1, detail: /no comments/ }],
+  'JSON after a long comment': ['/* a\n b */ {"nodes": []}', 400, 'invalid-json', { line: 1, detail: /no comments/ }],
+  'JSON after a # line': ['# from CI\r\n{"functions": []}', 400, 'invalid-json', { line: 1, detail: /no comments/ }],
+  'JSON in a fence': ['\n```json\n{"functions": []}\n```', 400, 'invalid-json', { line: 2, detail: /Markdown fence/ }],
+  'a comma too many': ['{"functions": [],\n}', 400, 'invalid-json', { line: 2, column: 1 }],
   'a prototype key': ['{"__proto__":{"format":"mir-text"},"code":""}', 400, 'invalid-request', { pointer: String }],
   'deep JSON': [nested(200_000), 422, 'too-large', { detail: /32 levels/ }],
 };
@@ -68,6 +74,31 @@ const CASES = {
 t.test('bad input gets its place and cause', async (t) => {
   for (const [name, [body, status, code, rest]] of Object.entries(CASES))
     isProblem(t, await call(OPTIMIZE, body), { status, code, ...rest }, name);
+});
+
+t.test('a flood of faults is refused at the first, within a small heap', async (t) => {
+  const small = await serviceFor(t, ['--thread-heap', '200MiB']);
+  const flood = (element) => Array(500_000).fill(element);
+  const inFunction = (fields) => ({ functions: [{ name: 'f', blocks: [], ...fields }] });
+  const inInstruction = (fields) => inFunction({ blocks: [{ id: 0, instructions: [{ opcode: 'A', ...fields }] }] });
+  const floods = {
+    '/passes': { ...valid, passes: flood(1) },
+    '/code/nodes/0/id': { root: 'a', nodes: flood({}) },
+    '/code/nodes/0/operands/0': { root: 'a', nodes: [{ id: 'a', op: 'a', types: [], operands: flood('') }] },
+    '/code/functions/0': { functions: flood(1) },
+    '/code/functions/0/x': { functions: flood({ name: '', blocks: [], x: 1 }) },
+    '/code/functions/0/comments/0': inFunction({ comments: flood('\n') }),
+    '/code/functions/0/blocks/0/instructions/0/operands/0': inInstruction({ operands: flood(null) }),
+  };
+  for (const [pointer, body] of Object.entries(floods))
+    isProblem(t, await call(`${small.url}/v1/optimize`, body), { status: 400, pointer }, pointer);
+  const annotations = Object.fromEntries(flood(1).entries());
+  isProblem(
+    t,
+    await call(`${small.url}/v1/optimize`, inInstruction({ annotations })),
+    { status: 422, detail: /fields/ },
+    'fields',
+  );
 });
 
 t.test('bad queries, routes and HTTP', async (t) => {

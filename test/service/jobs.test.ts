@@ -13,6 +13,8 @@ t.test('jobs', needs('redis-server'), async (t) => {
   const redis = new Redis(server.url);
   const limits = ['--max-job-items', '5', '--max-job-size', '40MiB', '--max-body', '30MiB'];
   const api = await serviceFor(t, ['--tokens', 'ours,theirs', ...limits], { GCNOPT_REDIS_URL: server.url });
+  const jobsUp = (url) => until(async () => (await call(`${url}/readyz`)).json.jobs === 'up');
+  await jobsUp(api.url);
   let worker = null;
   t.teardown(() => {
     redis.disconnect();
@@ -104,9 +106,10 @@ t.test('jobs', needs('redis-server'), async (t) => {
 
   await t.test('results expire', async (t) => {
     const { url } = await serviceFor(t, ['--redis-url', server.url, '--job-ttl', '1']);
+    await jobsUp(url);
     const { id } = (await call(`${url}/v1/jobs?target=gfx900`, itemsFor(1))).json;
     await until(async () => (await call(`${url}/v1/jobs/${id}`)).status === 404);
-    t.match(worker.output, new RegExp(`${id}.*succeeded`));
-    t.same(await redis.keys(`*${id}*`), []);
+    await worker.saying(new RegExp(`${id}.*succeeded`));
+    await t.resolves(until(async () => (await redis.keys(`*${id}*`)).length === 0));
   });
 });

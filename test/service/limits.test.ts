@@ -7,6 +7,7 @@ import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { MOST_INSTRUCTIONS } from '../../dist/formats/mir-text/module.js';
 import { DEEPEST_JSON } from '../../dist/optimizer/validate.js';
+import { buildApp } from '../../dist/service/http/app.js';
 import { describeBytes, flagOf, LIMITS } from '../../dist/service/limits.js';
 import { metric, until } from '../support/daemons.js';
 import { call, isProblem, openPost, optimized, serviceFor } from '../support/http.js';
@@ -50,7 +51,8 @@ t.test('sizes', async (t) => {
   isProblem(t, await call(route, chain('f', 20)), { status: 422, code: 'too-large', line: Number }, 'instructions');
   isProblem(t, await call(route, { code: [[[[[]]]]] }), { status: 422, detail: /4 levels/ }, 'nesting');
 
-  const { sending } = openPost(route, { 'content-length': 60_000 });
+  const { sending } = openPost(route, { 'content-length': 65_000 });
+  sending.write(Buffer.alloc(60_000));
   await gauge(url, 'in_flight_bytes', 60_000);
   const crowded = await call(route, MIR.padEnd(60_000, '\n'));
   isProblem(t, crowded, { status: 503, code: 'overloaded' }, 'bytes in flight');
@@ -83,22 +85,53 @@ t.test('a full queue refuses, and a client that hangs up frees its place and its
   await stillWorks(t, url);
 });
 
-t.test('the deadline', async (t) => {
-  const { url } = await serviceFor(t, ['--deadline', '3']);
-  const slow = openPost(optimizeAt(url), { 'content-length': 100 });
-  isProblem(t, await call(optimizeAt(url), ENDLESS), { status: 504, code: 'deadline-exceeded' });
-  t.match(await json(await slow.response), { status: 408, code: 'deadline-exceeded' }, 'covers the upload');
-  slow.sending.destroy();
-  const { lines } = await call(`${url}/v1/batch?target=gfx900`, toNdjson([{ ...endless(), id: 1 }, { code: MIR }]));
-  t.match(
-    lines,
-    [{ id: 1, error: { code: 'deadline-exceeded' } }, { type: 'result' }, { failed: 1 }],
-    'is for each item',
-  );
+t.test('uploads that stall hold neither the bytes that they declare nor a place in the queue', async (t) => {
+  const { url } = await serviceFor(t, ['--max-queue', '0']);
+  const routes = [...Array(5).fill(optimizeAt(url)), `${url}/v1/batch`];
+  const stalled = routes.map((route) => openPost(route, { 'content-length': LIMITS.maxBody.fallback }).sending);
+  for (const sending of stalled) sending.write('{');
+  await gauge(url, 'in_flight_bytes', stalled.length);
+  await stillWorks(t, url);
+  for (const sending of stalled) sending.destroy();
 });
 
-t.test('a thread that runs out of memory fails one request', async (t) => {
+t.test('the deadline', async (t) => {
+  // The service runs in this process, so that the test decides when its time is up.
+  const app = await buildApp({ workers: 1, deadline: 600 });
+  const url = await app.listen({ host: '127.0.0.1', port: 0 });
+  const timers = t.capture(globalThis, 'setTimeout', setTimeout);
+  const passDeadlines = () => {
+    for (const [expire, ms] of timers.args()) if (ms === 600_000) expire();
+  };
+  t.teardown(() => app.close());
+
+  const slow = openPost(optimizeAt(url), { 'content-length': 100 });
+  slow.sending.write('-');
+  await gauge(url, 'in_flight_bytes', 1);
+  const long = call(optimizeAt(url), ENDLESS);
+  await gauge(url, 'threads_busy', 1);
+  passDeadlines();
+  isProblem(t, await long, { status: 504, code: 'deadline-exceeded' });
+  t.match(await json(await slow.response), { status: 408, code: 'deadline-exceeded' }, 'covers the upload');
+  slow.sending.destroy();
+
+  const batch = call(`${url}/v1/batch?target=gfx900`, toNdjson([{ ...endless(), id: 1 }, { code: MIR }]));
+  await gauge(url, 'queue_depth', 1);
+  passDeadlines();
+  const wanted = [{ id: 1, error: { code: 'deadline-exceeded' } }, { type: 'result' }, { failed: 1 }];
+  t.match((await batch).lines, wanted, 'is for each item');
+});
+
+t.test('a request that needs more than a thread may have fails alone, whatever fills the heap', async (t) => {
   const { url } = await serviceFor(t, ['--thread-heap', '64MiB']);
-  isProblem(t, await call(optimizeAt(url), chain('f', 150_000)), { status: 413, code: 'out-of-memory' });
+  const steps = Array.from({ length: 200_000 }, (_, at) => `t${at + 2}: i32 = mul t${at + 1}, t1\n`);
+  const bodies = {
+    'one long function': chain('f', 150_000),
+    'JSON of empty nodes': `{"root":"a","nodes":[${'{},'.repeat(10e6)}{}]}`,
+    'a long DAG': `t0: ch = EntryToken\nt1: i32,ch = CopyFromReg t0, Register:i32 $vgpr0\n${steps.join('')}`,
+    'a large answer': { ...endless(), passes: [], emit: 'mir' },
+  };
+  for (const [name, body] of Object.entries(bodies))
+    isProblem(t, await call(optimizeAt(url), body), { status: 413, code: 'out-of-memory' }, name);
   await stillWorks(t, url);
 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import t from 'tap';
 import { resultSchema } from '../../dist/optimizer/contract.js';
-import { metric } from '../support/daemons.js';
+import { metric, until } from '../support/daemons.js';
 import { call, isProblem, optimized, serviceFor } from '../support/http.js';
 import { needs, ROOT, run } from '../support/programs.js';
 import { chain, EXAMPLE } from '../support/workloads.js';
@@ -95,6 +95,23 @@ t.test('the cache', async (t) => {
   t.equal((await call(`${OPTIMIZE}?target=gfx900`, request.code)).text, first.json.code, 'each form has its entry');
 });
 
+t.test('the cache tells -0.0 from 0.0, and the answer keeps the sign', async (t) => {
+  const dagFor = (zero) => `{"root":"c","nodes":[{"id":"c","op":"ConstantFP","types":["f32"],"value":${zero}}]}`;
+  for (const emit of ['mir-text', 'dag']) {
+    const answerTo = (zero) => call(`${OPTIMIZE}?target=gfx900&emit=${emit}`, dagFor(zero));
+    const sign = /2147483648|0x80000000/;
+    t.match((await answerTo('-0.0')).text, sign, emit);
+    t.notMatch((await answerTo('0.0')).text, sign);
+    t.match(await answerTo('-0.0'), { text: sign, headers: { 'gcnopt-cache': 'hit' } });
+  }
+});
+
+t.test('nor does it confuse other values that JSON or UTF-8 write alike', async (t) => {
+  const moduleWith = (value) => `{"functions":[{"name":"f","properties":{"note":${value}},"blocks":[]}]}`;
+  for (const value of ['null', '1e999', '-1e999', '0', '-0', '"\\ud800"', '"\\ud801"'])
+    t.equal((await call(`${OPTIMIZE}?target=gfx900`, moduleWith(value))).headers['gcnopt-cache'], 'miss', value);
+});
+
 t.test('discovery and probes', async (t) => {
   const { targets } = (await call(`${url}/v1/targets`)).json;
   t.ok(targets.find(({ name }) => name === 'gfx600').aliases.includes('tahiti'));
@@ -146,7 +163,10 @@ t.test('metrics count requests, passes, rules and the cache', async (t) => {
     (await metric(url, 'gcnopt_request_duration_seconds_count{method="POST",route="/v1/optimize",status="200"}')) > 2,
   );
   for (const idle of ['queue_depth', 'in_flight_bytes', 'in_flight_requests'])
-    t.equal(await metric(url, `gcnopt_${idle}`), 0, idle);
+    await t.resolves(
+      until(async () => (await metric(url, `gcnopt_${idle}`)) === 0),
+      idle,
+    );
 });
 
 t.test('without Redis, the job routes say what to set', async (t) => {

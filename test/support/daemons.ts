@@ -1,7 +1,8 @@
 /** The service, its workers and Redis as real processes on loopback. The load benchmark uses these too. */
 import { type ChildProcess, spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -53,7 +54,16 @@ export class Daemon {
       const match = pattern.exec(this.output);
       if (!match && !running.has(this.child)) throw new Error(`ended without saying ${pattern}:\n${this.output}`);
       return match;
+    }).catch(async (error) => {
+      await this.stop();
+      throw error;
     });
+  }
+
+  /** Lets a frozen process go on. One signal could come just before it freezes. */
+  thaw(): void {
+    const timer = setInterval(() => this.child.kill('SIGCONT'), 20);
+    this.exited.finally(() => clearInterval(timer));
   }
 
   stop(signal: NodeJS.Signals = 'SIGKILL'): Promise<number | null> {
@@ -73,18 +83,35 @@ export async function listening(daemon: Daemon): Promise<Daemon & { url: string 
 export const startService = (flags: readonly string[] = [], env?: NodeJS.ProcessEnv) =>
   listening(startGcnopt(['serve', '--port', '0', '--workers', '1', ...flags], env));
 
-export async function startWorker(redisUrl: string, flags: readonly string[] = []): Promise<Daemon> {
-  const worker = startGcnopt(['worker', '--redis-url', redisUrl, '--workers', '1', '--log-level', 'debug', ...flags]);
-  await worker.saying(/Redis is connected/);
+/** Makes a process stop itself the first time that it logs such a line, so that a fault is sure to fall just there. */
+const freezerFor = (pattern: RegExp): string => `
+  import fs from 'node:fs';
+  const write = fs.writeSync;
+  fs.writeSync = (file, text, ...rest) => {
+    const written = write(file, text, ...rest);
+    if (!${pattern}.test(text)) return written;
+    fs.writeSync = write;
+    process.kill(process.pid, 'SIGSTOP');
+    return written;
+  };`;
+
+/** With `freezeAt`, this waits until the worker has logged that. */
+export async function startWorker(redisUrl: string, flags: readonly string[] = [], freezeAt?: RegExp): Promise<Daemon> {
+  const args = ['worker', '--redis-url', redisUrl, '--workers', '1', '--log-level', 'debug', ...flags];
+  const freezer = freezeAt ? ['--import', `data:text/javascript,${encodeURIComponent(freezerFor(freezeAt))}`] : [];
+  const worker = new Daemon(process.execPath, [...freezer, CLI, ...args]);
+  await worker.saying(freezeAt ?? /Redis is connected/);
   return worker;
 }
 
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
+/** It lies below the range that the system hands out, so no connection takes it while its server is down. */
+export function freePort(): Promise<number> {
+  return until(async () => {
+    const port = randomInt(10_000, 32_000);
+    const server = createServer().listen(port, '127.0.0.1');
+    const isFree = await once(server, 'listening').catch(() => false);
+    return isFree && once(server.close(), 'close').then(() => port);
+  }) as Promise<number>;
 }
 
 /** Starting it again with the same folder and port reloads its append-only file. */

@@ -1,7 +1,7 @@
 /** A SelectionDAG as JSON, with LLVM's node names. docs/formats.md lists the nodes. */
 import { z } from 'zod';
 import { INSTRUCTION_FLAGS } from '../../ir/instruction.js';
-import { integerSchema } from '../mir/schema.js';
+import { integerSchema, listOf } from '../mir/schema.js';
 import { CALLING_CONVENTIONS } from './types.js';
 
 const text = z.string().min(1).max(200);
@@ -10,15 +10,17 @@ const nodeSchema = z
   .strictObject({
     id: text,
     op: text.describe("LLVM's name for the node, such as add, CopyFromReg or fp_class, in any case."),
-    types: z.array(text).max(8).describe('The type of each result, such as i32, v2f32 or ch.'),
-    operands: z.array(text).optional().describe('Each is "id" or "id:result".'),
-    flags: z.array(z.enum(INSTRUCTION_FLAGS)).optional(),
+    types: listOf(text).max(8).describe('The type of each result, such as i32, v2f32 or ch.'),
+    operands: listOf(text).optional().describe('Each is "id" or "id:result".'),
+    flags: listOf(z.enum(INSTRUCTION_FLAGS)).optional(),
     divergent: z.boolean().optional().describe('The value differs between lanes even if its operands do not.'),
     reg: text
       .optional()
       .describe('For CopyFromReg and CopyToReg: $vgpr0, $sgpr0_sgpr1, or a virtual register such as %3.'),
     value: z
       .union([z.number(), z.boolean(), text])
+      // Written as JSON again, the number would lose its sign.
+      .overwrite((value) => (Object.is(value, -0) ? '-0' : value))
       .optional()
       .describe('For Constant and ConstantFP. Integers beyond 2^53 are strings.'),
     bits: integerSchema
@@ -61,24 +63,23 @@ export const dagSchema = z
       .describe(
         'The floating-point mode. By default denormals are kept, and ieee is off in shaders without _ieee nodes.',
       ),
-    tables: z
-      .array(
-        z.strictObject({
-          symbol: text,
-          align: z
-            .literal(Array.from({ length: 17 }, (_, power) => 2 ** power))
-            .optional()
-            .describe('In bytes. By default 16.'),
-          bytes: z
-            .hex()
-            .refine(({ length }) => length % 2 === 0, 'needs two digits for each byte')
-            .describe('In hexadecimal, lowest address first.'),
-        }),
-      )
+    tables: listOf(
+      z.strictObject({
+        symbol: text,
+        align: z
+          .literal(Array.from({ length: 17 }, (_, power) => 2 ** power))
+          .optional()
+          .describe('In bytes. By default 16.'),
+        bytes: z
+          .hex()
+          .refine(({ length }) => length % 2 === 0, 'needs two digits for each byte')
+          .describe('In hexadecimal, lowest address first.'),
+      }),
+    )
       .optional()
       .describe('Constant data for GlobalAddress nodes. Any other symbol is left to the linker.'),
     root: text,
-    nodes: z.array(nodeSchema),
+    nodes: listOf(nodeSchema),
   })
   .meta({ id: 'Dag', description: 'One basic block as a SelectionDAG.' });
 

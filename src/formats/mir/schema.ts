@@ -3,6 +3,15 @@ import { z } from 'zod';
 import { INSTRUCTION_FLAGS } from '../../ir/instruction.js';
 import { REGISTER_FLAGS } from '../../ir/operand.js';
 
+/** Told to stop early, zod would still go on past unknown fields and strings of the wrong form. Here any fault stops it. */
+export function listOf<Element extends z.ZodType>(element: Element): z.ZodArray<Element> {
+  const abortOnFault = (payload: z.core.ParsePayload): boolean => {
+    payload.aborted = payload.issues.length > 0;
+    return false;
+  };
+  return z.array(element.refine(() => true, { when: abortOnFault }));
+}
+
 const line = z.string().regex(/^[^\r\n]*$/, 'must be one line');
 const word = z.string().regex(/^[\w.$-]+$/, 'must be a plain name');
 const count = z.int().nonnegative();
@@ -11,7 +20,7 @@ export const integerSchema = z
   .union([z.int(), z.string().regex(/^-?\d+$/, 'must be decimal digits')])
   .meta({ id: 'Integer', description: 'An integer. Beyond 2^53 it is a string of decimal digits.' });
 
-const symbolFields = { name: line, offset: integerSchema.optional(), targetFlags: z.array(word).optional() };
+const symbolFields = { name: line, offset: integerSchema.optional(), targetFlags: listOf(word).optional() };
 
 const typedOperandSchema = z.discriminatedUnion('kind', [
   z.strictObject({
@@ -21,7 +30,7 @@ const typedOperandSchema = z.discriminatedUnion('kind', [
     class: word.optional().describe('The register class, or the bank of a generic register.'),
     type: line.optional().describe('The generic type, such as s32.'),
     tiedTo: count.optional(),
-    flags: z.array(z.enum([...REGISTER_FLAGS, 'implicit-def'])).optional(),
+    flags: listOf(z.enum([...REGISTER_FLAGS, 'implicit-def'])).optional(),
   }),
   z.strictObject({ kind: z.literal('immediate'), value: integerSchema, comment: line.optional() }),
   z.strictObject({ kind: z.literal('block'), block: count, name: word.optional() }),
@@ -39,7 +48,7 @@ const typedOperandSchema = z.discriminatedUnion('kind', [
   }),
   z.strictObject({ kind: z.literal('metadata'), text: line }),
   z.strictObject({ kind: z.literal('registerMask'), name: line }),
-  z.strictObject({ kind: z.literal('shuffleMask'), elements: z.array(z.int().nullable()) }),
+  z.strictObject({ kind: z.literal('shuffleMask'), elements: listOf(z.int().nullable()) }),
   z.strictObject({ kind: z.literal('other'), text: line }),
 ]);
 
@@ -51,10 +60,10 @@ const operandSchema = z.union([typedOperandSchema, z.int(), line]).meta({
 const memorySchema = z
   .union([
     z.strictObject({
-      flags: z.array(line).optional(),
+      flags: listOf(line).optional(),
       access: z.enum(['load', 'store', 'load store']),
       syncScope: line.optional(),
-      orderings: z.array(word).optional(),
+      orderings: listOf(word).optional(),
       type: line.describe('A generic type such as s32, or unknown-size.'),
       pointer: line.optional(),
       offset: integerSchema.optional(),
@@ -69,39 +78,38 @@ const memorySchema = z
 
 const instructionFields = {
   opcode: z.string().regex(/^\w+$/, 'must be an opcode name'),
-  flags: z.array(z.enum(INSTRUCTION_FLAGS)).optional(),
-  defs: z.array(operandSchema).optional().describe('The registers left of the equals sign.'),
-  operands: z.array(operandSchema).optional(),
+  flags: listOf(z.enum(INSTRUCTION_FLAGS)).optional(),
+  defs: listOf(operandSchema).optional().describe('The registers left of the equals sign.'),
+  operands: listOf(operandSchema).optional(),
   annotations: z.record(word, line).optional().describe('Such as "debug-location": "!7".'),
-  memory: z.array(memorySchema).optional(),
+  memory: listOf(memorySchema).optional(),
   comment: line.optional(),
-  commentsBefore: z.array(line).optional(),
+  commentsBefore: listOf(line).optional(),
 };
 
 const instructionSchema = z
-  .strictObject({ ...instructionFields, bundle: z.array(z.strictObject(instructionFields)).optional() })
+  .strictObject({ ...instructionFields, bundle: listOf(z.strictObject(instructionFields)).optional() })
   .meta({ id: 'MirInstruction' });
 
 const blockSchema = z
   .strictObject({
     id: count,
     name: word.optional(),
-    attributes: z.array(line).optional(),
-    successors: z
-      .array(z.strictObject({ block: count, probability: word.optional() }))
+    attributes: listOf(line).optional(),
+    successors: listOf(z.strictObject({ block: count, probability: word.optional() }))
       .optional()
       .describe('When absent, llc infers them from the branches.'),
-    liveIns: z.array(line).optional(),
-    comments: z.array(line).optional(),
-    instructions: z.array(instructionSchema),
-    commentsAfter: z.array(line).optional(),
+    liveIns: listOf(line).optional(),
+    comments: listOf(line).optional(),
+    instructions: listOf(instructionSchema),
+    commentsAfter: listOf(line).optional(),
   })
   .meta({ id: 'MirBlock' });
 
 const functionSchema = z
   .strictObject({
     name: line,
-    comments: z.array(line).optional(),
+    comments: listOf(line).optional(),
     properties: z
       .record(
         z.string().regex(/^(?!(name|body)$)[A-Za-z_][\w-]*$/, 'must be a MIR key other than name and body'),
@@ -109,18 +117,18 @@ const functionSchema = z
       )
       .optional()
       .describe('The other YAML keys of the function, such as tracksRegLiveness, registers and machineFunctionInfo.'),
-    bodyComments: z.array(line).optional(),
-    blocks: z.array(blockSchema),
+    bodyComments: listOf(line).optional(),
+    blocks: listOf(blockSchema),
   })
   .meta({ id: 'MirFunction' });
 
 export const mirSchema = z
   .strictObject({
     version: z.literal(1).optional(),
-    comments: z.array(line).optional(),
+    comments: listOf(line).optional(),
     ir: z.string().optional().describe('The embedded LLVM IR module.'),
-    functions: z.array(functionSchema),
-    commentsAfter: z.array(line).optional(),
+    functions: listOf(functionSchema),
+    commentsAfter: listOf(line).optional(),
   })
   .meta({ id: 'Mir', description: 'A MIR module, structured down to its operands.' });
 

@@ -15,14 +15,16 @@ const digestOf = (token: string): Buffer => createHash('sha256').update(token).d
 
 /** Digests have one length, and all are compared, so the time tells nothing about any token. */
 function ownerOf(authorization: string, digests: readonly Buffer[]): string {
-  const offered = digestOf(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? '');
+  const token = /^Bearer +(\S+)$/i.exec(authorization)?.[1];
+  if (!token) return '';
+  const offered = digestOf(token);
   const [match] = digests.filter((digest) => timingSafeEqual(digest, offered));
   return match?.toString('hex', 0, 16) ?? '';
 }
 
 /** Guards the routes of one scope. Without tokens, anyone may call. */
 export async function guardAccess(scope: FastifyInstance, tokens: readonly string[], perMinute: number): Promise<void> {
-  const digests = tokens.filter(Boolean).map(digestOf);
+  const digests = tokens.map(digestOf);
   await scope.register(rateLimit, { global: false });
   // Callers without a valid token are counted too, by address.
   const count = scope.createRateLimit({ max: perMinute, timeWindow: 60_000, keyGenerator: (by) => by.owner || by.ip });

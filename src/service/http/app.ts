@@ -1,5 +1,6 @@
 /** Builds the HTTP service. Listening is the caller's business. */
 import { availableParallelism } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import swagger from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import Fastify, { type FastifyInstance, LogController } from 'fastify';
@@ -30,6 +31,9 @@ export interface ServiceOptions extends Partial<Limits> {
   readonly logger?: Logger | undefined;
 }
 
+/** Orchestrators give a probe one second by default. */
+const PROBE_MS = 800;
+
 function createServer(limits: Limits, logger: Logger): FastifyInstance {
   const app = Fastify({
     loggerInstance: logger as FastifyInstance['log'],
@@ -53,7 +57,10 @@ function createServer(limits: Limits, logger: Logger): FastifyInstance {
 async function openRoutes(app: FastifyInstance, { jobs }: Context): Promise<void> {
   app.get('/healthz', () => ({ status: 'ok', version: VERSION }));
   // Redis being down stops only the jobs, so it must not take every instance out of service.
-  app.get('/readyz', () => ({ status: 'ready', jobs: jobs ? (jobs.isUp ? 'up' : 'down') : 'off' }));
+  app.get('/readyz', async () => {
+    const obstacle = await Promise.race([jobs?.obstacle(), sleep(PROBE_MS, 'silence', { ref: false })]);
+    return { status: 'ready', jobs: jobs ? (obstacle ? 'down' : 'up') : 'off' };
+  });
   const document = openApiDocument();
   let yaml: string | undefined;
   app.get('/openapi.json', () => document);

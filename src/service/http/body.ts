@@ -1,13 +1,11 @@
-/** Reads request bodies as they arrive, so that the main thread never works on a large one in one go. */
+/** Reads request bodies, and counts their bytes as they arrive. */
 
 import type { IncomingMessage } from 'node:http';
 import { addAbortSignal, PassThrough, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip } from 'node:zlib';
 import { quote } from '../../errors.js';
-import type { Share } from '../../runtime/admission.js';
-import { Collector } from '../collector.js';
-import { describeBytes } from '../limits.js';
-import { type Refusal, refusal } from '../problem.js';
+import type { Claim } from '../../runtime/admission.js';
+import { refusal, tooLarge } from '../problem.js';
 
 const ZLIB_OPTIONS = { chunkSize: 64 * 1024 };
 
@@ -19,9 +17,6 @@ const DECODERS = new Map<string, () => Transform>([
 ]);
 
 const encodingOf = ({ headers }: IncomingMessage): string => headers['content-encoding']?.toLowerCase() || 'identity';
-
-export const tooLarge = (what: string, limit: number): Refusal =>
-  refusal(413, 'too-large', `The ${what} is larger than the limit of ${describeBytes(limit)}.`);
 
 /** The body after decompression. Stopping early leaves the connection open, for the answer. */
 export async function* chunksOf(request: IncomingMessage, signal: AbortSignal): AsyncGenerator<Buffer> {
@@ -43,47 +38,16 @@ export async function* chunksOf(request: IncomingMessage, signal: AbortSignal): 
   }
 }
 
-/** As `chunksOf` for a body without an encoding, at a fraction of the cost of a pipe and two iterators. */
-function forEachChunk(request: IncomingMessage, signal: AbortSignal, take: (chunk: Buffer) => void): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    const fail = (error: unknown): void => {
-      // The stream keeps flowing, so the rest of the body is dropped.
-      request.off('data', onData);
-      reject(error);
-    };
-    const onData = (chunk: Buffer): void => {
-      try {
-        take(chunk);
-      } catch (error) {
-        fail(error);
-      }
-    };
-    signal.addEventListener('abort', () => fail(signal.reason));
-    request.on('data', onData).on('end', resolve);
-  });
-}
-
-export async function readBody(
-  request: IncomingMessage,
-  limit: number,
-  share: Share,
-  signal: AbortSignal,
-): Promise<Buffer> {
-  let taken = 0;
-  const makeRoom = (length: number): void => {
+export async function readBody(request: IncomingMessage, limit: number, claim: Claim, signal: AbortSignal) {
+  if (encodingOf(request) === 'identity' && Number(request.headers['content-length']) > limit)
+    throw tooLarge('body', limit);
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of chunksOf(request, signal)) {
+    length += chunk.length;
     if (length > limit) throw tooLarge('body', limit);
-    if (length > taken) share.take(length - taken);
-    taken = Math.max(taken, length);
-  };
-  const isPlain = encodingOf(request) === 'identity';
-  if (isPlain) makeRoom(Number(request.headers['content-length'] ?? 0));
-  const body = new Collector(taken);
-  const add = (chunk: Buffer): void => {
-    makeRoom(body.length + chunk.length);
-    body.add(chunk);
-  };
-  if (isPlain) await forEachChunk(request, signal, add);
-  else for await (const chunk of chunksOf(request, signal)) add(chunk);
-  return body.bytes;
+    claim.take(chunk.length);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }

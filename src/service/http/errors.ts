@@ -11,6 +11,7 @@ export function sendProblem(error: FastifyError | Refusal, request: FastifyReque
   const { statusCode = 500 } = error as FastifyError;
   const body = statusCode < 500 ? problem(statusCode, 'bad-request', error.message) : problemFor(error, request.log);
   if (error instanceof Refusal) reply.headers(error.headers);
+  if (body.status === 503) reply.header('retry-after', '1');
   if (!request.raw.complete) {
     const { raw } = request;
     // Closing under a client that is still sending would give it a reset in place of the answer.

@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { readItems } from '../item-reader.js';
 import type { JobStore } from '../jobs/store.js';
-import { refusal, tryLater } from '../problem.js';
+import { Refusal, refusal, tooLarge } from '../problem.js';
 import { readQuery, resultsQuerySchema } from '../query.js';
-import { chunksOf, tooLarge } from './body.js';
+import { chunksOf } from './body.js';
 import { type Context, endOf, longestSilenceMs, orderOf } from './context.js';
 import { LineWriter } from './line-writer.js';
 
@@ -24,7 +24,7 @@ async function submit(context: Context, request: FastifyRequest, reply: FastifyR
   const store = storeOf(context);
   const ended = endOf(reply);
   const { query, owner, bypassesCache } = orderOf(request, ended);
-  const share = admission.admit(ended);
+  const claim = admission.claimUntil(ended);
   const digest = createHash('sha256').update(JSON.stringify(query));
   async function* measuredChunks(): AsyncGenerator<Buffer> {
     let size = 0;
@@ -38,13 +38,13 @@ async function submit(context: Context, request: FastifyRequest, reply: FastifyR
 
   const upload = store.beginUpload(longestSilenceMs(limits));
   try {
-    for await (const item of readItems(measuredChunks(), limits.maxBody, share)) {
+    for await (const item of readItems(measuredChunks(), limits.maxBody, claim)) {
       if (upload.items === limits.maxJobItems)
         throw refusal(413, 'too-large', `The job has more than ${limits.maxJobItems} items.`);
       // A passing lack of room must not become an item's lasting result.
-      if (item.refused?.code === 'overloaded') throw tryLater('overloaded', item.refused.detail);
+      if (item.refused?.code === 'overloaded') throw new Refusal(item.refused);
       await upload.add(item);
-      share.adjust(-item.bytes.length);
+      claim.adjust(-item.bytes.length);
     }
     if (upload.items === 0) throw refusal(400, 'invalid-request', 'The job has no items. Send one JSON item a line.');
     const key = request.headers['idempotency-key'] as string | undefined;
@@ -65,8 +65,8 @@ async function streamResults(context: Context, request: JobRequest, reply: Fasti
   const { after = 0, follow = true } = readQuery(resultsQuerySchema, request.query);
   const { id } = request.params;
   const ended = endOf(reply);
-  const share = context.admission.shareUntil(ended);
-  const writer = new LineWriter(reply, share, ended, 0);
+  const claim = context.admission.claimUntil(ended);
+  const writer = new LineWriter(reply, claim, ended, 0);
   await writer.summarize(async () => {
     for (let sent = 0; ; ) {
       const job = await store.find(id, request.owner);
@@ -75,11 +75,12 @@ async function streamResults(context: Context, request: JobRequest, reply: Fasti
         const { stats, size } = await store.resultNote(id, sent);
         if (sent < after) writer.totals.add(stats);
         else {
-          await share.takeWhenFree(size, 0);
-          const bytes = await store.resultBytes(id, sent).finally(() => share.adjust(-size));
+          await claim.takeWhenFree(size, 0);
+          const bytes = await store.resultBytes(id, sent).finally(() => claim.adjust(-size));
           await writer.write({ pieces: [bytes], stats });
         }
       }
+      if (job.error) throw new Refusal(job.error);
       if (job.state !== 'running' || !follow) return job.state === 'done';
       await sleep(POLL_MS);
       ended.throwIfAborted();

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
-import type { Share } from '../../runtime/admission.js';
+import type { Claim } from '../../runtime/admission.js';
 import { NDJSON_TYPE } from '../contract.js';
 import { problemFor } from '../problem.js';
 import { type ResultLine, summaryLine } from '../result-lines.js';
@@ -18,7 +18,7 @@ export class LineWriter {
   /** `allowance` is how many bytes may wait for the client before `write` does. */
   constructor(
     private readonly reply: FastifyReply,
-    private readonly share: Share,
+    private readonly claim: Claim,
     private readonly ended: AbortSignal,
     private readonly allowance: number,
   ) {
@@ -63,7 +63,7 @@ export class LineWriter {
     this.begin();
     const charge = (bytes: number): void => {
       this.unread += bytes;
-      this.share.adjust(bytes);
+      this.claim.adjust(bytes);
     };
     const cost = pieces.reduce((sum, piece) => sum + piece.length, LINE_OVERHEAD);
     charge(cost);

@@ -19,9 +19,9 @@ export class Metrics {
 
   constructor(dispatcher: Dispatcher, admission: Admission, jobs: JobStore | undefined) {
     collectDefaultMetrics({ register: this.registry });
-    this.gauge('queue_depth', 'Optimizations that wait for a thread.', () => dispatcher.pool.gate.waiting);
+    this.gauge('queue_depth', 'Optimizations that wait for a thread.', () => dispatcher.pool.waiting);
     this.gauge('threads', 'Threads that optimize.', () => dispatcher.threads);
-    this.gauge('threads_busy', 'Threads at work.', () => dispatcher.pool.gate.taken);
+    this.gauge('threads_busy', 'Threads at work.', () => dispatcher.pool.busy);
     this.gauge('in_flight_requests', 'Requests that hold a place in the queue or a thread.', () => admission.requests);
     this.gauge('in_flight_bytes', 'Bodies and answers held.', () => admission.bytes);
     this.gauge('cache_bytes', 'The size of the result cache.', () => dispatcher.cache?.calculatedSize ?? 0);

@@ -28,17 +28,19 @@ export function optimizeRoute(scope: FastifyInstance, { limits, dispatcher, admi
       stop.abort(ended.reason);
     });
     const order = orderOf(request, stop.signal);
-    const share = admission.admit(ended);
-    const body = await readBody(raw, limits.maxBody, share, stop.signal);
+    admission.requirePlace();
+    const claim = admission.claimUntil(ended);
+    const body = await readBody(raw, limits.maxBody, claim, stop.signal);
     const received = body.length;
     const envelope = {
       kind: 'body',
       contentType: headers['content-type'] ?? '',
       accept: headers.accept ?? '',
     } as const;
-    const outcome = await dispatcher.optimize(body, envelope, order);
+    admission.requirePlace();
+    const outcome = await claim.during(dispatcher.optimize(body, envelope, order));
     const { bytes } = outcome.answer;
-    share.adjust(bytes.length - received);
+    claim.adjust(bytes.length - received);
     return reply.headers(headersOf(outcome)).send(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   });
 }

@@ -12,7 +12,7 @@ export function closeGracefully(app: FastifyInstance, graceSeconds: number): Abo
     done(closing.signal.reason);
   });
   app.addHook('preClose', (done) => {
-    closing.abort(tryLater('shutting-down', 'This instance is shutting down. Try again shortly.'));
+    closing.abort(tryLater('shutting-down', 'This instance is shutting down.'));
     // Node closes only the connections that are idle now; the others would be kept alive after their answer.
     const sweep = setInterval(() => app.server.closeIdleConnections(), SWEEP_MS).unref();
     const cutOff = setTimeout(() => app.server.closeAllConnections(), 1000 * graceSeconds).unref();

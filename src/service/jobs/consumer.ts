@@ -1,10 +1,10 @@
 /** The worker's side of jobs: takes items from the queue, optimizes them and stores their results. */
+import { randomUUID } from 'node:crypto';
+import { Semaphore } from 'async-mutex';
 import { type Job, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
-import { Collector } from '../collector.js';
 import { Dispatcher } from '../dispatcher.js';
-import { Gate } from '../gate.js';
 import type { ItemLabel } from '../item-reader.js';
 import type { Limits } from '../limits.js';
 import { problem } from '../problem.js';
@@ -21,6 +21,8 @@ import {
 } from './records.js';
 
 const MOST_STARTS = 3;
+/** The bytes in flight are counted in so many parts: a semaphore's time grows with its size. */
+const PLACES = 1024;
 const CANCEL_POLL_MS = 1000;
 const RETRY_MS = 1000;
 
@@ -35,7 +37,8 @@ export class Consumer {
   private readonly dispatcher: Dispatcher;
   private readonly worker: Worker<ItemReference>;
   /** Counts the bytes of the items that run. */
-  private readonly gate: Gate;
+  private readonly room: Semaphore;
+  private readonly id = randomUUID();
 
   constructor(
     url: string,
@@ -46,7 +49,7 @@ export class Consumer {
     // While Redis is away, commands wait for it: a finished result is not thrown away.
     this.redis = connect(url, { maxRetriesPerRequest: null }, log);
     this.dispatcher = new Dispatcher(threads, limits);
-    this.gate = new Gate(limits.maxInFlight);
+    this.room = new Semaphore(PLACES);
     this.worker = new Worker(QUEUE_NAME, (entry) => this.take(entry), {
       connection: this.redis,
       prefix: PREFIX,
@@ -64,7 +67,7 @@ export class Consumer {
   /** Takes no more items, and finishes those that run. */
   async close(): Promise<void> {
     // Without Redis, BullMQ's own close would wait for it even when no item runs.
-    await this.worker.close(this.redis.status !== 'ready' && this.gate.taken === 0);
+    await this.worker.close(this.redis.status !== 'ready' && this.room.getValue() === PLACES);
     await this.dispatcher.pool.close();
     this.redis.disconnect();
   }
@@ -79,11 +82,14 @@ export class Consumer {
     // The job is cancelled, or the item has its result already.
     if (!order || !label) return;
     // An item that was running when a worker died runs alone from then on, so that a further death is its own.
-    const places = stalledCounter > 0 ? this.limits.maxInFlight : size + 1;
-    await this.gate.hold(places, async () => {
-      const line = await this.run(reference, JSON.parse(label), JSON.parse(order));
-      if (line) await this.record(reference, line);
-    });
+    const part = stalledCounter > 0 ? 1 : Math.min(1, (size + 1) / this.limits.maxInFlight);
+    await this.room.runExclusive(
+      async () => {
+        const line = await this.run(reference, JSON.parse(label), JSON.parse(order));
+        if (line) await this.record(reference, line);
+      },
+      Math.ceil(part * PLACES),
+    );
   }
 
   private async run(reference: ItemReference, label: ItemLabel, order: StoredOrder): Promise<ResultLine | undefined> {
@@ -91,13 +97,10 @@ export class Consumer {
     const [, items] = keys;
     const field = String(reference.index);
     const log = this.log.child({ job: reference.job, line: label.line });
-    const starts = (await runScript(this.redis, 'countStart', keys, field)) as number;
+    const starts = (await runScript(this.redis, 'countStart', keys, field, this.id)) as number;
     if (starts > MOST_STARTS) return errorLine(label, KILLED_WORKERS);
     const stored = await this.redis.hgetBuffer(items, field);
     if (!stored) return undefined;
-    // The client's buffer is shared with its other replies, so it cannot be handed to a thread.
-    const copy = new Collector();
-    copy.add(stored);
 
     log.debug({ starts }, 'item started');
     const stop = new AbortController();
@@ -106,7 +109,7 @@ export class Consumer {
     try {
       return await optimizeItem(
         this.dispatcher,
-        { ...label, bytes: copy.bytes },
+        { ...label, bytes: Buffer.from(stored) },
         { ...order, signal: stop.signal },
         log,
       );
@@ -125,8 +128,8 @@ export class Consumer {
     try {
       await runScript(this.redis, 'record', keysOf(job), index, counter, line, JSON.stringify(note));
     } catch (error) {
-      // Redis refused, as it does when it is full. No worker died, so this start does not count.
-      await this.redis.hdel(keysOf(job)[1], `${index}:starts`);
+      // Redis refused, as it does when it cannot save. No worker died, so this start does not count.
+      await this.redis.hdel(keysOf(job)[1], `${index}:starts`, `${index}:starters`);
       throw error;
     }
     this.log.info({ job, index, outcome: counter }, 'item ended');

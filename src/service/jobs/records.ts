@@ -2,10 +2,11 @@
  * How jobs lie in Redis. Each has three hashes:
  *
  *   job      its terms, state and counts
- *   items    for each item without a result: INDEX (its bytes), INDEX:label and INDEX:starts
+ *   items    for each item without a result: INDEX (its bytes), INDEX:label, INDEX:starts and INDEX:starters
  *   results  in the order that they came: NUMBER (the line) and NUMBER:note
  *
  * BullMQ carries only references, and may deliver one twice. The scripts make each step atomic, and safe to repeat.
+ * A full Redis refuses a script whose first write adds data, so those that end work begin by freeing some.
  */
 import { Redis, type RedisOptions } from 'ioredis';
 import type { BaseLogger } from 'pino';
@@ -39,8 +40,8 @@ const PRELUDE = `
   local job, items, results = KEYS[1], KEYS[2], KEYS[3]
   local function finish(state)
     local expiresAt = redis.call('TIME')[1] + 1 + redis.call('HGET', job, 'ttlSeconds')
-    redis.call('HSET', job, 'state', state, 'expiresAt', expiresAt)
     redis.call('UNLINK', items)
+    redis.call('HSET', job, 'state', state, 'expiresAt', expiresAt)
     redis.call('EXPIREAT', job, expiresAt)
     redis.call('EXPIREAT', results, expiresAt)
   end
@@ -59,19 +60,24 @@ export const SCRIPTS = {
     return 'created'`,
   markQueued: `${PRELUDE}
     if not isRunning then return end
-    redis.call('HSET', job, 'isQueued', 1)
-    for _, key in ipairs(KEYS) do redis.call('PERSIST', key) end`,
+    for _, key in ipairs(KEYS) do redis.call('PERSIST', key) end
+    redis.call('HSET', job, 'isQueued', 1)`,
+  /** A worker that comes again has not died: its command was resent, or it lost its lock while Redis was away. */
   countStart: `${PRELUDE}
-    if not isRunning or redis.call('HEXISTS', items, ARGV[1]) == 0 then return 0 end
-    return redis.call('HINCRBY', items, ARGV[1] .. ':starts', 1)`,
+    local index, worker = ARGV[1], ARGV[2]
+    if not isRunning or redis.call('HEXISTS', items, index) == 0 then return 0 end
+    local starters = redis.call('HGET', items, index .. ':starters') or ''
+    local isNew = not string.find(starters, worker, 1, true)
+    if isNew then redis.call('HSET', items, index .. ':starters', starters .. worker) end
+    return redis.call('HINCRBY', items, index .. ':starts', isNew and 1 or 0)`,
   /** Only the caller that removes the item stores a result for it, so it gets exactly one. */
   record: `${PRELUDE}
     local index, counter, line, note = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
     if not isRunning or redis.call('HEXISTS', items, index) == 0 then return end
     local counts = redis.call('HMGET', job, 'succeeded', 'failed', 'items', 'isQueued')
     local number = counts[1] + counts[2]
+    redis.call('HDEL', items, index, index .. ':label', index .. ':starts', index .. ':starters')
     redis.call('HSET', results, number, line, number .. ':note', note)
-    redis.call('HDEL', items, index, index .. ':label', index .. ':starts')
     redis.call('HINCRBY', job, counter, 1)
     if number + 1 == tonumber(counts[3]) then finish('done')
     elseif not counts[4] then redis.call('PEXPIRE', results, redis.call('PTTL', job)) end`,

@@ -7,7 +7,7 @@ import type { BaseLogger } from 'pino';
 import { quote } from '../../errors.js';
 import type { Job } from '../contract.js';
 import type { Item } from '../item-reader.js';
-import { type Refusal, refusal, tryLater } from '../problem.js';
+import { type Problem, type Refusal, refusal, tryLater } from '../problem.js';
 import {
   connect,
   FORMAT,
@@ -49,8 +49,10 @@ const QUEUE_OPTIONS = {
   stackTraceLimit: 1,
 };
 
+const FULL = 'Redis is full; cancel a job, or give it more memory';
+
 const unavailable = (cause: string): Refusal =>
-  tryLater('jobs-unavailable', `The job store is not available (${cause}). Try again shortly.`);
+  tryLater('jobs-unavailable', `The job store is not available (${cause}).`);
 
 const notFound = (id: string): Refusal =>
   refusal(404, 'not-found', `There is no job ${quote(id)} for this caller. It may have expired.`);
@@ -58,7 +60,8 @@ const notFound = (id: string): Refusal =>
 /** Only the first word of Redis's own error, such as OOM, is passed on: the rest may quote a command. */
 const reach = <Result>(command: Promise<Result>): Promise<Result> =>
   command.catch(({ name, message }: Error) => {
-    throw unavailable(name === 'ReplyError' ? `Redis said ${message.split(' ')[0]}` : 'no connection to Redis');
+    const [word] = message.split(' ');
+    throw unavailable(name !== 'ReplyError' ? 'no connection to Redis' : word === 'OOM' ? FULL : `Redis said ${word}`);
   });
 
 const jobOf = (id: string, record: JobRecord): Job => ({
@@ -70,6 +73,13 @@ const jobOf = (id: string, record: JobRecord): Job => ({
   createdAt: record.createdAt as string,
   expiresAt: record.expiresAt && new Date(1000 * Number(record.expiresAt)).toISOString(),
 });
+
+const entryIdOf = ({ job, index }: ItemReference): string => `${job}-${index}`;
+
+function* referencesOf(job: string, items: number): Generator<ItemReference[]> {
+  for (let first = 0; first < items; first += QUEUED_AT_ONCE)
+    yield Array.from({ length: Math.min(QUEUED_AT_ONCE, items - first) }, (_, at) => ({ job, index: first + at }));
+}
 
 export class JobStore {
   private readonly redis: Redis;
@@ -84,8 +94,16 @@ export class JobStore {
     this.queue.on('error', () => {});
   }
 
-  get isUp(): boolean {
+  private get isUp(): boolean {
     return this.redis.status === 'ready';
+  }
+
+  /** What keeps jobs from going on, if anything. Redis takes the probe for a write, though it changes nothing. */
+  obstacle(): Promise<Problem | undefined> {
+    return reach(this.redis.set(`${PREFIX}:probe`, '', 'XX')).then(
+      () => undefined,
+      ({ problem }: Refusal) => problem,
+    );
   }
 
   /** Waits briefly, and never fails: the other routes work without Redis. */
@@ -137,12 +155,14 @@ export class JobStore {
   }
 
   async find(id: string, owner: string): Promise<Job> {
-    return jobOf(id, await this.recordOf(id, owner));
+    const job = jobOf(id, await this.recordOf(id, owner));
+    return job.state === 'running' ? { ...job, error: await this.obstacle() } : job;
   }
 
   async cancel(id: string, owner: string): Promise<Job> {
-    await this.recordOf(id, owner);
+    const { items } = await this.recordOf(id, owner);
     await reach(runScript(this.redis, 'cancel', keysOf(id)));
+    await this.makeRoom(id, Number(items));
     return this.find(id, owner);
   }
 
@@ -164,15 +184,26 @@ export class JobStore {
   }
 
   private async enqueue(job: string, items: number): Promise<void> {
-    for (let first = 0; first < items; first += QUEUED_AT_ONCE) {
-      const entries = Array.from({ length: Math.min(QUEUED_AT_ONCE, items - first) }, (_, offset) => ({
-        name: 'item',
-        data: { job, index: first + offset },
-        opts: { ...QUEUE_OPTIONS, jobId: `${job}-${first + offset}` },
-      }));
-      await reach(this.queue.addBulk(entries));
+    try {
+      for (const references of referencesOf(job, items))
+        await reach(
+          this.queue.addBulk(
+            references.map((data) => ({ name: 'item', data, opts: { ...QUEUE_OPTIONS, jobId: entryIdOf(data) } })),
+          ),
+        );
+    } catch (error) {
+      await this.makeRoom(job, items).catch(() => {});
+      throw error;
     }
     await reach(runScript(this.redis, 'markQueued', keysOf(job)));
+  }
+
+  /** Workers drop the references that are no longer wanted, but they can take none from a full Redis. */
+  private async makeRoom(job: string, items: number): Promise<void> {
+    for (const references of referencesOf(job, items)) {
+      if (!(await this.obstacle())) return;
+      await reach(Promise.all(references.map((each) => this.queue.remove(entryIdOf(each)))));
+    }
   }
 
   private async resultField(id: string, field: string): Promise<Buffer> {
