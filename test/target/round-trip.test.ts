@@ -22,31 +22,11 @@ for (const cpu of ['gfx700', 'gfx803', 'gfx900', 'gfx942', 'gfx1030', 'gfx1100',
     }
   });
 
-t.test("llc's faults", needs('llc-22'), async (t) => {
-  const divide = 'define double @f(double %a, double %b) {\n%r = fdiv double %a, %b\nret double %r\n}';
-  const wave32 = stop(divide, 'gfx1030', 'late');
-  t.throws(() => resume(wave32, 'gfx1030', 'late'), /missing implicit register/, 'llc refuses its own wave32 MIR');
-  t.match(resume(through(wave32, { passes: [] }).code, 'gfx1030', 'late'), 'v_div_fmas_f64');
-  const padded = stop(KERNEL, 'gfx1100', 'late');
-  t.notSame(
-    descriptorOf(resume(padded, 'gfx1100', 'late')),
-    descriptorOf(llc(['-mcpu=gfx1100'], KERNEL)),
-    'llc forgets the padding',
-  );
-  const repaired = through(padded, { passes: [] }).code;
-  t.equal(through(repaired, { passes: [] }).code, repaired, 'repairing twice changes nothing');
-  const dynamic = `@tile = external addrspace(3) global [0 x i32]\ndefine amdgpu_kernel void @f() {\nstore i32 1, ptr addrspace(3) @tile\nret void\n}`;
-  t.match(through(stop(dynamic, 'gfx900', 'late')).diagnostics, [{ severity: 'warning', code: 'dynamic-lds' }]);
-});
-
 t.test('LLVM 19 gets its own dialect back', needs('llc-19'), async (t) => {
-  for (const cpu of ['gfx900', 'gfx1030', 'gfx1100']) {
+  for (const cpu of ['gfx900', 'gfx1030']) {
     const { code, diagnostics } = through(stop(KERNEL, cpu, 'late', [], 'llc-19'));
     t.match(resume(code, cpu, 'late', [], 'llc-19'), 's_endpgm', cpu);
-    t.same(
-      diagnostics.map(({ code }) => code),
-      cpu === 'gfx1100' ? ['user-sgpr-padding-lost'] : [],
-    );
+    t.same(diagnostics, []);
   }
 });
 

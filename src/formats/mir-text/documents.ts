@@ -50,7 +50,9 @@ function notMir(source: Source, offset: number): Error {
     ? ' Instructions belong, indented, under a function\'s "body: |".'
     : line.startsWith('{')
       ? ' JSON needs the format "mir" or "dag".'
-      : '';
+      : line.startsWith('```')
+        ? ' Take the MIR out of its Markdown fence.'
+        : '';
   return source.error('invalid-mir', `Expected a YAML key such as "name:", found ${quote(line)}.${hint}`, offset);
 }
 

@@ -26,6 +26,8 @@ export interface ReadOptions {
   readonly features?: string | undefined;
   readonly beforeMachineCse?: boolean | undefined;
   readonly mostInstructions?: number | undefined;
+  /** False leaves a function as it is written unless a pass changes it. */
+  readonly resume?: boolean;
 }
 
 export interface ReadFunction {
@@ -79,6 +81,7 @@ export class MirModule {
     header.declareRegisters(fn);
     const lines = this.bodyLines(header);
     const body = readBody(source, lines, fn, this.options.mostInstructions ?? MOST_INSTRUCTIONS);
+    if (this.options.resume === false) fn.isChanged = false;
     this.requireDefinitions(fn, header);
     for (const [name, offset] of body.unknownOpcodes)
       report(

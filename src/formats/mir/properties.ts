@@ -22,7 +22,9 @@ export function readProperty(source: Source, { start, end }: Section): unknown {
   const fail = (message: string, offset = 0): never => {
     throw source.error('invalid-mir', `Broken YAML: ${message}.`, start + offset);
   };
-  const document = parseDocument(source.text.slice(start, end), {
+  // YAML forbids a tab as indentation, and llc counts it as one space.
+  const text = source.text.slice(start, end).replace(/^[ \t-]+/gm, (indent) => indent.replaceAll('\t', ' '));
+  const document = parseDocument(text, {
     schema: 'failsafe',
     uniqueKeys: false,
     prettyErrors: false,

@@ -16,20 +16,26 @@ interface Sum {
 }
 
 const TERM = String.raw`%stack\.\d+|%\w+|-?\d+`;
-const OPERAND = new RegExp(String.raw`(?<=^| )(?:${TERM})`, 'g');
+const OPERAND = new RegExp(`(?<=^| )(?:${TERM})`, 'g');
 const MOVE_OR_ADD = /^[ \t]*(%\w+)[^=\n]*= (?:[a-z]+ )*(?:COPY|[SV]_MOV_B32\w*|[SV]_ADD_(?:CO_)?[IU]32\w*) (.*)/gm;
 const ACCESS = /\b(BUFFER_\w+_OFFEN|SCRATCH_\w+) (.*)/g;
-const BUFFER_ADDRESS = new RegExp(String.raw`(?:^| )(${TERM})[^,]*, \$\w+, [^,]+, (\d+),`);
-const SCRATCH_ADDRESS = new RegExp(String.raw`(?:^| )(${TERM})[^,]*, (-?\d+), \d+,`);
+const BUFFER_ADDRESS = new RegExp(String.raw`()(?:^| )(${TERM})[^,]*, \$\w+, [^,]+, (\d+),`);
+const SCRATCH_ADDRESS = new RegExp(String.raw`(?:(%\w+),(?: killed)?)?(?:^| )(${TERM})[^,]*, (-?\d+), \d+,`);
 const LONGEST_CHAIN = 4;
 
 /** The immediate offsets that a private access can hold. */
 function reachOf({ generation }: Target, isBuffer: boolean): { least: number; most: number } {
   const most = generation >= 12 ? 2 ** 23 - 1 : generation === 10 && !isBuffer ? 2047 : 4095;
-  return { least: isBuffer ? 0 : -most - 1, most };
+  return { least: isBuffer || generation === 9 ? 0 : -most - 1, most };
 }
 
-export function usesBaseRegisters(body: string, objects: ReadonlyMap<string, StackObject>, target: Target): boolean {
+/** LLVM 22 takes the accesses by address; LLVM 19 takes them by object, and then in the code's order. */
+export function usesBaseRegisters(
+  body: string,
+  objects: ReadonlyMap<string, StackObject>,
+  target: Target,
+  isCurrentDialect: boolean,
+): boolean {
   const addends = new Map<string, string[]>();
   for (const [, result = '', operands = ''] of body.matchAll(MOVE_OR_ADD))
     addends.set(
@@ -52,17 +58,18 @@ export function usesBaseRegisters(body: string, objects: ReadonlyMap<string, Sta
   const far: { object: StackObject; place: number; least: number; most: number }[] = [];
   for (const [, opcode = '', operands = ''] of body.matchAll(ACCESS)) {
     const isBuffer = opcode.startsWith('BUFFER');
-    const [, address, immediate] = (isBuffer ? BUFFER_ADDRESS : SCRATCH_ADDRESS).exec(operands) ?? [];
-    const { object, constant } = sumOf(address ?? '');
+    const [, index = '', address = '', immediate] = (isBuffer ? BUFFER_ADDRESS : SCRATCH_ADDRESS).exec(operands) ?? [];
+    const { object, constant } = sumOf(address);
     if (!object || Number.isNaN(constant)) continue;
     const within = constant + Number(immediate);
     if (within < 0 || within >= object.size) return true;
     const reach = reachOf(target, isBuffer);
     // A larger constant was added by instruction selection, and the pass never saw that access.
-    if (constant <= reach.most && object.offset + within > reach.most)
+    const added = constant + ((opcode.endsWith('_SVS') && sumOf(index).constant) || 0);
+    if (added <= reach.most && object.offset + within > reach.most)
       far.push({ object, place: object.offset + within, ...reach });
   }
-  far.sort((a, b) => a.object.offset - b.object.offset);
+  far.sort((a, b) => (isCurrentDialect ? a.place - b.place : a.object.offset - b.object.offset));
   return far.some(({ place, least, most }, index) => {
     const distance = place - (far[index - 1]?.place ?? Number.NaN);
     return distance >= least && distance <= most;

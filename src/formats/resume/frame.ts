@@ -37,14 +37,22 @@ export function keepLocalBlock(subject: Subject): Repair | undefined {
     [end, blockAlignment] = [offset + size, Math.max(blockAlignment, alignment)];
   }
   if (isInOrder && first.number('alignment') === blockAlignment) return undefined;
-  if (!usesBaseRegisters(subject.section('body').text, objects, subject.module.targetOf(subject.header)))
+  const { module, header } = subject;
+  if (
+    !usesBaseRegisters(
+      subject.section('body').text,
+      objects,
+      module.targetOf(header),
+      header.isCurrentDialect(module.ir),
+    )
+  )
     return undefined;
   if (!isInOrder)
     subject.refuse('its stack objects are addressed from one another, and would be laid out in another order');
   return {
     code: 'local-block-repaired',
     message: `Aligned the first stack object to ${blockAlignment}, so that llc keeps the distances between the objects.`,
-    edits: [first.set('alignment', blockAlignment, 'id', subject.module.lineBreak)],
+    edits: [first.set('alignment', blockAlignment, 'id', module.lineBreak)],
   };
 }
 

@@ -22,10 +22,14 @@ const FOR_EACH_FUNCTION: readonly ((subject: Subject) => Repair | undefined)[] =
   nameAllocas,
 ];
 
-/** llc ends every document with `...`, which a person need not do. */
+const LAST_INSTRUCTION = /^\s*(S_ENDPGM 0|(SI_RETURN|SI_TCRETURN|SI_CS_CHAIN|S_SETPC|S_BRANCH|G_BR\b).*\r?\n)/;
+
+/** llc ends every document with `...`. Where a person has left that out, the code must at least end as code does. */
 function requireEnd({ source, ir, documents }: MirModule): void {
   if (!ir.isFromLlc || documents.isClosed) return;
-  const message = 'The MIR is cut off: llc ends its last function with a line "...". Send the whole file.';
+  const end = source.text.slice(0, documents.functions.at(-1)?.end).trimEnd().length;
+  if (LAST_INSTRUCTION.test(source.text.slice(source.text.lastIndexOf('\n', end - 1) + 1))) return;
+  const message = 'The MIR is cut off inside its last function. Send the whole file.';
   throw source.error('invalid-mir', message, source.text.length);
 }
 

@@ -45,7 +45,7 @@ export function refuseUnreadable(subject: Subject): undefined {
   const stack = subject.section('stack');
   const oddName = stack.find(
     'name',
-    String.raw` *(?:'[\w.$-]*[^\w.$'-]|"[\w.$-]*[^\w.$"-]|[\w.$-]+ *[^\w.$\s,}#-]|[\w.$-]+ +\w)`,
+    String.raw` *(?:'[\w.$-]*[^\w.$'-]|"[\w.$-]*[^\w.$"-]|[\w.$-]+ *[^\w.$\s,}#-]|[\w.$-]+(?: +\w|,\S))`,
   );
   if (oddName)
     subject.refuse('llc writes the name of this alloca without the quotes that it needs', RENAME, oddName.start);
