@@ -3,7 +3,7 @@
 #   make -j8 CPU=gfx1100                                 optimizes on this machine
 #   make -j8 CPU=gfx1100 SERVER=http://127.0.0.1:8080    optimizes on a service; its token is read from GCNOPT_TOKEN
 #
-# Where gcnopt gains nothing or the service is away, the object is plain llc's, so the build goes on.
+# Where gcnopt loses or the service is away, a kernel keeps plain llc's code, so the build goes on.
 
 CPU ?= gfx1100
 GCNOPT ?= gcnopt

@@ -1,6 +1,7 @@
 # A GitHub Actions workflow for a project with GPU kernels: copy it to .github/workflows/.
 # It compiles the kernels of a pull request and of its base, posts how their final code differs, and fails if the
-# instructions grow by more than 1%. It expects gcnopt among the project's npm dependencies.
+# instructions grow by more than 1% in all, or by more than 5% in one kernel with its loops weighted.
+# It expects gcnopt among the project's npm dependencies.
 name: GPU code report
 
 on: pull_request
@@ -18,7 +19,7 @@ jobs:
     runs-on: ubuntu-latest
     container: node:22-bookworm
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends llvm-22
+      - run: apt-get update && apt-get install -y --no-install-recommends llvm-22 llvm-22-dev
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
@@ -29,7 +30,7 @@ jobs:
           persist-credentials: false
       - run: npm ci
       - id: report
-        run: npx --no -- gcnopt report ".base/$KERNELS" "$KERNELS" --target "$CPU" --threshold 1 -o report.md
+        run: npx --no -- gcnopt report ".base/$KERNELS" "$KERNELS" --target "$CPU" --threshold 1 --kernel-threshold 5 -o report.md
       - if: ${{ !cancelled() && hashFiles('report.md') != '' }}
         run: cat report.md >> "$GITHUB_STEP_SUMMARY"
       # A pull request from a fork has a read-only token, and gets only the summary above.

@@ -27,13 +27,13 @@ async function cyclesOf(assembly: string, cpu: string): Promise<number | undefin
   return cycles ? Number(cycles) : undefined;
 }
 
-/** Whether llc crashes on, or its verifier refuses, the MIR that it wrote itself. */
+/** Whether llc cannot go on from the MIR that it wrote itself. */
 async function isBeyondLlc(file: ModuleFile, options: CompileOptions): Promise<boolean> {
   const { outcome, reason = '' } = await compileFile(file, {
     ...options,
     optimize: { ...options.optimize, passes: [] },
   });
-  return outcome === 'failed' && /crashed in the pass|Bad machine code/.test(reason);
+  return outcome === 'failed' && /cannot resume|crashed in the pass|Bad machine code/.test(reason);
 }
 
 export async function measure(

@@ -1,5 +1,4 @@
 /** The client behind `--server`. */
-import { randomUUID } from 'node:crypto';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
@@ -90,13 +89,6 @@ async function postPatiently(endpoint: URL, body: Buffer, options: RemoteOptions
   });
 }
 
-/** `JSON.stringify` writes -0 as 0, which is another constant. */
-function bodyOf(request: OptimizeRequest): Buffer {
-  const mark = randomUUID();
-  const json = JSON.stringify(request, (_, value) => (Object.is(value, -0) ? mark : value));
-  return Buffer.from(json.replaceAll(`"${mark}"`, '-0.0'));
-}
-
 function parsed(body: string): Record<string, unknown> {
   try {
     return JSON.parse(body) ?? {};
@@ -112,7 +104,10 @@ export async function optimizeRemotely(
   { token = process.env.GCNOPT_TOKEN, ...options }: RemoteOptions = {},
 ): Promise<OptimizeResult> {
   const endpoint = endpointOf(serverUrl);
-  const { status, body } = await postPatiently(endpoint, bodyOf(request), { ...options, token: token?.trim() });
+  const { status, body } = await postPatiently(endpoint, Buffer.from(JSON.stringify(request)), {
+    ...options,
+    token: token?.trim(),
+  });
   const answer = parsed(body);
   if (status === 200 && answer.stats) return answer as OptimizeResult;
   const { code, detail, line, column, pointer } = answer as Partial<Problem>;

@@ -47,10 +47,13 @@ function judgeFunction(before: Figures, after: Figures): Verdict {
 
 /** The module is worse if one of its functions is. */
 export function judge(plain: string, ours: string): Judgement {
-  const ourFigures = new Map(measureFunctions(ours).map(({ name, figures }) => [name, figures]));
+  // Functions without a name all have the empty one, and come in the same order.
+  const ourFigures = new Map<string, Figures[]>();
+  for (const { name, figures } of measureFunctions(ours))
+    ourFigures.set(name, [...(ourFigures.get(name) ?? []), figures]);
   const functions: FunctionVerdict[] = [];
   for (const { name, isKernel, figures: before } of measureFunctions(plain)) {
-    const after = ourFigures.get(name);
+    const after = ourFigures.get(name)?.shift();
     if (!after) return { outcome: 'interface-changed', reason: `the function ${name} was lost`, functions: [] };
     functions.push({ name, isKernel, ...judgeFunction(before, after), before, after });
   }

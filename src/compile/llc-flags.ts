@@ -70,7 +70,7 @@ function cpusNamedIn(ir: string): string[] {
   const code = ir.replace(/("[^"\n]*")|;.*|^[ \t]*declare\b.*/gm, '$1');
   const used = new Set(code.match(/#\d+\b(?!\s*=)/g));
   const inUse = code.replace(/\battributes\s+(#\d+)\s*=.*/g, (group, id) => (used.has(id) ? group : ''));
-  return [...new Set(inUse.match(/(?<="target-cpu"[ \t]?=[ \t]?")[^"]+/g))];
+  return [...new Set(Array.from(inUse.matchAll(/"target-cpu"\s*=\s*"([^"]+)"/g), ([, cpu = '']) => cpu))];
 }
 
 export async function prepareInput(llc: Llc, bytes: Buffer, options: FlagOptions): Promise<PreparedInput> {

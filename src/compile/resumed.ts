@@ -1,12 +1,11 @@
 /** The way for an llc that cannot load the plugin: stop it, optimize its MIR, and resume it. */
+import pMap from 'p-map';
 import { splitDocuments } from '../formats/mir-text/documents.js';
 import { Header } from '../formats/mir-text/header.js';
 import { Source } from '../formats/source.js';
-import type { OptimizeOptions } from '../optimizer/contract.js';
-import { putCalleesFirst } from './call-order.js';
+import type { OptimizeResult, Verification } from '../optimizer/contract.js';
 import type { Attempt, Compilation } from './compilation.js';
-import { markDynamicLds } from './dynamic-lds.js';
-import { type Findings, judgeUnit, type LeftAlone, type Unit } from './fallback.js';
+import { type Findings, judgeUnit, type LeftAlone } from './fallback.js';
 import { OUTCOMES } from './judge.js';
 import type { Output } from './program.js';
 import { resumePoints, STAGES } from './stages.js';
@@ -27,57 +26,21 @@ function withOriginals(optimized: string, original: string, names: ReadonlySet<s
   return mixed + optimized.slice(copied);
 }
 
-class StoppedModule {
-  /** By function. Only remarks tell which function a rewrite was in. */
-  readonly results = new Map<string, Findings>();
-  private stopped: string | undefined;
-  private optimized: string | undefined;
-  private repaired: string | undefined;
-
-  constructor(
-    private readonly compilation: Compilation,
-    private readonly plain: string,
-  ) {}
-
-  async mir(leftAlone: ReadonlySet<string>): Promise<string> {
-    this.optimized ??= await this.optimize();
-    if (leftAlone.size === 0) return this.optimized;
-    this.repaired ??= (await this.compilation.ask(await this.request({ passes: [] }))).code;
-    return withOriginals(this.optimized, this.repaired, leftAlone);
-  }
-
-  private async request(options: OptimizeOptions) {
-    const {
-      module,
-      options: { stage },
-    } = this.compilation;
-    this.stopped ??= markDynamicLds(
-      putCalleesFirst((await this.compilation.llc([STAGES[stage].stop])).stdout.toString()),
-      this.plain,
-    );
-    const { cpu: target, features } = module;
-    return { ...options, target, features, format: 'mir-text', emit: 'mir-text', code: this.stopped } as const;
-  }
-
-  private async optimize(): Promise<string> {
-    const { optimize, stage } = this.compilation.options;
-    const request = await this.request({
-      ...optimize,
-      remarks: true,
-      beforeMachineCse: stage === 'selected' || undefined,
-    });
-    const { code, remarks = [], verification = [] } = await this.compilation.optimize(request);
-    const passes = new Map<string, { rules: Record<string, number> }[]>();
-    for (const { function: name, rule } of remarks.filter(({ kind }) => kind === 'passed')) {
-      const list = passes.get(name) ?? [];
-      list.push({ rules: { [rule]: 1 } });
-      passes.set(name, list);
-      this.results.set(name, { stats: { passes: list } });
-    }
-    for (const each of verification)
-      this.results.set(each.function, { stats: { passes: passes.get(each.function) ?? [] }, verification: [each] });
-    return code;
-  }
+/** Only remarks tell which function of a module a rewrite was in. */
+function findingsByFunction({ remarks = [], verification = [] }: OptimizeResult): Map<string, Findings> {
+  const findings = new Map<
+    string,
+    { stats: { passes: { rules: Record<string, number> }[] }; verification: Verification[] }
+  >();
+  const of = (name: string) => {
+    const found = findings.get(name) ?? { stats: { passes: [] }, verification: [] };
+    findings.set(name, found);
+    return found;
+  };
+  for (const each of remarks)
+    if (each.kind === 'passed') of(each.function).stats.passes.push({ rules: { [each.rule]: 1 } });
+  for (const each of verification) of(each.function).verification.push(each);
+  return findings;
 }
 
 const bestFirst = ({ compiled: a }: Attempt, { compiled: b }: Attempt): number => {
@@ -87,34 +50,42 @@ const bestFirst = ({ compiled: a }: Attempt, { compiled: b }: Attempt): number =
 };
 
 export async function stopAndResume(compilation: Compilation): Promise<Attempt> {
-  const { stage, resume = 'in-place', fallback, filetype } = compilation.options;
+  const { stage, resume = 'in-place', fallback, filetype, optimize } = compilation.options;
+  const { cpu, features } = compilation.module;
   const plain = (await compilation.plain()).stdout.toString();
-  const module = new StoppedModule(compilation, plain);
-  const attempts: Attempt[] = [];
-  for (const point of resumePoints(STAGES[stage], resume)) {
-    const resumed = async (leftAlone: ReadonlySet<string>, ...flags: string[]): Promise<Output> =>
+  const code = (await compilation.llc([STAGES[stage].stop])).stdout.toString();
+  const request = { target: cpu, features, format: 'mir-text', emit: 'mir-text', code } as const;
+  const beforeMachineCse = stage === 'selected' || undefined;
+  const optimized = await compilation.optimize({ ...optimize, ...request, beforeMachineCse, remarks: true });
+  const results = findingsByFunction(optimized);
+
+  let repaired: string | undefined;
+  async function mirOf(leftAlone: ReadonlySet<string>): Promise<string> {
+    if (leftAlone.size === 0) return optimized.code;
+    repaired ??= (await compilation.ask({ ...request, passes: [] })).code;
+    return withOriginals(optimized.code, repaired, leftAlone);
+  }
+
+  async function resumeAt(point: string): Promise<Attempt> {
+    const run = async (leftAlone: ReadonlySet<string>, ...flags: string[]): Promise<Output> =>
       compilation.llc(['-x=mir', point, ...flags], {
-        input: await module.mir(leftAlone),
+        input: await mirOf(leftAlone),
         timeoutMs: compilation.patienceMs,
       });
-    let last: Output | undefined;
+    let listing: Output | undefined;
     const assemble = async (leftAlone: LeftAlone): Promise<string> => {
-      if (leftAlone === 'all') return plain;
-      await module.mir(leftAlone);
-      if (fallback && module.results.size === 0) return plain;
-      last = await resumed(leftAlone);
-      return last.stdout.toString();
+      if (leftAlone === 'all' || (fallback && results.size === 0)) return plain;
+      listing = await run(leftAlone);
+      return listing.stdout.toString();
     };
-    const unit: Unit = {
-      cpu: compilation.module.cpu,
-      results: module.results,
-      failures: [],
-      isInexact: true,
-      assemble,
-    };
-    const { leftAlone, compiled } = await judgeUnit(unit, fallback);
-    const output = async () => (filetype === 'asm' && last) || resumed(leftAlone as Set<string>, '-filetype=obj');
-    attempts.push({ compiled, ...(leftAlone !== 'all' && { output }) });
+    const { leftAlone, compiled } = await judgeUnit(
+      { cpu, results, failures: [], isInexact: true, assemble },
+      fallback,
+    );
+    if (leftAlone === 'all') return { compiled };
+    return { compiled, output: async () => (filetype === 'asm' && listing) || run(leftAlone, '-filetype=obj') };
   }
+
+  const attempts = await pMap(resumePoints(STAGES[stage], resume), resumeAt, { concurrency: 1 });
   return attempts.sort(bestFirst)[0] as Attempt;
 }

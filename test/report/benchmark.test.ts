@@ -1,14 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { BRIGHTEST, UNNAMED_ALLOCAS } from '../compile/modules.js';
+import { BRIGHTEST, NOTHING_TO_DO } from '../compile/modules.js';
 import { needs, ROOT, run } from '../support/programs.js';
 
 t.test(
   'the benchmark measures a folder, and sets apart what llc cannot resume',
   needs('llc-22', 'llvm-mca-22'),
   async (t) => {
-    const folder = t.testdir({ ir: { 'a.ll': BRIGHTEST, 'b.ll': UNNAMED_ALLOCAS } });
+    const folder = t.testdir({ ir: { 'a.ll': BRIGHTEST, 'b.ll': NOTHING_TO_DO.replace('@idle', '@0') } });
     const flags = ['--ir', join(folder, 'ir'), '--out', folder, '--cpu', 'gfx900', '--stage', 'late', 'selected'];
     const { status, stdout } = run(process.execPath, ['--import=tsx', 'bench/corpus/run.ts', ...flags], { cwd: ROOT });
     t.equal(status, 0);
@@ -19,7 +19,7 @@ t.test(
     t.match(
       rows.map((row) => Object.fromEntries(header.map((title, column) => [title, row[column]]))),
       [
-        { Stage: 'late', Modules: '2', Instructions: /^-/, Cycles: /%$/, Failed: '0', 'Beyond llc': '0' },
+        { Stage: 'late', Modules: '1', Instructions: /^-/, Cycles: /%$/, Failed: '0', 'Beyond llc': '1' },
         { Stage: 'selected', Modules: '1', Failed: '0', 'Beyond llc': '1' },
       ],
     );
