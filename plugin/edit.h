@@ -1,6 +1,7 @@
 // Takes the optimizer's answer into the function: all of it, or none.
 #pragma once
 
+#include "checks.h"
 #include "debug-values.h"
 #include "function-text.h"
 #include "layout.h"
@@ -92,19 +93,6 @@ class Edit {
         Operand.setReg(Low);
   }
 
-  /// LLVM's verifier itself relies on this much.
-  static bool fitsOpcode(const MachineInstr &MI) {
-    const MCInstrDesc &Description = MI.getDesc();
-    if (MI.getNumOperands() < Description.getNumOperands() || (MI.isPHI() && MI.getNumOperands() % 2 == 0))
-      return false;
-    return all_of(zip(Description.operands(), MI.operands()), [](auto Pair) {
-      auto [Expected, Operand] = Pair;
-      if (Operand.isReg())
-        return !Operand.isImplicit() && Expected.OperandType != MCOI::OPERAND_IMMEDIATE;
-      return Expected.OperandType != MCOI::OPERAND_REGISTER || Operand.isFI();
-    });
-  }
-
   /// Parses a block's new header and instructions into a spare block, and notes where they are to go.
   Error read(const BlockEdit &Edit) {
     MachineBasicBlock *Block = Parser.MBBSlots[Edit.Number], *Spare = nullptr;
@@ -162,10 +150,6 @@ class Edit {
     return AreKnown;
   }
 
-  static bool returns(const Layout &Blocks) {
-    return any_of(Blocks, [](const BlockLayout &Each) { return !Each.Lines.empty() && Each.Lines.back().MI->isReturn(); });
-  }
-
   Error tryOut(ArrayRef<BlockEdit> Edits) {
     introduceNames();
     for (const BlockEdit &Edit : Edits)
@@ -186,13 +170,7 @@ class Edit {
     for (MachineBasicBlock &Block : drop_begin(MF, New.size()))
       if (!Block.pred_empty() || Block.hasAddressTaken())
         return createStringError("a block that is still in use is missing");
-    std::string Report;
-    raw_string_ostream OS(Report);
-    if (MF.verify(nullptr, nullptr, &OS, /*AbortOnError=*/false))
-      return Error::success();
-    StringRef Cause = StringRef(Report).split("*** Bad machine code: ").second;
-    StringRef Instruction = Cause.split("\n\n").first.split("- instruction: ").second.split('\n').first;
-    return createStringError(Cause.split(" ***").first + (Instruction.empty() ? "" : ": ") + Instruction);
+    return checkWellFormed(MF);
   }
 
   void discardAllBut(const Layout &Blocks) {

@@ -50,8 +50,10 @@ public:
     static std::atomic<bool> HasWarned;
     if (auto Warning = Reply->getString("warning"); Warning && !HasWarned.exchange(true))
       errs() << ("gcnopt: warning: " + *Warning + "\n").str();
-    if (auto Fault = Reply->getString("error"))
+    if (auto Fault = Reply->getString("error")) {
+      HasWarned = true;
       Context->emitError("gcnopt: " + *Fault);
+    }
     return std::move(*Reply);
   }
 

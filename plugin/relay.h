@@ -47,14 +47,13 @@ class Relay {
     Socket = Ends[0];
   }
 
-  bool writeLine(StringRef Line) {
+  void writeLine(StringRef Line) {
     while (!Line.empty()) {
       ssize_t Count = sys::RetryAfterSignal(-1, send, Socket, Line.data(), Line.size(), MSG_NOSIGNAL);
       if (Count < 0)
-        return false;
+        return;
       Line = Line.drop_front(Count);
     }
-    return true;
   }
 
   /// The two sides take turns, so nothing follows the line.
@@ -96,7 +95,8 @@ public:
   std::optional<json::Object> ask(json::Object Message) {
     std::string Line;
     raw_string_ostream(Line) << json::Value(std::move(Message)) << '\n';
-    std::optional<json::Value> Reply = expectedToOptional(json::parse(writeLine(Line) ? readLine() : ""));
+    writeLine(Line);
+    std::optional<json::Value> Reply = expectedToOptional(json::parse(readLine()));
     if (Reply && Reply->getAsObject())
       return std::move(*Reply->getAsObject());
     hangUp();

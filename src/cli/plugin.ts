@@ -18,11 +18,13 @@ export const pluginCommand = new Command('plugin')
     console.log(path);
   });
 
-export const relayCommand = withBuildOptions(new Command('relay')).action(async (flags: BuildFlags) => {
-  await relayBetween(process.stdin, process.stdout, relayOptionsOf(flags));
-  // The compiler waits for this process, and a request that was given up may still be pausing.
-  process.exit();
-});
+export const relayCommand = withBuildOptions(new Command('relay'))
+  .exitOverride(() => console.log(JSON.stringify({ error: 'one of its variables is set wrongly' })))
+  .action(async (flags: BuildFlags) => {
+    await relayBetween(process.stdin, process.stdout, relayOptionsOf(flags));
+    // The compiler waits for this process, which would keep its connection to the server open.
+    process.exit();
+  });
 
 export const daemonCommand = new Command('daemon')
   .argument('<socket>')

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../package/version.js';
 import { batchCommand } from './batch.js';
+import { ccCommand } from './cc.js';
 import { compileCommand } from './compile.js';
 import { reportFailure, withoutPasswords } from './failure.js';
 import { optCommand } from './opt.js';
@@ -19,6 +20,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 const program = new Command('gcnopt')
   .description('Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.')
   .version(VERSION)
+  .enablePositionalOptions()
+  .addCommand(ccCommand)
   .addCommand(pluginCommand)
   .addCommand(serveCommand)
   .addCommand(optCommand)

@@ -27,6 +27,7 @@ function blocksOf(code: string): Block[] {
   for (const line of bodyOf(code).split('\n')) {
     const text = line.trim();
     const [block, label] = [blocks.at(-1), /^bb\.(\d{1,9})\b/.exec(text)];
+    if (isBundled && (label || text === '...')) throw new Error('the answer leaves a bundle open');
     if (text === '...') return blocks;
     if (!text || text.startsWith(';')) continue;
     if (label) blocks.push({ number: Number(label[1]), header: '', lines: [] });

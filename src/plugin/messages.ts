@@ -43,8 +43,8 @@ export interface PlacedRemark {
 
 /** For the compiler to print. An error makes it fail. */
 export interface Complaint {
-  readonly warning?: string;
-  readonly error?: string;
+  readonly warning?: string | undefined;
+  readonly error?: string | undefined;
 }
 
 export interface Reply extends Complaint {

@@ -95,7 +95,8 @@ class Conversation implements Unit {
   private fail(thrown: unknown, functionName: string): void {
     const error = asError(thrown);
     this.failures.push(error);
-    this.complaint = { ...this.options.onFailure?.(error, functionName), ...this.complaint };
+    const { warning, error: fatal } = this.options.onFailure?.(error, functionName) ?? {};
+    this.complaint = { warning: this.complaint.warning ?? warning, error: this.complaint.error ?? fatal };
   }
 
   /** Serves one run of the back end, and returns the plugin's last word on it. */

@@ -1,8 +1,9 @@
 /** The package, installed outside the checkout as a user would. This needs the npm registry or a warm npm cache. */
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
+import { deviceCode, needsPlugin, start } from '../plugin/support.js';
 import { Daemon, listening } from '../support/daemons.js';
 import { call, optimized } from '../support/http.js';
 import { installing, mustRun, scratchFor } from '../support/install.js';
@@ -31,6 +32,57 @@ async function doesTheMainJob(t, project) {
   t.equal((await call(`${service.url}/docs`)).status, 200);
 }
 
+/** Debian's HIP is older than its clang 22, and its CMake package does not lie where its CMake looks. */
+function debianRocm(folder) {
+  const config = join(folder, 'lib/cmake/hip-lang');
+  mkdirSync(config, { recursive: true });
+  writeFileSync(
+    join(config, 'hip-lang-config.cmake'),
+    `add_library(hip-lang::device INTERFACE IMPORTED)
+    target_link_libraries(hip-lang::device INTERFACE amdhip64)
+    set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)`,
+  );
+  const libraries = mustRun('sh', ['-c', 'echo /usr/lib/*/amdgcn/bitcode']).trim();
+  const flags = `--rocm-path=/usr --hip-version=5.2.0 --rocm-device-lib-path=${libraries} -mcode-object-version=5`;
+  return [
+    '-DCMAKE_HIP_COMPILER=clang++-22',
+    `-DCMAKE_HIP_COMPILER_ROCM_ROOT=${folder}`,
+    `-DCMAKE_HIP_FLAGS=${flags} -D__HIP_PLATFORM_AMD__ -D__AMDGCN_WAVEFRONT_SIZE=32`,
+  ];
+}
+
+async function buildsTheExample(t, project) {
+  const PATH = `${join(project, 'node_modules/.bin')}${delimiter}${process.env.PATH}`;
+  const env = { PATH, XDG_CACHE_HOME: join(project, 'cache'), GCNOPT_STRICT: '1', GCNOPT_IDLE: '5' };
+  const inProject = async (...command) => {
+    const ended = await start(command, { cwd: project, env: { ...env, GCNOPT_REPORT: join(project, 'figures') } });
+    t.equal(ended.status, 0, command.slice(0, 2).join(' '), ended);
+    return ended.stdout;
+  };
+  const source = 'node_modules/gcnopt/examples/hip';
+  await inProject(
+    'cmake',
+    '-S',
+    source,
+    '-B',
+    'build',
+    '-DCMAKE_HIP_COMPILER_LAUNCHER=gcnopt;cc',
+    ...debianRocm(join(project, 'rocm')),
+  );
+  await inProject('cmake', '--build', 'build', '--parallel', '2');
+  const { modules } = JSON.parse(await inProject('gcnopt', 'report', 'figures', '--format', 'json'));
+  const filters = modules.filter(({ name }) => name.includes('filters.hip'));
+  t.match(filters, [{ outcome: 'optimized' }, { outcome: 'optimized' }]);
+  t.same(
+    (await deviceCode(join(project, 'build/brightest')))
+      .flatMap(Object.values)
+      .map(({ length }) => length)
+      .sort(),
+    filters.map(({ after }) => after.instructions).sort(),
+    'the program holds the code that the report tells of',
+  );
+}
+
 /** The files that git has or would take. Packing the checkout itself would rebuild dist/ under the other tests. */
 function copyOfCheckout(folder) {
   const copy = join(folder, 'gcnopt');
@@ -50,6 +102,8 @@ t.test('from the tarball of npm pack', OPTIONS, async (t) => {
   const tarball = mustRun('npm', ['pack', '--silent'], copy).trim().split('\n').at(-1);
   const project = install(folder, join(copy, tarball));
   await doesTheMainJob(t, project);
+  const tools = needsPlugin('cmake', 'make', 'hipcc', 'ld.lld-22', 'clang-offload-bundler-22');
+  t.test('the CMake example builds through the launcher', tools, (t) => buildsTheExample(t, project));
 });
 
 t.test('from a git URL', OPTIONS, async (t) => {

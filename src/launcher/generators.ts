@@ -1,0 +1,114 @@
+/** A job of clang or lld that makes device code, cut in two before its code generator, and that generator's flags for llc. */
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Command, joinedValuesOf, levelOf, outputOf, valuesOf } from './jobs.js';
+
+export interface CodeGenerator {
+  /** They write `bitcode` and the compiler's own `listing` of it, and between them show all of the job's diagnostics. */
+  readonly steps: readonly Command[];
+  readonly bitcode: string;
+  readonly listing: string;
+  readonly target: string | undefined;
+  readonly features: string;
+  readonly llcFlags: readonly string[];
+  readonly filetype: 'asm' | 'obj';
+  /** Where llc's code goes, and the command that then finishes the job. */
+  readonly output: string;
+  readonly link?: Command;
+  /** Finishes the job with the compiler's own code. */
+  readonly alone: Command;
+}
+
+/** Flags of clang's that are not written into the bitcode, and what llc calls them. */
+const LLC_NAMES: Readonly<Record<string, string>> = {
+  '-faddrsig': '-addrsig',
+  '-ffunction-sections': '-function-sections',
+  '-fdata-sections': '-data-sections',
+  '-ffp-contract=fast': '-fp-contract=fast',
+  '-fstack-size-section': '-stack-size-section',
+  '-debugger-tuning=gdb': '-debugger-tune=gdb',
+  '-debugger-tuning=lldb': '-debugger-tune=lldb',
+};
+
+function without(job: Command, flagsWithValues: readonly string[]): Command {
+  const [program, ...args] = job;
+  return [
+    program,
+    ...args.filter((arg, index) => ![arg, args[index - 1]].some((each = '') => flagsWithValues.includes(each))),
+  ];
+}
+
+/** The last of several outputs or actions counts. */
+export function generatorOfClang(job: Command, scratch: string): CodeGenerator {
+  const [bitcode, listing] = [join(scratch, 'unit.bc'), join(scratch, 'unit.s')];
+  const writing = ([program, ...args]: Command, action: readonly string[], output: string): Command => [
+    program,
+    ...args
+      .flatMap((arg) => (arg === '-emit-obj' || arg === '-S' ? action : arg))
+      .filter((arg) => arg !== '-fno-verbose-asm'),
+    ...['-o', output],
+  ];
+  const [program, ...args] = without(job, ['-mlink-builtin-bitcode', '-mlink-bitcode-file', '-dependency-file', '-o']);
+  const backEnd: Command = [
+    program,
+    ...args.slice(0, args.lastIndexOf('-x')),
+    '-disable-llvm-passes',
+    '-x',
+    'ir',
+    bitcode,
+  ];
+  const output = outputOf(job) ?? '-';
+  return {
+    steps: [
+      writing(without(job, ['-o']), ['-emit-llvm-bc', '-emit-llvm-uselists'], bitcode),
+      writing(backEnd, ['-S'], listing),
+    ],
+    bitcode,
+    listing,
+    target: valuesOf(job, '-target-cpu').at(-1),
+    features: valuesOf(job, '-target-feature').join(','),
+    llcFlags: [
+      `-O${levelOf(job)}`,
+      ...valuesOf(job, '-mrelocation-model').map((model) => `-relocation-model=${model}`),
+      ...new Set(job.flatMap((arg) => (Object.hasOwn(LLC_NAMES, arg) && LLC_NAMES[arg]) || [])),
+      ...valuesOf(job, '-mllvm'),
+    ],
+    filetype: job.includes('-S') ? 'asm' : 'obj',
+    output,
+    alone: [...backEnd, '-o', output],
+  };
+}
+
+export const isBitcodeFile = (arg: string): boolean =>
+  !arg.startsWith('-') &&
+  Boolean(statSync(arg, { throwIfNoEntry: false })?.isFile()) &&
+  readFileSync(arg).toString('hex', 0, 4) === '4243c0de';
+
+export function generatorOfLld(job: Command, scratch: string): CodeGenerator {
+  const [bitcode, output] = [join(scratch, 'unit.bc'), join(scratch, 'unit.o')];
+  const options = joinedValuesOf(job, '-plugin-opt=');
+  const levels = [...options.filter((option) => /^O\d$/.test(option)), ...joinedValuesOf(job, '--lto-CG')];
+  const whole: Command = [...without(job, ['-o']), '--lto-partitions=1'];
+  // An archive of device code holds bitcode too, which is all in the one module by now.
+  const [program, ...rest] = job.filter((arg) => !isBitcodeFile(arg) && !arg.endsWith('.a')) as [string, ...string[]];
+  return {
+    steps: [
+      [...whole, '--lto-emit-llvm', '-o', bitcode],
+      [...whole, '--lto-emit-asm', '-o', join(scratch, 'unit')],
+    ],
+    bitcode,
+    listing: join(scratch, 'unit.lto.s'),
+    target: joinedValuesOf(job, '-plugin-opt=mcpu=').at(-1),
+    features: joinedValuesOf(job, '-plugin-opt=-mattr=').join(','),
+    llcFlags: [
+      `-${levels.at(-1) ?? 'O2'}`,
+      ...['-relocation-model=pic', '-function-sections', '-data-sections'],
+      ...options.filter((option) => option.startsWith('-') && !option.startsWith('-mattr=')),
+      ...[...valuesOf(job, '-mllvm'), ...joinedValuesOf(job, '-mllvm=')],
+    ],
+    filetype: 'obj',
+    output,
+    link: [program, ...rest, output],
+    alone: job,
+  };
+}
