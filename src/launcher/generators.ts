@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { type Command, joinedValuesOf, levelOf, outputOf, valuesOf } from './jobs.js';
 
 export interface CodeGenerator {
-  /** They write `bitcode` and the compiler's own `listing` of it, and between them show all of the job's diagnostics. */
-  readonly steps: readonly Command[];
+  readonly writeBitcode: Command;
   readonly bitcode: string;
+  /** The compiler's own code for that bitcode. */
+  readonly writeListing: Command;
   readonly listing: string;
   readonly target: string | undefined;
   readonly features: string;
@@ -38,7 +39,6 @@ function without(job: Command, flagsWithValues: readonly string[]): Command {
   ];
 }
 
-/** The last of several outputs or actions counts. */
 export function generatorOfClang(job: Command, scratch: string): CodeGenerator {
   const [bitcode, listing] = [join(scratch, 'unit.bc'), join(scratch, 'unit.s')];
   const writing = ([program, ...args]: Command, action: readonly string[], output: string): Command => [
@@ -59,10 +59,8 @@ export function generatorOfClang(job: Command, scratch: string): CodeGenerator {
   ];
   const output = outputOf(job) ?? '-';
   return {
-    steps: [
-      writing(without(job, ['-o']), ['-emit-llvm-bc', '-emit-llvm-uselists'], bitcode),
-      writing(backEnd, ['-S'], listing),
-    ],
+    writeBitcode: writing(without(job, ['-o']), ['-emit-llvm-bc', '-emit-llvm-uselists'], bitcode),
+    writeListing: writing(backEnd, ['-S'], listing),
     bitcode,
     listing,
     target: valuesOf(job, '-target-cpu').at(-1),
@@ -92,10 +90,8 @@ export function generatorOfLld(job: Command, scratch: string): CodeGenerator {
   // An archive of device code holds bitcode too, which is all in the one module by now.
   const [program, ...rest] = job.filter((arg) => !isBitcodeFile(arg) && !arg.endsWith('.a')) as [string, ...string[]];
   return {
-    steps: [
-      [...whole, '--lto-emit-llvm', '-o', bitcode],
-      [...whole, '--lto-emit-asm', '-o', join(scratch, 'unit')],
-    ],
+    writeBitcode: [...whole, '--lto-emit-llvm', '-o', bitcode],
+    writeListing: [...whole, '--lto-emit-asm', '-o', join(scratch, 'unit')],
     bitcode,
     listing: join(scratch, 'unit.lto.s'),
     target: joinedValuesOf(job, '-plugin-opt=mcpu=').at(-1),

@@ -5,15 +5,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { measureFunctions } from '../compile/assembly.js';
 import { compileModule } from '../compile/compile.js';
 import type { Llc } from '../compile/find-llc.js';
-import { runProgram } from '../compile/program.js';
+import { type Output, runProgram } from '../compile/program.js';
 import { Outputs } from '../io/outputs.js';
 import { type Build, faultOf } from './build.js';
 import { type CodeGenerator, generatorOfClang, generatorOfLld, isBitcodeFile } from './generators.js';
 import { type Command, compilesForDevice, isLld, linksForDevice, withFlags } from './jobs.js';
 import { type Ending, runInPlace } from './run.js';
 
-/** Undefined where the compiler's own code is to stay. */
-async function betterCode(build: Build, llc: Llc, generator: CodeGenerator): Promise<Uint8Array | undefined> {
+/** Our code, or the command that makes the compiler's own if that is as good. */
+async function betterCode(build: Build, llc: Llc, generator: CodeGenerator): Promise<Uint8Array | Command> {
   const { optimizer, optimize } = build.options;
   const { target, features, llcFlags, filetype } = generator;
   let refusal: Error | undefined;
@@ -42,26 +42,36 @@ async function betterCode(build: Build, llc: Llc, generator: CodeGenerator): Pro
   )
     throw new Error(`with these flags ${llc.program} does not make the same code as the compiler`);
   build.modules.push(compiled);
-  return compiled.kept?.isOurs ? compiled.kept.output : undefined;
+  return compiled.kept?.isOurs ? compiled.kept.output : generator.alone;
 }
 
-/** Runs a job whose diagnostics have been shown already. */
-const again = ([program, ...args]: Command): Promise<Ending> =>
-  runProgram(program, args).then(
+const quietly = ([program, ...args]: Command): Promise<Output> => runProgram(program, args);
+
+/** For a job whose diagnostics have been shown already. If it fails, it has more to say. */
+const finishWith = (job: Command): Promise<Ending> =>
+  quietly(job).then(
     ({ stdout }) => new Promise((done) => process.stdout.write(stdout, () => done(0))),
-    () => runInPlace([program, ...args]),
+    () => runInPlace(job),
   );
 
 async function generate(build: Build, llc: Llc, job: Command): Promise<Ending> {
   const generator = (isLld(job) ? generatorOfLld : generatorOfClang)(job, build.scratch);
-  for (const step of generator.steps) {
-    const ending = await runInPlace(step);
-    if (ending !== 0) return ending;
-  }
-  const code = await betterCode(build, llc, generator).catch(build.giveUp);
-  if (!code) return again(generator.alone);
+  const front = await quietly(generator.writeBitcode).catch(() => undefined);
+  const back = front && (await quietly(generator.writeListing).catch(() => undefined));
+  if (!front || !back) return runInPlace(job);
+  if (back.stderr) {
+    // Only the whole job can put what its code generator says in terms of the source.
+    const ending = await runInPlace(job);
+    if (ending !== 0 || generator.output === '-') return ending;
+  } else process.stderr.write(front.stderr);
+
+  const code = await betterCode(build, llc, generator).catch((error) => {
+    build.giveUp(error);
+    return job;
+  });
+  if (!(code instanceof Uint8Array)) return back.stderr ? 0 : finishWith(code);
   await new Outputs([]).write(generator.output, code);
-  return generator.link ? again(generator.link) : 0;
+  return generator.link ? finishWith(generator.link) : 0;
 }
 
 const shellWord = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
@@ -78,6 +88,10 @@ async function linkThroughLauncher({ command, scratch, self }: Build, [lld]: Com
 export async function runWithLlc(build: Build, llc: Llc): Promise<Ending> {
   const { command, plan } = build;
   if (isLld(command)) return command.some(isBitcodeFile) ? generate(build, llc, command) : runInPlace(command);
+  if (plan.jobs.some((job) => job.at(-1) === '-')) {
+    build.giveUp(new Error('without the plugin, the source cannot come from standard input'));
+    return runInPlace(command);
+  }
   if (plan.jobs.some(compilesForDevice)) {
     process.stderr.write(plan.warnings);
     for (const job of plan.jobs) {
