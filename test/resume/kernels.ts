@@ -124,6 +124,13 @@ define void @fenced() {
 }
 !0 = !{!"amdgpu-synchronize-as", !"local"}`;
 
+export const CONVERGENCE_TOKEN = `${HSA}
+define void @together(ptr %callee) convergent {
+  %token = call token @llvm.experimental.convergence.entry()
+  call void %callee() convergent [ "convergencectrl"(token %token) ]
+  ret void
+}`;
+
 export const POISON_ADDRESS = `${HSA}
 define void @nowhere() {
   store volatile i32 1, ptr addrspace(1) poison

@@ -90,6 +90,7 @@ const REFUSED = [
   [/"nowhere".*poison/, kernels.POISON_ADDRESS, 'gfx900', { version: 19 }],
   [/"joins".*named barriers/, kernels.NAMED_BARRIER, 'gfx1250'],
   [/"fenced".*mmra/, kernels.MMRA, 'gfx900'],
+  [/"together".*convergence tokens/, kernels.CONVERGENCE_TOKEN, 'gfx1100'],
   [/no name.*name-anon-globals/, kernels.NO_NAME, 'gfx900'],
   [/"where".*name of this block/, kernels.ODD_BLOCK_NAME, 'gfx900'],
   ...['a b', 'a,b', 'a<b>', 'é'].map((name) => [

@@ -17,8 +17,8 @@ interface Sum {
 
 const TERM = String.raw`%stack\.\d+|%\w+|-?\d+`;
 const OPERAND = new RegExp(`(?<=^| )(?:${TERM})`, 'g');
-const MOVE_OR_ADD = /^[ \t]*(%\w+)[^=\n]*= (?:[a-z]+ )*(?:COPY|[SV]_MOV_B32\w*|[SV]_ADD_(?:CO_)?[IU]32\w*) (.*)/gm;
-const ACCESS = /\b(BUFFER_\w+_OFFEN|SCRATCH_\w+) (.*)/g;
+const MOVE_OR_ADD = /^[ \t]*(%\w+)\b[^=\n]*= (?:[a-z]+ )*(?:COPY|[SV]_MOV_B32\w*|[SV]_ADD_(?:CO_)?[IU]32\w*) (.*)/gm;
+const ACCESS = /\b(BUFFER_\w+_OFFEN|SCRATCH_\w+) (.{0,500})/g;
 const BUFFER_ADDRESS = new RegExp(String.raw`()(?:^| )(${TERM})[^,]*, \$\w+, [^,]+, (\d+),`);
 const SCRATCH_ADDRESS = new RegExp(String.raw`(?:(%\w+),(?: killed)?)?(?:^| )(${TERM})[^,]*, (-?\d+), \d+,`);
 const LONGEST_CHAIN = 4;

@@ -3,7 +3,7 @@ import { quote } from '../../errors.js';
 import type { TextEdit } from '../mir-text/documents.js';
 import { endOfDefinition, globalNamesIn, needsCode } from '../mir-text/embedded-ir.js';
 import type { MirModule } from '../mir-text/module.js';
-import { COMPILE_DIRECTLY, type Repair, refusal, type Subject } from './subject.js';
+import { type Repair, refusal, type Subject } from './subject.js';
 
 /** A direct compile passes over a local function that nothing reaches. A resumed one crashes on it, as it has no MIR. */
 export function hideUnreached(module: MirModule, subjects: readonly Subject[]): Repair | undefined {
@@ -23,7 +23,7 @@ export function hideUnreached(module: MirModule, subjects: readonly Subject[]): 
         name,
         offset,
         'the IR defines it, but it has no MIR',
-        `Is the file cut off? If not: ${COMPILE_DIRECTLY}`,
+        'If the file is cut off, send all of it. Otherwise compile this module with llc alone.',
       );
     const line = source.restOfLine(offset);
     const text = line.replace(/define \w+/, 'define available_externally').replace(/ comdat(\([^)]*\))?(?= )/, '');

@@ -3,7 +3,7 @@ import type { Repair, Subject } from './subject.js';
 
 /** An array whose size is set at launch. With any other alignment, `dynLDSAlign` shows its use. */
 const isUnalignedDynamic = (definition: string): boolean =>
-  /^external .*addrspace\(3\) global (\[0 x|\{\s*\})/.test(definition) && !/, align (?!1\b)/.test(definition);
+  /^external [\w ]*addrspace\(3\) global (\[0 x|\{\s*\})/.test(definition) && !/, align (?!1\b)/.test(definition);
 
 const escapeName = (name: string): string =>
   name.replace(/["\\\p{Cc}]/gu, (c) => encodeURIComponent(c).replaceAll('%', '\\'));
@@ -30,6 +30,9 @@ export function keepDynamicLds(subject: Subject): Repair | undefined {
 }
 
 export function refuseNamedBarriers(subject: Subject): undefined {
-  if (subject.module.ir.hasNamedBarriers && subject.usesGlobal((definition) => definition.includes('addrspace(3)')))
+  if (
+    subject.module.ir.hasNamedBarriers &&
+    subject.usesGlobal((definition) => /^[\w ]*addrspace\(3\)/.test(definition))
+  )
     subject.refuse('MIR does not hold the count of named barriers, so the kernel would be launched with none');
 }

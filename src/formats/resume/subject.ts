@@ -11,7 +11,7 @@ export interface Repair {
   readonly edits: readonly TextEdit[];
 }
 
-export const COMPILE_DIRECTLY = 'Compile this module with llc alone, or with gcnopt compile or gcnopt cc.';
+export const COMPILE_DIRECTLY = 'Compile this module with llc alone, or with the gcnopt plugin in LLVM 22.';
 
 export function refusal(module: MirModule, name: string, offset: number, cause: string, advice: string): InputError {
   return module.source.error('cannot-resume', `llc cannot resume ${quote(name)}: ${cause}. ${advice}`, offset);

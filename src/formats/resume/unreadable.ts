@@ -16,6 +16,11 @@ interface Unreadable {
 const UNREADABLE: readonly Unreadable[] = [
   { sign: 'mmra ', line: /^[^;"]* mmra [!<]/, cause: 'llc cannot read the mmra operands that it writes' },
   {
+    sign: 'CONVERGENCECTRL_',
+    line: /^[^;"]*CONVERGENCECTRL_/,
+    cause: "llc's MIR reader rejects some of what llc makes of convergence tokens",
+  },
+  {
     sign: ' poison`',
     line: /^[^;"]* poison`/,
     cause: 'llc cannot read a memory operand whose address is poison',

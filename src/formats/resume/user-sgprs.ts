@@ -1,5 +1,5 @@
 /** MIR does not hold the count of user SGPRs. A resumed llc adds it up from `argumentInfo`. */
-import { COMPILE_DIRECTLY, type Repair, type Subject } from './subject.js';
+import type { Repair, Subject } from './subject.js';
 
 const COUNTED_SGPRS = Object.entries({
   privateSegmentBuffer: 4,
@@ -28,7 +28,7 @@ export function keepKernelUserSgprs(subject: Subject): Repair | undefined {
     subject.refuse(
       `its MIR does not state ${gap} user SGPRs that hold ${isPadding ? 'padding' : 'preloaded arguments'} on ` +
         `${target.cpu}, so the kernel would read the wrong registers`,
-      `Use LLVM 22, whose MIR can state them. Or: ${COMPILE_DIRECTLY}`,
+      'Use LLVM 22, whose MIR can state them, or compile this module with llc alone.',
     );
   const info = subject.section('machineFunctionInfo');
   return {
