@@ -17,16 +17,10 @@ export const linesOf = (code: string): string[] => (code ? code.replace(/\n$/, '
 
 /** For each old line, the new line that it still is. */
 export function matchLines(before: readonly string[], after: readonly string[]): Map<number, number> {
-  // A diff's time grows with the square of the changes. In SSA code most changed lines occur on one side only,
-  // and those need not enter it.
-  const alsoIn = (lines: readonly string[], other: ReadonlySet<string>) =>
-    lines.flatMap((text, index) => (other.has(text) ? { text, index } : []));
-  const [olds, news] = [alsoIn(before, new Set(after)), alsoIn(after, new Set(before))];
   const matches = new Map<number, number>();
   let [old, current] = [0, 0];
-  for (const { added, removed, count } of diffArrays(olds, news, { comparator: (a, b) => a.text === b.text })) {
-    for (let step = 0; step < count && !added && !removed; step++)
-      matches.set(olds[old + step]?.index ?? 0, news[current + step]?.index ?? 0);
+  for (const { added, removed, count } of diffArrays([...before], [...after])) {
+    for (let step = 0; step < count && !added && !removed; step++) matches.set(old + step, current + step);
     if (!added) old += count;
     if (!removed) current += count;
   }

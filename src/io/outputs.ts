@@ -1,5 +1,4 @@
 /** The one way in which a command writes a file: never over an input or another output, and whole or not at all. */
-import { randomUUID } from 'node:crypto';
 import {
   type BigIntStats,
   chmodSync,
@@ -59,7 +58,8 @@ export class Outputs {
   /** `-` is standard input. `temporaryName` names the file that is written first, in the output's folder. */
   constructor(
     inputs: Iterable<string>,
-    private readonly temporaryName = (_path: string): string => `.gcnopt-${randomUUID()}`,
+    private readonly temporaryName = (_path: string): string =>
+      `.gcnopt-${process.pid}-${Math.random().toString(36).slice(2)}`,
   ) {
     for (const path of inputs) this.inputs.set(identityOf(statusOf(path)), path === '-' ? '<stdin>' : path);
     this.inputs.delete(undefined);

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { optimized } from '../support/http.js';
@@ -41,4 +41,36 @@ t.test('a fault is one line that names its place', async (t) => {
   fails(['missing.mir'], /^gcnopt: error: .*no such file.*missing.mir'\n$/);
   fails(['in.mir', '--target', 'gfx9000'], /^gcnopt: error: .*Did you mean "gfx900".*\n$/);
   fails(['in.mir', '-o', 'in.mir/out.mir'], /^gcnopt: error: .*not a directory.*in.mir\/out.mir.*\n$/);
+});
+
+t.test('--before-machine-cse lets a rewrite rely on a flag', async (t) => {
+  const mir = `---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $vgpr0, $sgpr0_sgpr1
+    %0:vgpr_32 = COPY $vgpr0
+    %1:sreg_64 = COPY $sgpr0_sgpr1
+    %2:vgpr_32 = nuw V_ADD_U32_e32 16, %0, implicit $exec
+    %3:vgpr_32 = GLOBAL_LOAD_DWORD_SADDR %1, %2, 0, 0, implicit $exec :: (load (s32), addrspace 1)
+    S_ENDPGM 0, implicit %3
+`;
+  t.match(opt([], mir).stdout, 'SADDR %1, %2, 0,');
+  t.match(opt(['--before-machine-cse'], mir).stdout, 'SADDR %1, %0, 16,');
+});
+
+t.test('what llc cannot resume fails, in a batch alone, unless it is not for llc', async (t) => {
+  const spilled = MIR.replace('body:', 'machineFunctionInfo:\n  hasSpilledSGPRs: true\nbody:');
+  t.match(opt([], spilled), {
+    status: 1,
+    stdout: /^$/,
+    stderr: /^<stdin>:\d+:\d+: error: .*"f".*\[cannot-resume\]\n$/,
+  });
+  t.match(opt(['--no-resume'], spilled), { status: 0, stdout: /V_MAX3_I32/ });
+  const cwd = t.testdir({ in: { 'a.mir': MIR, 'b.mir': spilled } });
+  const batch = (...flags) => gcnopt(['batch', 'in', '-o', 'out', '-t', 'gfx900', ...flags], { cwd });
+  t.match(batch('--no-resume'), { status: 0, stdout: /^2 optimized/ });
+  t.match(batch(), { status: 1, stdout: /^1 optimized, 0 up to date, 1 failed/, stderr: /b\.mir.*cannot-resume/ });
+  t.notOk(existsSync(join(cwd, 'out/b.mir')), 'no output stays that llc would resume wrongly');
 });

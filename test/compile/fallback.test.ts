@@ -40,6 +40,20 @@ t.test("a caller that suffers from its callee's new code gets the old one back",
   t.same([compiled.outcome, ...compiled.functions.map(({ after }) => after.instructions)], ['optimized', 10, 10, 9]);
 });
 
+t.test('a kernel that begins or ceases to use scratch memory is judged by itself', needs('llc-22'), async (t) => {
+  const kernel = (body) =>
+    `target triple = "amdgcn-amd-amdhsa"\ndefine amdgpu_kernel void @k() {\n${body}\nret void\n}`;
+  const slot = '%slot = alloca i32, addrspace(5)\nstore volatile i32 1, ptr addrspace(5) %slot';
+  for (const cpu of ['gfx900', 'gfx1100']) {
+    const [without, using] = ['', slot].map((body) => llc([`-mcpu=${cpu}`], kernel(body)));
+    t.match(
+      [judge(without, using), judge(using, without)],
+      [{ reason: /^k: 0 to \d+ scratch/ }, { outcome: 'optimized' }],
+      cpu,
+    );
+  }
+});
+
 for (const way of ['plugin', 'stop and resume'])
   t.test(
     `a kernel keeps its gain when its neighbour is worse: ${way}`,
