@@ -24,6 +24,11 @@ define amdgpu_cs_chain void @first(float %x) {
   unreachable
 }`;
 
+export const CALLABLE_SHADER = `
+define amdgpu_gfx float @same(float %x) {
+  ret float %x
+}`;
+
 /** Only the first kernel uses the array. */
 export const dynamicLds = (array, name = 'uses') => `${HSA}
 @tile = external addrspace(3) global ${array}

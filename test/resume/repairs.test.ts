@@ -42,6 +42,7 @@ function resumedOrFailure(trip, code) {
 const REPAIRED = {
   "wave32's VCC": [kernels.WAVE32_VCC, 'gfx1030'],
   'padded user SGPRs': [kernels.GROUP_ID, 'gfx1100'],
+  'a callable shader': [kernels.CALLABLE_SHADER, 'gfx900'],
   'a chain function': [kernels.CHAIN, 'gfx1030'],
   'a chain function of LLVM 19': [kernels.CHAIN, 'gfx1030', { version: 19 }],
   'dynamic LDS': [kernels.dynamicLds('[0 x float], align 8'), 'gfx900'],

@@ -8,14 +8,14 @@ import { keepFrameAlignment, keepLocalBlock, nameAllocas } from './frame.js';
 import { keepDynamicLds, refuseNamedBarriers } from './lds.js';
 import { type Repair, Subject } from './subject.js';
 import { refuseSpills, refuseUnreadable } from './unreadable.js';
-import { keepChainUserSgprs, keepKernelUserSgprs } from './user-sgprs.js';
+import { keepCallableUserSgprs, keepKernelUserSgprs } from './user-sgprs.js';
 
 const FOR_EACH_FUNCTION: readonly ((subject: Subject) => Repair | undefined)[] = [
   refuseUnreadable,
   refuseSpills,
   refuseNamedBarriers,
   keepKernelUserSgprs,
-  keepChainUserSgprs,
+  keepCallableUserSgprs,
   keepDynamicLds,
   keepFrameAlignment,
   keepLocalBlock,

@@ -41,15 +41,15 @@ export function keepKernelUserSgprs(subject: Subject): Repair | undefined {
   };
 }
 
-/** A chain function's scratch descriptor is no user SGPR. llc knows its place without the entry. */
-export function keepChainUserSgprs(subject: Subject): Repair | undefined {
-  if (!subject.irFunction?.prefix.includes('amdgpu_cs_chain')) return undefined;
+/** A callable shader's scratch descriptor is no user SGPR. llc knows its place without the entry. */
+export function keepCallableUserSgprs(subject: Subject): Repair | undefined {
+  if (!/\bamdgpu_(cs_chain|gfx)/.test(subject.irFunction?.prefix ?? '')) return undefined;
   const entry = subject
     .section('machineFunctionInfo')
     .find('privateSegmentBuffer', String.raw`\s*(\{[^}]*\}|reg:.*),?`);
   if (!entry) return undefined;
   return {
-    code: 'chain-user-sgprs-repaired',
+    code: 'callable-user-sgprs-repaired',
     message: 'Took the scratch descriptor out of argumentInfo, where llc would count it as four user SGPRs.',
     edits: [{ ...entry, text: '' }],
   };
