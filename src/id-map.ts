@@ -3,7 +3,7 @@ export class IdMap<Entry> {
   private readonly entries: (Entry | undefined)[] = [undefined];
 
   get(id: number): Entry | undefined {
-    return id < this.entries.length ? this.entries[id] : undefined;
+    return id >= 0 && id < this.entries.length ? this.entries[id] : undefined;
   }
 
   set(id: number, entry: Entry): Entry {

@@ -1,5 +1,5 @@
 /**
- * The engine's one copy of a text. It compares with a literal by address, and unlike a slice it keeps no
+ * V8's one copy of a text. It compares with a literal by address, and unlike a slice it keeps no
  * larger text alive. Property keys are stored that way.
  */
 export function intern<Text extends string>(text: Text): Text {

@@ -5,15 +5,15 @@ import type { MachineFunction } from '../ir/function.js';
 import { flagBits, type Instruction } from '../ir/instruction.js';
 import { MODE, SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { named } from '../target/opcodes.js';
+import { Costs } from '../isa/cost.js';
+import { decode } from '../isa/decode.js';
 import type { Target } from '../target/target.js';
 import { analyzeControlFlow } from './control-flow.js';
-import { findRegions } from './exec.js';
+import { findRegions, Regions } from './exec.js';
 import type { Facts } from './facts.js';
-import { needsQuads, readsHelperLanes } from './quads.js';
-
-const isWholeWaveOpcode = named(/WWM|STRICT_WQM|V_SET_INACTIVE|WHOLE_WAVE/);
-const WHOLE_WAVE_INTRINSIC = /wwm|strict\.wqm|set\.inactive|whole\.wave/;
+import { Pressure } from './pressure.js';
+import { readsHelperLanes } from './quads.js';
+import { Viewer } from './view.js';
 
 /** The known bits of one slice of a value, in a list of those that have been asked for. */
 interface SliceFacts {
@@ -43,9 +43,16 @@ export class Analysis {
   /** The instruction flags that hold for every user of a result. */
   readonly trustedFlags: number;
   readonly facts = new Map<Value, SliceFacts>();
+  /** The instructions from this id on were made by passes. */
+  readonly firstNewId: number;
+  readonly regions = new Regions();
+  readonly costs: Costs;
+  private knownPressure: Pressure | undefined = undefined;
 
   constructor(readonly fn: MachineFunction) {
     this.target = fn.target;
+    this.firstNewId = fn.instructionCount;
+    this.costs = new Costs(fn.target);
     this.refresh();
     this.trustedFlags = this.isGeneric || fn.traits.precedesMachineCse ? -1 : flagBits('nofpexcept');
     this.hasHiddenExecChanges ||= this.hasQuadCode && readsHelperLanes(this);
@@ -55,7 +62,19 @@ export class Analysis {
     this.blocksByNumber.clear();
     for (const block of this.fn.blocks) this.blocksByNumber.set(block.number, block);
     this.order = analyzeControlFlow(this.fn, this.blocksByNumber);
-    findRegions(this.order);
+    findRegions(this.order, this.regions);
+    this.knownPressure = undefined;
+  }
+
+  /** Found when first needed. The passes that lengthen live ranges book that in it. */
+  get pressure(): Pressure {
+    this.knownPressure ??= new Pressure(this);
+    return this.knownPressure;
+  }
+
+  /** The code as it is seen from an instruction. */
+  at(instruction: Instruction): Viewer {
+    return new Viewer(this, instruction);
   }
 
   refresh(): void {
@@ -67,7 +86,7 @@ export class Analysis {
     for (const block of fn.blocks) {
       let hasWrittenScc = false;
       for (let instruction = block.first; instruction; instruction = instruction.next) {
-        if (instruction.opcode.isRemark) continue;
+        if (instruction.opcode.isInert) continue;
         this.sccCrossesBlocks ||= !hasWrittenScc && (instruction.reads & SCC) !== 0;
         hasWrittenScc ||= (instruction.writes & SCC) !== 0;
         this.note(instruction);
@@ -86,7 +105,7 @@ export class Analysis {
   filter(test: (instruction: Instruction) => boolean): Instruction[] {
     const found: Instruction[] = [];
     for (const block of this.order)
-      for (let each = block.first; each; each = each.next) if (test(each) && !each.opcode.isRemark) found.push(each);
+      for (let each = block.first; each; each = each.next) if (test(each) && !each.opcode.isInert) found.push(each);
     return found;
   }
 
@@ -95,7 +114,7 @@ export class Analysis {
     for (const block of this.order)
       for (let each = block.first; each; ) {
         let { previous } = each;
-        if (!each.opcode.isRemark) visit(each);
+        if (!each.opcode.isInert) visit(each);
         if (each.block === block) previous = each;
         else while (previous && previous.block !== block) previous = previous.previous;
         each = previous ? previous.next : block.first;
@@ -104,16 +123,13 @@ export class Analysis {
 
   private note(instruction: Instruction): void {
     const { opcode } = instruction;
-    this.hasUnknownMode ||= (instruction.writes & MODE) !== 0;
-    this.hasQuadCode ||= needsQuads(instruction, this.fn.traits.isPixelShader);
+    const { traits } = decode(instruction);
+    this.hasUnknownMode ||= (instruction.writes & MODE) !== 0 || traits.changesMode;
+    this.hasHiddenExecChanges ||= traits.needsWholeWave;
+    this.hasQuadCode ||= traits.needsQuads || (opcode.is.quad && this.fn.traits.isPixelShader);
     this.hasCalls ||= opcode.is.call;
-    if (opcode.isGeneric) {
-      this.isGeneric = true;
-      const { intrinsic } = instruction;
-      this.hasHiddenExecChanges ||= intrinsic !== '' && WHOLE_WAVE_INTRINSIC.test(intrinsic);
-      this.hasUnknownMode ||= intrinsic === 'llvm.amdgcn.s.setreg' || opcode.name.startsWith('G_SET_');
-    } else if (opcode.unit !== 'valu' || opcode.is.convergent) this.hasHiddenExecChanges ||= isWholeWaveOpcode(opcode);
+    this.isGeneric ||= opcode.isGeneric;
     // A 16-bit register in a true16 opcode shows that the text is from after LLVM 19.
-    this.isCurrentDialect ||= !instruction.isOpaque && instruction.result()?.className === 'vgpr_16';
+    this.isCurrentDialect ||= !instruction.isOpaque && instruction.result()?.registerClass?.bits === 16;
   }
 }

@@ -2,16 +2,23 @@
 import type { Block, Loop, Successor } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import { blockNumber } from '../ir/operand.js';
+import { roleOf } from '../isa/decode.js';
+import type { Role } from '../isa/roles.js';
 
 const UNSEEN = -1;
 
 export const fallsThrough = (block: Block): boolean => !block.terminators().at(-1)?.opcode.is.barrier;
 
+export function endsIn(block: Block, role: Role): boolean {
+  for (let each = block.firstTerminator; each; each = each.next) if (roleOf(each) === role) return true;
+  return false;
+}
+
 /** As llc infers them when the text lists none: the blocks that instructions name, and the next one. */
 function inferredSuccessors(block: Block, next: Block | undefined): Successor[] {
   const found: Successor[] = [];
   for (let each = block.first; each; each = each.next)
-    for (let index = 0; index < each.operands.length && !each.opcode.isPhi && !each.opcode.isRemark; index++) {
+    for (let index = 0; index < each.operands.length && !each.opcode.isPhi && !each.opcode.isInert; index++) {
       const number = blockNumber(each.operands[index]);
       if (number >= 0) found.push({ number, probability: '' });
     }

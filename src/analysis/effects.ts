@@ -1,23 +1,10 @@
+/** What an instruction does besides giving its results, and so whether it may go. */
 import { flagBits, type Instruction } from '../ir/instruction.js';
 import { DEAD, DEF, type Operand } from '../ir/operand.js';
 import { MODE, SCC, VCC } from '../ir/physical.js';
-import { memoryFactsOf } from '../isa/memory-operands.js';
-import { perOpcode } from '../target/opcodes.js';
+import { decode } from '../isa/decode.js';
 import type { Analysis } from './analysis.js';
 import { isSccLive } from './scc.js';
-
-/** Pseudos whose mere presence tells llc something. */
-const MARKERS =
-  /^(KILL|WQM|SOFT_WQM|STRICT_\w+|WWM\w*|BUNDLE|PATCH\w+|STACKMAP|STATEPOINT|FAULTING_OP|LOCAL_ESCAPE|SI_SPILL\w+|G_DYN_STACKALLOC)$/;
-
-const hasNoEffects = perOpcode(
-  ({ name, unit, is, isGeneric }) =>
-    !is.terminator &&
-    !is.stores &&
-    !is.effects &&
-    !is.call &&
-    !((unit === 'pseudo' || isGeneric) && MARKERS.test(name)),
-);
 
 const writesRegister = (operand: Operand): boolean =>
   operand.kind === 'physical' && (operand.flags & DEF) !== 0 && !(operand.bit === VCC && operand.flags & DEAD);
@@ -35,8 +22,10 @@ export const isPure = (instruction: Instruction, analysis: Analysis): boolean =>
 /** Whether it is pure apart from its exceptions, so that other code for the same operation can take its place. */
 export function isReplaceable(instruction: Instruction): boolean {
   const { opcode } = instruction;
-  if (instruction.isOpaque || !hasNoEffects(opcode)) return false;
-  if (opcode.is.loads && !memoryFactsOf(instruction).isPlain) return false;
+  const { is } = opcode;
+  if (instruction.isOpaque || is.terminator || is.stores || is.effects || is.call) return false;
+  const decoded = decode(instruction);
+  if (decoded.traits.mustStay || (is.loads && !decoded.memory.isPlain)) return false;
   if (instruction.writes & ~SCC && instruction.operands.some(writesRegister)) return false;
   return instruction.defCount > 0 || instruction.writes !== 0;
 }

@@ -3,12 +3,25 @@
  * where it was computed, so a rewrite may use or recompute it only in a region that its own covers.
  */
 
+import { IdMap } from '../id-map.js';
 import type { Block } from '../ir/block.js';
-import type { Instruction, Region } from '../ir/instruction.js';
+import type { Instruction } from '../ir/instruction.js';
+import type { VirtualOperand } from '../ir/operand.js';
 import { EXEC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { isInlineAssembly } from '../isa/legality.js';
-import { hasRetreatingEdge } from './control-flow.js';
+import { decode, roleOf } from '../isa/decode.js';
+import { endsIn, hasRetreatingEdge } from './control-flow.js';
+
+/** A stretch of code that runs under one value of EXEC. Its lanes are a subset of its parent's. */
+export interface Region {
+  readonly parent: Region | undefined;
+}
+
+/** Where code is looked at from. */
+export interface Site {
+  /** Whether every lane that is active here was active at the instruction. */
+  sees(instruction: Instruction): boolean;
+}
 
 const DEEPEST_NESTING = 64;
 
@@ -20,25 +33,35 @@ export function covers(outer: Region, inner: Region): boolean {
   return false;
 }
 
-const CHANGES_LANES = /^llvm\.amdgcn\.(kill|wqm\.demote|init\.exec|init\.whole\.wave|if$|else|loop|end\.cf)/;
+const UNKNOWN_REGION: Region = { parent: undefined };
 
-export const isEndOfControlFlow = (instruction: Instruction): boolean =>
-  instruction.opcode.name === 'SI_END_CF' ||
-  (instruction.opcode.isGeneric && instruction.intrinsic === 'llvm.amdgcn.end.cf');
+/** The region of each instruction. */
+export class Regions {
+  private readonly byId = new IdMap<Region>();
 
-export function mayChangeExec(instruction: Instruction): boolean {
-  const { opcode } = instruction;
-  if (instruction.writes & EXEC || !opcode.isKnown) return true;
-  return opcode.isGeneric
-    ? CHANGES_LANES.test(instruction.intrinsic)
-    : instruction.isOpaque && isInlineAssembly(opcode);
+  of(instruction: Instruction | undefined): Region {
+    return this.byId.get(instruction ? instruction.id : -1) ?? UNKNOWN_REGION;
+  }
+
+  set({ id }: Instruction, region: Region): void {
+    this.byId.set(id, region);
+  }
+
+  /** Whether the instruction runs in none but the region's lanes. One that is only planned is to stand there. */
+  isWithin(instruction: Instruction, region: Region): boolean {
+    return instruction.id < 0 || covers(region, this.of(instruction));
+  }
 }
 
-/** The saved mask that a control-flow pseudo reads, before any copies. */
+/** The saved mask that a control-flow pseudo reads. */
+export const restoredMask = (instruction: Instruction): VirtualOperand | undefined =>
+  instruction.register(instruction.opcode.isGeneric ? 1 : instruction.defCount);
+
+/** The same, before any copies. */
 function savedMask(instruction: Instruction): Value | undefined {
-  let value = instruction.register(instruction.opcode.isGeneric ? 1 : instruction.defCount)?.value;
-  for (let hops = 0; hops < 4 && value?.definition?.opcode.name === 'COPY'; hops++)
-    value = value.definition.register(1)?.value;
+  let value = restoredMask(instruction)?.value;
+  for (let hops = 0; hops < 4 && roleOf(value?.definition) === 'copy'; hops++)
+    value = value?.definition?.register(1)?.value;
   return value;
 }
 
@@ -61,7 +84,10 @@ class RegionFinder {
   private readonly entries: FoundRegion[] = [];
 
   /** `doubts` counts how often each loop header's guess has been wrong. */
-  constructor(private readonly doubts: number[]) {}
+  constructor(
+    private readonly doubts: number[],
+    private readonly regions: Regions,
+  ) {}
 
   /** Returns false when a guess about a loop proved wrong. */
   run(order: readonly Block[]): boolean {
@@ -84,18 +110,18 @@ class RegionFinder {
   private entryRegion(block: Block): FoundRegion {
     let first: FoundRegion | undefined;
     let common: Region | undefined;
-    let isShared = true;
+    let isAlike = true;
     for (const { order } of block.predecessors) {
       if (order < 0 || order >= block.order) continue;
       const region = this.exits[order] as FoundRegion;
       if (!first) common = first = region;
-      isShared &&= region === first;
+      isAlike &&= region === first;
       for (let depth = 0; common && !covers(common, region); depth++)
         common = depth < DEEPEST_NESTING ? common.parent : undefined;
     }
     const doubt = this.doubts[block.order] as number;
-    if (first && isShared && doubt === 0) return first;
-    return regionIn(doubt > 1 ? undefined : common, undefined, isShared && doubt === 1);
+    if (first && isAlike && doubt === 0) return first;
+    return regionIn(doubt > 1 ? undefined : common, undefined, isAlike && doubt === 1);
   }
 
   private visit(block: Block): void {
@@ -103,12 +129,17 @@ class RegionFinder {
     this.entries.push(region);
     let stretch = block.first;
     for (let instruction = block.first; instruction; instruction = instruction.next) {
-      instruction.region = region;
-      if (instruction.opcode.isRemark || !mayChangeExec(instruction)) continue;
-      if (isEndOfControlFlow(instruction) || instruction.opcode.name === 'SI_ELSE') {
+      this.regions.set(instruction, region);
+      const { role, traits } = decode(instruction);
+      if (
+        !(instruction.writes & EXEC || traits.changesLanes || !instruction.opcode.isKnown) ||
+        instruction.opcode.isInert
+      )
+        continue;
+      if (role === 'endIf' || role === 'else') {
         // llc may restore EXEC at the top of the block, so what stands before runs under either value.
         const uncertain = regionIn(this.restored(region, instruction));
-        for (; stretch && stretch !== instruction; stretch = stretch.next) stretch.region = uncertain;
+        for (; stretch && stretch !== instruction; stretch = stretch.next) this.regions.set(stretch, uncertain);
       }
       region = this.after(instruction, region);
       stretch = instruction.next;
@@ -122,30 +153,33 @@ class RegionFinder {
   }
 
   private after(instruction: Instruction, region: FoundRegion): FoundRegion {
-    if (isEndOfControlFlow(instruction)) return this.restored(region, instruction) ?? regionIn(undefined);
-    switch (instruction.opcode.name) {
-      case 'SI_IF':
+    switch (roleOf(instruction)) {
+      case 'endIf':
+        return this.restored(region, instruction) ?? regionIn(undefined);
+      case 'if':
         return regionIn(region, instruction.result());
-      case 'SI_ELSE':
+      case 'else':
         return regionIn(this.restored(region, instruction), instruction.result());
-      case 'SI_LOOP':
+      case 'loop':
         return region.isLoop ? regionIn(region.parent, savedMask(instruction)) : regionIn(region);
+      case 'kill':
+        return regionIn(region);
       default:
-        return regionIn(instruction.opcode.name.startsWith('SI_KILL') ? region : undefined);
+        return regionIn(undefined);
     }
   }
 }
 
 const MOST_GUESSES = 3;
 
-/** Sets `region` on the instructions of the blocks, which are in reverse post-order. */
-export function findRegions(order: readonly Block[]): void {
+/** Sets the regions of the instructions of the blocks, which are in reverse post-order. */
+export function findRegions(order: readonly Block[], regions: Regions): void {
   // A loop is first taken to leave EXEC alone, then to narrow it, and at last to do anything.
   const doubts = order.map((block) => {
-    const isLatch = (each: Block): boolean => each.order >= block.order && each.endsIn('SI_LOOP');
+    const isLatch = (each: Block): boolean => each.order >= block.order && endsIn(each, 'loop');
     return Number(hasRetreatingEdge(block) && block.predecessors.some(isLatch));
   });
-  for (let guess = 0; guess < MOST_GUESSES; guess++) if (new RegionFinder(doubts).run(order)) return;
+  for (let guess = 0; guess < MOST_GUESSES; guess++) if (new RegionFinder(doubts, regions).run(order)) return;
   for (const block of order) if (hasRetreatingEdge(block)) doubts[block.order] = 2;
-  new RegionFinder(doubts).run(order);
+  new RegionFinder(doubts, regions).run(order);
 }

@@ -1,8 +1,9 @@
 import type { Block } from '../ir/block.js';
+import { endsIn } from './control-flow.js';
 
 function probabilityOf(from: Block, to: Block): number {
   // Under a divergent branch, a wave mostly runs both sides.
-  if (from.endsIn('SI_IF') || from.endsIn('SI_ELSE') || from.listedSuccessors?.length === 1) return 1;
+  if (endsIn(from, 'if') || endsIn(from, 'else') || from.listedSuccessors?.length === 1) return 1;
   let own: number | undefined;
   let sum = 0;
   for (const { number, probability } of from.listedSuccessors ?? []) {

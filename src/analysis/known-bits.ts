@@ -3,14 +3,13 @@
 import type { Instruction } from '../ir/instruction.js';
 import { EXEC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { accessOf } from '../isa/memory.js';
+import { decode, roleOf } from '../isa/decode.js';
 import { compile, type Expression, type Node, type Slice, slice } from '../semantics/operation.js';
 import * as t from '../semantics/term.js';
 import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
 import type { Analysis } from './analysis.js';
 import type { Facts } from './facts.js';
 import { isLaneMask, resolveOperand } from './resolve.js';
-import { Viewer } from './view.js';
 
 const DEEPEST_SEARCH = 8;
 const MOST_PHI_INPUTS = 4;
@@ -34,7 +33,7 @@ function nodeFacts({ operation, args }: Node, analysis: Analysis, depth: number)
 
 /** The physical register that a value is a copy of, if nothing has written it since the function's entry. */
 export function entryRegisterOf({ definition: copy }: Value, analysis: Analysis): string | undefined {
-  const source = copy?.opcode.name === 'COPY' ? copy.operandAt(1) : undefined;
+  const source = roleOf(copy) === 'copy' ? copy?.operandAt(1) : undefined;
   if (
     source?.kind !== 'physical' ||
     source.bit & EXEC ||
@@ -45,7 +44,7 @@ export function entryRegisterOf({ definition: copy }: Value, analysis: Analysis)
     return undefined;
   let steps = 0;
   for (let each = copy.previous; each; each = each.previous)
-    if (!each.opcode.isRemark && (each.writes || each.isOpaque || ++steps > 100)) return undefined;
+    if (!each.opcode.isInert && (each.writes || each.isOpaque || ++steps > 100)) return undefined;
   return source.name;
 }
 
@@ -58,7 +57,7 @@ function originFacts(leaf: Slice, definition: Instruction, analysis: Analysis, d
     if (inputs.length === 0 || inputs.length > MOST_PHI_INPUTS || offset || bits !== value.bits) return undefined;
     const each = inputs.map((input) =>
       input.kind === 'virtual' && input.value.definition
-        ? search(resolveOperand(input, bits, definition), analysis, depth)
+        ? search(resolveOperand(input, bits, analysis.at(definition)), analysis, depth)
         : unknown(bits),
     );
     return each.reduce((a, b) => eitherOf(a, b, bits));
@@ -67,10 +66,10 @@ function originFacts(leaf: Slice, definition: Instruction, analysis: Analysis, d
   const limit = analysis.fn.traits.entryLimits.get(entryRegisterOf(value, analysis) ?? '');
   if (limit !== undefined) return atMost(limit, bits);
   const width = operands[2];
-  if (opcode.name === 'G_ASSERT_ZEXT' && width?.kind === 'immediate' && width.value < 32)
+  const { role, access } = decode(definition);
+  if (role === 'assertZeroExtended' && width?.kind === 'immediate' && width.value < 32)
     return atMost(2 ** Number(width.value) - 1, bits);
-  const access = accessOf(definition);
-  return access?.kind === 'load' && access.extension === 'zero' && access.bytes < 4
+  return access?.kind === 'load' && access.extension === 'zero' && access.half === undefined && access.bytes < 4
     ? atMost(256 ** access.bytes - 1, bits)
     : undefined;
 }
@@ -86,7 +85,7 @@ function sliceFacts(leaf: Slice, analysis: Analysis, depth: number): Facts {
   // A loop that comes back to this value learns nothing about it.
   const known = { offset, bits, facts: unknown(bits), next: analysis.facts.get(value) };
   analysis.facts.set(value, known);
-  const viewer = new Viewer(analysis, definition);
+  const viewer = analysis.at(definition);
   const expansion = viewer.expand(slice(value, offset, bits));
   const whole =
     !expansion && bits < value.bits && value.bits <= 64 ? viewer.expand(slice(value, 0, value.bits)) : undefined;

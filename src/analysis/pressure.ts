@@ -8,6 +8,7 @@ import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, type VirtualOperand } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
+import { roleOf } from '../isa/decode.js';
 import { freeRegisters } from '../target/occupancy.js';
 import type { Analysis } from './analysis.js';
 import { outermostLoopAfter } from './control-flow.js';
@@ -40,23 +41,24 @@ class Budget {
     }
   }
 
-  /** Counts more registers in a range of blocks if that stays within the limit, and tells whether it does. */
-  reserve(words: number, from: number, to: number): boolean {
-    if (from > to) return true;
+  /** Whether more registers in a range of blocks would stay within the limit. */
+  hasRoom(words: number, from: number, to: number): boolean {
     this.tree ??= new RangeTree(this.peaks);
-    const fits = words < 0 || this.tree.greatestIn(from, to) + words <= this.limit;
-    if (fits) this.tree.add(from, to, words);
-    return fits;
+    return from > to || this.tree.greatestIn(from, to) + words <= this.limit;
+  }
+
+  reserve(words: number, from: number, to: number): void {
+    if (from <= to) this.tree?.add(from, to, words);
   }
 }
 
 /** For each word of the value that is being counted, the position at which it dies. */
 const wordEnds: number[] = [];
 
-const sharedCounts = new Int32Array(1 << 16);
+const reusedCounts = new Int32Array(1 << 16);
 
 const zeros = (length: number): Int32Array =>
-  length <= sharedCounts.length ? sharedCounts.fill(0, 0, length) : new Int32Array(length);
+  length <= reusedCounts.length ? reusedCounts.fill(0, 0, length) : new Int32Array(length);
 
 export class Pressure {
   readonly sgprs: Budget;
@@ -65,11 +67,14 @@ export class Pressure {
   private readonly blockEnds: number[] = [];
   /** By a value's index, the last block in which it is counted; -1 where that is its own. */
   private readonly ends: number[];
+  /** By an instruction's id, its place in reverse post-order. */
+  private readonly positions: number[];
   private readonly blocks: ReadonlyMap<number, Block>;
 
   constructor(analysis: Analysis) {
     const { order, target } = analysis;
     this.ends = new Array(analysis.fn.values.length).fill(-1);
+    this.positions = new Array(analysis.fn.instructionCount).fill(0);
     this.blocks = analysis.blocksByNumber;
     const changes = this.count(order);
     this.sgprs = new Budget(this.blockEnds, changes, 0);
@@ -90,13 +95,13 @@ export class Pressure {
   private count(order: readonly Block[]): Int32Array {
     let count = 0;
     for (const block of order) {
-      for (let each = block.first; each; each = each.next) if (!each.opcode.isRemark) each.position = count++;
+      for (let each = block.first; each; each = each.next) if (!each.opcode.isInert) this.positions[each.id] = count++;
       this.blockEnds.push(count);
     }
     const changes = zeros(2 * count + 4);
     for (const block of order)
       for (let each = block.first; each; each = each.next) {
-        if (each.opcode.isRemark || each.opcode.name === 'IMPLICIT_DEF') continue;
+        if (each.opcode.isInert || roleOf(each) === 'undefined') continue;
         for (let result = each.firstRegister; result && result.position < each.defCount; result = result.nextRegister)
           this.countValue(result.value, each, changes);
       }
@@ -105,7 +110,7 @@ export class Pressure {
 
   private countValue(value: Value, maker: Instruction, changes: Int32Array): void {
     const home = maker.block as Block;
-    const start = maker.position;
+    const start = this.positions[maker.id] as number;
     const words = wordsOf(value);
     // Only the words of a tuple can die apart, and only where a use names a part.
     let wholeEnd = start + 1;
@@ -113,7 +118,7 @@ export class Pressure {
     let lastBlock = home.order;
     for (let use = value.firstUse; use; use = use.nextUse) {
       const user = use.instruction;
-      let end = user.position;
+      let end = this.positions[user.id] as number;
       if (user.block !== home || user.opcode.isPhi) {
         const block = user.opcode.isPhi ? this.incomingBlock(use) : user.block;
         if (!block || block.order < 0) continue;
@@ -133,7 +138,7 @@ export class Pressure {
       }
     }
     if (lastBlock > home.order) this.ends[value.index] = lastBlock;
-    const source = maker.opcode.name === 'COPY' ? maker.register(1)?.value : undefined;
+    const source = roleOf(maker) === 'copy' ? maker.register(1)?.value : undefined;
     // A copy of a value that lives on anyway is coalesced with it.
     if (source?.bank === value.bank && (this.ends[source.index] as number) > lastBlock) return;
     const file = isScalar(value) ? 0 : 1;
@@ -149,7 +154,7 @@ export class Pressure {
   }
 
   private endOf({ index }: Value, home: Block): number {
-    const end = index < this.ends.length ? (this.ends[index] as number) : -1;
+    const end = this.ends[index] ?? -1;
     return end < 0 ? home.order : end;
   }
 
@@ -161,11 +166,14 @@ export class Pressure {
     const words = wordsOf(value);
     const end = this.endOf(value, start);
     const reached = this.reach(home, otherStart);
-    const fitsAbove = home === start || budget.reserve(words, home.order + 1, start.order);
-    if (!fitsAbove || (end <= reached && !budget.reserve(words, end, reached))) {
-      if (fitsAbove && home !== start) budget.reserve(-words, home.order + 1, start.order);
+    const lastAbove = home === start ? -1 : start.order;
+    if (!budget.hasRoom(words, home.order + 1, lastAbove)) return false;
+    budget.reserve(words, home.order + 1, lastAbove);
+    if (!budget.hasRoom(words, end, reached)) {
+      budget.reserve(-words, home.order + 1, lastAbove);
       return false;
     }
+    budget.reserve(words, end, reached);
     this.ends[value.index] = Math.max(end, reached, this.endOf(other, otherStart));
     return true;
   }

@@ -14,7 +14,7 @@ function readsAcross(reader: Instruction, from: Instruction): boolean | undefine
   for (let each: Instruction | undefined = reader; each !== from; ) {
     each = each.previous;
     if (!each || each.writes & SCC) return false;
-    if (!each.opcode.isRemark && ++steps > LONGEST_SCAN) return undefined;
+    if (!each.opcode.isInert && ++steps > LONGEST_SCAN) return undefined;
   }
   return true;
 }
@@ -37,7 +37,7 @@ export function isSccLive(from: Instruction | undefined, analysis: Analysis): bo
   if (answer !== undefined) return answer;
   let steps = 0;
   for (let each = from; each; each = each.next) {
-    if (each.opcode.isRemark) continue;
+    if (each.opcode.isInert) continue;
     if (each.reads & SCC || ++steps > LONGEST_SCAN) return true;
     if (each.writes & SCC) return false;
   }
@@ -49,7 +49,7 @@ export function sccWriter(from: Instruction | undefined): Instruction | undefine
   let steps = 0;
   for (let each = from; each && steps < LONGEST_SCAN; each = each.previous) {
     if (each.writes & SCC) return each;
-    if (!each.opcode.isRemark) steps++;
+    if (!each.opcode.isInert) steps++;
   }
   return undefined;
 }

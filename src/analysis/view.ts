@@ -2,11 +2,10 @@
 import { flagBits, type Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
 import { EXEC } from '../ir/physical.js';
-import { formOf } from '../isa/decode.js';
-import { ABSOLUTE, bindSlots, type Form, HIGH_LANE_FROM_HIGH, NEGATE, type Output, type Slot } from '../isa/form.js';
-import { laneMaskForm } from '../isa/machine.js';
+import { type Decoded, decode } from '../isa/decode.js';
+import { bindSlots, type Form, type Output, type Slot } from '../isa/form.js';
+import { isPlainSource, modifiedResult, modifiedSource } from '../isa/modifiers.js';
 import { bitsOf, signedValue } from '../semantics/bits.js';
-import { clamp, fabs, fneg } from '../semantics/float.js';
 import * as i from '../semantics/integer.js';
 import {
   type Bindings,
@@ -23,7 +22,7 @@ import {
 } from '../semantics/operation.js';
 import { fitsLiteral, isInline } from '../target/immediates.js';
 import type { Analysis } from './analysis.js';
-import { covers } from './exec.js';
+import { covers, type Region, type Site } from './exec.js';
 import { isLaneMask, isWholeExec, partOf, resolve, resolveOperand } from './resolve.js';
 import { conditionOf, sccWriter } from './scc.js';
 
@@ -50,18 +49,23 @@ export function asWidened({ value }: Constant, operation: Operation): Node | und
 }
 
 /** Reads code as it would be seen from one instruction, where a rewrite is to put its result. */
-export class Viewer {
+export class Viewer implements Site {
   constructor(
     readonly analysis: Analysis,
     readonly at: Instruction,
+    readonly region: Region = analysis.regions.of(at),
   ) {}
+
+  sees(instruction: Instruction): boolean {
+    return instruction.id < 0 || covers(this.analysis.regions.of(instruction), this.region);
+  }
 
   /** Builds a node, unless it folds to a constant or is only a part of something. */
   apply(operation: Operation, args: readonly Expression[], flags = 0, instruction?: Instruction): Expression {
     const first = args[0] as Expression;
     const offset = operation.partOffset;
     if (offset !== undefined && (first.kind === 'slice' || first.kind === 'constant'))
-      return partOf(first, offset, operation.bits, this.at);
+      return partOf(first, offset, operation.bits, this);
     if (offset !== undefined && operation.bits === 32 && isA(first, i.pair))
       return first.args[offset / 32] as Expression;
     if (operation.family === i.low16 && (isA(first, i.zext16) || isA(first, i.sext16)))
@@ -90,11 +94,12 @@ export class Viewer {
     return this.apply(pattern.operation, args, flags, instruction);
   }
 
-  /** The form that gives the instruction's result as a boolean, or else as data. */
+  /** The form that gives the instruction's result as a boolean, or else as data, if a rewrite may rely on it. */
   formOf(instruction: Instruction, asBoolean: boolean): Form | undefined {
     const { fn, target } = this.analysis;
-    const isMaskLogic = asBoolean && !instruction.isOpaque && instruction.result()?.bits === target.waveSize;
-    return (isMaskLogic && laneMaskForm(instruction.opcode)) || formOf(instruction, fn);
+    const { form, maskForm, isExact } = decode(instruction);
+    if (asBoolean && maskForm && instruction.result()?.bits === target.waveSize) return maskForm;
+    return isExact && !(form?.ignoresSignalingNaN && fn.traits.mode.ieee) ? form : undefined;
   }
 
   /** What one result of an instruction computes. */
@@ -102,12 +107,11 @@ export class Viewer {
     const form = this.formOf(instruction, asBoolean && position === 0);
     const output = form && outputOf(form, position);
     if (!form || !output || (output.usesMode && this.analysis.hasUnknownMode)) return undefined;
-    const { slots, unmodelled } = form;
-    for (let index = 0; index < unmodelled.length; index++)
-      if (instruction.fieldAt(unmodelled[index] as number)) return undefined;
+    const decoded = decode(instruction);
+    const { slots } = form;
     const sources: Expression[] = new Array(slots.length);
     for (let index = 0; index < slots.length; index++) {
-      const source = this.source(instruction, slots[index] as Slot);
+      const source = this.source(instruction, decoded, slots[index] as Slot);
       if (!source) return undefined;
       sources[index] = source;
     }
@@ -116,33 +120,33 @@ export class Viewer {
     const plain = output.isPlain
       ? this.apply((output.expression as Node).operation, sources, flags, instruction)
       : this.instantiate(output.expression, bindSlots(slots, sources), flags, instruction);
-    if (instruction.fieldAt(form.clamp) === 0) return plain;
-    return form.hasFloatResult && position === 0 ? node(clamp.at(plain.bits), [plain], flags, instruction) : undefined;
+    if (!decoded.modifiers || decoded.hasPlainResult) return plain;
+    const result = position === 0 ? modifiedResult(plain, decoded.modifiers, form.hasFloatResult) : undefined;
+    return result?.kind === 'node' ? node(result.operation, result.args, flags & ~WRAP_FLAGS, instruction) : undefined;
   }
 
   private source(
     instruction: Instruction,
-    { source, variable: { bits }, modifiers, isFloat }: Slot,
+    decoded: Decoded,
+    { source, variable: { bits } }: Slot,
   ): Expression | undefined {
     if (typeof source !== 'number') {
       const writer = source === 'scc' ? sccWriter(instruction.previous) : undefined;
       return writer && slice(conditionOf(writer), 0, 1);
     }
-    const plain = this.operand(instruction, source, bits);
-    const modifier = instruction.operandAt(modifiers);
-    if (!plain || !modifier) return plain;
-    const mode = modifier.kind === 'immediate' ? Number(modifier.value) : -1;
-    if (instruction.opcode.is.packed) return mode === HIGH_LANE_FROM_HIGH ? plain : undefined;
-    if (mode & ~(isFloat ? NEGATE | ABSOLUTE : 0)) return undefined;
-    const magnitude = mode & ABSOLUTE ? this.apply(fabs.at(bits), [plain]) : plain;
-    return mode & NEGATE ? this.apply(fneg.at(bits), [magnitude]) : magnitude;
+    const modifiers = decoded.sourceAt(source);
+    if (isPlainSource(modifiers)) return this.operand(instruction, source, bits);
+    // Only a whole register has parts to choose from.
+    if (modifiers.part && instruction.register(source)?.bits !== 32) return undefined;
+    const held = this.operand(instruction, source, modifiers.part ? 32 : bits);
+    return held && modifiedSource(held, modifiers, bits, (operation, args) => this.apply(operation, args));
   }
 
   operand(instruction: Instruction, position: number, bits: number): Expression | undefined {
     const operand = instruction.operandAt(position);
-    if (operand?.kind === 'virtual') return operand.flags & UNDEF ? undefined : resolveOperand(operand, bits, this.at);
+    if (operand?.kind === 'virtual') return operand.flags & UNDEF ? undefined : resolveOperand(operand, bits, this);
     if (operand?.kind !== 'immediate')
-      return bits === 1 && isWholeExec(operand, instruction, this.at) ? constant(1, 1) : undefined;
+      return bits === 1 && isWholeExec(operand, instruction, this) ? constant(1, 1) : undefined;
     const { value } = operand;
     if (bits === 1) return value === 0 || value === -1 || instruction.opcode.isGeneric ? constant(value, 1) : undefined;
     const type = bits === 64 ? instruction.opcode.operands[position]?.type : undefined;
@@ -155,7 +159,7 @@ export class Viewer {
   canRedo(instruction: Instruction): boolean {
     const result = instruction.result();
     const isScalar = instruction.opcode.isGeneric ? result?.bank === 'sgpr' : !(instruction.reads & EXEC);
-    return isScalar || covers(instruction.region, this.at.region);
+    return isScalar || this.sees(instruction);
   }
 
   /** What the definition of a slice computes. */
@@ -173,7 +177,7 @@ export class Viewer {
     const form = this.formOf(definition, bits === 1 && position === 0);
     const result = form && outputOf(form, position)?.expression;
     if (!form || !result) return undefined;
-    const isAsWritten = offset === 0 && result.bits === bits && definition.fieldAt(form.clamp) === 0;
+    const isAsWritten = offset === 0 && result.bits === bits && decode(definition).hasPlainResult;
     if (isAsWritten && result.kind === 'node' && result.operation.partOffset === undefined) return result.operation;
     const expansion = this.expand(leaf);
     return expansion?.kind === 'node' ? expansion.operation : undefined;
@@ -181,7 +185,7 @@ export class Viewer {
 
   private findExpansion({ value, offset, bits }: Slice): Expression | undefined {
     const { definition } = value;
-    if (!definition?.block || !this.canRedo(definition)) return undefined;
+    if (!definition || (!definition.block && definition.id >= 0) || !this.canRedo(definition)) return undefined;
     if (value.bank === 'scc') return this.view(definition, CONDITION);
     const position = definition.result(0) === value ? 0 : 1;
     const whole = definition.result(position) === value ? this.view(definition, position, bits === 1) : undefined;
@@ -198,7 +202,7 @@ export class Viewer {
     if (expression.kind === 'node') return expression.operation === operation ? expression : undefined;
     if (expression.kind === 'variable') return undefined;
     if (operation.family === i.pair)
-      return node(operation, [partOf(expression, 0, 32, this.at), partOf(expression, 32, 32, this.at)]);
+      return node(operation, [partOf(expression, 0, 32, this), partOf(expression, 32, 32, this)]);
     if (expression.kind === 'constant') return asWidened(expression, operation);
     const offset = operation.partOffset;
     if (offset !== undefined) {
@@ -206,7 +210,7 @@ export class Viewer {
       const bits = operation.sources[0] as number;
       const isPart = start >= 0 && start % bits === 0 && start + bits <= expression.value.bits;
       return isPart && !(expression.bits === 1 && isLaneMask(expression.value))
-        ? node(operation, [resolve(expression.value, start, bits, this.at)])
+        ? node(operation, [resolve(expression.value, start, bits, this)])
         : undefined;
     }
     const expansion = this.operationOf(expression) === operation ? this.expand(expression) : undefined;

@@ -1,9 +1,8 @@
 /** Runs loads, stores and atomics. */
 
 import type { Instruction } from '../ir/instruction.js';
-import { type Access, ADDRESS_SPACES, accessOf } from '../isa/memory.js';
-import { memoryFactsOf } from '../isa/memory-operands.js';
-import { pointerPosition } from '../select/addresses.js';
+import { decode } from '../isa/decode.js';
+import { type Access, ADDRESS_SPACES } from '../isa/memory.js';
 import { type Bits, bitsOf, extractBits, joinHalves, signedValue } from '../semantics/bits.js';
 import * as i from '../semantics/integer.js';
 import { compile, type Family } from '../semantics/operation.js';
@@ -21,12 +20,11 @@ const global = (address: Bits): Address => ({
 });
 
 function addressReader(instruction: Instruction, access: Access, space: number, wave: Wave): (lane: number) => Address {
-  const { opcode, operands } = instruction;
+  const { operands } = instruction;
+  const { at } = access;
   const { target, traits } = wave.fn;
-  const has = (role: string): boolean => opcode.indexOf(role) >= 0;
-  const read = (role: string, bits: number, offset = 0): Reader =>
-    wave.reader(operands[opcode.indexOf(role)], bits, offset);
-  const offset = instruction.field('offset') || 0;
+  const read = (position: number, bits: number, offset = 0): Reader => wave.reader(operands[position], bits, offset);
+  const offset = instruction.fieldAt(at.offset) || 0;
   const within =
     (kind: Address['space'], owner: Reader, ...parts: Reader[]) =>
     (lane: number): Address => ({
@@ -34,61 +32,62 @@ function addressReader(instruction: Instruction, access: Access, space: number, 
       high: Number(owner(lane)),
       low: parts.reduce((sum, part) => sum + Number(part(lane)), offset) >>> 0,
     });
-  const descriptor = (role: string): Reader => {
-    const words = [0, 32, 64, 96].map((start) => read(role, 32, start));
-    return (lane) => words.reduce((state, word) => mix(state, Number(word(lane))), 0);
-  };
-  const [ownLane, shared] = [(lane: number) => lane, () => 0];
+  const descriptorWords =
+    access.family === 'buffer' || access.family === 'scalarBuffer'
+      ? [0, 32, 64, 96].map((start) => read(at.base, 32, start))
+      : [];
+  const descriptor: Reader = (lane) => descriptorWords.reduce((state, word) => mix(state, Number(word(lane))), 0);
+  const [ownLane, none] = [(lane: number) => lane, () => 0];
   const wide = (base: Reader, extra: Reader, bytes: number) => (lane: number) =>
     global(bitsOf(BigInt(base(lane)) + BigInt(extra(lane)) + BigInt(bytes), 64));
   switch (access.family) {
     case 'generic': {
-      const pointer = operands[pointerPosition(instruction)];
-      if (space === ADDRESS_SPACES.lds) return within('lds', shared, wave.reader(pointer, 32));
+      const pointer = operands[at.base];
+      if (space === ADDRESS_SPACES.lds) return within('lds', none, wave.reader(pointer, 32));
       return space === ADDRESS_SPACES.scratch
         ? within('scratch', ownLane, wave.reader(pointer, 32))
-        : wide(wave.reader(pointer, Math.min(wave.locate(pointer)?.bits ?? 64, 64)), shared, 0);
+        : wide(wave.reader(pointer, Math.min(wave.locate(pointer)?.bits ?? 64, 64)), none, 0);
     }
     case 'lds':
-      return within('lds', shared, read('addr', 32));
+      return within('lds', none, read(at.vector, 32));
     case 'scratch':
-      return within('scratch', ownLane, read('vaddr', 32), read('saddr', 32));
+      return within('scratch', ownLane, read(at.vector, 32), read(at.base, 32));
     case 'scalar':
-      return wide(read('sbase', 64), read('soffset', 32), offset * scalarOffsetUnit(target));
+      return wide(read(at.base, 64), read(at.scalar, 32), offset * scalarOffsetUnit(target));
     case 'scalarBuffer': {
       // The scalar unit adds its fields in 64 bits.
-      const [owner, sum] = [descriptor('sbase'), wide(shared, read('soffset', 32), offset * scalarOffsetUnit(target))];
+      const [owner, sum] = [descriptor, wide(none, read(at.scalar, 32), offset * scalarOffsetUnit(target))];
       return (lane) => ({ space: 'buffer', high: mix(Number(owner(lane)), sum(lane).high), low: sum(lane).low });
     }
     case 'buffer': {
-      const mode = /ADDR64|OFFEN|IDXEN|BOTHEN/.exec(opcode.name)?.[0];
-      if (mode === 'ADDR64') {
-        const [base, address] = [read('srsrc', 64), read('vaddr', 64)];
+      const mode = access.addressing;
+      if (mode === 'address') {
+        const [base, address] = [read(at.base, 64), read(at.vector, 64)];
         return wide(
           (lane) => BigInt.asUintN(48, BigInt(base(lane))) + BigInt(address(lane)),
-          read('soffset', 32),
+          read(at.scalar, 32),
           offset,
         );
       }
       const parts = [
-        read('soffset', 32),
-        mode === 'OFFEN' || mode === 'BOTHEN' ? read('vaddr', 32, mode === 'OFFEN' ? 0 : 32) : shared,
+        read(at.scalar, 32),
+        mode === 'offset' || mode === 'both' ? read(at.vector, 32, mode === 'offset' ? 0 : 32) : none,
       ];
-      const [owner, index] = [descriptor('srsrc'), mode === 'IDXEN' || mode === 'BOTHEN' ? read('vaddr', 32) : shared];
+      const [owner, index] = [descriptor, mode === 'index' || mode === 'both' ? read(at.vector, 32) : none];
       return space === ADDRESS_SPACES.scratch
         ? within('scratch', ownLane, ...parts)
         : within('buffer', (lane) => mix(Number(owner(lane)), Number(index(lane))), ...parts);
     }
     default: {
-      if (!has('saddr')) return wide(read('vaddr', 64), shared, offset);
+      if (at.base < 0) return wide(read(at.vector, 64), none, offset);
       const { program } = compile(
         (hasSignedVectorOffset(target) ? i.signedGlobalAddress : i.globalAddress).at(0),
         traits.mode,
       );
       const [base, index, scale] = [
-        read('saddr', 64),
-        read('vaddr', 32),
-        instruction.field('cpol') & SCALE_OFFSET ? Math.floor(Math.log2(access.bytes)) : 0,
+        read(at.base, 64),
+        read(at.vector, 32),
+        instruction.fieldAt(at.policy) & SCALE_OFFSET ? Math.floor(Math.log2(access.bytes)) : 0,
       ];
       return (lane) => global(program.runOn([base(lane), index(lane), bitsOf(offset, 64), scale]));
     }
@@ -124,11 +123,11 @@ function atomicUpdate(
 }
 
 export function accessStep(instruction: Instruction, wave: Wave): Step | undefined {
-  const access = accessOf(instruction);
-  const { opcode, operands } = instruction;
-  const { kind, bytes = 0, extension, operation = '' } = access ?? {};
+  const { access, memory } = decode(instruction);
+  const { operands } = instruction;
+  const { kind, bytes = 0, extension, half = 0 } = access ?? {};
   if (!access || (kind === 'atomic' && bytes !== 4 && bytes !== 8)) return undefined;
-  const { space = -1, isInvariant } = memoryFactsOf(instruction);
+  const { space = -1, isInvariant } = memory;
   const addressOf = addressReader(instruction, access, space, wave);
   const result = instruction.defCount ? wave.locate(operands[0]) : undefined;
   const lanesOf = wave.lanesFor(result);
@@ -136,11 +135,7 @@ export function accessStep(instruction: Instruction, wave: Wave): Step | undefin
     word,
     size: Math.min(4, bytes - 4 * word),
   }));
-  const half = operation.endsWith('_HI') ? 16 : 0;
-  const data =
-    operands[
-      opcode.isGeneric ? (kind === 'store' ? 0 : 2) : Math.max(opcode.indexOf('vdata'), opcode.indexOf('data0'))
-    ];
+  const data = operands[access.at.data];
 
   if (kind === 'store') {
     const readers = chunks.map(({ word, size }) => wave.reader(data, 8 * size, 32 * word + half));
@@ -177,18 +172,18 @@ export function accessStep(instruction: Instruction, wave: Wave): Step | undefin
   if (!result) return undefined;
   const isUnchanging = access.family.startsWith('scalar') || space === ADDRESS_SPACES.constant || isInvariant;
   const hints = chunks.map(({ word }): Hint => {
-    const hint = value ? hintFor(value, word, wave.fn) : 'integer';
+    const hint = value ? hintFor(value, word) : 'integer';
     return access.bytes === 2 && hint !== 'half' && isInvariant ? 'sizes' : hint;
   });
-  const isPartial = operation !== '' && result.bits === 32;
+  const isPartial = access.half !== undefined && result.bits === 32;
   const keep = isPartial
-    ? ([wave.reader(operands[opcode.indexOf('vdst_in')], 32), wave.writerAt(result, 32)] as const)
+    ? ([wave.reader(operands[access.at.kept], 32), wave.writerAt(result, 32)] as const)
     : undefined;
   const width = isPartial ? 16 : Math.min(result.bits, 32);
   const writers = Array.from({ length: Math.ceil(result.bits / 32) }, (_, word) =>
     wave.writerAt(result, width, 32 * word + half),
   );
-  const isSigned = extension === 'sign' || /_(SBYTE|I8)/.test(opcode.name);
+  const isSigned = extension === 'sign';
   return () => {
     for (const lane of lanesOf()) {
       const address = addressOf(lane);

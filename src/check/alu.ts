@@ -1,87 +1,61 @@
 /** Runs the instructions that have a form, by their operations' meanings. */
 import type { Analysis } from '../analysis/analysis.js';
-import { clearsUpperHalf } from '../analysis/register-use.js';
+import type { FloatMode } from '../ir/function.js';
 import { flagBits, type Instruction } from '../ir/instruction.js';
-import { formOf } from '../isa/decode.js';
-import { ABSOLUTE, type Form, HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH, NEGATE } from '../isa/form.js';
-import { machineForm } from '../isa/machine.js';
+import { type Decoded, decode } from '../isa/decode.js';
+import type { Form, Slot } from '../isa/form.js';
+import { clearsUpperHalf } from '../isa/legality.js';
+import { type Modifiers, modifiedResult, modifiedSource } from '../isa/modifiers.js';
 import type { Bits } from '../semantics/bits.js';
 import { Program } from '../semantics/evaluate.js';
-import { clamp, fabs, floatConstant, fmul, fneg } from '../semantics/float.js';
-import { add, sub, uaddSaturating, usubSaturating } from '../semantics/integer.js';
-import { type Expression, isA, modeKey, termOf } from '../semantics/operation.js';
+import { type Expression, modeKey, node, termOf, variable } from '../semantics/operation.js';
 import { PROMISE_FLAGS, promiseOf } from '../semantics/promises.js';
 import * as t from '../semantics/term.js';
-import { findOpcode } from '../target/opcodes.js';
 import { mix } from './random.js';
 import type { Location, Reader, Step, Wave } from './wave.js';
 
-const OUTPUT_FACTORS = [1, 2, 4, 0.5];
-
-/** Reads a source as the instruction sees it, once op_sel has chosen its halves. */
+/** Reads a source, with each half of a packed one in the lane that it goes to. */
 export function sourceReader(instruction: Instruction, position: number, bits: number, wave: Wave): Reader {
   const operand = instruction.operands[position];
-  const modifiers = instruction.field(`${instruction.opcode.operands[position]?.role}_modifiers`);
-  if (!instruction.opcode.operands[position]?.type?.startsWith('v2'))
-    return wave.reader(operand, bits, bits === 16 && modifiers & LOW_LANE_FROM_HIGH ? 16 : 0);
-  const [low, high] = [LOW_LANE_FROM_HIGH, HIGH_LANE_FROM_HIGH].map((bit) =>
-    wave.reader(operand, 16, modifiers & bit ? 16 : 0),
-  ) as [Reader, Reader];
+  const { halves, part } = decode(instruction).sourceAt(position);
+  if (!halves || bits !== 32) return wave.reader(operand, part ? 32 : bits);
+  const [low, high] = halves.map((offset) => wave.reader(operand, 16, offset)) as [Reader, Reader];
   return (lane) => Number(high(lane)) * 0x10000 + Number(low(lane));
 }
 
-function withOutputModifiers(result: Expression, form: Form, omod: number, isClamped: boolean): Expression | undefined {
-  if (!form.hasFloatResult) {
-    const saturating = isA(result, add) ? uaddSaturating : isA(result, sub) ? usubSaturating : undefined;
-    return !isClamped && !omod
-      ? result
-      : result.kind === 'node' && result.args.every(({ kind }) => kind === 'variable')
-        ? saturating?.(...result.args)
-        : undefined;
-  }
-  const scaled = omod ? fmul(result, floatConstant(OUTPUT_FACTORS[omod] ?? 1, result.bits)) : result;
-  return isClamped ? clamp(scaled) : scaled;
+interface Computation {
+  /** Outputs: the two results, the condition, and whether the flags' promises hold. Inputs: the slots, then the lane. */
+  readonly program: Program;
+  readonly outputs: readonly (Expression | undefined)[];
 }
 
-const programs = new WeakMap<Form, Map<string, Program | undefined>>();
-
-/** Outputs: the two results, the condition, and whether the flags' promises hold. Inputs: the slots, then the lane. */
-function programFor(instruction: Instruction, form: Form, promises: number, { fn }: Analysis): Program | undefined {
-  const isPacked = form.opcode.is.packed;
-  const modifiers = form.slots.map((slot) => {
-    const operand = instruction.operands[slot.modifiers];
-    return operand?.kind === 'immediate'
-      ? Number(operand.value) & ~(isPacked ? HIGH_LANE_FROM_HIGH | LOW_LANE_FROM_HIGH : LOW_LANE_FROM_HIGH)
-      : 0;
-  });
-  const [omod, isClamped] = [instruction.field('omod'), instruction.field('clamp') !== 0];
-  const key = `${modifiers} ${omod} ${isClamped} ${promises} ${modeKey(fn.traits.mode)}`;
-  const known = programs.get(form) ?? new Map<string, Program | undefined>();
-  if (known.has(key)) return known.get(key);
-
-  const context = { mode: fn.traits.mode, lane: t.input(form.slots.length, 32) };
-  const inputs = new Map<Expression, t.Term>(
-    form.slots.map(({ variable }, index) => {
-      const [plain, bits] = [t.input(index, variable.bits), modifiers[index] as number];
-      const magnitude = bits & ABSOLUTE ? fabs.at(plain.bits).meaning(context, plain) : plain;
-      return [variable, bits & NEGATE ? fneg.at(plain.bits).meaning(context, magnitude) : magnitude];
-    }),
-  );
-  const leaf = (variable: Expression): t.Term => inputs.get(variable) as t.Term;
+function compile(decoded: Decoded, form: Form, promises: number, mode: FloatMode): Computation | undefined {
+  const context = { mode, lane: t.input(form.slots.length, 32) };
+  const sourceTerm = ({ source, variable: { bits } }: Slot, index: number): t.Term => {
+    const modifiers = decoded.sourceAt(Number(source));
+    const held = variable('held', modifiers.part ? 32 : bits);
+    return termOf(modifiedSource(held, modifiers, bits, node), context, () => t.input(index, held.bits));
+  };
+  const inputs = new Map<Expression, t.Term>(form.slots.map((slot, index) => [slot.variable, sourceTerm(slot, index)]));
+  const leaf = (each: Expression): t.Term => inputs.get(each) as t.Term;
   const [plain, second] = form.results;
-  const first = plain && withOutputModifiers(plain, form, omod, isClamped && plain.bits > 1);
-  const isUnderstood =
-    (first || !plain) &&
-    form.slots.every(({ isFloat }, index) => ((modifiers[index] as number) & ~(isFloat ? NEGATE | ABSOLUTE : 0)) === 0);
+  const first = plain && modifiedResult(plain, decoded.modifiers as Modifiers, form.hasFloatResult);
+  if (plain && !first) return undefined;
   const kept = PROMISE_FLAGS.flatMap((flag) =>
     plain?.kind === 'node' && promises & flagBits(flag) ? promiseOf(flag, plain, context, leaf) : [],
   );
-  const outputs = [first, second, form.condition].map((each) =>
-    each ? termOf(each, context, leaf) : t.constant(0, 1),
-  );
-  const program = isUnderstood ? new Program([...outputs, t.all(...kept)], form.slots.length + 1) : undefined;
-  programs.set(form, known.set(key, program));
-  return program;
+  const outputs = [first, second, form.condition];
+  const terms = outputs.map((each) => (each ? termOf(each, context, leaf) : t.constant(0, 1)));
+  return { program: new Program([...terms, t.all(...kept)], form.slots.length + 1), outputs };
+}
+
+const computations = new WeakMap<Decoded, Map<string, Computation | undefined>>();
+
+function computationOf(decoded: Decoded, form: Form, promises: number, mode: FloatMode): Computation | undefined {
+  const key = `${promises} ${modeKey(mode)}`;
+  const known = computations.get(decoded) ?? new Map<string, Computation | undefined>();
+  if (!known.has(key)) computations.set(decoded, known.set(key, compile(decoded, form, promises, mode)));
+  return known.get(key);
 }
 
 /** `isWatched` says that a broken promise of this instruction's flags would excuse a difference. */
@@ -92,17 +66,13 @@ export function aluStep(
   isWatched: boolean,
 ): Step | undefined {
   const { opcode, operands } = instruction;
-  const plainOpcode = opcode.name.endsWith('_term') ? findOpcode(opcode.name.slice(0, -'_term'.length)) : undefined;
-  const form = plainOpcode ? machineForm(plainOpcode) : formOf(instruction, analysis.fn);
-  const program =
-    form &&
-    programFor(
-      instruction,
-      form,
-      isWatched ? instruction.flags & analysis.trustedFlags & flagBits(...PROMISE_FLAGS) : 0,
-      analysis,
-    );
-  if (!form || !program) return undefined;
+  const decoded = decode(instruction);
+  const { mode } = analysis.fn.traits;
+  const form = decoded.form?.ignoresSignalingNaN && mode.ieee ? undefined : decoded.form;
+  const promises = isWatched ? instruction.flags & analysis.trustedFlags & flagBits(...PROMISE_FLAGS) : 0;
+  const computation = form && decoded.role !== 'resize' ? computationOf(decoded, form, promises, mode) : undefined;
+  if (!form || !computation) return undefined;
+  const { program } = computation;
   const readers = form.slots.map(({ source, variable: { bits } }) =>
     typeof source === 'number'
       ? sourceReader(instruction, source, bits, wave)
@@ -111,16 +81,14 @@ export function aluStep(
   const implicit = opcode.writes[0] ?? (form.condition && 'scc');
   const places = [
     ...[0, 1].map((position) =>
-      position < instruction.defCount &&
-      (position === 0 || opcode.name !== 'COPY') &&
-      (form.results[0] || !form.condition)
+      position < instruction.defCount && (form.results[0] || !form.condition)
         ? wave.locate(operands[position])
         : undefined,
     ),
     implicit ? wave.physical(implicit) : undefined,
   ];
   const outputs = places.flatMap((place, index) => {
-    const expression = index < 2 ? form.results[index] : form.condition;
+    const expression = computation.outputs[index];
     const bits = expression?.bits ?? 1;
     // An output without a meaning, such as the carry of a 64-bit multiply-add, is some function of the sources.
     const read = expression
@@ -135,7 +103,7 @@ export function aluStep(
   const masks = outputs.filter(({ place, bits }) => bits === 1 && place.isMask).map(({ place }) => place);
   const hasUpperHalf = main?.bits === 16 && main.place.bits === 32;
   const writeUpperHalf = hasUpperHalf ? wave.writerAt(main.place, 16, 16) : undefined;
-  const isCleared = hasUpperHalf && clearsUpperHalf(instruction, analysis);
+  const isCleared = hasUpperHalf && clearsUpperHalf(opcode, analysis.target);
   const lanesOf =
     form.unit === 'scalar'
       ? () => [0]

@@ -106,7 +106,7 @@ export function compare(before: MachineFunction, after: MachineFunction, effort:
   const [first, second] =
     attempt(() => [new Interpreter(before, (each) => erased.has(each)), new Interpreter(after)]) ?? [];
   if (!first || !second) return result;
-  const hints = Trial.hintsFor(before, first);
+  const hints = Trial.hintsFor(first);
   const mostSteps = effort.mostSteps + 4 * before.values.length;
   const executed = new Set<Instruction>();
   const reached = new Set<Block>();

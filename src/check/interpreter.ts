@@ -1,10 +1,11 @@
 /** Runs a function for one wave, at any level. */
 import { Analysis } from '../analysis/analysis.js';
-import { isEndOfControlFlow } from '../analysis/exec.js';
+import { restoredMask } from '../analysis/exec.js';
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber } from '../ir/operand.js';
+import { roleOf } from '../isa/decode.js';
 import { accessStep } from './accesses.js';
 import { aluStep } from './alu.js';
 import { controlStep, restoreStep } from './control.js';
@@ -122,15 +123,13 @@ export class Interpreter {
         continue;
       }
       const restore = restoreStep(instruction, wave);
-      const maker = instruction.register(instruction.opcode.name === 'SI_END_CF' ? 0 : 1)?.value.definition;
+      const maker = restoredMask(instruction)?.value.definition;
       if (restore)
         (maker?.block === program.block && !maker.opcode.isPhi ? program.steps : program.entry).push(restore);
-      if (isEndOfControlFlow(instruction)) continue;
+      if (roleOf(instruction) === 'endIf') continue;
       const step =
         controlStep(instruction, wave) ??
-        (instruction.opcode.name === 'G_ANYEXT'
-          ? undefined
-          : aluStep(instruction, wave, analysis, this.isWatched(instruction))) ??
+        aluStep(instruction, wave, analysis, this.isWatched(instruction)) ??
         plumbingStep(instruction, wave) ??
         accessStep(instruction, wave) ??
         opaqueStep(instruction, wave);

@@ -2,7 +2,8 @@
 import { indexedPart } from '../analysis/resolve.js';
 import type { Instruction } from '../ir/instruction.js';
 import type { Operand } from '../ir/operand.js';
-import { movedOperand } from '../isa/decode.js';
+import { movedOperand, roleOf } from '../isa/decode.js';
+import type { Role } from '../isa/roles.js';
 import type { Location, Step, Wave } from './wave.js';
 
 const isBoolean = (operand: Operand | undefined): boolean =>
@@ -52,14 +53,14 @@ export function copyMoves(to: Location, toOperand: Operand | undefined, from: Op
   return [{ from, bits }, ...(bits < to.bits ? [{ from: undefined, toOffset: bits, bits: to.bits - bits }] : [])];
 }
 
-const SAME_VALUE =
-  /^(COPY|G_(FREEZE|TRUNC|ANYEXT|ASSERT_\w+|FRAME_INDEX|GLOBAL_VALUE)|(SOFT_|STRICT_)?WQM|(STRICT_)?WWM|S_MOV_B\d+_term|S_MOVK_I32)$/;
+const SAME_VALUE: readonly Role[] = ['copy', 'marker', 'assertZeroExtended'];
 
 function movesOf(instruction: Instruction, to: Location, wave: Wave): Move[] | undefined {
-  const { opcode, operands, explicitCount } = instruction;
+  const { operands, explicitCount } = instruction;
+  const role = roleOf(instruction);
   const [destination, first, second] = operands;
-  const isVector = instruction.result()?.type.startsWith('<') && /TRUNC|ANYEXT/.test(opcode.name);
-  const moved = movedOperand(instruction) ?? (SAME_VALUE.test(opcode.name) && !isVector ? first : undefined);
+  const givesSource = role === 'resize' ? !instruction.result()?.hasVectorType : SAME_VALUE.includes(role);
+  const moved = movedOperand(instruction) ?? (givesSource ? first : undefined);
   if (moved) return copyMoves(to, destination, moved, wave);
   const blank = { from: undefined, bits: to.bits };
   const sources = operands.slice(1, explicitCount);
@@ -67,18 +68,14 @@ function movesOf(instruction: Instruction, to: Location, wave: Wave): Move[] | u
     const { offset, bits } = indexedPart(instruction, indexPosition);
     return { from, toOffset: offset, bits: offset + bits <= to.bits ? bits : 0 };
   };
-  switch (opcode.name) {
-    case 'IMPLICIT_DEF':
-    case 'G_IMPLICIT_DEF':
+  switch (role) {
+    case 'undefined':
       return [blank];
-    case 'REG_SEQUENCE':
+    case 'tuple':
       return sources.flatMap((from, index) => (index % 2 ? [] : placed(from, index + 2)));
-    case 'INSERT_SUBREG':
+    case 'insert':
       return [{ from: first, bits: to.bits }, placed(second, 3)];
-    case 'G_MERGE_VALUES':
-    case 'G_BUILD_VECTOR':
-    case 'G_BUILD_VECTOR_TRUNC':
-    case 'G_CONCAT_VECTORS':
+    case 'merge':
       return sources.map((from, index) => ({
         from,
         toOffset: (index * to.bits) / sources.length,
@@ -89,23 +86,23 @@ function movesOf(instruction: Instruction, to: Location, wave: Wave): Move[] | u
   }
 }
 
-const CROSS_LANE = /^(?:V_|llvm\.amdgcn\.)(readfirstlane|readlane|writelane|ballot|inverse\.ballot)/i;
+const CROSS_LANE: readonly Role[] = ['readFirstLane', 'readLane', 'writeLane', 'ballot', 'inverseBallot'];
 
-function crossLaneStep(instruction: Instruction, kind: string, to: Location, wave: Wave): Step {
-  const [source, laneOperand, old] = instruction.operands.slice(instruction.intrinsic ? 2 : 1);
-  const write = wave.writerAt(to, kind === 'inverse.ballot' ? 1 : to.bits);
+function crossLaneStep(instruction: Instruction, kind: Role, to: Location, wave: Wave): Step {
+  const [source, laneOperand, old] = instruction.operands.slice(instruction.opcode.isGeneric ? 2 : 1);
+  const write = wave.writerAt(to, kind === 'inverseBallot' ? 1 : to.bits);
   const [read, chosenLane] = [
-    wave.reader(source, kind === 'ballot' ? 1 : Math.min(kind === 'inverse.ballot' ? wave.size : to.bits, 64)),
+    wave.reader(source, kind === 'ballot' ? 1 : Math.min(kind === 'inverseBallot' ? wave.size : to.bits, 64)),
     wave.reader(laneOperand, 32),
   ];
   const lane = (): number => Number(chosenLane(wave.activeLanes[0] ?? 0)) % wave.size;
   const readOld = wave.reader(old, 32);
   switch (kind) {
-    case 'readfirstlane':
+    case 'readFirstLane':
       return () => write(0, read(wave.activeLanes[0] ?? 0));
-    case 'readlane':
+    case 'readLane':
       return () => write(0, read(lane()));
-    case 'writelane':
+    case 'writeLane':
       return () => {
         for (let each = 0; each < wave.size; each++)
           write(each, each === lane() ? read(wave.activeLanes[0] ?? 0) : readOld(each));
@@ -123,10 +120,11 @@ function crossLaneStep(instruction: Instruction, kind: string, to: Location, wav
 }
 
 export function plumbingStep(instruction: Instruction, wave: Wave): Step | undefined {
-  const { opcode, operands, defCount } = instruction;
+  const { operands, defCount } = instruction;
+  const role = roleOf(instruction);
   const to = defCount ? wave.locate(operands[0]) : undefined;
   if (!to) return undefined;
-  if (opcode.name === 'G_UNMERGE_VALUES') {
+  if (role === 'split') {
     const steps = operands
       .slice(0, defCount)
       .map((part, index) =>
@@ -140,12 +138,11 @@ export function plumbingStep(instruction: Instruction, wave: Wave): Step | undef
       for (const step of steps) step();
     };
   }
-  const crossLane = CROSS_LANE.exec(instruction.intrinsic || opcode.name)?.[1]?.toLowerCase();
-  if (crossLane) return to.bits <= 64 ? crossLaneStep(instruction, crossLane, to, wave) : undefined;
+  if (CROSS_LANE.includes(role)) return to.bits <= 64 ? crossLaneStep(instruction, role, to, wave) : undefined;
   const moves = movesOf(instruction, to, wave)?.filter(({ bits }) => bits >= 1);
   const step = moves && moveStep(to, moves, wave);
   const width = operands[2];
-  if (!step || opcode.name !== 'G_ASSERT_ZEXT' || width?.kind !== 'immediate') return step;
+  if (!step || role !== 'assertZeroExtended' || width?.kind !== 'immediate') return step;
   const read = wave.readerAt(to, Math.min(to.bits, 64));
   return () => {
     step();

@@ -1,43 +1,45 @@
 /** Runs an instruction without a meaning: its results are a fixed function of its sources, and its effects are recorded. */
 
 import type { Instruction } from '../ir/instruction.js';
-import { blockNumber, DEF, IMPLICIT, UNDEF } from '../ir/operand.js';
-import { HIGH_LANE_FROM_HIGH, LOW_LANE_FROM_HIGH } from '../isa/form.js';
-import { isGenericBufferAccess } from '../isa/memory.js';
-import { memoryFactsOf } from '../isa/memory-operands.js';
+import { blockNumber, DEF, IMPLICIT, type Operand, UNDEF } from '../ir/operand.js';
+import { EXEC, MODE } from '../ir/physical.js';
+import { decode } from '../isa/decode.js';
 import { extractBits } from '../semantics/bits.js';
 import { bitsOfType } from '../target/immediates.js';
 import { sourceReader } from './alu.js';
 import { drawWord, mix, mixText } from './random.js';
 import { EXIT, type Reader, type Step, type Wave } from './wave.js';
 
-const IGNORED_REGISTERS = /^(exec|mode|flat_scr|noreg)/;
+/** Registers that nearly every instruction of a kind names, and that tell nothing of its result. */
+const isAmbient = (operand: Operand): boolean =>
+  operand.kind === 'physical' && ((operand.bit & ~(EXEC | MODE)) === 0 || operand.name === 'flat_scr');
 const TAME = { wildness: 0, scale: 16 };
 
 function sourceWords(instruction: Instruction, wave: Wave): { readers: Reader[]; isVector: boolean } {
   const { opcode } = instruction;
+  const decoded = decode(instruction);
   let isVector = opcode.reads.includes('exec');
   const readers = instruction.operands.flatMap((operand, position): Reader[] => {
     if ('flags' in operand && operand.flags & (DEF | UNDEF)) return [];
-    if (
-      (operand.kind === 'physical' && operand.flags & IMPLICIT && IGNORED_REGISTERS.test(operand.name)) ||
-      blockNumber(operand) >= 0
-    )
+    if ((operand.kind === 'physical' && operand.flags & IMPLICIT && isAmbient(operand)) || blockNumber(operand) >= 0)
       return [];
     // A generic buffer access adds its immediate to its vector offset, so only their sum tells.
-    if (isGenericBufferAccess(opcode) && (position === 3 || position === 5)) {
+    if (decoded.role === 'genericBuffer' && (position === 3 || position === 5)) {
       const [index, offset] = [3, 5].map((each) => wave.reader(instruction.operands[each], 32)) as [Reader, Reader];
       isVector = true;
       return [(lane) => (Number(index(lane)) + Number(offset(lane))) >>> 0];
     }
-    const { type, role = '' } = opcode.operands[position] ?? {};
+    const type = opcode.operands[position]?.type;
     const location = wave.locate(operand);
     isVector ||= location?.laneStep === 1;
     // A typed source gives the same words whether it is a register or an immediate.
-    const isPackedModifier = role.endsWith('_modifiers') && opcode.operands[position + 1]?.type?.startsWith('v2');
-    if (isPackedModifier) return [() => instruction.field(role) & ~(LOW_LANE_FROM_HIGH | HIGH_LANE_FROM_HIGH)];
+    if (decoded.traits.isPairwise && opcode.operands[position + 1]?.type && decoded.modifiers && !type && !location) {
+      const { negate, negateHigh } = decoded.sourceAt(position + 1);
+      return [() => Number(negate) + 2 * Number(negateHigh)];
+    }
+    const takesWholeRegister = !decoded.modifiers || (opcode.is.packed && !decoded.traits.isPairwise);
     const isTyped =
-      type !== undefined && !opcode.is.sdwa && !opcode.name.includes('_MIX') && (location?.bits ?? 0) <= 64;
+      type !== undefined && !(takesWholeRegister && bitsOfType(type) === 16) && (location?.bits ?? 0) <= 64;
     const bits = isTyped ? bitsOfType(type) : (location?.bits ?? 64);
     if (isTyped && bits <= 32) return [sourceReader(instruction, position, bits, wave)];
     return Array.from({ length: Math.ceil(bits / 32) }, (_, word) => {
@@ -54,25 +56,19 @@ export function opaqueStep(instruction: Instruction, wave: Wave): Step {
   const { readers, isVector } = sourceWords(instruction, wave);
   const isExit = opcode.isTerminator && opcode.is.barrier && operands.every((operand) => blockNumber(operand) < 0);
   // Generic image loads are marked as stores too, but their memory operands tell.
-  const described = memoryFactsOf(instruction);
+  const { role, memory: described } = decode(instruction);
   const stores = opcode.is.stores && (described.stores || !described.loads);
   const hasEffect =
-    !opcode.isKnown ||
-    stores ||
-    opcode.is.effects ||
-    opcode.is.call ||
-    opcode.isTerminator ||
-    opcode.name.startsWith('INLINEASM');
-  const hint = /IMAGE|INTERP|PARAM|FORMAT|_F32/i.test(what + opcode.name) ? 'float' : 'integer';
+    !opcode.isKnown || stores || opcode.is.effects || opcode.is.call || opcode.isTerminator || role === 'assembly';
+  const hint = decode(instruction).traits.givesFloats ? 'float' : 'integer';
   const results = operands.flatMap((operand) => {
-    const isResult =
-      'flags' in operand &&
-      operand.flags & DEF &&
-      !(operand.kind === 'physical' && IGNORED_REGISTERS.test(operand.name));
+    const isResult = 'flags' in operand && operand.flags & DEF && !isAmbient(operand);
     const place = isResult ? wave.locate(operand) : undefined;
     if (!place) return [];
     const isFlag =
-      (opcode.is.valu && place.isMask && /CMP|_CO_|ADDC|SUBB/.test(what)) ||
+      (opcode.is.valu &&
+        place.isMask &&
+        (role === 'compare' || operand !== operands[0] || instruction.defCount === 0)) ||
       (operand.kind === 'virtual'
         ? operand.value.type === 's1'
         : place.bits === 32 && !place.isMask && !place.laneStep);

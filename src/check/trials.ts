@@ -56,12 +56,12 @@ export class Trial {
     return mix(owner.seed, input);
   }
 
-  static hintsFor(fn: MachineFunction, { entryRegisters }: Interpreter): Map<string, Hint> {
+  static hintsFor({ entryRegisters }: Interpreter): Map<string, Hint> {
     return new Map(
       [...entryRegisters].map(([name, reader]) => {
         const [value, source] = [reader.result(), reader.operands[1]];
         const word = source?.kind === 'physical' ? source.name.split('_').indexOf(name) : -1;
-        return [name, value && word >= 0 ? hintFor(value, word, fn) : 'integer'];
+        return [name, value && word >= 0 ? hintFor(value, word) : 'integer'];
       }),
     );
   }

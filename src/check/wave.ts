@@ -3,7 +3,7 @@ import { isLaneMask } from '../analysis/resolve.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Operand } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { constantOf } from '../isa/decode.js';
+import { constantOf } from '../isa/constants.js';
 import { type Bits, bitsOf, extractBits, joinHalves } from '../semantics/bits.js';
 import type { Memory } from './memory.js';
 import { mixText } from './random.js';

@@ -11,7 +11,7 @@ export interface Successor {
 function link(operand: VirtualOperand, instruction: Instruction): void {
   const { value } = operand;
   if (operand.flags & DEF) value.definition = instruction;
-  else if (instruction.opcode.isRemark) {
+  else if (instruction.opcode.isInert) {
     value.debugUses ??= [];
     value.debugUses.push(operand);
   } else {
@@ -27,7 +27,7 @@ function unlink(operand: VirtualOperand, instruction: Instruction): void {
   const { value, previousUse, nextUse } = operand;
   if (operand.flags & DEF) {
     if (value.definition === instruction) value.definition = undefined;
-  } else if (!instruction.opcode.isRemark) {
+  } else if (!instruction.opcode.isInert) {
     if (previousUse) previousUse.nextUse = nextUse;
     else value.firstUse = nextUse;
     if (nextUse) nextUse.previousUse = previousUse;
@@ -83,7 +83,20 @@ export class Block {
   treeStart = 0;
   treeEnd = 0;
 
-  constructor(readonly number: number) {}
+  constructor(
+    readonly number: number,
+    private readonly fn: { instructionCount: number },
+  ) {}
+
+  /** Whether something other than a branch refers to it, or it must be aligned. */
+  get isLabelled(): boolean {
+    return !/^(%ir-block\.[^,]*)?$/.test(this.attributes);
+  }
+
+  /** Whether SCC or VCC is live into it. */
+  get receivesCondition(): boolean {
+    return this.liveIns.some((name) => /^\$(vcc|scc)/.test(name));
+  }
 
   get loopDepth(): number {
     return this.loop ? this.loop.depth : 0;
@@ -92,6 +105,7 @@ export class Block {
   /** Inserts at the end when `before` is undefined. */
   insert(instruction: Instruction, before: Instruction | undefined): void {
     const previous = before ? before.previous : this.last;
+    if (instruction.id < 0) instruction.id = this.fn.instructionCount++;
     instruction.block = this;
     instruction.previous = previous;
     instruction.next = before;
@@ -117,13 +131,13 @@ export class Block {
 
   /** A snapshot of the real instructions: no comments, no debug instructions. */
   instructions(into: Instruction[] = []): Instruction[] {
-    for (let each = this.first; each; each = each.next) if (!each.opcode.isRemark) into.push(each);
+    for (let each = this.first; each; each = each.next) if (!each.opcode.isInert) into.push(each);
     return into;
   }
 
   get firstTerminator(): Instruction | undefined {
     let found: Instruction | undefined;
-    for (let each = this.last; each && (each.opcode.isRemark || each.opcode.isTerminator); each = each.previous)
+    for (let each = this.last; each && (each.opcode.isInert || each.opcode.isTerminator); each = each.previous)
       if (each.opcode.isTerminator) found = each;
     return found;
   }
@@ -133,11 +147,5 @@ export class Block {
     const found: Instruction[] = [];
     for (let each = this.firstTerminator; each; each = each.next) if (each.opcode.isTerminator) found.push(each);
     return found;
-  }
-
-  /** Whether one of its terminators has the opcode. */
-  endsIn(name: string): boolean {
-    for (let each = this.firstTerminator; each; each = each.next) if (each.opcode.name === name) return true;
-    return false;
   }
 }

@@ -1,7 +1,7 @@
 import type { Target } from '../target/target.js';
 import type { Block } from './block.js';
 import type { Instruction } from './instruction.js';
-import { homeNamed, Value } from './value.js';
+import { Value } from './value.js';
 
 export interface Denormals {
   readonly input: boolean;
@@ -68,6 +68,8 @@ export class MachineFunction {
   blocks: Block[] = [];
   traits: FunctionTraits = { ...DEFAULT_TRAITS };
   isChanged = false;
+  /** How many instructions have been in its blocks. */
+  instructionCount = 0;
   private readonly byNumber: (Value | undefined)[] = [];
   private readonly byName = new Map<string, Value>();
   private readonly all: Value[] = [];
@@ -104,10 +106,11 @@ export class MachineFunction {
     return value;
   }
 
-  newValue(className: string, type = ''): Value {
-    const value = this.numbered(this.nextNumber);
-    value.setHome(homeNamed(className));
-    if (type) value.setType(type);
+  /** Gives a new value its number. */
+  adopt(value: Value): Value {
+    value.id = this.nextNumber;
+    value.index = this.all.push(value) - 1;
+    this.byNumber[this.nextNumber++] = value;
     return value;
   }
 

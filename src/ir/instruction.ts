@@ -39,22 +39,6 @@ export const flagNames = (bits: number): InstructionFlag[] =>
 
 export const FAST_MATH_FLAGS = flagBits('nnan', 'ninf', 'nsz', 'arcp', 'contract', 'afn', 'reassoc', 'nofpexcept');
 
-/** A stretch of code that runs under one value of EXEC. Its lanes are a subset of its parent's. */
-export interface Region {
-  readonly parent: Region | undefined;
-}
-
-export const UNKNOWN_REGION: Region = { parent: undefined };
-
-/** What an instruction is expected to leave in the final code; see passes/cost.ts. */
-export interface Footprint {
-  readonly instructions: number;
-  readonly bytes: number;
-  /** Issue cycles, in units of one simple instruction. */
-  readonly cycles: number;
-  readonly cost: number;
-}
-
 /** An instruction never changes once it is in a block: a rewrite erases it and inserts another. */
 export class Instruction {
   /** Undefined while the instruction is in no block. */
@@ -68,12 +52,10 @@ export class Instruction {
   readonly firstRegister: VirtualOperand | undefined = undefined;
   private readonly firstResult: Value | undefined = undefined;
   previous: Instruction | undefined = undefined;
-  /** The EXEC that it runs under; see analysis/exec.ts. */
-  region: Region = UNKNOWN_REGION;
-  /** Its index in the list of whoever numbered the function's instructions last. */
-  position = 0;
-  /** Kept by the cost model, once asked. */
-  footprint: Footprint | undefined = undefined;
+  /** Its key in the side tables of its function; -1 until it is first put in a block. */
+  id = -1;
+  /** What isa/decode.ts found it to be. */
+  decoded: unknown = undefined;
   /** The number of operands before the first implicit one. */
   readonly explicitCount: number = 0;
   /** What stands between the operands and the memory operands, such as `debug-location !7`. */
@@ -81,9 +63,6 @@ export class Instruction {
   /** The text after `::`. */
   memory = '';
   comment = '';
-  /** Its line in the source, with the line break; -1 for an instruction that a pass made. */
-  start = -1;
-  end = -1;
   /** The source offset of the instruction that it stems from. */
   origin = -1;
   /** Whether it is in a bundle, and whether it opens or closes one. */
@@ -125,7 +104,7 @@ export class Instruction {
     if (defCount > 0 && nextRegister?.position === 0) this.firstResult = nextRegister.value;
   }
 
-  /** An index outside an array would make the engine slow down every later access at that place. */
+  /** An index outside an array would make V8 slow down every later access at that place. */
   operandAt(index: number): Operand | undefined {
     return index >= 0 && index < this.operands.length ? this.operands[index] : undefined;
   }
@@ -150,6 +129,12 @@ export class Instruction {
     if (index < 0) return 0;
     const operand = this.operandAt(index);
     return operand?.kind === 'immediate' ? Number(operand.value) : Number.NaN;
+  }
+
+  /** Its `debug-location` annotation, or empty. */
+  get location(): string {
+    const start = this.annotations === '' ? -1 : this.annotations.indexOf('debug-location');
+    return start < 0 ? '' : this.annotations.slice(start);
   }
 
   /** The intrinsic that a generic instruction calls, or empty. */

@@ -4,7 +4,7 @@ import { hashOfText } from '../intern.js';
 import type { Immediate } from '../target/immediates.js';
 import { classOfPart, type RegisterClass, type Subregister, subregisterNamed } from '../target/registers.js';
 import type { Instruction } from './instruction.js';
-import { OTHER_REGISTER, REGISTER_BITS } from './physical.js';
+import { EXEC, OTHER_REGISTER, REGISTER_BITS } from './physical.js';
 import type { Value } from './value.js';
 
 export const REGISTER_FLAGS = [
@@ -45,6 +45,10 @@ export class VirtualOperand {
     readonly flags: number,
   ) {}
 
+  get isTied(): boolean {
+    return this.suffix.startsWith('tied');
+  }
+
   get offset(): number {
     return this.subregister ? this.subregister.offset : 0;
   }
@@ -66,7 +70,7 @@ export class VirtualOperand {
   }
 }
 
-// The other kinds hold no links, so instructions share them.
+// The other kinds hold no links, so one object serves many instructions.
 
 export interface PhysicalOperand {
   readonly kind: 'physical';
@@ -126,7 +130,7 @@ export const definition = (value: Value, flags = 0): VirtualOperand =>
   new VirtualOperand(value, undefined, DEF | flags);
 
 /** All three have this one layout, so that V8 has only two to tell apart wherever an operand is read. */
-class SharedOperand {
+class FixedOperand {
   // A bigint, since V8 lays an object out by the first values that it sees, and deoptimizes when another kind turns up.
   value: Immediate = 0n;
   comment = '';
@@ -144,10 +148,10 @@ class SharedOperand {
   constructor(readonly kind: string) {}
 }
 
-const shared = <Kind extends string>(kind: Kind) => new SharedOperand(kind) as SharedOperand & { kind: Kind };
+const fixed = <Kind extends string>(kind: Kind) => new FixedOperand(kind) as FixedOperand & { kind: Kind };
 
 export function physical(name: string, flags = 0, suffix = ''): PhysicalOperand {
-  const operand = shared('physical');
+  const operand = fixed('physical');
   operand.name = name;
   operand.flags = flags;
   operand.suffix = suffix;
@@ -157,14 +161,14 @@ export function physical(name: string, flags = 0, suffix = ''): PhysicalOperand 
 }
 
 export function immediate(value: Immediate, comment = ''): ImmediateOperand {
-  const operand = shared('immediate');
+  const operand = fixed('immediate');
   operand.value = value;
   operand.comment = comment;
   return operand;
 }
 
 export function symbol(kind: SymbolKind, text: string): SymbolOperand {
-  const operand = shared('symbol');
+  const operand = fixed('symbol');
   operand.symbol = kind;
   operand.text = text;
   operand.hash = hashOfText(text);
@@ -194,6 +198,10 @@ export function subregisterIndex(part: Subregister): SymbolOperand {
   if (!subregisterIndexes.has(part)) subregisterIndexes.set(part, symbol('subregister', `%subreg.${part.name}`));
   return subregisterIndexes.get(part) as SymbolOperand;
 }
+
+/** Whether the operand names EXEC, or a half of it, as a source like any other. */
+export const isExplicitExec = (operand: Operand | undefined): operand is PhysicalOperand =>
+  operand?.kind === 'physical' && operand.bit === EXEC && !(operand.flags & IMPLICIT);
 
 export const cloneOperand = (operand: Operand): Operand => (operand.kind === 'virtual' ? operand.clone() : operand);
 

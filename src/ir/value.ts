@@ -66,11 +66,19 @@ export class Value {
   /** It gained a use, so its `killed` and `dead` flags may be wrong and are dropped on writing. */
   hasStaleFlags = false;
 
-  /** `id` is what follows the `%`, and `index` its place among the function's values. */
+  /** `id` is what follows the `%`, and `index` its place among the function's values, or -1. */
   constructor(
-    readonly id: number | string,
-    readonly index = -1,
+    public id: number | string,
+    public index = -1,
   ) {}
+
+  /** A value that belongs to no function yet. */
+  static fresh(className: string, type = ''): Value {
+    const value = new Value(-1);
+    value.setHome(homeNamed(className));
+    if (type) value.setType(type);
+    return value;
+  }
 
   get name(): string {
     return String(this.id);
@@ -90,6 +98,15 @@ export class Value {
 
   get isGeneric(): boolean {
     return this.registerClass === undefined && this.type !== '';
+  }
+
+  get hasVectorType(): boolean {
+    return this.type.startsWith('<');
+  }
+
+  /** For a generic pointer. */
+  get addressSpace(): number | undefined {
+    return this.type.startsWith('p') ? Number(this.type.slice(1)) : undefined;
   }
 
   /** A snapshot. */

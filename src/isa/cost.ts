@@ -1,11 +1,20 @@
 /** The one cost model: what an instruction is expected to leave in the final code. */
-import { resolveOperand } from '../analysis/resolve.js';
-import type { Footprint, Instruction } from '../ir/instruction.js';
+import { IdMap } from '../id-map.js';
+import type { Instruction } from '../ir/instruction.js';
 import type { Operand } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
 import { findOpcode, named, type Opcode, type OperandShape, perOpcode } from '../target/opcodes.js';
 import { perTargetAndOpcode, type Target } from '../target/target.js';
+import { movedOperand, roleOf } from './decode.js';
 import { isLiteral, isScalarRegister } from './legality.js';
+
+export interface Footprint {
+  readonly instructions: number;
+  readonly bytes: number;
+  /** Issue cycles, in units of one simple instruction. */
+  readonly cycles: number;
+  readonly cost: number;
+}
 
 // An instruction weighs as much as ten bytes or three extra cycles. The vector unit is the scarcer one, and a
 // vector result takes a register in every lane. Even what leaves no code weighs a little, so that every rewrite
@@ -16,9 +25,10 @@ const PER_EXTRA_CYCLE = 30;
 const PER_VECTOR_INSTRUCTION = 25;
 const PER_LINE = 1;
 
-function footprint(instructions: number, bytes: number, cycles: number, isVector: boolean): Footprint {
+function footprint(instructions: number, bytes: number, cycles: number, isVector: boolean, extra = 0): Footprint {
   const perInstruction = PER_INSTRUCTION + (isVector ? PER_VECTOR_INSTRUCTION : 0);
-  const cost = PER_LINE + instructions * perInstruction + bytes * PER_BYTE + (cycles - instructions) * PER_EXTRA_CYCLE;
+  const cost =
+    PER_LINE + extra + instructions * perInstruction + bytes * PER_BYTE + (cycles - instructions) * PER_EXTRA_CYCLE;
   return { instructions, bytes, cycles, cost };
 }
 
@@ -27,8 +37,13 @@ const simple = (count: number, isVector: boolean): Footprint => footprint(count,
 const NOTHING = simple(0, false);
 const MEMORY_ACCESS = footprint(1, 8, 1, false);
 
-/** No instruction that leaves code costs less. */
-export const CHEAPEST_INSTRUCTION = simple(1, false).cost;
+export const COSTS = {
+  literal: 4 * PER_BYTE,
+  /** A copy that register allocation removes. */
+  copy: NOTHING.cost,
+  scalarMove: simple(1, false).cost,
+  vectorMove: simple(1, true).cost,
+};
 
 /** Generic opcodes that llc folds into their users or drops. */
 const FREE_GENERIC =
@@ -47,10 +62,12 @@ const controlFootprint = perOpcode(({ name }) => simple(LOWERED_SIZES[name] ?? 1
 function aluFootprints(opcode: Opcode, target: Target): { hasShortForm: boolean; footprints: Footprint[] } {
   const short = opcode.name.endsWith('_e64') ? findOpcode(opcode.name.replace(/64$/, '32')) : undefined;
   const own = opcode.bytes || 4;
+  // A source that is tied to the result may need a copy.
+  const copies = opcode.operands.some(({ tiedTo }) => tiedTo >= 0) ? COSTS.copy : 0;
   return {
     hasShortForm: short !== undefined && target.encodes(short),
     footprints: [own, own + 4, 4, 8].map((bytes) =>
-      footprint(1, bytes, target.issueCycles(opcode), opcode.unit === 'valu'),
+      footprint(1, bytes, target.issueCycles(opcode), opcode.unit === 'valu', copies),
     ),
   };
 }
@@ -58,13 +75,15 @@ function aluFootprints(opcode: Opcode, target: Target): { hasShortForm: boolean;
 const aluFootprintsOn = perTargetAndOpcode(aluFootprints);
 
 /** Copies within a bank vanish in register allocation; those from a scalar to a vector stay as moves. */
-function plumbing({ opcode, operands, reads, writes }: Instruction): Footprint {
-  if ((opcode.name !== 'COPY' && opcode.name !== 'REG_SEQUENCE') || operands.length === 0) return NOTHING;
+function plumbing(instruction: Instruction): Footprint {
+  const { operands, reads, writes, explicitCount } = instruction;
+  const role = roleOf(instruction);
+  if ((role !== 'copy' && role !== 'tuple') || operands.length === 0) return NOTHING;
   if ((reads | writes) & SCC) return simple(1, false);
   const destination = operands[0] as Operand;
   if (isScalarRegister(destination) || (destination.kind === 'virtual' && destination.value.isGeneric)) return NOTHING;
   let moves = 0;
-  for (let index = 1; index < operands.length; index++) {
+  for (let index = 1; index < explicitCount; index++) {
     const source = operands[index] as Operand;
     if (isScalarRegister(source)) moves += source.kind === 'virtual' ? (source.bits + 31) >> 5 : 1;
   }
@@ -73,8 +92,10 @@ function plumbing({ opcode, operands, reads, writes }: Instruction): Footprint {
 
 /** A constant that is added to a pointer mostly ends in an offset field. */
 function isConstantOffset(addition: Instruction): boolean {
-  const offset = addition.register(2);
-  return offset !== undefined && resolveOperand(offset, offset.bits, addition).kind === 'constant';
+  let offset = addition.operandAt(2);
+  for (let hops = 0; hops < 4 && offset?.kind === 'virtual'; hops++)
+    offset = offset.value.definition && movedOperand(offset.value.definition);
+  return offset?.kind === 'symbol';
 }
 
 /** Whether llc will shrink a VOP3 instruction to its 4-byte encoding. */
@@ -110,7 +131,7 @@ function genericFootprint(instruction: Instruction): Footprint {
 
 function selectedFootprint(instruction: Instruction, target: Target): Footprint {
   const { opcode } = instruction;
-  if (opcode.isRemark) return NOTHING;
+  if (opcode.isInert) return NOTHING;
   if (opcode.unit === 'pseudo') return plumbing(instruction);
   if (opcode.unit === 'control') return controlFootprint(opcode);
   if (opcode.unit === 'memory' || instruction.isOpaque) return MEMORY_ACCESS;
@@ -121,11 +142,19 @@ function selectedFootprint(instruction: Instruction, target: Target): Footprint 
   ] as Footprint;
 }
 
-export function footprintOf(instruction: Instruction, target: Target): Footprint {
-  // A generic instruction's footprint depends on what defines its sources, which may change.
-  if (instruction.opcode.isGeneric) return genericFootprint(instruction);
-  instruction.footprint ??= selectedFootprint(instruction, target);
-  return instruction.footprint;
+/** The footprints of one function's instructions. */
+export class Costs {
+  private readonly known = new IdMap<Footprint>();
+
+  constructor(private readonly target: Target) {}
+
+  of(instruction: Instruction): Footprint {
+    const { id } = instruction;
+    // A generic instruction's footprint depends on what defines its sources, which may change.
+    if (instruction.opcode.isGeneric) return genericFootprint(instruction);
+    if (id < 0) return selectedFootprint(instruction, this.target);
+    return this.known.get(id) ?? this.known.set(id, selectedFootprint(instruction, this.target));
+  }
 }
 
 /** No instruction with the ALU opcode costs less. */

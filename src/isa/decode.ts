@@ -1,87 +1,143 @@
-/** The form of an instruction, and the constants that instructions and operands hold. */
-
-import type { MachineFunction } from '../ir/function.js';
+/** An instruction as one typed record. Passes, analyses and the interpreter know it only by that. */
 import type { Instruction } from '../ir/instruction.js';
 import type { Operand } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
-import { type Bits, bitsOf } from '../semantics/bits.js';
-import { fromNumber, toNumber } from '../semantics/ieee.js';
-import { perOpcode } from '../target/opcodes.js';
+import { type Opcode, perOpcode } from '../target/opcodes.js';
+import { encodingOf } from './encode.js';
 import type { Form } from './form.js';
 import { genericForm } from './generic.js';
-import { FLOAT_EXTREMES } from './generic-table.js';
-import { machineForm, sccCopyForms } from './machine.js';
+import { laneMaskForm, machineForm, sccCopyForms } from './machine.js';
+import { type Access, genericAccess, selectedAccess } from './memory.js';
+import { type MemoryFacts, readMemoryOperands } from './memory-operands.js';
+import { isPlainSource, type Modifiers, PLAIN, PLAIN_SOURCE, type SourceModifiers } from './modifiers.js';
+import { type Purpose, purposeOf, type Role } from './roles.js';
 
-export function formOf(instruction: Instruction, { traits }: MachineFunction): Form | undefined {
-  const { opcode } = instruction;
-  if (instruction.isOpaque) return undefined;
-  if (opcode.isGeneric) {
-    // Until the legalizer has quieted their sources, these ignore a signaling NaN that the hardware honours.
-    const isUnquieted = opcode.name in FLOAT_EXTREMES && !opcode.name.endsWith('_IEEE') && traits.mode.ieee;
-    return isUnquieted ? undefined : genericForm(instruction);
+function fits({ slots }: Form, { sources }: Modifiers): boolean {
+  return slots.every(({ index, isFloat }) => {
+    const { negate, negateHigh, absolute } = sources[index] ?? PLAIN_SOURCE;
+    return isFloat || !(negate || negateHigh || absolute);
+  });
+}
+
+/** Instructions that differ only in their registers and constants have the same record. */
+export class Decoded {
+  readonly role: Role;
+  readonly traits: Purpose['traits'];
+  readonly test: Purpose['test'];
+  /** The operation, before its modifiers. */
+  readonly form: Form | undefined;
+  /** What it does to each lane's bit, if its operands are lane masks. */
+  readonly maskForm: Form | undefined;
+  /** The position of the source that it gives unchanged, or 0. */
+  readonly moved: number;
+  /** Whether form and modifiers tell each lane's result bit for bit, so that a rewrite may rely on them. */
+  readonly isExact: boolean;
+  /** No modifier changes the operation's result. */
+  readonly hasPlainResult: boolean;
+  private facts: MemoryFacts | undefined = undefined;
+
+  /** `modifiers` is undefined for an instruction that is not understood. */
+  constructor(
+    private readonly opcode: Opcode,
+    private readonly purpose: Purpose,
+    form: Form | undefined,
+    readonly modifiers: Modifiers | undefined,
+    readonly access: Access | undefined = undefined,
+    private readonly memoryOperands = '',
+  ) {
+    ({ role: this.role, traits: this.traits, test: this.test } = purpose);
+    const { sources, lanes, scale, clamp, destination } = modifiers ?? PLAIN;
+    this.hasPlainResult = scale === 1 && !clamp && !destination;
+    this.form = form && modifiers && fits(form, modifiers) ? form : undefined;
+    this.maskForm = modifiers && laneMaskForm(opcode);
+    const isMove = (this.role === 'copy' || this.role === 'move') && modifiers && sources.every(isPlainSource);
+    this.moved = isMove ? Math.max(opcode.indexOf('src0'), 1) : 0;
+    // The mode can switch the scale off, and each generation fills the upper half of an inline constant in its own way.
+    this.isExact =
+      !lanes &&
+      scale === 1 &&
+      (!clamp || form?.hasFloatResult === true) &&
+      !sources.some(({ halves }) => halves) &&
+      !opcode.isTerminator;
   }
-  if (opcode.name !== 'COPY') return machineForm(opcode);
-  if (instruction.reads === SCC && instruction.result()?.bits === 32) return sccCopyForms().from;
-  return instruction.writes === SCC && instruction.register(1)?.bits === 32 ? sccCopyForms().to : undefined;
+
+  get memory(): MemoryFacts {
+    this.facts ??= readMemoryOperands(this.memoryOperands);
+    return this.facts;
+  }
+
+  /** The modifiers of the operand at a position. */
+  sourceAt(position: number): SourceModifiers {
+    return this.modifiers?.sources[this.opcode.sourceIndexes[position] ?? -1] ?? PLAIN_SOURCE;
+  }
+
+  withMemory(text: string): Decoded {
+    const { opcode, modifiers } = this;
+    const access = opcode.isGeneric && modifiers ? genericAccess(opcode, readMemoryOperands(text)) : this.access;
+    return new Decoded(opcode, this.purpose, this.form, modifiers, access, text);
+  }
 }
 
-const FLOAT_WIDTHS: Record<string, number> = { half: 16, float: 32, double: 64 };
+const MOST_KEPT = 512;
+const FIELD_VALUES = 512;
 
-/** LLVM writes a float as a decimal, as the hex digits of the equal double, or as `0xH` and its own bits. */
-function floatBits(type: string, text: string): Bits | undefined {
-  const width = FLOAT_WIDTHS[type];
-  if (/^0x[HR][\da-f]{4}$/i.test(text)) return Number.parseInt(text.slice(3), 16);
-  if (!width) return undefined;
-  if (!/^0x[\da-f]{1,16}$/i.test(text)) return Number.isNaN(Number(text)) ? undefined : fromNumber(Number(text), width);
-  const double = BigInt(text);
-  if (width === 64) return double;
-  const value = toNumber(double, 64);
-  if (!Number.isNaN(value)) return fromNumber(value, width);
-  return width === 32
-    ? Number(((double >> 32n) & 0x80000000n) | 0x7f800000n | ((double >> 29n) & 0x7fffffn))
-    : undefined;
+/** The records of one opcode, by what tells its instructions apart. */
+const recordsOf = perOpcode((opcode) => {
+  const roles = encodingOf(opcode).roles.filter((role) => opcode.indexOf(role) >= 0);
+  return { roles, positions: roles.map((role) => opcode.indexOf(role)), known: new Map<unknown, Decoded>() };
+});
+
+/** A number for the values of the modifier fields; undefined if one is no small number. */
+function keyOf(instruction: Instruction, positions: readonly number[]): number | string | undefined {
+  let key: number | string = 0;
+  for (const position of positions) {
+    // llc writes a flag that is on as 1 or as -1.
+    const value = instruction.fieldAt(position) + 1;
+    if (!(value >= 0 && value < FIELD_VALUES)) return undefined;
+    key = typeof key === 'number' && key < 2 ** 40 ? key * FIELD_VALUES + value : `${key} ${value}`;
+  }
+  return key;
 }
 
-/** The bits of an immediate, or of a typed constant such as `i32 7` or `float 1.0`. */
-export function constantOf(operand: Operand | undefined, bits: number): Bits | undefined {
-  if (operand?.kind === 'immediate') return bitsOf(operand.value, bits);
-  if (operand?.kind !== 'symbol' || (operand.symbol !== 'integer' && operand.symbol !== 'float')) return undefined;
-  const [type = '', text = ''] = operand.text.split(/ +/);
-  if (operand.symbol === 'float') return floatBits(type, text);
-  if (text === 'true' || text === 'false') return Number(text === 'true');
-  return /^-?\d{1,20}$/.test(text) ? bitsOf(BigInt(text), bits) : undefined;
+/** The form that depends on more than the opcode. */
+function ownFormOf(instruction: Instruction): Form | undefined {
+  const { opcode, reads, writes } = instruction;
+  if (opcode.isGeneric) return genericForm(instruction);
+  if (!((reads | writes) & SCC) || purposeOf(opcode).role !== 'copy') return undefined;
+  if (reads === SCC && instruction.result()?.bits === 32) return sccCopyForms().from;
+  return writes === SCC && instruction.register(1)?.bits === 32 ? sccCopyForms().to : undefined;
 }
 
-/** The opcodes that give their one source unchanged, with its position. */
-const MOVES = new Map([
-  ...[
-    'COPY',
-    'S_MOV_B32',
-    'S_MOV_B64',
-    'S_MOV_B64_IMM_PSEUDO',
-    'V_MOV_B32_e32',
-    'V_MOV_B32_e64',
-    'V_MOV_B64_e32',
-    'V_MOV_B64_e64',
-    'V_MOV_B64_PSEUDO',
-    'AV_MOV_B32_IMM_PSEUDO',
-    'AV_MOV_B64_IMM_PSEUDO',
-    'V_ACCVGPR_WRITE_B32_e64',
-    'G_CONSTANT',
-    'G_FCONSTANT',
-    'G_BITCAST',
-    'G_INTTOPTR',
-    'G_PTRTOINT',
-  ].map((name) => [name, 1] as const),
-  ['V_MOV_B16_t16_e64', 2],
-]);
+function recordFor(instruction: Instruction): Decoded {
+  const { opcode, isOpaque } = instruction;
+  const { roles, positions, known } = recordsOf(opcode);
+  const intrinsic = opcode.isGeneric ? instruction.intrinsic : '';
+  const ownForm = isOpaque ? undefined : ownFormOf(instruction);
+  const fieldsKey = isOpaque ? undefined : keyOf(instruction, positions);
+  const key = ownForm ?? (intrinsic ? `${intrinsic} ${isOpaque}` : fieldsKey);
+  let record = known.get(key);
+  if (record) return record;
+  const fields = Object.fromEntries(roles.map((role) => [role, instruction.field(role)]));
+  const modifiers = fieldsKey === undefined ? undefined : encodingOf(opcode).read(fields, opcode);
+  const access = modifiers && selectedAccess(opcode);
+  record = new Decoded(opcode, purposeOf(opcode, intrinsic), ownForm ?? machineForm(opcode), modifiers, access);
+  if (known.size < MOST_KEPT) known.set(key, record);
+  return record;
+}
 
-const movedPosition = perOpcode(({ name }) => MOVES.get(name) ?? 0);
+export function decode(instruction: Instruction): Decoded {
+  if (instruction.decoded === undefined) {
+    const record = recordFor(instruction);
+    instruction.decoded = instruction.memory === '' ? record : record.withMemory(instruction.memory);
+  }
+  return instruction.decoded as Decoded;
+}
+
+export const roleOf = (instruction: Instruction | undefined): Role =>
+  instruction ? decode(instruction).role : 'other';
 
 /** The source of a move, a copy or a cast that keeps the bits. */
 export function movedOperand(instruction: Instruction): Operand | undefined {
-  const position = instruction.isOpaque ? 0 : movedPosition(instruction.opcode);
-  return position === 0 || (position === 2 && instruction.field('src0_modifiers'))
-    ? undefined
-    : instruction.operandAt(position);
+  const { moved } = decode(instruction);
+  return moved === 0 ? undefined : instruction.operandAt(moved);
 }

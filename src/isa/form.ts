@@ -8,11 +8,13 @@ export interface Slot {
   readonly variable: Variable;
   /** The operand's position, or the condition register that the opcode reads implicitly. */
   readonly source: number | 'scc' | 'vcc';
-  /** The position of its source modifiers, or -1. */
-  readonly modifiers: number;
-  /** The modifiers negate it or take its absolute value. */
+  /** Its place among the sources that can have modifiers, or -1. */
+  readonly index: number;
+  /** Modifiers may negate it or take its absolute value. */
   readonly isFloat: boolean;
 }
+
+export type Logic = 'AND' | 'OR' | 'XOR' | 'ANDN2' | 'ORN2' | 'NAND' | 'NOR' | 'XNOR' | 'NOT' | 'CSELECT';
 
 export interface FormShape {
   readonly opcode: Opcode;
@@ -24,6 +26,10 @@ export interface FormShape {
   readonly condition: Expression | undefined;
   /** The first result is a float, so the clamp modifier limits it to [0, 1]. */
   readonly hasFloatResult: boolean;
+  /** Which logic it does, if its operands are lane masks. */
+  readonly logic?: Logic | undefined;
+  /** In IEEE mode it ignores a signaling NaN that the hardware honours, until the legalizer has quieted its sources. */
+  readonly ignoresSignalingNaN?: boolean;
 }
 
 /** One result of a form, with what a view has to know about it. */
@@ -39,10 +45,6 @@ export interface Output {
 export interface Form extends FormShape {
   /** For the first result, the second, and the condition. */
   readonly outputs: readonly (Output | undefined)[];
-  /** The position of the clamp modifier, or -1. */
-  readonly clamp: number;
-  /** The positions of the modifiers that the results leave out, and that must therefore be 0. */
-  readonly unmodelled: readonly number[];
 }
 
 function outputOf(expression: Expression, { unit, slots }: FormShape): Output {
@@ -58,19 +60,9 @@ function outputOf(expression: Expression, { unit, slots }: FormShape): Output {
 }
 
 export function makeForm(shape: FormShape): Form {
-  const { opcode, unit, slots, results, condition, hasFloatResult } = shape;
-  const positionOf = (role: string): number => (unit === 'vector' ? opcode.indexOf(role) : -1);
-  return {
-    opcode,
-    unit,
-    slots,
-    results,
-    condition,
-    hasFloatResult,
-    outputs: [results[0], results[1], condition].map((each) => each && outputOf(each, shape)),
-    clamp: positionOf('clamp'),
-    unmodelled: ['omod', 'op_sel', 'neg_lo', 'neg_hi'].map(positionOf).filter((position) => position >= 0),
-  };
+  const { opcode, unit, slots, results, condition, hasFloatResult, logic, ignoresSignalingNaN = false } = shape;
+  const outputs = [results[0], results[1], condition].map((each) => each && outputOf(each, shape));
+  return { opcode, unit, slots, results, condition, hasFloatResult, logic, ignoresSignalingNaN, outputs };
 }
 
 export function bindSlots(slots: readonly Slot[], sources: readonly Expression[]): Bindings {
@@ -114,10 +106,3 @@ export const swapped =
   (meaning: (a: Argument, b: Argument, ...rest: Argument[]) => Outputs): Meaning =>
   (a, b, c) =>
     meaning(b, a, c);
-
-/** Source modifier bits. */
-export const NEGATE = 1;
-export const ABSOLUTE = 2;
-export const LOW_LANE_FROM_HIGH = 4;
-/** What a packed source has when each half goes to its own lane. */
-export const HIGH_LANE_FROM_HIGH = 8;

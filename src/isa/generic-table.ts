@@ -37,7 +37,7 @@ const alike = (type: string, count: number): Signature => `${`${type} `.repeat(c
 const SHIFTS = { G_SHL: i.shl, G_LSHR: i.lshr, G_ASHR: i.ashr };
 const EXTREMES = { G_SMIN: i.smin, G_SMAX: i.smax, G_UMIN: i.umin, G_UMAX: i.umax };
 // After legalization the plain opcodes remain only where the mode makes them the same instruction.
-export const FLOAT_EXTREMES = { G_FMINNUM_IEEE: f.fmin, G_FMAXNUM_IEEE: f.fmax, G_FMINNUM: f.fmin, G_FMAXNUM: f.fmax };
+const FLOAT_EXTREMES = { G_FMINNUM_IEEE: f.fmin, G_FMAXNUM_IEEE: f.fmax, G_FMINNUM: f.fmin, G_FMAXNUM: f.fmax };
 
 for (const n of [1, 16, 32, 64]) {
   const logicBanks = ({ 1: 'vector', 32: 'both', 64: 'scalar' } as const)[n] ?? 'none';

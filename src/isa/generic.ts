@@ -1,6 +1,6 @@
 /** Binds the meanings of generic-table.ts to generic instructions, by their types. */
 import type { Instruction } from '../ir/instruction.js';
-import type { Operand } from '../ir/operand.js';
+import { type Operand, symbol } from '../ir/operand.js';
 import { node, type Operation, variable } from '../semantics/operation.js';
 import { opcodeNamed } from '../target/opcodes.js';
 import { type Form, type Meaning, makeForm, outputsOf, type Slot } from './form.js';
@@ -14,6 +14,7 @@ export interface GenericType {
 export interface GenericForm extends Form {
   /** Its predicate or intrinsic operand, or empty. */
   readonly selector: string;
+  readonly selectorOperand: Operand | undefined;
   readonly resultTypes: readonly GenericType[];
   readonly sourceTypes: readonly GenericType[];
   readonly banks: Banks;
@@ -30,16 +31,20 @@ function bind({ name, signature, meaning, banks }: GenericMeaning): GenericForm 
     ({ kind, bits }, position): Slot => ({
       variable: variable('abcd'.charAt(position), bits, kind === 'k'),
       source: firstSource + position,
-      modifiers: -1,
+      index: -1,
       isFloat: kind === 'f',
     }),
   );
   const results = outputsOf(meaning, slots);
   const hasFloatResult = resultTypes[0]?.kind === 'f';
   const opcode = opcodeNamed(opcodeName);
+  const ignoresSignalingNaN = /^G_FM(IN|AX)NUM$/.test(opcodeName);
   return {
-    ...makeForm({ opcode, unit: 'generic', slots, results, condition: undefined, hasFloatResult }),
+    ...makeForm({ opcode, unit: 'generic', slots, results, condition: undefined, hasFloatResult, ignoresSignalingNaN }),
     selector,
+    selectorOperand: selector
+      ? symbol(selector.startsWith('intrinsic') ? 'intrinsic' : 'predicate', selector)
+      : undefined,
     resultTypes,
     sourceTypes,
     banks,
@@ -86,10 +91,11 @@ function hasType(operand: Operand | undefined, { kind, bits }: GenericType): boo
   return kind === 'x' || (kind === 'v' ? value.type === '<2 x s16>' : !value.type.startsWith('<'));
 }
 
-export function genericForm({ opcode, operands, defCount, start }: Instruction): GenericForm | undefined {
+export function genericForm({ opcode, operands, defCount }: Instruction): GenericForm | undefined {
   const next = operands[defCount];
   const selector = next?.kind === 'symbol' ? next.text : '';
-  if (start < 0 && ownForms.has(selector)) return ownForms.get(selector);
+  const own = next && ownForms.get(selector);
+  if (own && own.selectorOperand === next) return own;
   return index()
     .get(opcode.name)
     ?.find(

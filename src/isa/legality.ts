@@ -4,11 +4,11 @@ import type { Instruction } from '../ir/instruction.js';
 import { DEF, type Operand, type VirtualOperand } from '../ir/operand.js';
 import { EXEC } from '../ir/physical.js';
 import { acceptedImmediates, fitsLiteral, type Immediate, isInline, signedImmediate } from '../target/immediates.js';
-import { named, type Opcode, type OperandShape, perOpcode } from '../target/opcodes.js';
+import { type Opcode, type OperandShape, opcodeNamed, perOpcode } from '../target/opcodes.js';
 import type { RegisterClass } from '../target/registers.js';
 import type { Target } from '../target/target.js';
+import { purposeOf } from './roles.js';
 
-export const isInlineAssembly = named(/^INLINEASM/);
 const PINNING_ANNOTATION = /instr-symbol|pcsections|heap-alloc-marker|cfi-type|deactivation-symbol/;
 
 /** A true16 source takes a whole SGPR and reads its low half. */
@@ -21,11 +21,12 @@ const isScalarInHalfSource = (operand: VirtualOperand, expected: RegisterClass):
  */
 export function fitsShape(instruction: Instruction, target: Target): boolean {
   const { opcode, operands, explicitCount } = instruction;
-  if (!opcode.isKnown || instruction.bundle !== 'none' || isInlineAssembly(opcode)) return false;
+  const { role } = purposeOf(opcode);
+  if (!opcode.isKnown || instruction.bundle !== 'none' || role === 'assembly') return false;
   if (instruction.annotations && PINNING_ANNOTATION.test(instruction.annotations)) return false;
   const implicitCount = operands.length - explicitCount;
   const isLaneCopy =
-    opcode.name === 'COPY' &&
+    role === 'copy' &&
     implicitCount === 1 &&
     instruction.reads === EXEC &&
     !instruction.writes &&
@@ -80,8 +81,8 @@ function isSameRegister(a: Operand, b: Operand): boolean {
   return a.kind === 'physical' && b.kind === 'physical' && a.name === b.name;
 }
 
-/** Sources can share the literal only if they read the same bits in the same way. */
-function sharesLiteral(opcode: Opcode, operands: readonly Operand[], first: number, second: number): boolean {
+/** Sources can use one literal only if they read the same bits in the same way. */
+function isSameLiteral(opcode: Opcode, operands: readonly Operand[], first: number, second: number): boolean {
   const [a, b] = [operands[first], operands[second]];
   const [one, other] = [opcode.operands[first] as OperandShape, opcode.operands[second] as OperandShape];
   if (one.immediates === 'constant' || other.immediates === 'constant') return false;
@@ -101,11 +102,28 @@ export function withinSourceLimits(opcode: Opcode, operands: readonly Operand[],
       while (!isSameRegister(operands[first] as Operand, operand)) first++;
       if (first === index) scalars++;
     } else if (isLiteral(operand, opcode.operands[index] as OperandShape, target)) {
-      if (literal >= 0 && !sharesLiteral(opcode, operands, literal, index)) return false;
+      if (literal >= 0 && !isSameLiteral(opcode, operands, literal, index)) return false;
       literal = index;
     }
   }
   return (
     !opcode.is.valu || scalars + implicitBusReads(opcode) + Number(literal >= 0) <= target.constantBusLimit(opcode)
   );
+}
+
+/** Before gfx10, a literal fits a vector instruction only in its short form, or as the mk or ak of a multiply-add. */
+export function mayTakeLiteral(opcode: Opcode, target: Target): boolean {
+  if (target.has('vop3-literal') || !opcode.is.vop3) return true;
+  if (purposeOf(opcode).traits.isMultiplyAdd)
+    return target.encodes(opcodeNamed(opcode.name.startsWith('V_F') ? 'V_FMAAK_F32' : 'V_MADAK_F32'));
+  return opcode.indexOf('src2') < 0 && opcode.indexOf('sdst') < 0;
+}
+
+/**
+ * Up to gfx9 most 16-bit opcodes clear the upper half of their register, and llc drops zero extensions on the
+ * strength of it. Those with op_sel, such as gfx9's min3, keep it instead.
+ */
+export function clearsUpperHalf(opcode: Opcode, { generation }: Target): boolean {
+  if (opcode.is.salu || generation === 8) return true;
+  return generation === 9 && opcode.indexOf('op_sel') < 0 && !/^V_(MA[CD]|FMA)/.test(opcode.name);
 }

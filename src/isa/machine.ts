@@ -3,39 +3,27 @@
 import * as i from '../semantics/integer.js';
 import { constant, type Expression, variable } from '../semantics/operation.js';
 import { findOpcode, type Opcode, opcodeNamed, perOpcode } from '../target/opcodes.js';
-import { type Form, type Meaning, makeForm, outputsOf, readSignature, type Signature, type Slot } from './form.js';
+import { ENCODINGS } from './encode.js';
+import {
+  type Form,
+  type Logic,
+  type Meaning,
+  makeForm,
+  outputsOf,
+  readSignature,
+  type Signature,
+  type Slot,
+} from './form.js';
 import { MACHINE_MEANINGS, SCALAR_LOGIC } from './machine-table.js';
 
-/** In the order in which the selector prefers them. */
-const ENCODINGS = [
-  '_gfx11_e64',
-  '_gfx9_t16_e64',
-  '_gfx9_fake16_e64',
-  '_gfx9_e64',
-  '_t16_e64',
-  '_fake16_e64',
-  '_pseudo_e64',
-  '_opsel_e64',
-  '_e64',
-  '_t16_e32',
-  '_fake16_e32',
-  '_pseudo_e32',
-  '_e32',
-  '_t16',
-  '_fake16',
-  '',
-];
+const SUFFIXES = ENCODINGS.flatMap(({ suffixes }) => suffixes);
 
-export function stemOf(opcode: Opcode): string {
-  return opcode.name.replace(/_[a-z].*/, '');
-}
-
-export const encodingsOf = (stem: string): Opcode[] =>
-  ENCODINGS.flatMap((suffix) => findOpcode(stem + suffix) ?? []).filter(({ isKnown }) => isKnown);
+export const opcodesOf = (stem: string): Opcode[] =>
+  SUFFIXES.flatMap((suffix) => findOpcode(stem + suffix) ?? []).filter(({ isKnown }) => isKnown);
 
 const SOURCE_ROLES = new Set(['src0', 'src1', 'src2', 'imm', 'simm16', 'sdst']);
 
-function bind(opcode: Opcode, signature: Signature, meaning: Meaning): Form | undefined {
+function bind(opcode: Opcode, signature: Signature, meaning: Meaning, logic?: Logic): Form | undefined {
   const { sources, isFloat } = readSignature(signature);
   const places: Slot['source'][] = [
     ...opcode.operands.flatMap(({ role }, index) => (index >= opcode.defs && SOURCE_ROLES.has(role) ? [index] : [])),
@@ -44,8 +32,8 @@ function bind(opcode: Opcode, signature: Signature, meaning: Meaning): Form | un
   if (places.length !== sources.length) return undefined;
   const slots = sources.map(({ bits, isFloat }, position): Slot => {
     const source = places[position] as Slot['source'];
-    const modifiers = typeof source === 'number' ? opcode.indexOf(`${opcode.operands[source]?.role}_modifiers`) : -1;
-    return { variable: variable('abcd'.charAt(position), bits), source, modifiers, isFloat };
+    const index = opcode.sourceIndexes[source as number] ?? -1;
+    return { variable: variable('abcd'.charAt(position), bits), source, index, isFloat };
   });
   const [value, flag] = outputsOf(meaning, slots);
   const isFlagImplicit = opcode.writes.length > 0;
@@ -56,6 +44,7 @@ function bind(opcode: Opcode, signature: Signature, meaning: Meaning): Form | un
     results: isFlagImplicit ? [value] : value ? [value, flag] : [flag],
     condition: isFlagImplicit ? flag : undefined,
     hasFloatResult: isFloat,
+    logic,
   });
 }
 
@@ -63,20 +52,20 @@ const cached = (build: (opcode: Opcode) => Form | undefined): ((opcode: Opcode) 
   perOpcode((opcode) => (opcode.isKnown ? build(opcode) : undefined));
 
 export const machineForm = cached((opcode) => {
-  const stem = stemOf(opcode);
+  // A `_term` opcode is the plain one, allowed among a block's terminators.
+  const [, stem = '', suffix = ''] = /^(.*?)(_[a-z].*)?$/.exec(opcode.name.replace(/_term$/, '')) ?? [];
   const entry = MACHINE_MEANINGS.get(stem);
-  return entry && ENCODINGS.includes(opcode.name.slice(stem.length))
-    ? bind(opcode, entry.signature, entry.meaning)
-    : undefined;
+  const shape = findOpcode(stem + suffix);
+  return entry && shape && SUFFIXES.includes(suffix) ? bind(shape, entry.signature, entry.meaning) : undefined;
 });
 
 /** What a scalar opcode does to each lane's bit when its operands are lane masks. */
 export const laneMaskForm = cached((opcode) => {
-  const name = /^S_([A-Z0-9]+)_B(32|64)$/.exec(opcode.name)?.[1] ?? '';
-  if (name === 'NOT') return bind(opcode, 'i1', i.not);
-  if (name === 'CSELECT') return bind(opcode, 'i1 i1 i1', (a, b, scc) => i.select(scc, a, b));
-  const logic = SCALAR_LOGIC[name];
-  return logic && bind(opcode, 'i1 i1', logic);
+  const logic = /^S_([A-Z0-9]+)_B(32|64)$/.exec(opcode.name)?.[1] as Logic;
+  if (logic === 'NOT') return bind(opcode, 'i1', i.not, logic);
+  if (logic === 'CSELECT') return bind(opcode, 'i1 i1 i1', (a, b, scc) => i.select(scc, a, b), logic);
+  const meaning = SCALAR_LOGIC[logic];
+  return meaning && bind(opcode, 'i1 i1', meaning, logic);
 });
 
 export const laneMaskOpcodes = (waveSize: number): Opcode[] =>
@@ -87,7 +76,7 @@ const copyForm = (
   bits: number,
   outputs: (a: Expression) => Pick<Form, 'results' | 'condition'>,
 ): Form => {
-  const slot = { variable: variable('a', bits), source, modifiers: -1, isFloat: false };
+  const slot = { variable: variable('a', bits), source, index: -1, isFloat: false };
   return makeForm({
     opcode: opcodeNamed('COPY'),
     unit: 'scalar',

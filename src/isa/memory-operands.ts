@@ -1,5 +1,5 @@
 /** What an instruction's memory operands, the text after `::`, say about its access. */
-import type { Instruction } from '../ir/instruction.js';
+import { intern } from '../intern.js';
 
 export interface MemoryFacts {
   readonly loads: boolean;
@@ -48,8 +48,9 @@ function read(nameless: string): MemoryFacts {
 const MOST_KEPT = 4096;
 const known = new Map<string, MemoryFacts>();
 
-export function memoryFactsOf({ memory }: Instruction): MemoryFacts {
-  const nameless = memory.replace(NAMES, '');
-  if (known.size >= MOST_KEPT) known.clear();
-  return known.get(nameless) ?? (known.set(nameless, read(nameless)).get(nameless) as MemoryFacts);
+export function readMemoryOperands(text: string): MemoryFacts {
+  const nameless = text.replace(NAMES, '');
+  const facts = known.get(nameless) ?? read(nameless);
+  if (known.size < MOST_KEPT && !known.has(nameless)) known.set(intern(nameless), facts);
+  return facts;
 }

@@ -1,8 +1,7 @@
 /** What loads, stores and atomics access. */
 
-import type { Instruction } from '../ir/instruction.js';
 import { type Opcode, perOpcode } from '../target/opcodes.js';
-import { memoryFactsOf } from './memory-operands.js';
+import type { MemoryFacts } from './memory-operands.js';
 
 export const ADDRESS_SPACES = { flat: 0, global: 1, lds: 3, constant: 4, scratch: 5 } as const;
 
@@ -11,10 +10,16 @@ export interface Access {
   readonly family: 'global' | 'flat' | 'scratch' | 'scalar' | 'scalarBuffer' | 'lds' | 'buffer' | 'generic';
   /** The size of one access. */
   readonly bytes: number;
-  /** How a load fills the rest of its register. `none` for D16 loads, which keep or leave undefined the other half. */
+  /** How a load widens what it reads. */
   readonly extension: 'zero' | 'sign' | 'none';
+  /** The offset of the half of its register that a D16 access uses. A load keeps the other, or leaves it undefined. */
+  readonly half: number | undefined;
   /** An atomic's operation, such as `ADD` or `CMPSWAP`. */
   readonly operation: string;
+  /** What the vector operand of a buffer access holds. */
+  readonly addressing: 'address' | 'offset' | 'index' | 'both' | 'none';
+  /** The positions of its operands, or -1. `base` is a scalar base, a descriptor or a generic pointer. */
+  readonly at: Readonly<Record<'data' | 'kept' | 'base' | 'vector' | 'scalar' | 'offset' | 'policy', number>>;
 }
 
 const FAMILIES: Record<string, Access['family']> = {
@@ -39,55 +44,54 @@ function bytesOf(size: string): number {
   return size.endsWith('BYTE') ? 1 : size.endsWith('SHORT') ? 2 : Number(size.slice(1)) / 8;
 }
 
-function describe({ name }: Opcode): Access | undefined {
-  const [, prefix = '', verb, size = '', half] = TRANSFER.exec(name) ?? [];
-  if (verb) {
-    const extension = half || name.endsWith('_t16') ? 'none' : /^(S[BS]|I)/.test(size) ? 'sign' : 'zero';
-    const kind = verb === 'LOAD' || verb === 'READ' ? 'load' : 'store';
-    return {
-      kind,
-      family: FAMILIES[prefix] as Access['family'],
-      bytes: bytesOf(size),
-      extension,
-      operation: half ?? '',
-    };
-  }
+const BUFFER_MODES = { ADDR64: 'address', OFFEN: 'offset', IDXEN: 'index', BOTHEN: 'both' } as const;
+
+function accessBy(opcode: Opcode, own: Pick<Access, 'kind' | 'family' | 'bytes'> & Partial<Access>): Access {
+  const find = (...roles: string[]): number => Math.max(...roles.map((role) => opcode.indexOf(role)));
+  const at = {
+    data: opcode.isGeneric ? { load: -1, store: 0, atomic: 2 }[own.kind] : find('vdata', 'data0'),
+    kept: find('vdst_in'),
+    base: opcode.isGeneric ? 1 : find('sbase', 'saddr', 'srsrc'),
+    vector: find('vaddr', 'addr'),
+    scalar: find('soffset'),
+    offset: find('offset'),
+    policy: find('cpol'),
+  };
+  const addressing = Object.entries(BUFFER_MODES).find(([mode]) => opcode.name.includes(mode))?.[1] ?? 'none';
+  const { kind, family, bytes, extension = 'none', half, operation = '' } = own;
+  return { kind, family, bytes, extension, half, operation, addressing, at };
+}
+
+export const selectedAccess = perOpcode((opcode): Access | undefined => {
+  const { name } = opcode;
+  const [, prefix = '', verb, size = '', d16] = TRANSFER.exec(name) ?? [];
   const [, atomicPrefix = '', operation, wide] = ATOMIC.exec(name) ?? [];
-  if (operation) {
-    const bytes = wide || /64$/.test(operation) ? 8 : 4;
-    return { kind: 'atomic', family: FAMILIES[atomicPrefix] as Access['family'], bytes, extension: 'none', operation };
+  const family = FAMILIES[prefix || atomicPrefix] ?? 'lds';
+  if (verb) {
+    const kind = verb === 'LOAD' || verb === 'READ' ? 'load' : 'store';
+    const half = d16 === undefined ? undefined : d16.endsWith('HI') ? 16 : 0;
+    return accessBy(opcode, {
+      kind,
+      family,
+      bytes: bytesOf(size),
+      half,
+      extension: /^(S[BS]|I)/.test(size) ? 'sign' : 'zero',
+    });
   }
+  if (operation)
+    return accessBy(opcode, { kind: 'atomic', family, bytes: wide || /64$/.test(operation) ? 8 : 4, operation });
   const [, ldsOperation, type, bits] = LDS_ATOMIC.exec(name) ?? [];
   if (!ldsOperation) return undefined;
   const signedness = ldsOperation.startsWith('M') ? (type === 'I' ? 'S' : 'U') : '';
-  return {
-    kind: 'atomic',
-    family: 'lds',
-    bytes: Number(bits) / 8,
-    extension: 'none',
-    operation: signedness + ldsOperation,
-  };
-}
+  return accessBy(opcode, { kind: 'atomic', family, bytes: Number(bits) / 8, operation: signedness + ldsOperation });
+});
 
-const selectedAccess = perOpcode(describe);
-
-function genericAccess(instruction: Instruction): Access | undefined {
-  const { name } = instruction.opcode;
+export function genericAccess(opcode: Opcode, { bytes }: MemoryFacts): Access | undefined {
+  const { name } = opcode;
   const atomic = /^G_(?:ATOMICRMW_(\w+)|AMDGPU_ATOMIC_(CMPXCHG))$/.exec(name);
-  if (!atomic && !/^G_([SZ]EXT)?(LOAD|STORE)$/.test(name)) return undefined;
-  const { bytes } = memoryFactsOf(instruction);
-  if (!Number.isInteger(bytes) || bytes === 0) return undefined;
+  if ((!atomic && !/^G_([SZ]EXT)?(LOAD|STORE)$/.test(name)) || !Number.isInteger(bytes) || bytes === 0)
+    return undefined;
   const kind = atomic ? 'atomic' : name === 'G_STORE' ? 'store' : 'load';
   const extension = name === 'G_ZEXTLOAD' ? 'zero' : name === 'G_SEXTLOAD' ? 'sign' : 'none';
-  return { kind, family: 'generic', bytes, extension, operation: atomic?.[1] ?? atomic?.[2] ?? '' };
+  return accessBy(opcode, { kind, family: 'generic', bytes, extension, operation: atomic?.[1] ?? atomic?.[2] ?? '' });
 }
-
-export function accessOf(instruction: Instruction): Access | undefined {
-  const { opcode } = instruction;
-  if (instruction.isOpaque || !(opcode.is.loads || opcode.is.stores)) return undefined;
-  return opcode.isGeneric ? genericAccess(instruction) : selectedAccess(opcode);
-}
-
-/** Its operands are the data, the descriptor, an index, the vector and the scalar offset, and the immediate. */
-export const isGenericBufferAccess = ({ name }: Opcode): boolean =>
-  /^G_AMDGPU_BUFFER_(LOAD|STORE)(_[US]?(BYTE|SHORT))?$/.test(name);

@@ -4,16 +4,14 @@ import { pair, sext16, zext16 } from '../semantics/integer.js';
 import { Bindings, type Expression, isSame, type Node, type Operation, type Slice } from '../semantics/operation.js';
 
 /** A pattern with a fixed order of sources. */
-export interface Variant {
+interface Variant {
   readonly pattern: Expression;
   readonly args: readonly Variant[];
 }
 
+/** How far a match looks into an expression. */
 export interface Expander {
   as(expression: Expression, operation: Operation): Node | undefined;
-}
-
-interface Looker extends Expander {
   operationOf(slice: Slice): Operation | undefined;
 }
 
@@ -23,7 +21,7 @@ export type Orders = 'all' | 'distinct' | 'as written';
 const isFree = (pattern: Expression | undefined): boolean => pattern?.kind === 'variable' && !pattern.isConstant;
 
 /** The orders of the commutative operations' sources, the written one first. */
-export function variantsOf(pattern: Expression, orders: Orders = 'all'): Variant[] {
+function variantsOf(pattern: Expression, orders: Orders): Variant[] {
   if (pattern.kind !== 'node') return [{ pattern, args: [] }];
   const isSwapped = orders === 'all' || (orders === 'distinct' && !pattern.args.slice(0, 2).every(isFree));
   const written = pattern.args
@@ -63,24 +61,12 @@ function matchInto({ pattern, args }: Variant, expression: Expression, expander:
 }
 
 /** A quick look at the root's sources, which rules most patterns out before anything is expanded. */
-function mayMatch({ args }: Variant, expression: Expression): boolean {
-  if (expression.kind !== 'node') return true;
+function hasOtherConstant({ args }: Variant, node: Node): boolean {
   for (let index = 0; index < args.length; index++) {
     const { pattern } = args[index] as Variant;
-    const source = expression.args[index];
-    if (
-      pattern.kind === 'constant'
-        ? source?.kind !== 'constant' || source.value !== pattern.value
-        : pattern.kind === 'variable' && pattern.isConstant && source?.kind !== 'constant'
-    )
-      return false;
+    if (pattern.kind === 'constant' && !isSame(pattern, node.args[index] as Expression)) return true;
   }
-  return true;
-}
-
-export function match(variant: Variant, expression: Expression, expander: Expander): Bindings | undefined {
-  const length = mayMatch(variant, expression) ? matchInto(variant, expression, expander, 0) : -1;
-  return length < 0 ? undefined : new Bindings(found.slice(0, length));
+  return false;
 }
 
 /** What a source is, as far as choosing patterns goes: a constant, the result of an operation, or neither. */
@@ -161,34 +147,24 @@ export class PatternIndex<Item> {
   /** Offers each match of a node to `take`, in the order of the items, until that gives an answer. */
   find<Answer>(
     node: Node,
-    viewer: Looker,
+    expander: Expander,
     take: (item: Item, bindings: Bindings) => Answer | undefined,
   ): Answer | undefined {
-    let failed: Variant | undefined;
-    for (const { item, variant } of this.candidates(node, viewer)) {
-      const { pattern, args } = variant;
-      // Neighbouring variants often differ only after their first source.
-      if (args[0] === failed || !mayMatch(variant, node)) continue;
-      let length = matchInto(args[0] as Variant, node.args[0] as Expression, viewer, 0);
-      if (length < 0) failed = args[0];
-      for (let index = 1; index < args.length && length >= 0; index++)
-        length = matchInto(args[index] as Variant, node.args[index] as Expression, viewer, length);
-      if (length < 0) continue;
-      found[length] = pattern;
-      found[length + 1] = node;
-      const answer = take(item, new Bindings(found.slice(0, length + 2)));
+    for (const { item, variant } of this.candidates(node, expander)) {
+      const length = hasOtherConstant(variant, node) ? -1 : matchInto(variant, node, expander, 0);
+      const answer = length >= 0 && take(item, new Bindings(found.slice(0, length)));
       if (answer) return answer;
     }
     return undefined;
   }
 
   /** The variants that can match a node, going by what its sources are. */
-  private candidates(node: Node, viewer: Looker): readonly Choice<Item>[] {
+  private candidates(node: Node, expander: Expander): readonly Choice<Item>[] {
     let decision = this.decisionFor(node.operation);
     for (let index = 0; decision?.choices.length && index < node.args.length; index++) {
       const source = node.args[index] as Expression;
       if (source.kind === 'constant') decision = decision.after('constant');
-      else if (source.kind === 'slice' && decision.looksBehind) decision = decision.after(viewer.operationOf(source));
+      else if (source.kind === 'slice' && decision.looksBehind) decision = decision.after(expander.operationOf(source));
       else decision = decision.after(source.kind === 'node' ? source.operation : undefined);
     }
     return decision?.choices ?? [];
@@ -196,10 +172,5 @@ export class PatternIndex<Item> {
 
   has(operation: Operation): boolean {
     return this.byRoot.get(operation.id) !== undefined;
-  }
-
-  /** In the order of the items, and for each with its written variant first. */
-  at(operation: Operation): readonly Choice<Item>[] {
-    return this.decisionFor(operation)?.choices ?? [];
   }
 }

@@ -1,25 +1,8 @@
 /** A rule is data. The matcher, the proof, the counter, the switch and the reference entry all derive from it. */
 
 import type { FloatMode } from '../ir/function.js';
-import { describe, type Expression, type Node, type Variable, variable } from '../semantics/operation.js';
+import { describe, type Expression, isSame, type Node, type Variable, variable } from '../semantics/operation.js';
 import type { PromiseFlag } from '../semantics/promises.js';
-
-export const PASS_NAMES = [
-  'dag-combine',
-  'regbank-combine',
-  'isel-offset-fold',
-  'isel',
-  'thread-jumps',
-  'if-convert',
-  'simplify',
-  'isel-uniform',
-  'merge-loads',
-  'share',
-  'peephole',
-  'dce',
-] as const;
-
-export type PassName = (typeof PASS_NAMES)[number];
 
 export const MODE_SETTINGS = {
   'IEEE mode is off': ({ ieee }: FloatMode): boolean => !ieee,
@@ -56,18 +39,30 @@ export const fromGeneration = (least: number): Guard => ({ kind: 'generation', l
 /** A rewrite with a name of its own, whether a pattern or a function carries it out. */
 export interface Rewrite {
   readonly name: string;
-  readonly pass: PassName;
   readonly why: string;
 }
 
-/** `from` may become `to` wherever all of `when` hold. The engine decides whether that is legal and worthwhile. */
+/** `from` may become `to` wherever all of `when` hold. The selector and the editor decide whether that is legal and worthwhile. */
 export interface Rule extends Rewrite {
   readonly from: Node;
   readonly to: Expression;
-  readonly when?: readonly Guard[];
-  /** It applies even when it saves nothing at once, because it shortens a chain of dependent instructions. */
-  readonly shortensChain?: boolean;
+  readonly when: readonly Guard[];
 }
+
+export type Identity = readonly [from: Node, to: Expression, ...when: Guard[]];
+
+/** Rules that have one reason, by name. `guards` apply to each. Where several match, the first wins. */
+export const rules = (why: string, identities: Record<string, Identity>, ...guards: Guard[]): Rule[] =>
+  Object.entries(identities).map(([name, [from, to, ...when]]) => ({
+    name,
+    why,
+    from,
+    to,
+    when: [...guards, ...when],
+  }));
+
+/** Its two sides are one term: it only asks the selector for better code, and there is nothing to prove. */
+export const isReselection = ({ from, to }: Rule): boolean => isSame(from, to);
 
 export const isRule = (rewrite: Rewrite): rewrite is Rule => 'from' in rewrite;
 

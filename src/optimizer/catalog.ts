@@ -1,8 +1,8 @@
 /** What the optimizer has: its targets, passes and rules. */
+
 import { z } from 'zod';
-import { describeGuard, isRule, PASS_NAMES } from '../match/rule.js';
-import { PASSES } from '../passes/catalog.js';
-import { REWRITES } from '../rules/index.js';
+import { describeGuard, isRule } from '../match/rule.js';
+import { PASS_NAMES, PASSES, REWRITES } from '../passes/catalog.js';
 import { describe } from '../semantics/operation.js';
 import { globalOffsets } from '../target/offsets.js';
 import { cpuTable, lazyTable } from '../target/tables.js';
@@ -77,7 +77,7 @@ export function listRules(): z.infer<typeof rulesSchema> {
     const { name, pass, why } = rewrite;
     const proof = proofTable().proved.includes(name) ? ('proved' as const) : ('tested only' as const);
     if (!isRule(rewrite)) return { name, pass, why, kind: 'procedure' as const, proof };
-    const when = (rewrite.when ?? []).map(describeGuard);
+    const when = rewrite.when.map(describeGuard);
     return {
       name,
       pass,

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { dagSchema } from '../formats/dag/schema.js';
 import { mirSchema } from '../formats/mir/schema.js';
 import { OUTPUT_FORMATS } from '../formats/names.js';
-import { PASS_NAMES } from '../match/rule.js';
+import { PASS_NAMES } from '../passes/catalog.js';
 import { UNITS, type Unit } from '../target/opcodes.js';
 
 const MOST_LISTED_PASSES = 64;

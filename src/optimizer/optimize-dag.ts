@@ -9,7 +9,7 @@ import type { DagJson } from '../formats/dag/schema.js';
 import { CALLING_CONVENTIONS } from '../formats/dag/types.js';
 import { writeDag } from '../formats/dag/writer.js';
 import { type MirModule, MOST_INSTRUCTIONS } from '../formats/mir-text/module.js';
-import type { PassName } from '../match/rule.js';
+import type { PassName } from '../passes/catalog.js';
 import { Unselectable } from '../passes/isel.js';
 import { cpuTable } from '../target/tables.js';
 import { parseFeatures, targetFor } from '../target/target.js';

@@ -2,14 +2,15 @@
 
 import { Analysis } from '../analysis/analysis.js';
 import { type Comparison, compare } from '../check/compare.js';
+import { requireSoundIr } from '../check/invariants.js';
 import type { Diagnostic, Place } from '../errors.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
+import { Costs } from '../isa/cost.js';
 import { forgetMatches } from '../match/matcher.js';
-import type { PassName, Rewrite } from '../match/rule.js';
-import { PASSES } from '../passes/catalog.js';
+import type { Rewrite } from '../match/rule.js';
+import { CLOSING_STEP, PASSES, type PassName } from '../passes/catalog.js';
 import { Unselectable } from '../passes/isel.js';
-import { avoidLlcFaults } from '../passes/llc-faults.js';
 import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
 import { Editor, type Observer } from '../rewrite/editor.js';
 import type { FunctionTrace, Remark, Verification } from './contract.js';
@@ -112,22 +113,24 @@ export class Pipeline {
     };
     statistics.functions++;
     const analysis = isOptimizable ? new Analysis(fn) : undefined;
-    let count = measure(fn, statistics.before, analysis);
+    const costs = analysis?.costs ?? new Costs(fn.target);
+    let count = measure(fn, statistics.before, costs, analysis);
     for (const pass of statistics.passes) {
       pass.instructionsBefore += count;
       if (analysis) {
         const started = performance.now();
 
         const editor = new Editor(analysis, this.observerFor(fn, pass, outcome));
-        if (isWanted(pass.name)) PASSES[pass.name].run(editor);
-        if (pass === statistics.passes.at(-1)) avoidLlcFaults(editor);
+        if (isWanted(pass.name)) for (const step of PASSES[pass.name].steps) step(editor);
+        if (pass === statistics.passes.at(-1)) CLOSING_STEP(editor);
+        if (this.settings.verify && pass.rewrites > 0) requireSoundIr(analysis, pass.name);
         count += editor.growth;
         pass.timeMs += performance.now() - started;
         outcome.tracer?.endPass(pass.name);
       }
       pass.instructionsAfter += count;
     }
-    if (fn.isChanged) measure(fn, statistics.after, analysis);
+    if (fn.isChanged) measure(fn, statistics.after, costs, analysis);
     else statistics.after = statistics.before;
     return outcome;
   }
@@ -151,13 +154,13 @@ export class Pipeline {
       outcome.remarks[outcome.remarks.length - Number(isRepeat)] = added;
     };
     return {
-      allows: ({ name, pass }) =>
-        pass === 'isel' || (!disabled.has(name) && this.rewrites + outcome.rewrites < maxRewrites),
+      allows: ({ name }) =>
+        pass.name === 'isel' || (!disabled.has(name) && this.rewrites + outcome.rewrites < maxRewrites),
       touched: tracer && (({ name }, instruction) => tracer.note(name, instruction)),
       applied: (rewrite, at) => {
         pass.rewrites++;
         pass.rules[rewrite.name] = (pass.rules[rewrite.name] ?? 0) + 1;
-        if (rewrite.pass !== 'isel') outcome.rewrites++;
+        if (pass.name !== 'isel') outcome.rewrites++;
         if (remarks) remark('passed', rewrite, at, rewrite.why);
       },
       missed: remarks ? (rewrite, at, reason) => remark('missed', rewrite, at, reason) : undefined,

@@ -1,8 +1,7 @@
 /** A request's options, checked against what exists. */
 
 import { type Diagnostic, InputError, quote, suggest } from '../errors.js';
-import { PASS_NAMES, type PassName } from '../match/rule.js';
-import { REWRITES } from '../rules/index.js';
+import { PASS_NAMES, type PassName, REWRITES } from '../passes/catalog.js';
 import { cpuTable } from '../target/tables.js';
 import { parseFeatures, parseTargetId } from '../target/target.js';
 import type { OptimizeOptions } from './contract.js';

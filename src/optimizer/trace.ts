@@ -2,7 +2,7 @@
 import { printBlockHeader, printInstruction } from '../formats/mir-text/printer.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
-import type { PassName } from '../match/rule.js';
+import type { PassName } from '../passes/catalog.js';
 import type { FunctionTrace } from './contract.js';
 
 interface Listing {

@@ -1,72 +1,118 @@
-/** The passes, in their default order. */
-
-import type { PassName } from '../match/rule.js';
-import { RuleSet } from '../rewrite/driver.js';
+/** The passes, in their default order, each with its rewrites. */
+import { isRule, type Rewrite, type Rule } from '../match/rule.js';
+import { RuleDriver } from '../rewrite/driver.js';
 import type { Editor } from '../rewrite/editor.js';
-import { RULES } from '../rules/index.js';
-import { removeUnmerges } from './artifacts.js';
-import { simplifyBranches } from './branches.js';
-import { eliminateDeadCode } from './dce.js';
-import { convertIfs } from './if-convert.js';
-import { selectInstructions } from './isel.js';
-import { mergeLoads } from './merge-loads.js';
-import { foldOperands } from './peephole.js';
-import { shareComputations } from './share.js';
-import { threadJumps } from './thread-jumps.js';
-import { moveUniformCode } from './uniform.js';
+import { ADDRESS_ARITHMETIC_RULES } from '../rules/address-arithmetic.js';
+import { BOOLEAN_RULES } from '../rules/booleans.js';
+import { CLASS_RULES } from '../rules/classes.js';
+import { COMPARISON_RULES } from '../rules/comparisons.js';
+import { EXPANSIONS } from '../rules/expansions.js';
+import { FUSION_RULES } from '../rules/fusions.js';
+import { GLOBAL_OFFSET_RULES } from '../rules/global-offsets.js';
+import { MIN_MAX_RULES } from '../rules/min-max.js';
+import { REGBANK_RULES } from '../rules/regbank.js';
+import { SELECT_RULES } from '../rules/selects.js';
+import { removeUnmerges, UNMERGE_OF_MERGE } from './artifacts.js';
+import { SCALAR_BRANCH, simplifyBranches } from './branches.js';
+import { DEAD_INSTRUCTION, eliminateDeadCode } from './dce.js';
+import { convertIfs, IF_TO_SELECT } from './if-convert.js';
+import { SELECT, selectInstructions } from './isel.js';
+import { avoidLlcFaults } from './llc-faults.js';
+import { MERGE_SCALAR_LOADS, mergeLoads } from './merge-loads.js';
+import { COPY_OF_CONSTANT, foldOperands, INLINE_IMMEDIATE, LITERAL_OPERAND, SCALAR_OPERAND } from './peephole.js';
+import { HOIST, REUSE, shareComputations } from './share.js';
+import { THREAD_JUMP, threadJumps } from './thread-jumps.js';
+import { moveUniformCode, UNIFORM_TO_SCALAR } from './uniform.js';
+
+type Step = (editor: Editor) => void;
 
 export interface Pass {
   readonly summary: string;
-  readonly run: (editor: Editor) => void;
+  readonly rewrites: readonly Rewrite[];
+  readonly steps: readonly Step[];
 }
 
-function rulesOf(...passes: PassName[]): Pass['run'] {
-  let rules: RuleSet | undefined;
+function applying(rules: readonly Rule[]): Step {
+  let driver: RuleDriver | undefined;
   return (editor) => {
-    rules ??= new RuleSet(RULES.filter((rule) => passes.includes(rule.pass)));
-    rules.run(editor);
+    driver ??= new RuleDriver(rules);
+    driver.run(editor);
   };
 }
 
-const inTurn =
-  (...steps: Pass['run'][]): Pass['run'] =>
-  (editor) => {
-    for (const step of steps) step(editor);
-  };
+const DAG_RULES = [...CLASS_RULES, ...BOOLEAN_RULES];
+const BANK_RULES = [...REGBANK_RULES, ...MIN_MAX_RULES];
+const SIMPLIFYING_RULES = [...ADDRESS_ARITHMETIC_RULES, ...SELECT_RULES, ...COMPARISON_RULES, ...FUSION_RULES];
 
-export const PASSES: Record<PassName, Pass> = {
+export const PASSES = {
   'dag-combine': {
     summary: 'Merges floating-point class tests and folds constant masks and conditions.',
-    run: rulesOf('dag-combine'),
+    rewrites: DAG_RULES,
+    steps: [applying(DAG_RULES)],
   },
   'regbank-combine': {
     summary:
       'Forms min3, max3, med3 and clamp in VGPRs, and removes the masks, extensions and unmerges that legalization leaves.',
-    run: inTurn(removeUnmerges, rulesOf('regbank-combine')),
+    rewrites: [...BANK_RULES, UNMERGE_OF_MERGE],
+    steps: [removeUnmerges, applying(BANK_RULES)],
   },
   'isel-offset-fold': {
     summary: 'Moves constants into the offset fields of memory instructions, where the address arithmetic cannot wrap.',
-    run: rulesOf('isel-offset-fold'),
-  },
-  'isel-uniform': {
-    summary: 'Moves uniform selects, extensions and their users to the scalar unit.',
-    run: moveUniformCode,
+    rewrites: GLOBAL_OFFSET_RULES,
+    steps: [applying(GLOBAL_OFFSET_RULES)],
   },
   isel: {
     summary: 'Selects machine instructions for a DAG. MIR from llc is left for llc to select.',
-    run: selectInstructions,
+    rewrites: [...EXPANSIONS, SELECT],
+    steps: [selectInstructions],
   },
-  'thread-jumps': { summary: 'Sends paths that set a uniform flag straight past the branch on it.', run: threadJumps },
-  'if-convert': { summary: 'Turns small divergent ifs into selects.', run: convertIfs },
+  'thread-jumps': {
+    summary: 'Sends paths that set a uniform flag straight past the branch on it.',
+    rewrites: [THREAD_JUMP],
+    steps: [threadJumps],
+  },
+  'if-convert': { summary: 'Turns small divergent ifs into selects.', rewrites: [IF_TO_SELECT], steps: [convertIfs] },
   simplify: {
     summary: 'Fuses instructions, shortens address arithmetic and boolean logic, and drops what changes nothing.',
-    run: inTurn(rulesOf('dag-combine', 'simplify'), simplifyBranches),
+    rewrites: [...SIMPLIFYING_RULES, SCALAR_BRANCH],
+    steps: [applying([...DAG_RULES, ...SIMPLIFYING_RULES]), simplifyBranches],
   },
-  'merge-loads': { summary: 'Merges kernel-argument loads, and other neighbouring scalar loads.', run: mergeLoads },
+  'isel-uniform': {
+    summary: 'Moves uniform selects, extensions and their users to the scalar unit.',
+    rewrites: [UNIFORM_TO_SCALAR],
+    steps: [moveUniformCode],
+  },
+  'merge-loads': {
+    summary: 'Merges kernel-argument loads, and other neighbouring scalar loads.',
+    rewrites: [MERGE_SCALAR_LOADS],
+    steps: [mergeLoads],
+  },
   share: {
     summary: 'Computes repeated constants, tuples and instructions once, within the register budget.',
-    run: shareComputations,
+    rewrites: [REUSE, HOIST],
+    steps: [shareComputations],
   },
-  peephole: { summary: 'Folds inline constants, literals and scalar registers into their users.', run: foldOperands },
-  dce: { summary: 'Erases instructions whose results are never used.', run: eliminateDeadCode },
-};
+  peephole: {
+    summary: 'Folds inline constants, literals and scalar registers into their users.',
+    rewrites: [INLINE_IMMEDIATE, COPY_OF_CONSTANT, LITERAL_OPERAND, SCALAR_OPERAND],
+    steps: [foldOperands],
+  },
+  dce: {
+    summary: 'Erases instructions whose results are never used.',
+    rewrites: [DEAD_INSTRUCTION],
+    steps: [eliminateDeadCode],
+  },
+} satisfies Record<string, Pass>;
+
+export type PassName = keyof typeof PASSES;
+
+export const PASS_NAMES = Object.keys(PASSES) as [PassName, ...PassName[]];
+
+/** Ends whichever pass a request runs last. */
+export const CLOSING_STEP: Step = avoidLlcFaults;
+
+export const REWRITES: readonly (Rewrite & { readonly pass: PassName })[] = PASS_NAMES.flatMap((pass) =>
+  PASSES[pass].rewrites.map((rewrite: Rewrite) => ({ ...rewrite, pass })),
+);
+
+export const RULES = REWRITES.filter((rewrite): rewrite is Rule & { pass: PassName } => isRule(rewrite));

@@ -4,30 +4,35 @@ import { isPure } from '../analysis/effects.js';
 import type { Instruction } from '../ir/instruction.js';
 import { DEF } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
+import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
-import { PROCEDURES } from '../rules/procedures.js';
+
+export const DEAD_INSTRUCTION: Rewrite = {
+  name: 'dead-instruction',
+  why: 'Nothing uses its results, and it has no other effect.',
+};
 
 function findDead({ fn, analysis }: Editor): Instruction[] {
   const sccSources = new Map<Instruction, Instruction>();
   const pending: Instruction[] = [];
   const doubtful: Instruction[] = [];
-  const [DOUBTFUL, LIVE] = [-1, 0];
+  const isDoubtful = new Uint8Array(fn.instructionCount);
   for (const block of fn.blocks) {
     let writer: Instruction | undefined;
     for (let each = block.first; each; each = each.next) {
-      if (each.opcode.isRemark) continue;
+      if (each.opcode.isInert) continue;
       if (each.reads & SCC && writer) sccSources.set(each, writer);
       if (each.writes & SCC) writer = each;
       const mayBeReadElsewhere = each.writes & SCC && analysis.sccCrossesBlocks;
       const isRoot =
         mayBeReadElsewhere || !isPure(each, analysis) || each.result(0)?.isPinned || each.result(1)?.isPinned;
-      each.position = isRoot ? LIVE : DOUBTFUL;
+      isDoubtful[each.id] = isRoot ? 0 : 1;
       (isRoot ? pending : doubtful).push(each);
     }
   }
   const keep = (instruction: Instruction | undefined): void => {
-    if (instruction?.position !== DOUBTFUL) return;
-    instruction.position = LIVE;
+    if (!instruction || !isDoubtful[instruction.id]) return;
+    isDoubtful[instruction.id] = 0;
     pending.push(instruction);
   };
   for (let instruction = pending.pop(); instruction; instruction = pending.pop()) {
@@ -35,14 +40,14 @@ function findDead({ fn, analysis }: Editor): Instruction[] {
     for (let each = instruction.firstRegister; each; each = each.nextRegister)
       if (!(each.flags & DEF)) keep(each.value.definition);
   }
-  return doubtful.filter(({ position }) => position === DOUBTFUL);
+  return doubtful.filter(({ id }) => isDoubtful[id]);
 }
 
 export function eliminateDeadCode(editor: Editor): void {
   const dead = findDead(editor);
   for (const instruction of dead.reverse()) {
     if (!instruction.block) continue;
-    editor.attempt(PROCEDURES.deadInstruction, instruction, 'always', () => {
+    editor.attempt(DEAD_INSTRUCTION, instruction, 'always', () => {
       // Its users are dead too. They go with it, so that the function is whole after every rewrite.
       const doomed = new Set([instruction]);
       for (const each of doomed)

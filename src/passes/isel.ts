@@ -4,13 +4,13 @@ import type { Viewer } from '../analysis/view.js';
 import { Block } from '../ir/block.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import { cloneOperand, physical, use } from '../ir/operand.js';
-import type { Value } from '../ir/value.js';
-import { accessOf } from '../isa/memory.js';
+import { Value } from '../ir/value.js';
+import { decode } from '../isa/decode.js';
+import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
-import { PROCEDURES } from '../rules/procedures.js';
 import { candidatesFor } from '../select/candidates.js';
-import { Cursor } from '../select/cursor.js';
 import { MemorySelector } from '../select/memory.js';
+import { Plan } from '../select/plan.js';
 import { inRegister, isScalarLeaf, operandIn, whole } from '../select/registers.js';
 import { Selector } from '../select/selector.js';
 import { extractBits } from '../semantics/bits.js';
@@ -27,6 +27,11 @@ import {
   slice,
 } from '../semantics/operation.js';
 import { classNamed } from '../target/registers.js';
+
+export const SELECT: Rewrite = {
+  name: 'select',
+  why: 'Uniform nodes become scalar instructions where the target has them, and all others vector ones.',
+};
 
 /** The target has no instruction, and the selector no expansion, for what a node computes. */
 export class Unselectable extends Error {
@@ -52,10 +57,11 @@ class BlockSelector {
   ) {}
 
   select(instruction: Instruction): void {
-    const cursor = new Cursor(this.editor, instruction, this.block, undefined);
-    this.viewer = cursor.viewer;
-    this.selector = new Selector(cursor);
-    const leaves = this.selectResult(instruction, cursor);
+    const plan = new Plan(this.editor.analysis, instruction, this.block, undefined);
+    this.viewer = plan.viewer;
+    this.selector = new Selector(plan);
+    const leaves = this.selectResult(instruction, plan);
+    this.editor.commit(plan);
     const result = instruction.result();
     if (result && leaves) this.selected.set(result, leaves);
   }
@@ -68,68 +74,67 @@ class BlockSelector {
     return this.viewer.operand(instruction, position, instruction.register(position)?.bits ?? 0) as Expression;
   }
 
-  private selectResult(instruction: Instruction, cursor: Cursor): readonly Leaf[] | undefined {
+  private selectResult(instruction: Instruction, plan: Plan): readonly Leaf[] | undefined {
     const { opcode, operands } = instruction;
     const [destination, origin] = operands;
     const result = instruction.result();
-    const access = accessOf(instruction);
-    const { maskClass, waveSize } = cursor.target;
+    const { role, access } = decode(instruction);
+    const { maskClass, waveSize } = plan.target;
     if (access) {
       const data = access.kind === 'store' ? (instruction.register(0)?.value as Value) : undefined;
       const words = Array.from({ length: (data?.bits ?? 0) / 32 }, (_, index) =>
-        this.compute(resolve(data as Value, 32 * index, 32, instruction)),
+        this.compute(resolve(data as Value, 32 * index, 32, this.viewer)),
       );
       return (
-        new MemorySelector(instruction, access, this.viewer, cursor, (each) => this.compute(each)).emit(words) ??
+        new MemorySelector(instruction, access, this.viewer, plan, (each) => this.compute(each)).emit(words) ??
         this.refuse('this access')
       );
     }
     if (opcode.isTerminator)
-      cursor.emit(opcode, [], operands.slice(0, operands.length - opcode.reads.length).map(cloneOperand));
+      plan.emit(opcode, [], operands.slice(0, operands.length - opcode.reads.length).map(cloneOperand));
     else if (origin?.kind === 'physical') {
-      const input = cursor.editor.fn.newValue(origin.name.startsWith('v') ? 'vgpr_32' : 'sgpr_32');
-      cursor.emit('COPY', [input], [origin]);
+      const input = Value.fresh(origin.isScalar ? 'sgpr_32' : 'vgpr_32');
+      plan.emit('COPY', [input], [origin]);
       return [whole(input)];
     } else if (destination?.kind === 'physical') {
       const leaf = this.compute(this.source(instruction, 1));
-      const isScalar = destination.name.startsWith('s');
+      const { isScalar } = destination;
       const operand = operandIn(
-        isScalar ? this.readLane(leaf, cursor) : leaf,
+        isScalar ? this.readLane(leaf, plan) : leaf,
         classNamed(isScalar ? 'sreg_32' : 'vgpr_32'),
-        cursor,
+        plan,
       );
-      cursor.emit('COPY', [destination], [operand ?? this.refuse('this result')]);
-    } else if (opcode.name === 'SI_PC_ADD_REL_OFFSET') {
-      const address = cursor.editor.fn.newValue('sreg_64_xexec_xnull');
-      cursor.emit(opcode, [address], operands.slice(1, instruction.explicitCount));
+      plan.emit('COPY', [destination], [operand ?? this.refuse('this result')]);
+    } else if (role === 'globalAddress') {
+      const address = Value.fresh('sreg_64_xexec_xnull');
+      plan.emit(opcode, [address], operands.slice(1, instruction.explicitCount));
       return [whole(address)];
-    } else if (opcode.name === 'G_ASSERT_ZEXT') return [this.compute(this.source(instruction, 1))];
-    else if (instruction.intrinsic.endsWith('readfirstlane'))
-      return [this.readLane(this.compute(this.source(instruction, 2)), cursor)];
-    else if (instruction.intrinsic.endsWith('inverse.ballot'))
+    } else if (role === 'assertZeroExtended') return [this.compute(this.source(instruction, 1))];
+    else if (role === 'readFirstLane') return [this.readLane(this.compute(this.source(instruction, 2)), plan)];
+    else if (role === 'inverseBallot')
       return [
-        whole(inRegister(this.compute(this.source(instruction, 2)), maskClass, cursor) ?? this.refuse('this mask'), 1),
+        whole(inRegister(this.compute(this.source(instruction, 2)), maskClass, plan) ?? this.refuse('this mask'), 1),
       ];
-    else if (instruction.intrinsic.endsWith('ballot')) {
+    else if (role === 'ballot') {
       const [mask, ballot] = [
-        operandIn(this.compute(this.source(instruction, 2)), maskClass, cursor),
-        cursor.editor.fn.newValue(maskClass.name),
+        operandIn(this.compute(this.source(instruction, 2)), maskClass, plan),
+        Value.fresh(maskClass.name),
       ];
-      cursor.emit(`S_AND_B${waveSize}`, [ballot], [mask ?? this.refuse('this mask'), physical(cursor.target.exec)]);
+      plan.emit(`S_AND_B${waveSize}`, [ballot], [mask ?? this.refuse('this mask'), physical(plan.target.exec)]);
       return [whole(ballot)];
     } else if (result) {
       // Copies, constants and tuples have no view; their users see through them.
       const expression = this.viewer.view(instruction, 0);
-      cursor.flags = instruction.flags & FAST_MATH_FLAGS;
+      plan.flags = instruction.flags & FAST_MATH_FLAGS;
       return expression && [this.compute(expression, result.bank === 'sgpr' ? 'either' : 'vector')];
     }
     return undefined;
   }
 
-  private readLane(leaf: Leaf, cursor: Cursor): Leaf {
+  private readLane(leaf: Leaf, plan: Plan): Leaf {
     if (isScalarLeaf(leaf)) return leaf;
-    const scalar = cursor.editor.fn.newValue('sreg_32_xm0');
-    cursor.emit('V_READFIRSTLANE_B32', [scalar], [operandIn(leaf, classNamed('vgpr_32'), cursor) ?? use(scalar)]);
+    const scalar = Value.fresh('sreg_32_xm0');
+    plan.emit('V_READFIRSTLANE_B32', [scalar], [operandIn(leaf, classNamed('vgpr_32'), plan) ?? use(scalar)]);
     return whole(scalar);
   }
 
@@ -145,7 +150,7 @@ class BlockSelector {
     if (family === fneg || family === fabs) return user.operation.usesMode || user.operation.family !== i.pair;
     if (inner.bits === 1 && value.bank === 'sgpr' && user.bits > 1) return true;
     if (value.useCount > 1) return false;
-    const patterns = candidatesFor(user.operation, this.editor.fn.target).map(({ pattern }) => pattern);
+    const patterns = candidatesFor(user.operation, this.editor.fn.target).all.map(({ pattern }) => pattern);
     return (
       user.operation.family === clamp ||
       patterns.some(({ args }) => args.some((arg) => arg.kind === 'node' && arg.operation === inner.operation))
@@ -172,10 +177,10 @@ class BlockSelector {
     const [first] = leaves ?? [];
     if (!first || (bits === 64 && first.bits === 32)) {
       const half = (start: number): Expression =>
-        this.translate(resolve(value, start, 32, this.viewer.at), undefined, DEEPEST_TREE);
+        this.translate(resolve(value, start, 32, this.viewer), undefined, DEEPEST_TREE);
       if (bits === 64) return node(i.pair.at(0), [half(offset), half(offset + 32)]);
       // A chain of copies too long for one look.
-      const source = value.definition && resolve(value, offset, bits, value.definition);
+      const source = value.definition && resolve(value, offset, bits, this.viewer);
       return source && !(source.kind === 'slice' && source.value === value)
         ? this.translate(source, undefined, DEEPEST_TREE)
         : this.refuse('this value');
@@ -194,9 +199,9 @@ export function selectInstructions(editor: Editor): void {
   const [generic] = fn.blocks;
   if (!generic?.last || !fn.traits.needsSelection) return;
   const instructions = generic.instructions();
-  const block = new Block(0);
+  const block = new Block(0, fn);
   block.liveIns = generic.liveIns;
-  editor.attempt(PROCEDURES.select, generic.last, 'always', () => {
+  editor.attempt(SELECT, generic.last, 'always', () => {
     const selector = new BlockSelector(editor, block);
     for (const instruction of instructions) selector.select(instruction);
     for (const instruction of instructions.toReversed()) editor.erase(instruction);

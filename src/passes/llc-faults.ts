@@ -1,38 +1,75 @@
-/** Keeps the optimized code clear of shapes that llc's later passes get wrong; docs/llc.md describes them. */
+/** Keeps the optimized code clear of shapes that llc's later passes get wrong; docs/passes.md describes them. */
 
-import { partOf, resolveOperand } from '../analysis/resolve.js';
-import type { Instruction } from '../ir/instruction.js';
-import { use } from '../ir/operand.js';
+import { type Leaf, partOf, resolveOperand } from '../analysis/resolve.js';
+import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
+import { type Operand, use } from '../ir/operand.js';
+import { decode, movedOperand, roleOf } from '../isa/decode.js';
+import { isLiteral } from '../isa/legality.js';
 import type { Editor } from '../rewrite/editor.js';
 import { applyChanges } from '../rewrite/operands.js';
-import { Cursor } from '../select/cursor.js';
-import { joinWords } from '../select/registers.js';
-import { opcodeNamed } from '../target/opcodes.js';
+import { Plan } from '../select/plan.js';
+import { inRegister, joinWords } from '../select/registers.js';
+import { planReplacement } from '../select/replace.js';
+import type { OperandShape } from '../target/opcodes.js';
 
-const makerOf = (instruction: Instruction, role: string): Instruction | undefined =>
-  instruction.register(instruction.opcode.indexOf(role))?.value.definition;
+const sourcesOf = (user: Instruction): number[] => decode(user).form?.slots.map(({ source }) => Number(source)) ?? [];
+
+const isWideScalarMove = (maker: Instruction | undefined): boolean =>
+  maker !== undefined && decode(maker).traits.isWideMove && maker.result()?.bank === 'sgpr';
 
 /**
  * Before gfx10, when the addend of a 64-bit fma comes from a move, llc's peephole pass takes a factor from
  * S_MOV_B64_IMM_PSEUDO for an inline constant. It does not see through the two moves that the addend's one becomes.
  */
-function splitMovedAddend(fma: Instruction, editor: Editor): void {
-  const position = fma.opcode.indexOf('src2');
-  const addend = fma.register(position);
-  const leaf = addend?.value.useCount === 1 ? resolveOperand(addend, 64, fma) : undefined;
-  const hasMovedFactor = ['src0', 'src1'].some((role) => makerOf(fma, role)?.opcode.name === 'S_MOV_B64_IMM_PSEUDO');
-  if (leaf?.kind !== 'constant' || !hasMovedFactor || makerOf(fma, 'src2')?.opcode.name === 'REG_SEQUENCE') return;
-  const halves = [0, 32].map((offset) => partOf(leaf, offset, 32, fma));
-  const pair = joinWords(halves, 'vgpr', Cursor.before(fma, editor));
-  if (pair) applyChanges(fma, [{ position, operand: use(pair.value) }], editor);
+function splitMovedAddend(user: Instruction, editor: Editor): void {
+  const [a, b, addend] = sourcesOf(user).map((position) => user.register(position));
+  const plan = Plan.before(user, editor.analysis);
+  const leaf = addend?.value.useCount === 1 ? resolveOperand(addend, 64, plan.viewer) : undefined;
+  const hasMovedFactor = isWideScalarMove(a?.value.definition) || isWideScalarMove(b?.value.definition);
+  if (!addend || leaf?.kind !== 'constant' || !hasMovedFactor || roleOf(addend.value.definition) === 'tuple') return;
+  const halves = [0, 32].map((offset) => partOf(leaf, offset, 32, plan.viewer));
+  const pair = joinWords(halves, 'vgpr', plan);
+  if (pair && editor.commit(plan))
+    applyChanges(user, [{ position: addend.position, operand: use(pair.value) }], editor);
+}
+
+/** llc's peephole pass folds the move of an addend into a multiply-add that has a literal factor already. */
+function keepToOneLiteral(user: Instruction, editor: Editor): void {
+  const { analysis } = editor;
+  const { opcode, operands } = user;
+  const [a = -1, b = -1, c = -1] = sourcesOf(user);
+  const isLiteralAt = (position: number): boolean =>
+    isLiteral(operands[position] as Operand, opcode.operands[position] as OperandShape, analysis.target);
+  const addend = user.register(c)?.value;
+  const move = addend?.useCount === 1 ? addend.definition : undefined;
+  const position =
+    opcode.is.vop3 && move && movedOperand(move)?.kind === 'immediate' ? [a, b].find(isLiteralAt) : undefined;
+  const expression = position === undefined ? undefined : analysis.at(user).view(user, 0);
+  if (position === undefined || !addend || !move) return;
+  // The form that holds the addend is as short, where the target has one.
+  const reselected =
+    expression &&
+    planReplacement(user, 0, { expression, flags: user.flags & FAST_MATH_FLAGS, leaving: [move] }, analysis);
+  if (reselected?.usesOf(addend) === 0 && !reselected.instructions.at(-1)?.opcode.is.vop3)
+    return void editor.commit(reselected);
+  const plan = Plan.before(user, analysis);
+  const factor = inRegister(
+    plan.viewer.operand(user, position, addend.bits) as Leaf,
+    analysis.target.vectorClass(addend.bits),
+    plan,
+  );
+  if (factor && editor.commit(plan)) applyChanges(user, [{ position, operand: use(factor) }], editor);
 }
 
 export function avoidLlcFaults(editor: Editor): void {
-  const { fn } = editor;
-  if (!fn.isChanged || fn.target.generation >= 10) return;
-  const [fma, fmac] = [opcodeNamed('V_FMA_F64_e64'), opcodeNamed('V_FMAC_F64_e64')];
-  for (const instruction of editor.analysis.filter(({ opcode }) => opcode === fma || opcode === fmac))
-    if (!instruction.isOpaque) splitMovedAddend(instruction, editor);
+  const { fn, analysis } = editor;
+  if (!fn.isChanged || analysis.isGeneric) return;
+  const hasLongLiterals = fn.target.has('vop3-literal');
+  for (const user of analysis.filter((each) => decode(each).traits.isMultiplyAdd)) {
+    const isWide = user.result()?.bits === 64;
+    if (isWide && !hasLongLiterals) splitMovedAddend(user, editor);
+    else if (!isWide && hasLongLiterals && user.id >= analysis.firstNewId) keepToOneLiteral(user, editor);
+  }
   editor.eraseDeadCode();
   editor.keep();
 }

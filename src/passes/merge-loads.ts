@@ -2,24 +2,27 @@
 
 import { commonDominator, dominates } from '../analysis/control-flow.js';
 import { entryRegisterOf } from '../analysis/known-bits.js';
-import { Pressure } from '../analysis/pressure.js';
 import { resolveOperand } from '../analysis/resolve.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { definition, EARLY_CLOBBER, immediate, use } from '../ir/operand.js';
-import type { Value } from '../ir/value.js';
-import { isInlineAssembly } from '../isa/legality.js';
-import { ADDRESS_SPACES, accessOf } from '../isa/memory.js';
-import { memoryFactsOf } from '../isa/memory-operands.js';
+import { Value } from '../ir/value.js';
+import { decode, roleOf } from '../isa/decode.js';
+import { ADDRESS_SPACES } from '../isa/memory.js';
+import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
-import { PROCEDURES } from '../rules/procedures.js';
-import { Cursor } from '../select/cursor.js';
+import { wideScalarLoad } from '../select/memory.js';
+import { Plan } from '../select/plan.js';
 import { alignmentOf, emitTuple, operandIn } from '../select/registers.js';
 import { type Slice, slice } from '../semantics/operation.js';
 import { fitsOffset, scalarOffsets, scalarOffsetUnit } from '../target/offsets.js';
-import { named, type Opcode, opcodeNamed } from '../target/opcodes.js';
 import { classNamed, classOfPart, subregisterAt } from '../target/registers.js';
 import type { Target } from '../target/target.js';
+
+export const MERGE_SCALAR_LOADS: Rewrite = {
+  name: 'merge-scalar-loads',
+  why: 'One wide scalar load fetches neighbouring words of memory that cannot change.',
+};
 
 /** Offsets and sizes are in 32-bit words. */
 interface Load {
@@ -37,17 +40,19 @@ interface Group {
 }
 
 const WIDTHS = [16, 8, 4, 2];
-const isScalarLoad = named(/^S_LOAD_DWORD(X\d+)?_IMM(_ec)?$/);
 const MOST_MEMBERS = 64;
 const MOST_TRIES = 6;
 const MOST_USES = 256;
 
 function loadOf(instruction: Instruction, position: number, target: Target): Load | undefined {
-  const [access, result] = [accessOf(instruction), instruction.result()];
-  const start = (instruction.field('offset') * scalarOffsetUnit(target)) / 4;
-  const { isPlain, isInvariant, space } = memoryFactsOf(instruction);
-  const isUnchanging = isPlain && (isInvariant || space === ADDRESS_SPACES.constant) && instruction.field('cpol') === 0;
-  if (!access || !isUnchanging || !result || result.isPinned || result.useCount > MOST_USES) return undefined;
+  const [{ access, memory }, result] = [decode(instruction), instruction.result()];
+  if (access?.family !== 'scalar' || access.kind !== 'load' || access.bytes < 4 || access.at.scalar >= 0)
+    return undefined;
+  const start = (instruction.fieldAt(access.at.offset) * scalarOffsetUnit(target)) / 4;
+  const { isPlain, isInvariant, space } = memory;
+  const isUnchanging =
+    isPlain && (isInvariant || space === ADDRESS_SPACES.constant) && instruction.fieldAt(access.at.policy) === 0;
+  if (!isUnchanging || !result || result.isPinned || result.useCount > MOST_USES) return undefined;
   return Number.isInteger(start) && start >= 0 ? { result, start, end: start + access.bytes / 4, position } : undefined;
 }
 
@@ -57,12 +62,13 @@ function groupLoads({ analysis, fn }: Editor): Group[] {
   // What follows a call that need not return is guarded by it, as by a branch.
   let stretch = 0;
   let readableWords = kernelArgumentBytes / 4;
-  const mayNotReturn = (opcode: Opcode): boolean => opcode.is.call || isInlineAssembly(opcode);
-  const found = analysis.filter(({ opcode }) => (opcode.is.smem ? isScalarLoad(opcode) : mayNotReturn(opcode)));
+  const found = analysis.filter(
+    (each) => each.opcode.is.smem || each.opcode.is.call || (each.isOpaque && roleOf(each) === 'assembly'),
+  );
   for (const [position, instruction] of found.entries()) {
     if (!instruction.opcode.is.smem) stretch++;
     const [load, pointer] = [loadOf(instruction, position, fn.target), instruction.register(1)];
-    const base = load && pointer && resolveOperand(pointer, 64, instruction);
+    const base = load && pointer && resolveOperand(pointer, 64, analysis.at(instruction));
     if (!load || base?.kind !== 'slice' || base.value.bank !== 'sgpr') continue;
     const isFromSegment = kernelArguments !== undefined && entryRegisterOf(base.value, analysis) === kernelArguments;
     const isUnguarded = stretch === 0 && instruction.block === analysis.order[0];
@@ -108,11 +114,10 @@ function windowsFrom(loads: readonly Load[], index: number, least: number, great
 }
 
 class Merger {
-  private readonly pressure: Pressure;
+  /** Merges add up, so each books its worst case. These then bring the bookings down to the blocks that words cross. */
+  readonly corrections: [words: number, from: number, to: number][] = [];
 
-  constructor(private readonly editor: Editor) {
-    this.pressure = new Pressure(editor.analysis);
-  }
+  constructor(private readonly editor: Editor) {}
 
   mergeGroup(group: Group): void {
     const loads = group.loads.sort((a, b) => a.start - b.start);
@@ -141,34 +146,42 @@ class Merger {
     const baseBlock = base.value.definition?.block;
     if (!anchor || !baseBlock || !dominates(baseBlock, home) || !fitsOffset(4 * origin, scalarOffsets(target)))
       return false;
-    // A load that is replayed after a page fault must not have overwritten its own address.
-    const isEarlyClobber = target.has('xnack-support');
-    const opcode = opcodeNamed(`S_LOAD_DWORDX${width}_IMM${isEarlyClobber ? '_ec' : ''}`);
-    const used = members.reduce((sum, { start, end }) => sum + end - start, 0);
-    return editor.attempt(PROCEDURES.mergeLoads, anchor, 'cheaper', () => {
-      const cursor = Cursor.before(anchor, editor);
-      const pointer = operandIn(slice(base.value, base.offset, 64), classNamed('sreg_64'), cursor);
-      const wide = editor.fn.newValue(`sgpr_${32 * width}`);
+    const opcode = wideScalarLoad(width, target);
+    const isEarlyClobber = opcode.operands[0]?.earlyClobber;
+    const { sgprs } = editor.analysis.pressure;
+    const sizes = members.map(({ result, start, end }) => ({
+      words: end - start,
+      order: result.definition?.block?.order ?? 0,
+    }));
+    const reach = Math.max(...sizes.map(({ order }) => order));
+    const total = (some: typeof sizes): number => some.reduce((sum, { words }) => sum + words, 0);
+    // At worst every word that now comes earlier is live all the way, and the holes are live at the load.
+    const earlier = Math.min(width, total(sizes.filter(({ order }) => order > home.order || reach === home.order)));
+    const holes = Math.max(0, width - total(sizes));
+    const isMerged = editor.attempt(MERGE_SCALAR_LOADS, anchor, 'cheaper', () => {
+      if (!sgprs.hasRoom(earlier + holes, home.order, home.order) || !sgprs.hasRoom(earlier, home.order, reach))
+        return false;
+      const plan = Plan.before(anchor, editor.analysis);
+      const pointer = operandIn(slice(base.value, base.offset, 64), classNamed('sreg_64'), plan);
+      const wide = Value.fresh(`sgpr_${32 * width}`);
       if (!pointer || !(opcode.is.stable || editor.analysis.isCurrentDialect)) return false;
-      const load = cursor.emit(
+      const load = plan.emit(
         opcode,
         [definition(wide, isEarlyClobber ? EARLY_CLOBBER : 0)],
         [pointer, immediate((4 * origin) / scalarOffsetUnit(target)), immediate(0)],
       );
-      const space = memoryFactsOf(loads[0] as Instruction).space ?? ADDRESS_SPACES.constant;
+      const space = decode(loads[0] as Instruction).memory.space ?? ADDRESS_SPACES.constant;
       load.memory = `(${isKernelArguments ? 'dereferenceable ' : ''}invariant load (s${32 * width}), align 4, addrspace ${space})`;
+      editor.commit(plan);
       for (const { result, start } of members) this.redirectUsers(result, wide, 32 * (start - origin));
-      const reach = Math.max(...blocks.map(({ order }) => order));
-      const earlier = members.reduce(
-        (sum, { start, end }, index) =>
-          sum + (members[index]?.result.definition?.block === home && reach > home.order ? 0 : end - start),
-        0,
-      );
-      return (
-        this.pressure.sgprs.reserve(Math.max(0, width - used), home.order, home.order) &&
-        this.pressure.sgprs.reserve(Math.min(earlier, width), home.order, reach)
-      );
+      return true;
     });
+    if (!isMerged) return false;
+    sgprs.reserve(holes, home.order, home.order);
+    sgprs.reserve(earlier, home.order, reach);
+    this.corrections.push([-holes, home.order, home.order], [-earlier, home.order, reach]);
+    for (const { words, order } of sizes) this.corrections.push([words, home.order, order - 1]);
+    return true;
   }
 
   private redirectUsers(old: Value, wide: Value, offset: number): void {
@@ -196,20 +209,17 @@ class Merger {
           ),
         );
     }
-    const cursor = Cursor.replacing(old.definition as Instruction, editor);
-    if (old.useCount === 0) return;
-    if (old.bits === 32) cursor.emit('COPY', [old], [part(0, 32)]);
-    else
-      emitTuple(
-        old,
-        Array.from({ length: old.bits / 32 }, (_, word) => part(32 * word, 32)),
-        cursor,
-      );
+    const plan = Plan.replacing(old.definition as Instruction, editor.analysis);
+    const words = Array.from({ length: old.useCount && old.bits / 32 }, (_, word) => part(32 * word, 32));
+    if (words.length === 1) plan.emit('COPY', [old], words);
+    else if (words.length > 1) emitTuple(old, words, plan);
+    editor.commit(plan);
   }
 }
 
 export function mergeLoads(editor: Editor): void {
   const groups = editor.analysis.isGeneric ? [] : groupLoads(editor);
-  const merger = groups.length > 0 ? new Merger(editor) : undefined;
-  for (const group of groups) merger?.mergeGroup(group);
+  const merger = new Merger(editor);
+  for (const group of groups) merger.mergeGroup(group);
+  for (const correction of merger.corrections) editor.analysis.pressure.sgprs.reserve(...correction);
 }

@@ -5,22 +5,35 @@ import type { Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
 import { EXEC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { movedOperand } from '../isa/decode.js';
+import { movedOperand, roleOf } from '../isa/decode.js';
+import type { Changes } from '../isa/encode.js';
+import { mayTakeLiteral } from '../isa/legality.js';
+import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
-import {
-  applyChanges,
-  type Changes,
-  forwardToAll,
-  immediateChanges,
-  isFloatMultiplyAdd,
-  MOST_USERS,
-} from '../rewrite/operands.js';
-import { PROCEDURES } from '../rules/procedures.js';
-import { Cursor } from '../select/cursor.js';
+import { applyChanges, forwardToAll, MOST_USERS } from '../rewrite/operands.js';
+import { immediateChanges } from '../select/immediates.js';
+import { Plan } from '../select/plan.js';
 import { moveConstant } from '../select/registers.js';
 import { isInline } from '../target/immediates.js';
-import { opcodeNamed, perOpcode } from '../target/opcodes.js';
+import { perOpcode } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
+
+export const INLINE_IMMEDIATE: Rewrite = {
+  name: 'inline-immediate',
+  why: 'An inline constant is free in every operand that takes one.',
+};
+export const COPY_OF_CONSTANT: Rewrite = {
+  name: 'copy-of-constant',
+  why: 'A copy of a constant is a move in the class of its result.',
+};
+export const LITERAL_OPERAND: Rewrite = {
+  name: 'literal-operand',
+  why: 'A literal in its users, as the mk or ak form of a multiply-add if need be, saves the move that held it.',
+};
+export const SCALAR_OPERAND: Rewrite = {
+  name: 'scalar-operand',
+  why: 'Vector instructions read an SGPR directly, within the constant bus limit.',
+};
 
 const takesImmediates = perOpcode(({ operands }) => operands.some(({ type }) => type !== undefined));
 
@@ -31,7 +44,7 @@ function mayBeConstant({ definition }: Value): boolean {
 
 function foldInline(user: Instruction, changes: Changes, editor: Editor): Instruction | undefined {
   let changed: Instruction | undefined;
-  editor.attempt(PROCEDURES.inlineImmediate, user, 'always', () => {
+  editor.attempt(INLINE_IMMEDIATE, user, 'always', () => {
     changed = applyChanges(user, changes, editor);
     return changed !== undefined;
   });
@@ -45,7 +58,7 @@ function foldInlineConstants(start: Instruction, editor: Editor): void {
   for (let position = user.defCount; position < user.explicitCount; position++) {
     const operand = user.register(position);
     const changes =
-      operand && mayBeConstant(operand.value) && immediateChanges(user, position, editor.fn.target, 'inline');
+      operand && mayBeConstant(operand.value) && immediateChanges(user, position, editor.analysis, 'inline');
     const changed = changes && foldInline(user, changes, editor);
     if (changed && !changed.block) return;
     if (changed) user = changed;
@@ -65,23 +78,21 @@ function foldCopyOfConstant(copy: Instruction, editor: Editor): void {
     source.bits < 16
   )
     return;
-  const leaf = resolveOperand(source, source.bits, copy);
+  const leaf = resolveOperand(source, source.bits, editor.analysis.at(copy));
   if (leaf.kind !== 'constant') return;
   // A literal in a second move is only worth its bytes if the first move then goes.
   const isFree = leaf.bits <= 32 && isInline(leaf.value, 'i32', editor.fn.target);
   if (!isFree && source.value.useCount > 1) return;
-  editor.attempt(PROCEDURES.copyOfConstant, copy, isFree ? 'always' : 'no-dearer', () =>
-    moveConstant(leaf, destination, Cursor.replacing(copy, editor)),
-  );
+  editor.attempt(COPY_OF_CONSTANT, copy, isFree ? 'always' : 'no-dearer', () => {
+    const plan = Plan.replacing(copy, editor.analysis);
+    return moveConstant(leaf, destination, plan) && plan;
+  });
 }
 
-/** Before gfx10, a literal fits a vector instruction only in its short form, or as the mk or ak of a multiply-add. */
-function mayRead({ opcode }: Instruction, isLiteral: boolean, target: Target): boolean {
-  if (opcode.unit !== 'valu') return opcode.unit === 'salu' || opcode.name === 'COPY';
-  if (!isLiteral || target.has('vop3-literal') || !opcode.is.vop3) return true;
-  if (isFloatMultiplyAdd(opcode))
-    return target.encodes(opcodeNamed(opcode.name.startsWith('V_F') ? 'V_FMAAK_F32' : 'V_MADAK_F32'));
-  return opcode.indexOf('src2') < 0 && opcode.indexOf('sdst') < 0;
+function mayRead(user: Instruction, isLiteral: boolean, target: Target): boolean {
+  const { opcode } = user;
+  if (opcode.unit !== 'valu') return opcode.unit === 'salu' || roleOf(user) === 'copy';
+  return !isLiteral || mayTakeLiteral(opcode, target);
 }
 
 /** A move of a constant, or from the scalar unit to the vector unit. */
@@ -99,9 +110,7 @@ function forwardMove(move: Instruction, editor: Editor): void {
   const isConstant = movedOperand(move)?.kind === 'immediate';
   for (let use = value.firstUse; use; use = use.nextUse)
     if (!mayRead(use.instruction, isConstant, editor.fn.target)) return;
-  editor.attempt(isConstant ? PROCEDURES.literalOperand : PROCEDURES.scalarOperand, move, 'cheaper', () =>
-    forwardToAll(value, editor),
-  );
+  editor.attempt(isConstant ? LITERAL_OPERAND : SCALAR_OPERAND, move, 'cheaper', () => forwardToAll(value, editor));
 }
 
 export function foldOperands(editor: Editor): void {
@@ -109,8 +118,8 @@ export function foldOperands(editor: Editor): void {
   if (analysis.isGeneric) return;
   for (const block of analysis.order)
     for (let each = block.first, next = each?.next; each; each = next, next = each?.next) {
-      if (!each.block || each.isOpaque || each.opcode.isRemark) continue;
-      if (each.opcode.name === 'COPY') foldCopyOfConstant(each, editor);
+      if (!each.block || each.isOpaque || each.opcode.isInert) continue;
+      if (roleOf(each) === 'copy') foldCopyOfConstant(each, editor);
       else if (takesImmediates(each.opcode)) foldInlineConstants(each, editor);
     }
   if (analysis.hasHiddenExecChanges) return;

@@ -2,9 +2,8 @@
 
 import { commonDominator, dominates } from '../analysis/control-flow.js';
 import { isPure, writesLiveScc } from '../analysis/effects.js';
-import { covers } from '../analysis/exec.js';
+import { covers, type Region } from '../analysis/exec.js';
 import { blockFrequencies } from '../analysis/frequency.js';
-import { Pressure } from '../analysis/pressure.js';
 import { ignoresInactiveLanes } from '../analysis/register-use.js';
 import { isSccLive } from '../analysis/scc.js';
 import { mayLoadEarly } from '../analysis/speculation.js';
@@ -13,12 +12,21 @@ import type { Instruction } from '../ir/instruction.js';
 import { use } from '../ir/operand.js';
 import { EXEC, SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { movedOperand } from '../isa/decode.js';
+import { movedOperand, roleOf } from '../isa/decode.js';
+import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { renameUses } from '../rewrite/operands.js';
-import { PROCEDURES } from '../rules/procedures.js';
-import { Cursor } from '../select/cursor.js';
+import { Plan } from '../select/plan.js';
 import { ValueNumbers } from './value-numbers.js';
+
+export const REUSE: Rewrite = {
+  name: 'reuse',
+  why: 'The same value has been computed on every path to here, in all these lanes.',
+};
+export const HOIST: Rewrite = {
+  name: 'hoist',
+  why: 'The same value is computed on several paths, and once before they part will do.',
+};
 
 /** How many times more often than its copies together a hoisted instruction may run. */
 const SPECULATION = { vector: 2, scalar: 8 };
@@ -34,16 +42,10 @@ interface Provider {
 class Sharing {
   private readonly providers: ValueNumbers<Provider>;
   private readonly frequencies: number[];
-  private lazyPressure: Pressure | undefined = undefined;
 
   constructor(private readonly editor: Editor) {
     this.providers = new ValueNumbers(editor.analysis);
     this.frequencies = blockFrequencies(editor.analysis.order);
-  }
-
-  private get pressure(): Pressure {
-    this.lazyPressure ??= new Pressure(this.editor.analysis);
-    return this.lazyPressure;
   }
 
   visit(instruction: Instruction): void {
@@ -64,14 +66,13 @@ class Sharing {
   }
 
   /** Whether `later` would give what an instruction in the region gives, in every bit that its users read. */
-  private isServedBy(region: Instruction['region'], later: Instruction): boolean {
+  private isServedBy(region: Region, later: Instruction): boolean {
+    const { analysis } = this.editor;
+    const own = analysis.regions.of(later);
     const isVector = later.reads & EXEC || later.result()?.bank !== 'sgpr';
-    if (!isVector || region === later.region) return true;
+    if (!isVector || region === own) return true;
     const masks = [later.result(0), later.result(1)].filter((value) => value?.bank === 'sgpr') as Value[];
-    return (
-      covers(region, later.region) &&
-      masks.every((mask) => ignoresInactiveLanes(mask, later.region, this.editor.analysis))
-    );
+    return covers(region, own) && masks.every((mask) => ignoresInactiveLanes(mask, own, analysis));
   }
 
   private share(first: Instruction, later: Instruction, frequency: number): boolean {
@@ -80,7 +81,8 @@ class Sharing {
     const to = later.block as Block;
     const home = dominates(from, to) ? from : commonDominator(from, to);
     const anchor = home === from ? first : home.firstTerminator;
-    if (!anchor || writesLiveScc(later, editor.analysis) || !this.isServedBy(anchor.region, later)) return false;
+    if (!anchor || writesLiveScc(later, editor.analysis) || !this.isServedBy(editor.analysis.regions.of(anchor), later))
+      return false;
     // A value from inside a loop that has ended is that of the last round, which need not be this one.
     if (
       home.loopDepth > to.loopDepth ||
@@ -91,8 +93,9 @@ class Sharing {
     if (home !== from && !this.mayHoist(first, home, frequency)) return false;
     const result = first.result() as Value;
     const other = later.result() as Value;
-    return editor.attempt(home === from ? PROCEDURES.reuse : PROCEDURES.hoist, later, 'cheaper', () => {
-      if (!this.pressure.reserveToShare(result, home, other)) return false;
+    const { pressure } = editor.analysis;
+    return editor.attempt(home === from ? REUSE : HOIST, later, 'cheaper', () => {
+      if (!pressure.reserveToShare(result, home, other)) return false;
       if (home !== from && !this.hoist(first, home, 0)) return false;
       // What only one of the two was promised no longer holds for all users.
       if (first.flags & ~later.flags)
@@ -109,12 +112,12 @@ class Sharing {
       if (!old || !kept || old.isPinned) return false;
       renameUses(old, kept, editor);
     }
-    const cursor = Cursor.replacing(later, editor);
+    const plan = Plan.replacing(later, editor.analysis);
     for (let position = 0; position < later.defCount; position++) {
       const old = later.result(position) as Value;
-      if (old.useCount > 0) cursor.emit('COPY', [old], [use(first.result(position) as Value)]);
+      if (old.useCount > 0) plan.emit('COPY', [old], [use(first.result(position) as Value)]);
     }
-    return true;
+    return editor.commit(plan);
   }
 
   private mayHoist(first: Instruction, home: Block, frequency: number): boolean {
@@ -130,7 +133,8 @@ class Sharing {
   private hoist(instruction: Instruction, home: Block, depth: number): boolean {
     const { editor } = this;
     const anchor = home.firstTerminator as Instruction;
-    if (!this.isServedBy(anchor.region, instruction)) return false;
+    const region = editor.analysis.regions.of(anchor);
+    if (!this.isServedBy(region, instruction)) return false;
     for (const operand of instruction.operands.slice(instruction.defCount)) {
       const maker = operand.kind === 'virtual' ? operand.value.definition : undefined;
       if (operand.kind !== 'virtual' || (maker?.block && dominates(maker.block, home) && !maker.opcode.isTerminator))
@@ -139,7 +143,7 @@ class Sharing {
         maker &&
         isPure(maker, editor.analysis) &&
         !(maker.reads & ~EXEC) &&
-        (movedOperand(maker) || maker.opcode.name === 'REG_SEQUENCE');
+        (movedOperand(maker) || roleOf(maker) === 'tuple');
       if (
         !isPlumbing ||
         movedOperand(maker)?.kind === 'physical' ||
@@ -162,7 +166,7 @@ class Sharing {
         return false;
       before = compare;
     }
-    editor.move(instruction, home, before, anchor.region);
+    editor.move(instruction, home, before, region);
     return true;
   }
 }

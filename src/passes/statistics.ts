@@ -1,10 +1,11 @@
 /** What a run reports: the size of the code before and after, and what each pass did. */
+
 import type { Analysis } from '../analysis/analysis.js';
 import { Pressure } from '../analysis/pressure.js';
 import type { MachineFunction } from '../ir/function.js';
-import { footprintOf } from '../isa/cost.js';
-import type { PassName } from '../match/rule.js';
+import type { Costs } from '../isa/cost.js';
 import { UNITS, type Unit } from '../target/opcodes.js';
+import type { PassName } from './catalog.js';
 
 export interface CodeSize {
   instructions: number;
@@ -59,13 +60,13 @@ export function emptyStatistics(passes: readonly PassName[]): Statistics {
 }
 
 /** Adds the function to the size, and returns its number of instructions. */
-export function measure(fn: MachineFunction, size: CodeSize, analysis: Analysis | undefined): number {
+export function measure(fn: MachineFunction, size: CodeSize, costs: Costs, analysis: Analysis | undefined): number {
   const { byUnit } = size;
   const before = size.instructions;
   for (const block of fn.blocks)
     for (let each = block.first; each; each = each.next) {
-      if (each.opcode.isRemark) continue;
-      const { bytes, cycles } = footprintOf(each, fn.target);
+      if (each.opcode.isInert) continue;
+      const { bytes, cycles } = costs.of(each);
       const { unit } = each.opcode;
       // Named, the commonest three are much quicker to count.
       if (unit === 'valu') byUnit.valu++;

@@ -5,12 +5,14 @@
 
 import { isPure } from '../analysis/effects.js';
 import { resolve } from '../analysis/resolve.js';
-import { Viewer } from '../analysis/view.js';
+import type { Viewer } from '../analysis/view.js';
 import type { Block } from '../ir/block.js';
+import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, cloneOperand, DEF, type Operand, UNDEF, VirtualOperand } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
-import type { Value } from '../ir/value.js';
-import { footprintOf } from '../isa/cost.js';
+import { Value } from '../ir/value.js';
+import { decode } from '../isa/decode.js';
+import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import {
   blockOperand,
@@ -21,11 +23,14 @@ import {
   phisOf,
 } from '../rewrite/graph-editor.js';
 import { repairUses } from '../rewrite/ssa-repair.js';
-import { PROCEDURES } from '../rules/procedures.js';
-import { Cursor } from '../select/cursor.js';
+import { Plan } from '../select/plan.js';
 import type { Expression } from '../semantics/operation.js';
-import { named } from '../target/opcodes.js';
 import { type Branch, conditionalBranchOf } from './branches.js';
+
+export const THREAD_JUMP: Rewrite = {
+  name: 'thread-jump',
+  why: 'A path that sets a uniform flag to a constant goes straight to where the branch on that flag would send it.',
+};
 
 const LARGEST_JOIN = 96;
 /** The instructions besides the test that may be copied for each predecessor. */
@@ -45,15 +50,17 @@ function along(expression: Expression, from: Block, join: Block, viewer: Viewer,
   if (source)
     return source.flags & UNDEF
       ? expression
-      : resolve(source.value, source.offset + expression.offset, expression.bits, viewer.at);
+      : resolve(source.value, source.offset + expression.offset, expression.bits, viewer);
   const expansion = viewer.expand(expression);
   return expansion ? along(expansion, from, join, viewer, depth + 1) : expression;
 }
 
-const isPlainBranch = named(/^S_(BRANCH|CBRANCH_[SV]CC)/);
+function isPlainBranch(terminator: Instruction): boolean {
+  const { role, test } = decode(terminator);
+  return !terminator.isOpaque && (role === 'jump' || test?.register === 'scc' || test?.register === 'vcc');
+}
 
-const hasPlainBranches = (block: Block): boolean =>
-  block.terminators().every(({ opcode, isOpaque }) => isPlainBranch(opcode) && !isOpaque);
+const hasPlainBranches = (block: Block): boolean => block.terminators().every(isPlainBranch);
 
 /** Copies the join, without its branch, to the end of `copy`. Returns what stands for each of its values there. */
 function copyJoin(
@@ -63,35 +70,30 @@ function copyJoin(
   { instruction: branch, vccCopy }: Branch,
   editor: Editor,
 ): Map<Value, Value> {
+  const plan = new Plan(editor.analysis, branch, copy, undefined);
   const twins = new Map<Value, Value>();
   const twinOf = (value: Value): Value => {
-    twins.set(value, editor.fn.newValue(value.className, value.type));
+    twins.set(value, Value.fresh(value.className, value.type));
     return twins.get(value) as Value;
   };
+  const renamed = ({ value, subregister, flags }: VirtualOperand): Operand =>
+    new VirtualOperand(flags & DEF ? twinOf(value) : (twins.get(value) ?? value), subregister, flags);
   for (const instruction of join.instructions()) {
     if (instruction.opcode.isTerminator || instruction === vccCopy) continue;
     const source = instruction.opcode.isPhi ? incoming(instruction, from) : undefined;
     const result = instruction.result() as Value;
-    if (source && !source.subregister && !(source.flags & UNDEF) && source.value.className === result.className) {
-      twins.set(result, source.value);
-      continue;
-    }
-    if (source) {
-      new Cursor(editor, branch, copy, undefined).emit('COPY', [twinOf(result)], [source.clone()]);
-      continue;
-    }
-    const renamed = ({ value, subregister, flags }: VirtualOperand): Operand =>
-      new VirtualOperand(flags & DEF ? twinOf(value) : (twins.get(value) ?? value), subregister, flags);
-    const made = instruction.withOperands(instruction.copyOperands(renamed));
-    for (let each = made.firstRegister; each; each = each.nextRegister) editor.extend(each.value);
-    editor.insert(made, copy, undefined, branch.region);
+    if (!source) plan.add(instruction.withOperands(instruction.copyOperands(renamed)));
+    else if (source.subregister || source.flags & UNDEF || source.value.className !== result.className)
+      plan.emit('COPY', [twinOf(result)], [source.clone()]);
+    else twins.set(result, source.value);
   }
+  editor.commit(plan);
   return twins;
 }
 
 function thread(from: Block, join: Block, target: Block, branch: Branch, graph: GraphEditor): boolean {
   const { editor } = graph;
-  const { region } = branch.instruction;
+  const region = editor.analysis.regions.of(branch.instruction);
   graph.branchExplicitly(from, region);
   let copy = from;
   if (from.successors.length === 1) for (const each of from.terminators()) editor.erase(each);
@@ -120,8 +122,9 @@ function settle(join: Block, target: Block | undefined, branch: Branch | undefin
   for (const phi of phis) {
     const source = incoming(phi, from);
     if (!source || phi.isOpaque) return false;
-    editor.erase(phi);
-    new Cursor(editor, phi, join, after).emit('COPY', [cloneOperand(phi.operands[0] as Operand)], [source.clone()]);
+    const plan = new Plan(editor.analysis, phi, join, after, phi);
+    plan.emit('COPY', [cloneOperand(phi.operands[0] as Operand)], [source.clone()]);
+    editor.commit(plan);
   }
   if (target && branch) {
     const abandoned = join.successors.find((block) => block !== target) as Block;
@@ -129,14 +132,14 @@ function settle(join: Block, target: Block | undefined, branch: Branch | undefin
     if (!abandoned.predecessors.some((block) => block !== join && block.order < abandoned.order && block.order >= 0))
       return false;
     for (const each of [...join.terminators(), ...(branch.vccCopy ? [branch.vccCopy] : [])]) editor.erase(each);
-    graph.branch(join, target, branch.instruction.region);
+    graph.branch(join, target, editor.analysis.regions.of(branch.instruction));
     graph.dropEdgeFromPhis(join, abandoned);
     graph.setSuccessors(join, [target]);
   }
   if (from.successors.length === 1 && hasPlainBranches(from) && join.instructions().length <= LARGEST_JOIN) {
-    const region = join.first?.region ?? from.last?.region;
+    const region = editor.analysis.regions.of(join.first ?? from.last);
     for (const each of from.terminators()) editor.erase(each);
-    if (region) graph.absorb(from, join, region);
+    graph.absorb(from, join, region);
   }
   return true;
 }
@@ -145,7 +148,7 @@ function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
   let size = 0;
   let weight = 0;
   for (let each = join.first; each; each = each.next) {
-    if (each.opcode.isRemark || each.opcode.isTerminator || each === branch.vccCopy) continue;
+    if (each.opcode.isInert || each.opcode.isTerminator || each === branch.vccCopy) continue;
     if (
       ++size > LARGEST_JOIN ||
       !isPure(each, editor.analysis) ||
@@ -157,7 +160,7 @@ function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
     let feedsOthers = false;
     for (let use = each.result()?.firstUse, seen = 0; use && seen < 8; use = use.nextUse, seen++)
       feedsOthers ||= use.instruction.block !== join && !use.instruction.opcode.isPhi;
-    if (feedsOthers || each.opcode.unit === 'memory') weight += footprintOf(each, editor.fn.target).instructions;
+    if (feedsOthers || each.opcode.unit === 'memory') weight += editor.analysis.costs.of(each).instructions;
     if (weight > MOST_COPIED) return false;
   }
   return true;
@@ -167,7 +170,9 @@ function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
 function threadOne(join: Block, graph: GraphEditor): Block | undefined {
   const { editor } = graph;
   const branch =
-    join.loop?.header !== join && join.predecessors.length <= MOST_PREDECESSORS ? conditionalBranchOf(join) : undefined;
+    join.loop?.header !== join && join.predecessors.length <= MOST_PREDECESSORS
+      ? conditionalBranchOf(join, editor.analysis)
+      : undefined;
   if (
     !branch ||
     !isPlainBlock(join) ||
@@ -178,7 +183,7 @@ function threadOne(join: Block, graph: GraphEditor): Block | undefined {
   const taken = join.successors.find(({ number }) => number === blockNumber(branch.instruction.operands[0]));
   const other = join.successors.find((block) => block !== taken);
   const targetFrom = (from: Block): Block | undefined => {
-    const outcome = along(branch.condition, from, join, new Viewer(editor.analysis, branch.instruction));
+    const outcome = along(branch.condition, from, join, editor.analysis.at(branch.instruction));
     return outcome.kind !== 'constant' ? undefined : (outcome.value === 1) !== branch.isInverted ? taken : other;
   };
   for (const from of join.predecessors) {
@@ -187,7 +192,7 @@ function threadOne(join: Block, graph: GraphEditor): Block | undefined {
     const isLast = join.predecessors.length === 1;
     const change = (): boolean =>
       isLast ? settle(join, target, branch, graph) : thread(from, join, target, branch, graph);
-    if (editor.attempt(PROCEDURES.threadJump, branch.instruction, 'always', change)) return target;
+    if (editor.attempt(THREAD_JUMP, branch.instruction, 'always', change)) return target;
   }
   return undefined;
 }
@@ -205,7 +210,7 @@ export function threadJumps(editor: Editor): void {
     }
     const last = join.last;
     if (hasThreaded && last && join.predecessors.length === 1 && phisOf(join).length > 0)
-      editor.attempt(PROCEDURES.threadJump, last, 'always', () => settle(join, undefined, undefined, graph));
+      editor.attempt(THREAD_JUMP, last, 'always', () => settle(join, undefined, undefined, graph));
   }
   graph.finish();
 }

@@ -1,18 +1,24 @@
 /** Moves computations whose sources are the same in every lane from the vector unit to the scalar unit. */
-import { isUndefined, resolveOperand } from '../analysis/resolve.js';
+
+import type { Analysis } from '../analysis/analysis.js';
+import { isUndefined, type Leaf } from '../analysis/resolve.js';
 import { isUniform } from '../analysis/uniformity.js';
-import { Viewer } from '../analysis/view.js';
+import type { Viewer } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
-import { UNDEF } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { movedOperand } from '../isa/decode.js';
+import { movedOperand, roleOf } from '../isa/decode.js';
+import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { forward } from '../rewrite/operands.js';
-import { PROCEDURES } from '../rules/procedures.js';
-import { Cursor } from '../select/cursor.js';
+import { Plan } from '../select/plan.js';
 import { assign, isScalarLeaf } from '../select/registers.js';
-import { replaceResult } from '../select/replace.js';
+import { planReplacement } from '../select/replace.js';
 import { type Expression, nodesOf, someLeaf } from '../semantics/operation.js';
+
+export const UNIFORM_TO_SCALAR: Rewrite = {
+  name: 'uniform-to-scalar',
+  why: 'What is the same in every lane is computed once on the scalar unit, and needs no read back from a lane.',
+};
 
 /** Instructions that feed each other. They move together or not at all, since a value between units costs a move. */
 interface Group {
@@ -23,7 +29,7 @@ interface Group {
 
 const LARGEST_GROUP = 200;
 
-const isLaneRead = ({ opcode }: Instruction): boolean => opcode.name === 'V_READFIRSTLANE_B32';
+const isLaneRead = (instruction: Instruction): boolean => roleOf(instruction) === 'readFirstLane';
 
 function viewOf(instruction: Instruction, viewer: Viewer): Expression | undefined {
   return isLaneRead(instruction)
@@ -56,7 +62,7 @@ function findGroups(editor: Editor): Group[] {
     const result = instruction.result();
     position++;
     if (!result || instruction.isOpaque || !mayBeUniform(instruction)) continue;
-    const viewer = new Viewer(analysis, instruction);
+    const viewer = analysis.at(instruction);
     const expression = viewOf(instruction, viewer);
     if (!expression || nodesOf(expression).some(({ operation }) => operation.usesLane)) continue;
     const feeders: Group[] = [];
@@ -80,21 +86,20 @@ function findGroups(editor: Editor): Group[] {
   return groups.filter(({ members }) => members.length > 0);
 }
 
-function moveToScalarUnit(result: Value, editor: Editor): boolean {
+function planOnScalarUnit(result: Value, analysis: Analysis): Plan | undefined {
   const instruction = result.definition;
-  if (!instruction) return false;
-  const source = instruction.register(1);
-  if (isLaneRead(instruction)) {
-    const leaf = source && !(source.flags & UNDEF) ? resolveOperand(source, 32, instruction) : undefined;
-    if (leaf && isUndefined(leaf))
-      return Boolean(Cursor.replacing(instruction, editor).emit('IMPLICIT_DEF', [result], []));
-    return leaf !== undefined && isScalarLeaf(leaf) && assign(leaf, result, Cursor.replacing(instruction, editor));
-  }
-  const expression = viewOf(instruction, new Viewer(editor.analysis, instruction));
-  return (
-    expression !== undefined &&
-    replaceResult(instruction, 0, { expression, flags: instruction.flags & FAST_MATH_FLAGS, unit: 'scalar' }, editor)
-  );
+  const expression = instruction && viewOf(instruction, analysis.at(instruction));
+  if (!instruction || !expression) return undefined;
+  if (!isLaneRead(instruction))
+    return planReplacement(
+      instruction,
+      0,
+      { expression, flags: instruction.flags & FAST_MATH_FLAGS, unit: 'scalar' },
+      analysis,
+    );
+  const [leaf, plan] = [expression as Leaf, Plan.replacing(instruction, analysis)];
+  if (isUndefined(leaf)) plan.emit('IMPLICIT_DEF', [result], []);
+  return isUndefined(leaf) || (isScalarLeaf(leaf) && assign(leaf, result, plan)) ? plan : undefined;
 }
 
 export function moveUniformCode(editor: Editor): void {
@@ -103,8 +108,11 @@ export function moveUniformCode(editor: Editor): void {
     const results = members.sort((a, b) => a.position - b.position).map(({ result }) => result);
     const first = results[0]?.definition;
     if (!first) continue;
-    editor.attempt(PROCEDURES.uniformToScalar, first, 'cheaper', () => {
-      const moved = results.filter((result) => editor.tryStep(() => moveToScalarUnit(result, editor)));
+    editor.attempt(UNIFORM_TO_SCALAR, first, 'cheaper', () => {
+      const moved = results.filter((result) => {
+        const plan = planOnScalarUnit(result, editor.analysis);
+        return plan && editor.commit(plan);
+      });
       editor.eraseDeadCode();
       for (const result of moved) if (result.bank === 'vgpr') editor.tryStep(() => forward(result, editor));
       return moved.length > 0;

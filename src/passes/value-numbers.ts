@@ -8,12 +8,9 @@ import type { Instruction } from '../ir/instruction.js';
 import { IMPLICIT, type Operand, UNDEF } from '../ir/operand.js';
 import { EXEC, MODE, SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { footprintOf } from '../isa/cost.js';
-import { movedOperand } from '../isa/decode.js';
-import { memoryFactsOf } from '../isa/memory-operands.js';
+import { decode } from '../isa/decode.js';
 import { MOST_USERS } from '../rewrite/operands.js';
 import { hashOfBits } from '../semantics/bits.js';
-import { perOpcode } from '../target/opcodes.js';
 
 /** Keys that differ but hash alike are rare, unless they were made to. */
 const MOST_COLLISIONS = 8;
@@ -29,8 +26,6 @@ interface Entry<Item> {
   readonly next: Entry<Item> | undefined;
 }
 
-const mayRecur = perOpcode(({ name, is, isPhi }) => !is.convergent && !isPhi && !/^(S_GETPC|SI_)/.test(name));
-
 /** A user that needs the value in a register of its own would bring the move back. */
 function needsOwnRegister(value: Value): boolean {
   if (value.useCount > MOST_USERS) return false;
@@ -43,13 +38,14 @@ function needsOwnRegister(value: Value): boolean {
 
 function mayBeShared(instruction: Instruction, result: Value, analysis: Analysis): boolean {
   const { opcode, reads, writes } = instruction;
-  const isTuple = opcode.name === 'REG_SEQUENCE';
-  if (opcode.unit === 'pseudo' && !isTuple && footprintOf(instruction, analysis.target).instructions === 0)
-    return false;
+  const decoded = decode(instruction);
+  const isTuple = decoded.role === 'tuple';
+  if (opcode.unit === 'pseudo' && !isTuple && analysis.costs.of(instruction).instructions === 0) return false;
   if (!result.registerClass || result.useCount === 0 || reads & ~(EXEC | MODE) || writes & ~SCC) return false;
-  if (!mayRecur(opcode) || (reads & MODE && analysis.hasUnknownMode) || !isPure(instruction, analysis)) return false;
-  if (opcode.is.loads && !(opcode.is.smem && memoryFactsOf(instruction).isInvariant)) return false;
-  return !((isTuple || movedOperand(instruction)) && needsOwnRegister(result));
+  if (opcode.is.convergent || opcode.isPhi || decoded.traits.isBoundToPlace) return false;
+  if ((reads & MODE && analysis.hasUnknownMode) || !isPure(instruction, analysis)) return false;
+  if (opcode.is.loads && !(opcode.is.smem && decoded.memory.isInvariant)) return false;
+  return !((isTuple || decoded.moved > 0) && needsOwnRegister(result));
 }
 
 /** Keeps a list of items for each computation. */
@@ -93,6 +89,7 @@ export class ValueNumbers<Item> {
 
   private buildKey(instruction: Instruction, result: Value): boolean {
     const { opcode, operands } = instruction;
+    const site = this.analysis.at(instruction);
     this.length = this.hash = 0;
     this.add(result.bank, 0, opcode.id * 2048 + result.bits);
     for (let position = instruction.defCount; position < operands.length; position++) {
@@ -103,9 +100,9 @@ export class ValueNumbers<Item> {
         if (!(operand.flags & IMPLICIT)) return false;
       } else {
         if (operand.flags & UNDEF || operand.bits === 0) return false;
-        const leaf = resolveOperand(operand, operand.bits, instruction);
+        const leaf = resolveOperand(operand, operand.bits, site);
         if (leaf.kind === 'constant') this.add(leaf.value, hashOfBits(leaf.value), IN_REGISTER);
-        else if (opcode.name === 'REG_SEQUENCE') return false;
+        else if (decode(instruction).role === 'tuple') return false;
         else this.add(leaf.value, leaf.value.index, leaf.offset);
       }
     }

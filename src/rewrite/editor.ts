@@ -1,18 +1,19 @@
 /**
- * Every change to a function goes through an editor, as an attempt: the change is made for real, the code that it
- * leaves dead is erased, and the whole is kept only if the cost has fallen.
+ * Every change to a function goes through an editor, as an attempt. A plan that cannot pay is refused as it is.
+ * Any other change is made, the code that it leaves dead is erased, and the whole is kept only if the cost has fallen.
  */
 import type { Analysis } from '../analysis/analysis.js';
 import { isDead } from '../analysis/effects.js';
+import type { Region } from '../analysis/exec.js';
 import { sccWriter } from '../analysis/scc.js';
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
-import type { Instruction, Region } from '../ir/instruction.js';
-import { DEF, physical } from '../ir/operand.js';
+import type { Instruction } from '../ir/instruction.js';
+import { DEAD, DEF, KILLED, type Operand, physical } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
-import { footprintOf } from '../isa/cost.js';
 import type { Rewrite } from '../match/rule.js';
+import { Plan } from '../select/plan.js';
 
 /** Who decides which rewrites may happen, and hears of those that did. */
 export interface Observer {
@@ -43,7 +44,7 @@ interface Suspect {
   readonly earlier: Suspect | undefined;
 }
 
-export interface Savepoint {
+interface Savepoint {
   readonly change: Change | undefined;
   readonly values: number;
   readonly cost: number;
@@ -54,6 +55,14 @@ export interface Savepoint {
 /** Code in a loop counts as running this many times for each level of nesting. */
 const TRIPS = 4;
 const LOOP_WEIGHTS = Array.from({ length: 5 }, (_, depth) => Math.round(TRIPS ** depth));
+
+const endsScc = (operand: Operand): boolean =>
+  operand.kind === 'physical' && operand.bit === SCC && (operand.flags & (DEAD | KILLED)) !== 0;
+
+const withLiveScc = (operand: Operand): Operand =>
+  operand.kind === 'physical' && endsScc(operand)
+    ? physical(operand.name, operand.flags & ~(DEAD | KILLED), operand.suffix)
+    : operand;
 
 export class Editor {
   readonly fn: MachineFunction;
@@ -66,7 +75,7 @@ export class Editor {
   private suspects: Suspect | undefined = undefined;
   private readonly extended: Value[] = [];
   /** The instructions whose operations the attempt's new code does. */
-  readonly absorbed: Instruction[] = [];
+  private readonly absorbed: Instruction[] = [];
   /** Values whose debug uses are dropped if the attempt is kept. */
   private readonly split: Value[] = [];
 
@@ -79,8 +88,8 @@ export class Editor {
 
   /** Inserts at the block's end when `before` is undefined. */
   insert(instruction: Instruction, block: Block, before: Instruction | undefined, region: Region): void {
-    instruction.region = region;
     block.insert(instruction, before);
+    this.analysis.regions.set(instruction, region);
     this.account(instruction, block, 1);
     this.log(instruction, undefined, undefined, undefined);
     if (!instruction.result()?.useCount) this.suspect(instruction);
@@ -99,19 +108,45 @@ export class Editor {
   }
 
   replace(old: Instruction, replacement: Instruction): void {
-    const { block, next, region } = old;
+    const { block, next } = old;
     if (!block) throw new Error('the instruction to replace is in no block');
     this.erase(old);
-    this.insert(replacement, block, next, region);
+    this.insert(replacement, block, next, this.analysis.regions.of(old));
+  }
+
+  /** Puts a plan's instructions in place. */
+  commit(plan: Plan): true {
+    const { replaced, block, before, viewer } = plan;
+    if (replaced) this.erase(replaced);
+    for (const each of plan.leaving) this.absorbed.push(each);
+    for (const instruction of plan.instructions) {
+      if (instruction.reads & SCC) this.keepSccUpTo(block, before);
+      for (let each = instruction.firstRegister; each; each = each.nextRegister)
+        if (!(each.flags & DEF)) this.extend(each.value);
+        else if (each.value.index < 0) this.fn.adopt(each.value);
+      this.insert(instruction, block, before, viewer.region);
+    }
+    if (plan.setsScc) this.keepSccUpTo(block, before);
+    return true;
+  }
+
+  /** Drops the flags that say that SCC ends between its writer and a place. */
+  private keepSccUpTo(block: Block, place: Instruction | undefined): void {
+    for (let each = place ? place.previous : block.last; each; each = each.writes & SCC ? undefined : each.previous)
+      if ((each.reads | each.writes) & SCC && each.operands.some(endsScc))
+        this.replace(each, each.withOperands(each.copyOperands().map(withLiveScc)));
   }
 
   /** Moves an instruction as it is. Its sources may now be read in another order. */
-  move(instruction: Instruction, block: Block, before: Instruction | undefined, region: Region): void {
-    const old = instruction.region;
+  move(
+    instruction: Instruction,
+    block: Block,
+    before: Instruction | undefined,
+    region = this.analysis.regions.of(instruction),
+  ): void {
+    const old = this.analysis.regions.of(instruction);
     this.erase(instruction);
-    this.onUndo(() => {
-      instruction.region = old;
-    });
+    this.onUndo(() => this.analysis.regions.set(instruction, old));
     this.insert(instruction, block, before, region);
     for (let each = instruction.firstRegister; each; each = each.nextRegister)
       if (!(each.flags & DEF)) this.extend(each.value);
@@ -134,16 +169,12 @@ export class Editor {
     if (!value.hasStaleFlags) this.extended.push(value);
   }
 
-  savepoint(): Savepoint {
+  private savepoint(): Savepoint {
     const { cost, loopCost, growth } = this;
     return { change: this.lastChange, values: this.fn.values.length, cost, loopCost, growth };
   }
 
-  costSince(savepoint: Savepoint): number {
-    return this.cost - savepoint.cost;
-  }
-
-  rollBack(savepoint: Savepoint): void {
+  private rollBack(savepoint: Savepoint): void {
     for (let change = this.lastChange; change && change !== savepoint.change; change = change.earlier) {
       const { instruction, block } = change;
       if (!instruction) change.undo?.();
@@ -165,17 +196,27 @@ export class Editor {
     return false;
   }
 
-  /** `change` returns false when it finds no legal code. */
-  attempt(rewrite: Rewrite, at: Instruction, acceptance: Acceptance, change: () => boolean): boolean {
+  /** `change` edits the code or gives a plan, and returns false or undefined when it finds no legal code. */
+  attempt(
+    rewrite: Rewrite,
+    at: Instruction,
+    acceptance: Acceptance,
+    change: () => Plan | boolean | undefined,
+  ): boolean {
     if (!this.observer.allows(rewrite)) return false;
     this.cost = this.loopCost = 0;
     const start = this.savepoint();
-    const isLegal = change();
-    if (isLegal) this.eraseDeadCode();
-    const isKept =
-      isLegal && (acceptance === 'always' || (this.loopCost <= 0 && this.cost < (acceptance === 'cheaper' ? 0 : 1)));
+    const outcome = change();
+    const isLegal = Boolean(outcome);
+    const limit = acceptance === 'cheaper' ? 0 : 1;
+    const isMade =
+      outcome instanceof Plan
+        ? (acceptance === 'always' || outcome.leastChange < limit) && this.commit(outcome)
+        : isLegal;
+    if (isMade) this.eraseDeadCode();
+    const isKept = isMade && (acceptance === 'always' || (this.loopCost <= 0 && this.cost < limit));
     if (isKept) {
-      this.commit(rewrite);
+      this.confirm(rewrite);
       this.observer.applied(rewrite, at);
     } else {
       this.rollBack(start);
@@ -191,12 +232,12 @@ export class Editor {
 
   /** Keeps changes that are no rewrite, and so were made outside an attempt. */
   keep(): void {
-    this.commit(undefined);
+    this.confirm(undefined);
     this.forget();
   }
 
   /** Lets what has been done so far stand as it is. */
-  forget(): void {
+  private forget(): void {
     this.lastChange = this.suspects = undefined;
     while (this.extended.length > 0) this.extended.pop();
     while (this.absorbed.length > 0) this.absorbed.pop();
@@ -225,14 +266,14 @@ export class Editor {
   }
 
   private account(instruction: Instruction, block: Block, sign: number): void {
-    if (instruction.opcode.isRemark) return;
-    const cost = sign * footprintOf(instruction, this.fn.target).cost;
+    if (instruction.opcode.isInert) return;
+    const cost = sign * this.analysis.costs.of(instruction).cost;
     this.cost += cost;
     this.loopCost += cost * (LOOP_WEIGHTS[Math.min(block.loopDepth, LOOP_WEIGHTS.length - 1)] as number);
     this.growth += sign;
   }
 
-  private commit(rewrite: Rewrite | undefined): void {
+  private confirm(rewrite: Rewrite | undefined): void {
     this.fn.isChanged = true;
     for (const value of this.extended) value.hasStaleFlags = true;
     for (let value = this.split.pop(); value; value = this.split.pop()) forgetDebugUses(value);

@@ -1,9 +1,11 @@
 /** Changes to the control-flow graph. All are made within an attempt, and are taken back with it. */
 
 import { fallsThrough } from '../analysis/control-flow.js';
+import type { Region } from '../analysis/exec.js';
 import { Block, type Successor } from '../ir/block.js';
-import { Instruction, type Region } from '../ir/instruction.js';
+import { Instruction } from '../ir/instruction.js';
 import { blockNumber, blockNumbered, type Operand, type VirtualOperand } from '../ir/operand.js';
+import { roleOf } from '../isa/decode.js';
 import { opcodeNamed } from '../target/opcodes.js';
 import type { Editor } from './editor.js';
 
@@ -11,7 +13,7 @@ export const blockOperand = ({ number }: Block): Operand => blockNumbered(number
 
 export function phisOf(block: Block): Instruction[] {
   const phis: Instruction[] = [];
-  for (let each = block.first; each && (each.opcode.isPhi || each.opcode.isRemark); each = each.next)
+  for (let each = block.first; each && (each.opcode.isPhi || each.opcode.isInert); each = each.next)
     if (each.opcode.isPhi) phis.push(each);
   return phis;
 }
@@ -30,7 +32,7 @@ function renameBlock(operands: Operand[], old: Block, block: Block): Operand[] {
 
 export function onlyJumpsAfter(terminator: Instruction): boolean {
   for (let each = terminator.next; each; each = each.next)
-    if (!each.opcode.isRemark && each.opcode.name !== 'S_BRANCH') return false;
+    if (!each.opcode.isInert && roleOf(each) !== 'jump') return false;
   return true;
 }
 
@@ -38,10 +40,10 @@ export function onlyJumpsAfter(terminator: Instruction): boolean {
 export const MOST_PREDECESSORS = 64;
 
 /** A block that may be removed or copied: nothing but branches refers to it, and no physical register enters it. */
-export const isPlainBlock = ({ attributes, liveIns, order, successors }: Block): boolean =>
+export const isPlainBlock = ({ isLabelled, liveIns, order, successors }: Block): boolean =>
   order > 0 &&
   liveIns.length === 0 &&
-  /^(%ir-block\.[^,]*)?$/.test(attributes) &&
+  !isLabelled &&
   successors.every(({ predecessors }) => predecessors.length <= MOST_PREDECESSORS);
 
 /** The blocks of a function while a pass changes them. `finish` writes the new layout back. */
@@ -134,8 +136,8 @@ export class GraphEditor {
 
   /** Moves the rest of `from`, whose PHIs are gone, to the end of `to`, whose terminators are gone. */
   absorb(to: Block, from: Block, region: Region): void {
-    this.branchExplicitly(from, from.last?.region ?? region);
-    for (let each = from.first; each; each = from.first) this.editor.move(each, to, undefined, each.region);
+    this.branchExplicitly(from, from.last ? this.editor.analysis.regions.of(from.last) : region);
+    for (let each = from.first; each; each = from.first) this.editor.move(each, to, undefined);
     const { successors, listedSuccessors } = from;
     for (const successor of successors) this.revisePhis(successor, (operands) => renameBlock(operands, from, to));
     this.remove(from);
@@ -151,7 +153,7 @@ export class GraphEditor {
 
   /** A new block, laid out after one that does not fall through, and in the same loop as `like`. */
   addBlock(after: Block, like: Block): Block {
-    const block = Object.assign(new Block(this.nextNumber++), {
+    const block = Object.assign(new Block(this.nextNumber++, this.editor.fn), {
       loop: like.loop,
       order: like.order,
     });

@@ -1,8 +1,8 @@
 /** Restores SSA form after a block has been copied, so that some values have a second definition. */
 import type { Block } from '../ir/block.js';
-import { Instruction, UNKNOWN_REGION } from '../ir/instruction.js';
+import { Instruction } from '../ir/instruction.js';
 import { blockNumber, definition, use, type VirtualOperand } from '../ir/operand.js';
-import type { Value } from '../ir/value.js';
+import { Value } from '../ir/value.js';
 import { opcodeNamed } from '../target/opcodes.js';
 import type { Editor } from './editor.js';
 import { blockOperand } from './graph-editor.js';
@@ -74,7 +74,7 @@ export function repairUses(value: Value, home: Block, twin: Value, copy: Block, 
   const phis = new Map<Block, Value>();
   const valueAt = (block: Block): Value => {
     const found = reaching.get(block) as Reaching;
-    if (isBlock(found) && !phis.has(found)) phis.set(found, editor.fn.newValue(value.className));
+    if (isBlock(found) && !phis.has(found)) phis.set(found, editor.fn.adopt(Value.fresh(value.className)));
     const result = isBlock(found) ? (phis.get(found) as Value) : found;
     editor.extend(result);
     return result;
@@ -96,7 +96,7 @@ export function repairUses(value: Value, home: Block, twin: Value, copy: Block, 
       new Instruction(opcodeNamed('PHI'), [definition(result), ...inputs], 1),
       block,
       block.first,
-      block.first?.region ?? UNKNOWN_REGION,
+      editor.analysis.regions.of(block.first),
     );
   }
   editor.forgetDebugUsesOnCommit(value);

@@ -1,10 +1,10 @@
 /** 64-bit address arithmetic as one multiply-add. */
 
-import { type Guard, onSelected, provably, type Rule, variables, vectorResult } from '../match/rule.js';
+import { type Guard, type Identity, onSelected, provably, rules, variables, vectorResult } from '../match/rule.js';
 import * as i from '../semantics/integer.js';
 import { constant, type Expression, type Node } from '../semantics/operation.js';
 
-const [index, baseLow, baseHigh, K] = variables(32, 'index', 'baseLow', 'baseHigh', 'K');
+const [index, factor, baseLow, baseHigh, K] = variables(32, 'index', 'factor', 'baseLow', 'baseHigh', 'K');
 const [base] = variables(64, 'base');
 
 /** A 64-bit addition as llc selects it: two halves joined by a carry. */
@@ -14,64 +14,54 @@ const addHalves = (low: Expression, high: Expression): Node =>
 const power = (count: Expression): Node => i.shl(constant(1, 32), count);
 const isSmall = provably(i.ult(K, 31));
 
-const SCALINGS: { name: string; offset: Node; product: Node; when: Guard[] }[] = [
-  { name: 'signed', offset: i.shl(i.sext(index), K), product: i.smulWide(index, power(K)), when: [isSmall] },
-  { name: 'unsigned', offset: i.shl(i.zext(index), K), product: i.umulWide(index, power(K)), when: [isSmall] },
-  {
-    name: 'shifted-down',
-    offset: i.ashr(i.pair(0, index), K),
-    product: i.smulWide(index, power(i.sub(32, K))),
-    when: [provably(i.ule(i.sub(K, 2), 30))],
-  },
+/** An index that is extended and scaled, the multiply that does the same, and when it does. */
+type Scaling = readonly [offset: Node, product: Node, when: Guard];
+
+const SIGNED: Scaling = [i.shl(i.sext(index), K), i.smulWide(index, power(K)), isSmall];
+const UNSIGNED: Scaling = [i.shl(i.zext(index), K), i.umulWide(index, power(K)), isSmall];
+const SHIFTED_DOWN: Scaling = [
+  i.ashr(i.pair(0, index), K),
+  i.smulWide(index, power(i.sub(32, K))),
+  provably(i.ule(i.sub(K, 2), 30)),
 ];
 
-const shared = {
-  pass: 'simplify',
-  why: 'One multiply-add extends an index, scales it and adds the base, in place of up to four instructions.',
-} as const;
-const when = [onSelected, vectorResult];
-
-export const ADDRESS_ARITHMETIC_RULES: Rule[] = [
-  ...SCALINGS.flatMap(({ name, offset, product, when: own }): Rule[] => [
-    {
-      ...shared,
-      name: `index-${name}`,
-      from: addHalves(i.low(offset), i.high(offset)),
-      to: i.add(product, i.pair(baseLow, baseHigh)),
-      when: [...when, ...own],
-    },
-    {
-      ...shared,
-      name: `index-${name}-64`,
-      from: i.add(offset, base),
-      to: i.add(product, base),
-      when: [...when, ...own],
-    },
-    { ...shared, name: `index-${name}-alone`, from: offset, to: i.add(product, 0), when: [...when, ...own] },
-  ]),
-  {
-    ...shared,
-    name: 'index-bytes',
-    from: addHalves(index, i.ashr(index, 31)),
-    to: i.add(i.smulWide(index, 1), i.pair(baseLow, baseHigh)),
-    when,
-  },
-  { ...shared, name: 'index-bytes-64', from: i.add(i.sext(index), base), to: i.add(i.smulWide(index, 1), base), when },
-  ...[i.smulWide, i.umulWide].flatMap((multiply): Rule[] => {
-    const [factor] = variables(32, 'factor');
-    const name = multiply.label.replace('Wide', '');
-    const product = i.add(multiply(index, factor), 0);
-    const sum = i.add(multiply(index, factor), base);
-    return [
-      {
-        ...shared,
-        name: `${name}-add-64`,
-        from: addHalves(i.low(product), i.high(product)),
-        to: i.add(multiply(index, factor), i.pair(baseLow, baseHigh)),
-        when,
-      },
-      { ...shared, name: `${name}-add-wide`, from: i.add(i.shl(product, 0), base), to: sum, when },
-      { ...shared, name: `${name}-add-to-wide`, from: i.add(i.shl(base, 0), product), to: sum, when },
-    ];
-  }),
+const wholeBase = i.pair(baseLow, baseHigh);
+const byHalves = ([offset, product, when]: Scaling): Identity => [
+  addHalves(i.low(offset), i.high(offset)),
+  i.add(product, wholeBase),
+  when,
 ];
+const asOne = ([offset, product, when]: Scaling): Identity => [i.add(offset, base), i.add(product, base), when];
+const alone = ([offset, product, when]: Scaling): Identity => [offset, i.add(product, 0), when];
+
+const [signed, unsigned] = [i.smulWide(index, factor), i.umulWide(index, factor)];
+
+function addedByHalves(product: Node): Identity {
+  const whole = i.add(product, 0);
+  return [addHalves(i.low(whole), i.high(whole)), i.add(product, wholeBase)];
+}
+
+export const ADDRESS_ARITHMETIC_RULES = rules(
+  'One multiply-add extends an index, scales it and adds the base, in place of up to four instructions.',
+  {
+    'index-signed': byHalves(SIGNED),
+    'index-signed-64': asOne(SIGNED),
+    'index-signed-alone': alone(SIGNED),
+    'index-unsigned': byHalves(UNSIGNED),
+    'index-unsigned-64': asOne(UNSIGNED),
+    'index-unsigned-alone': alone(UNSIGNED),
+    'index-shifted-down': byHalves(SHIFTED_DOWN),
+    'index-shifted-down-64': asOne(SHIFTED_DOWN),
+    'index-shifted-down-alone': alone(SHIFTED_DOWN),
+    'index-bytes': [addHalves(index, i.ashr(index, 31)), i.add(i.smulWide(index, 1), wholeBase)],
+    'index-bytes-64': [i.add(i.sext(index), base), i.add(i.smulWide(index, 1), base)],
+    'smul-add-64': addedByHalves(signed),
+    'smul-add-wide': [i.add(i.shl(i.add(signed, 0), 0), base), i.add(signed, base)],
+    'smul-add-to-wide': [i.add(i.shl(base, 0), i.add(signed, 0)), i.add(signed, base)],
+    'umul-add-64': addedByHalves(unsigned),
+    'umul-add-wide': [i.add(i.shl(i.add(unsigned, 0), 0), base), i.add(unsigned, base)],
+    'umul-add-to-wide': [i.add(i.shl(base, 0), i.add(unsigned, 0)), i.add(unsigned, base)],
+  },
+  onSelected,
+  vectorResult,
+);

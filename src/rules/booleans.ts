@@ -1,25 +1,29 @@
 /** Booleans, and the selects that they steer. */
-
-import { type Rule, variables } from '../match/rule.js';
+import { type Identity, rules, variables } from '../match/rule.js';
 import { and, or, select, xor } from '../semantics/integer.js';
 import { constant } from '../semantics/operation.js';
 
-const pass = 'dag-combine';
 const [p] = variables(1, 'p');
-const CONSTANT_CONDITION = 'A constant condition always chooses the same side.';
-const CONSTANT_SOURCE = 'Logic with a constant boolean gives the other source or a constant.';
 
-export const BOOLEAN_RULES: Rule[] = [
-  ...[16, 32, 64].flatMap((bits): Rule[] => {
-    const [a, b] = variables(bits, 'a', 'b');
-    return [
-      { name: `select-true-${bits}`, pass, why: CONSTANT_CONDITION, from: select(1, a, b), to: a },
-      { name: `select-false-${bits}`, pass, why: CONSTANT_CONDITION, from: select(0, a, b), to: b },
-    ];
+function decided(condition: number, bits: number): Identity {
+  const [a, b] = variables(bits, 'a', 'b');
+  return [select(condition, a, b), condition ? a : b];
+}
+
+export const BOOLEAN_RULES = [
+  ...rules('A constant condition always chooses the same side.', {
+    'select-true-16': decided(1, 16),
+    'select-false-16': decided(0, 16),
+    'select-true-32': decided(1, 32),
+    'select-false-32': decided(0, 32),
+    'select-true-64': decided(1, 64),
+    'select-false-64': decided(0, 64),
   }),
-  { name: 'and-true', pass, why: CONSTANT_SOURCE, from: and(p, 1), to: p },
-  { name: 'and-false', pass, why: CONSTANT_SOURCE, from: and(p, 0), to: constant(0, 1) },
-  { name: 'or-true', pass, why: CONSTANT_SOURCE, from: or(p, 1), to: constant(1, 1) },
-  { name: 'or-false', pass, why: CONSTANT_SOURCE, from: or(p, 0), to: p },
-  { name: 'xor-false', pass, why: CONSTANT_SOURCE, from: xor(p, 0), to: p },
+  ...rules('Logic with a constant boolean gives the other source or a constant.', {
+    'and-true': [and(p, 1), p],
+    'and-false': [and(p, 0), constant(0, 1)],
+    'or-true': [or(p, 1), constant(1, 1)],
+    'or-false': [or(p, 0), p],
+    'xor-false': [xor(p, 0), p],
+  }),
 ];

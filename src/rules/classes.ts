@@ -1,47 +1,48 @@
 /** Tests of a float's class. */
-
-import { provably, type Rule, variables } from '../match/rule.js';
+import { type Identity, provably, rules, variables } from '../match/rule.js';
 import { ALL_CLASSES, fpClass } from '../semantics/float.js';
 import { and, eq, not, or, xor } from '../semantics/integer.js';
-import { constant } from '../semantics/operation.js';
+import { constant, type Family, type Variable, variable } from '../semantics/operation.js';
 
 const [A, B] = variables(16, 'A', 'B');
+const [half, float, double] = [variable('x', 16), variable('x', 32), variable('x', 64)];
 
-export const CLASS_RULES: Rule[] = [16, 32, 64].flatMap((bits): Rule[] => {
-  const [x] = variables(bits, 'x');
-  const pass = 'dag-combine';
-  return [
-    ...[or, and, xor].map(
-      (combine): Rule => ({
-        name: `class-${combine.label}-f${bits}`,
-        pass,
-        why: 'A value is in exactly one class, so logic on two tests of it is logic on their masks.',
-        from: combine(fpClass(x, A), fpClass(x, B)),
-        to: fpClass(x, and(combine(A, B), ALL_CLASSES)),
-      }),
-    ),
-    {
-      name: `class-not-f${bits}`,
-      pass,
-      why: 'A value outside some classes is in one of the others.',
-      from: not(fpClass(x, A)),
-      to: fpClass(x, and(not(A), ALL_CLASSES)),
-    },
-    {
-      name: `class-none-f${bits}`,
-      pass,
-      why: 'No value passes a test that asks for no class.',
-      from: fpClass(x, A),
-      to: constant(0, 1),
-      when: [provably(eq(and(A, ALL_CLASSES), 0))],
-    },
-    {
-      name: `class-all-f${bits}`,
-      pass,
-      why: 'Every value is in one of the ten classes.',
-      from: fpClass(x, A),
-      to: constant(1, 1),
-      when: [provably(eq(and(A, ALL_CLASSES), ALL_CLASSES))],
-    },
-  ];
-});
+const merged = (logic: Family, x: Variable): Identity => [
+  logic(fpClass(x, A), fpClass(x, B)),
+  fpClass(x, and(logic(A, B), ALL_CLASSES)),
+];
+const negated = (x: Variable): Identity => [not(fpClass(x, A)), fpClass(x, and(not(A), ALL_CLASSES))];
+const decided = (x: Variable, mask: number): Identity => [
+  fpClass(x, A),
+  constant(mask ? 1 : 0, 1),
+  provably(eq(and(A, ALL_CLASSES), mask)),
+];
+
+export const CLASS_RULES = [
+  ...rules('A value is in exactly one class, so logic on two tests of it is logic on their masks.', {
+    'class-or-f16': merged(or, half),
+    'class-and-f16': merged(and, half),
+    'class-xor-f16': merged(xor, half),
+    'class-or-f32': merged(or, float),
+    'class-and-f32': merged(and, float),
+    'class-xor-f32': merged(xor, float),
+    'class-or-f64': merged(or, double),
+    'class-and-f64': merged(and, double),
+    'class-xor-f64': merged(xor, double),
+  }),
+  ...rules('A value outside some classes is in one of the others.', {
+    'class-not-f16': negated(half),
+    'class-not-f32': negated(float),
+    'class-not-f64': negated(double),
+  }),
+  ...rules('No value passes a test that asks for no class.', {
+    'class-none-f16': decided(half, 0),
+    'class-none-f32': decided(float, 0),
+    'class-none-f64': decided(double, 0),
+  }),
+  ...rules('Every value is in one of the ten classes.', {
+    'class-all-f16': decided(half, ALL_CLASSES),
+    'class-all-f32': decided(float, ALL_CLASSES),
+    'class-all-f64': decided(double, ALL_CLASSES),
+  }),
+];

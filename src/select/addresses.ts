@@ -1,12 +1,13 @@
 /** The address of a memory access as a node, and the way back from such a node to code. */
 
+import type { Analysis } from '../analysis/analysis.js';
 import type { Viewer } from '../analysis/view.js';
 import type { Instruction } from '../ir/instruction.js';
 import { immediate, type Operand, use, type VirtualOperand } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { accessOf, isGenericBufferAccess } from '../isa/memory.js';
-import type { Editor } from '../rewrite/editor.js';
-import { applyChanges, type Changes } from '../rewrite/operands.js';
+import { decode } from '../isa/decode.js';
+import { type Changes, withChanges } from '../isa/encode.js';
+import { type Access, ADDRESS_SPACES } from '../isa/memory.js';
 import { signedValue } from '../semantics/bits.js';
 import * as i from '../semantics/integer.js';
 import { constant, type Expression, isA, isConstant, isSame, type Node } from '../semantics/operation.js';
@@ -23,14 +24,13 @@ import {
 } from '../target/offsets.js';
 import { scalarClass } from '../target/registers.js';
 import type { Target } from '../target/target.js';
-import { Cursor } from './cursor.js';
 import { GenericSelector } from './generic-selector.js';
 import { asGeneric, newGeneric } from './generic-values.js';
+import { Plan } from './plan.js';
 import { operandIn } from './registers.js';
 import { Selector } from './selector.js';
 
-export const pointerPosition = (access: Instruction): number =>
-  access.opcode.name === 'G_STORE' ? 1 : access.defCount;
+const GENERIC_POINTER = 1;
 
 /** Where an instruction keeps a 32-bit index and the immediate that is added to it. */
 interface IndexFields {
@@ -41,30 +41,30 @@ interface IndexFields {
   readonly isGlobal: boolean;
 }
 
+const isScaled = (instruction: Instruction, { at }: Access): boolean =>
+  (instruction.fieldAt(at.policy) & SCALE_OFFSET) !== 0;
+
 function indexFields(instruction: Instruction, target: Target): IndexFields | undefined {
-  const { opcode } = instruction;
-  if (opcode.isGeneric)
-    return isGenericBufferAccess(opcode) && !instruction.isOpaque
-      ? { index: 3, offset: 5, range: BUFFER_OFFSETS, isGlobal: false }
-      : undefined;
-  const fields = (role: string, range: OffsetRange, isGlobal = false): IndexFields | undefined =>
-    opcode.indexOf(role) < 0 || opcode.indexOf('offset') < 0
-      ? undefined
-      : { index: opcode.indexOf(role), offset: opcode.indexOf('offset'), range, isGlobal };
-  const isScaled = (instruction.field('cpol') & SCALE_OFFSET) !== 0;
-  switch (accessOf(instruction)?.family) {
+  const { role, access } = decode(instruction);
+  if (role === 'genericBuffer' && !instruction.isOpaque)
+    return { index: 3, offset: 5, range: BUFFER_OFFSETS, isGlobal: false };
+  if (!access) return undefined;
+  const { base, vector, scalar, offset } = access.at;
+  const fields = (index: number, range: OffsetRange, isGlobal = false): IndexFields | undefined =>
+    index < 0 || offset < 0 ? undefined : { index, offset, range, isGlobal };
+  switch (access.family) {
     case 'global':
-      return opcode.indexOf('saddr') < 0 ? undefined : fields('vaddr', globalOffsets(target), true);
+      return base < 0 ? undefined : fields(vector, globalOffsets(target), true);
     case 'lds':
-      return fields('addr', LDS_OFFSETS);
+      return fields(vector, LDS_OFFSETS);
     case 'buffer':
-      return opcode.name.includes('_OFFEN') ? fields('vaddr', BUFFER_OFFSETS) : undefined;
+      return access.addressing === 'offset' ? fields(vector, BUFFER_OFFSETS) : undefined;
     case 'scratch':
       // With both an SGPR and a VGPR, gfx11 swizzles wrongly when their sum carries out of bit 1.
-      return opcode.indexOf('saddr') >= 0 || isScaled ? undefined : fields('vaddr', scratchOffsets(target));
+      return base >= 0 || isScaled(instruction, access) ? undefined : fields(vector, scratchOffsets(target));
     case 'scalar':
     case 'scalarBuffer':
-      return isScaled ? undefined : fields('soffset', scalarOffsets(target));
+      return isScaled(instruction, access) ? undefined : fields(scalar, scalarOffsets(target));
     default:
       // The aperture of a flat access follows from its base alone, and selected code no longer says that a sum stays in it.
       return undefined;
@@ -77,7 +77,8 @@ function indexedAddress(instruction: Instruction, fields: IndexFields, viewer: V
   const offset = viewer.operand(instruction, fields.offset, 64);
   if (!index || offset?.kind !== 'constant') return undefined;
   if (!fields.isGlobal || !hasSignedVectorOffset(viewer.analysis.target)) return i.globalAddress(0, index, offset);
-  const scale = instruction.field('cpol') & SCALE_OFFSET ? Math.log2(accessOf(instruction)?.bytes ?? 0) : 0;
+  const access = decode(instruction).access as Access;
+  const scale = isScaled(instruction, access) ? Math.log2(access.bytes) : 0;
   return Number.isInteger(scale) ? i.signedGlobalAddress(0, index, offset, scale) : undefined;
 }
 
@@ -100,77 +101,83 @@ export function splitPointer(pointer: Expression, viewer: Viewer): Node | undefi
 
 export function viewAddress(instruction: Instruction, viewer: Viewer): Node | undefined {
   const fields = indexFields(instruction, viewer.analysis.target);
-  if (fields || accessOf(instruction)?.family !== 'generic')
+  if (fields || decode(instruction).access?.family !== 'generic')
     return fields && indexedAddress(instruction, fields, viewer);
-  const position = pointerPosition(instruction);
-  const register = instruction.register(position)?.value;
+  const register = instruction.register(GENERIC_POINTER)?.value;
+  const space = register?.addressSpace;
+  const isGlobal = space === ADDRESS_SPACES.global || space === ADDRESS_SPACES.constant;
   // A scalar pointer makes a scalar load, which has other offsets.
-  const pointer =
-    register?.bank !== 'sgpr' && /^p[14]$/.test(register?.type ?? '')
-      ? viewer.operand(instruction, position, 64)
-      : undefined;
+  const pointer = register?.bank !== 'sgpr' && isGlobal ? viewer.operand(instruction, GENERIC_POINTER, 64) : undefined;
   return pointer && splitPointer(pointer, viewer);
 }
 
-function addToPointer(pointer: Value, amount: Expression, cursor: Cursor): Value | undefined {
-  const leaf = new GenericSelector(cursor).compute(amount, pointer.bank);
-  const addend = leaf && asGeneric(leaf, pointer.bank, 's64', cursor);
+function addToPointer(pointer: Value, amount: Expression, plan: Plan): Value | undefined {
+  const leaf = new GenericSelector(plan).compute(amount, pointer.bank);
+  const addend = leaf && asGeneric(leaf, pointer.bank, 's64', plan);
   if (!addend) return undefined;
-  const sum = newGeneric(pointer.bank, pointer.type, cursor);
-  cursor.emit('G_PTR_ADD', [sum], [use(pointer), use(addend)]);
+  const sum = newGeneric(pointer.bank, pointer.type);
+  plan.emit('G_PTR_ADD', [sum], [use(pointer), use(addend)]);
   return sum;
 }
 
 /** Spells the address as llc's selector expects to find a scalar base, a vector offset and an immediate. */
-function genericChanges(instruction: Instruction, { operation, args }: Node, cursor: Cursor): Changes | undefined {
+function genericChanges(instruction: Instruction, { operation, args }: Node, plan: Plan): Changes | undefined {
   const [base, index, offset, scale] = args as [Expression, Expression, Expression, Expression?];
-  const position = pointerPosition(instruction);
-  const { bank, type } = (instruction.register(position) as VirtualOperand).value;
+  const { bank, type } = (instruction.register(GENERIC_POINTER) as VirtualOperand).value;
   if (base.kind !== 'slice' || (scale && !isConstant(scale, 0))) return undefined;
-  const start = asGeneric(base, bank, type, cursor);
+  const start = asGeneric(base, bank, type, plan);
   const indexed =
-    start && addToPointer(start, operation.family === i.globalAddress ? i.zext(index) : i.sext(index), cursor);
-  const pointer = indexed && !isConstant(offset, 0) ? addToPointer(indexed, offset, cursor) : indexed;
-  return pointer && [{ position, operand: use(pointer) }];
+    start && addToPointer(start, operation.family === i.globalAddress ? i.zext(index) : i.sext(index), plan);
+  const pointer = indexed && !isConstant(offset, 0) ? addToPointer(indexed, offset, plan) : indexed;
+  return pointer && [{ position: GENERIC_POINTER, operand: use(pointer) }];
 }
 
-/** To be called within an attempt. Fails when the offset or the scale does not fit the instruction. */
-export function replaceAddress(instruction: Instruction, address: Node, editor: Editor): boolean {
-  const { target } = editor.fn;
-  const { opcode } = instruction;
-  const [, index, offset, scale = constant(0, 32)] = address.args as [Expression, Expression, Expression, Expression?];
-  if (offset.kind !== 'constant' || scale.kind !== 'constant') return false;
-  const bytes = Number(signedValue(offset.value, 64));
-  const fields = indexFields(instruction, target);
-  if (!fitsOffset(bytes, fields?.range ?? globalOffsets(target))) return false;
-  const cursor = Cursor.before(instruction, editor);
-  if (!fields) {
-    const changes = genericChanges(instruction, address, cursor);
-    return changes !== undefined && applyChanges(instruction, changes, editor) !== undefined;
-  }
-  const old = instruction.operands[fields.offset];
+function selectedChanges(
+  instruction: Instruction,
+  address: Node,
+  bytes: number,
+  fields: IndexFields,
+  plan: Plan,
+): Changes | undefined {
+  const [, index, , scale = constant(0, 32)] = address.args as [Expression, Expression, Expression, Expression?];
+  const { access } = decode(instruction);
   // Swizzled buffers and scalar loads want whole words in each field.
-  const moved = bytes - Number(old?.kind === 'immediate' ? old.value : Number.NaN);
-  if (!fields.isGlobal && !(moved > 0 && (moved % 4 === 0 || opcode.is.ds))) return false;
-  if (scale.value !== 0 && 2 ** Number(scale.value) !== accessOf(instruction)?.bytes) return false;
-  const register = indexOperand(index, instruction, cursor);
-  if (!register) return false;
-  const changes = [
-    { position: fields.index, operand: register },
-    { position: fields.offset, operand: immediate(bytes) },
-  ];
-  if (scale.value)
-    changes.push({ position: opcode.indexOf('cpol'), operand: immediate(instruction.field('cpol') | SCALE_OFFSET) });
-  return applyChanges(instruction, changes, editor) !== undefined;
+  const moved = bytes - instruction.fieldAt(fields.offset);
+  if (!fields.isGlobal && !(moved > 0 && (moved % 4 === 0 || access?.family === 'lds'))) return undefined;
+  if (scale.kind !== 'constant' || (scale.value !== 0 && 2 ** Number(scale.value) !== access?.bytes)) return undefined;
+  const register = indexOperand(index, instruction, plan);
+  const policy = scale.value && access ? [access.at.policy] : [];
+  return (
+    register && [
+      { position: fields.index, operand: register },
+      { position: fields.offset, operand: immediate(bytes) },
+      ...policy.map((position) => ({ position, operand: immediate(instruction.fieldAt(position) | SCALE_OFFSET) })),
+    ]
+  );
 }
 
-function indexOperand(index: Expression, { opcode }: Instruction, cursor: Cursor): Operand | undefined {
+/** Undefined when the offset or the scale does not fit the instruction. */
+export function planAddress(instruction: Instruction, address: Node, analysis: Analysis): Plan | undefined {
+  const { target } = analysis;
+  const offset = address.args[2];
+  const bytes = offset?.kind === 'constant' ? Number(signedValue(offset.value, 64)) : Number.NaN;
+  const fields = indexFields(instruction, target);
+  if (!fitsOffset(bytes, fields?.range ?? globalOffsets(target))) return undefined;
+  const plan = Plan.replacing(instruction, analysis);
+  const changes = fields
+    ? selectedChanges(instruction, address, bytes, fields, plan)
+    : genericChanges(instruction, address, plan);
+  const changed = changes && withChanges(instruction, changes, target);
+  return changed && plan.add(changed) && plan;
+}
+
+function indexOperand(index: Expression, { opcode }: Instruction, plan: Plan): Operand | undefined {
   if (opcode.isGeneric) {
-    const bank = cursor.model.register(3)?.value.bank ?? 'none';
-    const leaf = new GenericSelector(cursor).compute(index, bank);
-    const value = leaf && asGeneric(leaf, bank, 's32', cursor);
+    const bank = plan.model.register(3)?.value.bank ?? 'none';
+    const leaf = new GenericSelector(plan).compute(index, bank);
+    const value = leaf && asGeneric(leaf, bank, 's32', plan);
     return value && use(value);
   }
-  const leaf = new Selector(cursor).compute(index, opcode.is.smem ? 'scalar' : 'vector');
-  return leaf && operandIn(leaf, opcode.is.smem ? scalarClass(32) : cursor.target.vectorClass(32), cursor);
+  const leaf = new Selector(plan).compute(index, opcode.is.smem ? 'scalar' : 'vector');
+  return leaf && operandIn(leaf, opcode.is.smem ? scalarClass(32) : plan.target.vectorClass(32), plan);
 }

@@ -1,10 +1,12 @@
 /** The machine forms that can give each operation on a target. */
 
+import { IdMap } from '../id-map.js';
 import { leastCostOf } from '../isa/cost.js';
+import { encodingOf } from '../isa/encode.js';
 import { type Form, outputsOf, readSignature, type Signature } from '../isa/form.js';
-import { encodingsOf, laneMaskForm, laneMaskOpcodes, machineForm } from '../isa/machine.js';
+import { laneMaskForm, laneMaskOpcodes, machineForm, opcodesOf } from '../isa/machine.js';
 import { MACHINE_MEANINGS } from '../isa/machine-table.js';
-import { type Variant, variantsOf } from '../match/matcher.js';
+import { PatternIndex } from '../match/matcher.js';
 import { divScaleFlag } from '../semantics/float-functions.js';
 import {
   type Expression,
@@ -21,7 +23,6 @@ export interface Candidate {
   readonly form: Form;
   /** The result that the pattern describes. */
   readonly pattern: Node;
-  readonly variants: readonly Variant[];
   /** How many operations it covers. */
   readonly size: number;
   /** Its one merit over another form of the same operation is that it holds a literal. */
@@ -78,14 +79,14 @@ function suitsTarget(opcode: Opcode, target: Target): boolean {
   if (name.includes(target.isTrue16 ? '_fake16' : '_t16')) return false;
   // The short forms of these would need VCC, and llc picks the s_cmpk forms by itself.
   const needsVcc = opcode.writes.includes('vcc') || (opcode.reads.includes('vcc') && !name.startsWith('V_DIV_FMAS'));
-  return target.encodes(opcode) && !needsVcc && !name.startsWith('S_CMPK');
+  return encodingOf(opcode).isOn(target, opcode) && !needsVcc && !name.startsWith('S_CMPK');
 }
 
 function formsFor(operation: Operation, target: Target): Form[] {
   // On gfx6 the flag that v_div_scale gives is wrong.
   if (target.generation === 6 && operation.family === divScaleFlag) return [];
   const machine = stemsFor(operation).flatMap((stem) => {
-    const usable = encodingsOf(stem).filter((opcode) => suitsTarget(opcode, target));
+    const usable = opcodesOf(stem).filter((opcode) => suitsTarget(opcode, target));
     const long = usable.find(({ name }) => !name.endsWith('_e32'));
     // Without VOP3 literals, the short form is the only one that takes a literal.
     const short = target.has('vop3-literal') && long ? undefined : usable.find(({ name }) => name.endsWith('_e32'));
@@ -96,32 +97,33 @@ function formsFor(operation: Operation, target: Target): Form[] {
     : machine;
 }
 
-/** Of equally dear forms the first wins. Where a long multiply-add takes no literal, it would keep the literal's move. */
-const precedence = ({ form }: Candidate, target: Target): number =>
-  Number(!target.has('vop3-literal') && /(AK|MK)_F/.test(form.opcode.name));
+export interface Candidates {
+  /** Those that cover the most operations come first. */
+  readonly all: readonly Candidate[];
+  readonly index: PatternIndex<Candidate>;
+}
 
-const candidatesByTarget = new WeakMap<Target, Map<Operation, Candidate[]>>();
+function findCandidates(operation: Operation, target: Target): Candidates {
+  const all = formsFor(operation, target)
+    .flatMap((form) =>
+      patternsOf(form).map((pattern) => ({
+        form,
+        pattern,
+        size: nodesOf(pattern).length,
+        isMaskLogic: form.slots.every(({ variable, source }) => variable.bits === 1 && source !== 'scc'),
+        leastCost: leastCostOf(form.opcode, target),
+        isForLiterals: /_e32$|(AK|MK)_F/.test(form.opcode.name),
+      })),
+    )
+    .filter(({ pattern }) => pattern.operation === operation)
+    .sort((a, b) => b.size - a.size);
+  return { all, index: new PatternIndex(all, ({ pattern }) => pattern) };
+}
 
-/** Those that cover the most operations come first. */
-export function candidatesFor(operation: Operation, target: Target): readonly Candidate[] {
-  const known = candidatesByTarget.get(target) ?? new Map<Operation, Candidate[]>();
-  let candidates = known.get(operation);
-  if (!candidates) {
-    candidates = formsFor(operation, target)
-      .flatMap((form) =>
-        patternsOf(form).map((pattern) => ({
-          form,
-          pattern,
-          variants: variantsOf(pattern),
-          size: nodesOf(pattern).length,
-          isMaskLogic: form.slots.every(({ variable, source }) => variable.bits === 1 && source !== 'scc'),
-          leastCost: leastCostOf(form.opcode, target),
-          isForLiterals: /_e32$|(AK|MK)_F/.test(form.opcode.name),
-        })),
-      )
-      .filter(({ pattern }) => pattern.operation === operation)
-      .sort((a, b) => b.size - a.size || precedence(b, target) - precedence(a, target));
-    candidatesByTarget.set(target, known.set(operation, candidates));
-  }
-  return candidates;
+const candidatesByTarget = new WeakMap<Target, IdMap<Candidates>>();
+
+export function candidatesFor(operation: Operation, target: Target): Candidates {
+  if (!candidatesByTarget.has(target)) candidatesByTarget.set(target, new IdMap());
+  const known = candidatesByTarget.get(target) as IdMap<Candidates>;
+  return known.get(operation.id) ?? known.set(operation.id, findCandidates(operation, target));
 }

@@ -4,36 +4,36 @@ import type { Leaf } from '../analysis/resolve.js';
 import { conditionOf } from '../analysis/scc.js';
 import { isUniform } from '../analysis/uniformity.js';
 import { flagBits } from '../ir/instruction.js';
-import { DEF, definition, EARLY_CLOBBER, immediate, type Operand, physical } from '../ir/operand.js';
-import { ABSOLUTE, HIGH_LANE_FROM_HIGH, NEGATE } from '../isa/form.js';
-import { fabs, fneg } from '../semantics/float.js';
-import { type Bindings, type Expression, isA, isSame, type Slice } from '../semantics/operation.js';
+import { DEF, definition, EARLY_CLOBBER, physical } from '../ir/operand.js';
+import { Value } from '../ir/value.js';
+import { operandsFor } from '../isa/encode.js';
+import { isPlainSource, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/modifiers.js';
+import { type Bindings, type Expression, isSame, type Slice } from '../semantics/operation.js';
 import { type OperandShape, perOpcode } from '../target/opcodes.js';
 import type { Candidate } from './candidates.js';
-import type { Cursor } from './cursor.js';
+import { peel } from './peel.js';
+import type { Plan } from './plan.js';
 import { classWithin, inRegister, operandIn, whole } from './registers.js';
 import type { Selector } from './selector.js';
 import { placeSources, type Source } from './sources.js';
 
-const ZERO = immediate(0);
 const LONGEST_SHIFT_IN_ADD = 4;
 
-const traitsOf = perOpcode(({ name, reads, writes, operands }) => ({
+const traitsOf = perOpcode(({ name, reads, writes }) => ({
   isAccumulating: /^V_F?MAC/.test(name),
   isDivisionScale: name.startsWith('V_DIV_SCALE'),
   isWideShiftAdd: name.startsWith('V_LSHL_ADD_U64'),
   readsMode: reads.includes('mode'),
   writesScc: writes.includes('scc'),
-  zeros: operands.map((): Operand => ZERO),
 }));
 
 /** v_div_scale wants its first source to be the very register that one of the others is. */
-function shareRegisters(sources: readonly Source[], cursor: Cursor): boolean {
+function repeatRegister(sources: readonly Source[], plan: Plan): boolean {
   const placed: [Leaf, Slice][] = [];
   for (const source of sources) {
     const { leaf } = source;
     let register = placed.find(([earlier]) => isSame(earlier, leaf))?.[1];
-    const value = register ? undefined : inRegister(leaf, cursor.target.vectorClass(leaf.bits), cursor);
+    const value = register ? undefined : inRegister(leaf, plan.target.vectorClass(leaf.bits), plan);
     register ??= value && whole(value);
     if (!register) return false;
     placed.push([leaf, register]);
@@ -43,47 +43,38 @@ function shareRegisters(sources: readonly Source[], cursor: Cursor): boolean {
 }
 
 function setImplicit(register: 'scc' | 'vcc', expression: Expression, selector: Selector): boolean {
-  const { cursor } = selector;
-  if (register === 'scc') return isUniform(expression, cursor.viewer) && selector.scc.set(expression);
+  const { plan } = selector;
+  if (register === 'scc') return isUniform(expression, plan.viewer) && selector.scc.set(expression);
   // VCC is not tracked, so only code that the selector wrote from the start is known to leave it free.
-  const leaf = cursor.editor.fn.traits.needsSelection ? selector.computeMask(expression) : undefined;
-  const mask = leaf && operandIn(leaf, cursor.target.maskClass, cursor);
-  const vcc = physical(cursor.target.waveSize === 32 ? 'vcc_lo' : 'vcc', DEF);
-  return mask !== undefined && Boolean(cursor.emit('COPY', [vcc], [mask]));
+  const leaf = plan.analysis.fn.traits.needsSelection ? selector.computeMask(expression) : undefined;
+  const mask = leaf && operandIn(leaf, plan.target.maskClass, plan);
+  const vcc = physical(plan.target.waveSize === 32 ? 'vcc_lo' : 'vcc', DEF);
+  return mask !== undefined && Boolean(plan.emit('COPY', [vcc], [mask]));
 }
 
-/** Computes the explicit sources, and puts their modifiers into `operands`. */
+/** Computes the explicit sources, and notes in `modifiers` what the encoding can do for them. */
 function computeSources(
   { form }: Candidate,
   bindings: Bindings,
-  operands: Operand[],
+  modifiers: SourceModifiers[],
   selector: Selector,
 ): Source[] | undefined {
   const { opcode } = form;
-  // v_div_scale has the bits of the absolute-value modifiers in use for its second result.
-  const takesAbsolute = opcode.defs === 1;
   const sources: Source[] = [];
-  for (const { variable, source: position, modifiers: modifiersAt, isFloat } of form.slots) {
+  for (const slot of form.slots) {
+    const { variable, source: position, index } = slot;
     if (typeof position !== 'number') continue;
-    let expression = bindings.get(variable) as Expression;
-    let modifiers = opcode.is.packed ? HIGH_LANE_FROM_HIGH : 0;
-    const takesSign = modifiersAt >= 0 && isFloat && !opcode.is.packed;
-    while (takesSign && (isA(expression, fneg) || (takesAbsolute && isA(expression, fabs)))) {
-      if (expression.operation.family === fabs) modifiers |= ABSOLUTE;
-      else if (!(modifiers & ABSOLUTE)) modifiers ^= NEGATE;
-      expression = expression.args[0] as Expression;
-    }
-    // Where the tied source needs a move or a modifier is set, the untied opcode does as well or better.
+    const { rest, peeled } = peel(bindings.get(variable) as Expression, slot, opcode);
+    if (peeled !== PLAIN_SOURCE) modifiers[index] = peeled;
+    // Where the tied source needs a move, the untied opcode does as well or better.
     const isTied = form.unit === 'vector' && (opcode.operands[position] as OperandShape).tiedTo >= 0;
-    if ((isTied && isUniform(expression, selector.cursor.viewer)) || (modifiers && traitsOf(opcode).isAccumulating))
-      return undefined;
+    if (isTied && isUniform(rest, selector.plan.viewer)) return undefined;
     const leaf =
       variable.bits === 1
-        ? selector.computeMask(expression)
-        : selector.compute(expression, form.unit === 'scalar' ? 'scalar' : 'either');
+        ? selector.computeMask(rest)
+        : selector.compute(rest, form.unit === 'scalar' ? 'scalar' : 'either');
     if (!leaf) return undefined;
     sources.push({ position, leaf });
-    if (modifiers && modifiersAt >= 0) operands[modifiersAt] = immediate(modifiers);
   }
   return sources;
 }
@@ -91,21 +82,23 @@ function computeSources(
 export function emitForm(
   candidate: Candidate,
   bindings: Bindings,
-  isClamped: boolean,
+  clamp: boolean,
   selector: Selector,
 ): Leaf | undefined {
-  const { cursor } = selector;
+  const { plan } = selector;
   const { form, pattern } = candidate;
   const { opcode } = form;
   const traits = traitsOf(opcode);
-  if (isClamped && traits.isAccumulating) return undefined;
-  const operands = traits.zeros.slice();
-  if (isClamped) operands[form.clamp] = immediate(1);
-  const sources = computeSources(candidate, bindings, operands, selector);
-  if (!sources || (traits.isDivisionScale && !shareRegisters(sources, cursor))) return undefined;
+  const modifiers = [PLAIN_SOURCE, PLAIN_SOURCE, PLAIN_SOURCE];
+  const sources = computeSources(candidate, bindings, modifiers, selector);
+  const isPlain = !clamp && modifiers.every(isPlainSource);
+  // With a modifier, a multiply-add gains nothing from being tied.
+  if (!sources || (!isPlain && traits.isAccumulating)) return undefined;
+  const operands = operandsFor(opcode, isPlain ? PLAIN : { ...PLAIN, sources: modifiers, clamp });
+  if (!operands || (traits.isDivisionScale && !repeatRegister(sources, plan))) return undefined;
   const count = traits.isWideShiftAdd ? sources[1]?.leaf : undefined;
   if (count && !(count.kind === 'constant' && count.value <= LONGEST_SHIFT_IN_ADD)) return undefined;
-  if (!placeSources(opcode, operands, sources, cursor)) return undefined;
+  if (!placeSources(opcode, operands, sources, plan)) return undefined;
   for (const { source, variable } of form.slots)
     if (typeof source !== 'number' && !setImplicit(source, bindings.get(variable) as Expression, selector))
       return undefined;
@@ -113,20 +106,20 @@ export function emitForm(
 
   for (let position = 0; position < opcode.defs; position++) {
     const shape = opcode.operands[position] as OperandShape;
-    const expected = cursor.target.classOf(shape);
-    const chosen = expected && classWithin(expected, expected.bank === 'sgpr' ? 'sgpr' : 'vgpr', cursor);
+    const expected = plan.target.classOf(shape);
+    const chosen = expected && classWithin(expected, expected.bank === 'sgpr' ? 'sgpr' : 'vgpr', plan);
     if (!chosen) return undefined;
-    operands[position] = definition(cursor.editor.fn.newValue(chosen.name), shape.earlyClobber ? EARLY_CLOBBER : 0);
+    operands[position] = definition(Value.fresh(chosen.name), shape.earlyClobber ? EARLY_CLOBBER : 0);
   }
   // Generic code has opcodes of its own for operations whose exceptions count, and none of them has a meaning.
-  const quiet = opcode.is.raises && cursor.editor.analysis.isGeneric ? flagBits('nofpexcept') : 0;
-  const instruction = cursor.emitOperands(opcode, operands, opcode.defs, traits.readsMode ? cursor.flags | quiet : 0);
+  const quiet = opcode.is.raises && plan.analysis.isGeneric ? flagBits('nofpexcept') : 0;
+  const instruction = plan.emitOperands(opcode, operands, opcode.defs, traits.readsMode ? plan.flags | quiet : 0);
   let wanted: Slice | undefined;
   for (let position = 0; position < form.outputs.length; position++) {
     const output = form.outputs[position]?.expression;
     if (!output) continue;
     const result = whole(instruction.result(position) ?? conditionOf(instruction), output.bits);
-    if (!isClamped) selector.remember(output, bindings, result);
+    if (!clamp) selector.remember(output, bindings, result);
     if (output === pattern) wanted = result;
   }
   return wanted;

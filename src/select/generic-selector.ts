@@ -2,11 +2,11 @@
 
 import type { Leaf } from '../analysis/resolve.js';
 import { isUniform } from '../analysis/uniformity.js';
-import { immediate, type Operand, symbol, use } from '../ir/operand.js';
+import { immediate, type Operand, use } from '../ir/operand.js';
 import type { Bank } from '../ir/value.js';
 import { bindSlots } from '../isa/form.js';
 import { type GenericForm, genericForms, ownForm } from '../isa/generic.js';
-import { match, PatternIndex } from '../match/matcher.js';
+import { PatternIndex } from '../match/matcher.js';
 import * as i from '../semantics/integer.js';
 import {
   type Bindings,
@@ -19,8 +19,8 @@ import {
   slice,
   someLeaf,
 } from '../semantics/operation.js';
-import type { Cursor } from './cursor.js';
 import { asGeneric, newGeneric } from './generic-values.js';
+import type { Plan } from './plan.js';
 import { AS_GIVEN, Selector } from './selector.js';
 
 let index: PatternIndex<GenericForm> | undefined;
@@ -46,40 +46,26 @@ function isInRange({ operation: { family }, args, bits }: Node): boolean {
 }
 
 export class GenericSelector {
-  constructor(readonly cursor: Cursor) {}
+  constructor(readonly plan: Plan) {}
 
   /** `bank` is the bank of data that the expression is computed on; `none` before bank selection. */
   compute(expression: Expression, bank: Bank): Leaf | undefined {
     if (expression.kind !== 'node') return expression.kind === 'variable' ? undefined : expression;
-    const { editor } = this.cursor;
-    let result: Leaf | undefined;
-    const succeeds = (way: () => Leaf | undefined): boolean =>
-      editor.tryStep(() => {
-        result = way();
-        return result !== undefined;
-      });
-    if (succeeds(() => this.computePart(expression, bank))) return result;
-    for (const { item: form, variant } of this.isForUs || isInRange(expression)
-      ? writableForms().at(expression.operation)
-      : []) {
-      const bindings = match(variant, expression, AS_GIVEN);
-      if (
-        bindings &&
-        this.isWritable(form, bank) &&
-        succeeds(() => this.emitForm(form, bindings, bank, expression.flags))
-      )
-        return result;
-    }
-    if (this.isForUs) {
-      const form = ownForm(expression.operation);
-      return this.emitForm(form, bindSlots(form.slots, expression.args), bank, expression.flags);
-    }
-    return bank === 'vgpr' && expression.bits > 1 && succeeds(() => this.emitSelected(expression)) ? result : undefined;
+    const { plan, isForUs } = this;
+    const { flags, operation } = expression;
+    const emit = (form: GenericForm, bindings: Bindings): Leaf | undefined =>
+      this.isWritable(form, bank) ? plan.tryStep(() => this.emitForm(form, bindings, bank, flags)) : undefined;
+    const result =
+      plan.tryStep(() => this.computePart(expression, bank)) ??
+      (isForUs || isInRange(expression) ? writableForms().find(expression, AS_GIVEN, emit) : undefined);
+    if (result) return result;
+    if (isForUs) return emit(ownForm(operation), bindSlots(ownForm(operation).slots, expression.args));
+    return bank === 'vgpr' && expression.bits > 1 ? plan.tryStep(() => this.emitSelected(expression)) : undefined;
   }
 
   /** Whether our own selector, which takes every operation on either bank, will read the result. */
   private get isForUs(): boolean {
-    return this.cursor.editor.fn.traits.needsSelection;
+    return this.plan.analysis.fn.traits.needsSelection;
   }
 
   private isWritable({ banks, opcode, sourceTypes }: GenericForm, bank: Bank): boolean {
@@ -89,12 +75,12 @@ export class GenericSelector {
   }
 
   private source(expression: Expression, bank: Bank): Leaf | undefined {
-    const isScalar = bank === 'vgpr' && expression.kind === 'node' && isUniform(expression, this.cursor.viewer);
+    const isScalar = bank === 'vgpr' && expression.kind === 'node' && isUniform(expression, this.plan.viewer);
     return (isScalar ? this.compute(expression, 'sgpr') : undefined) ?? this.compute(expression, bank);
   }
 
   private computePart({ operation, args }: Node, bank: Bank): Leaf | undefined {
-    const { cursor } = this;
+    const { plan } = this;
     const { family } = operation;
     const [first, second] = args as [Expression, Expression];
     if (family === i.low || family === i.high || family === i.low16 || family === i.lowBit) {
@@ -107,18 +93,18 @@ export class GenericSelector {
     // llc's selector knows this spelling of a sign extension, with the shift reading the very same register.
     const isSignExtension = isA(second, i.ashr) && isSame(second, i.ashr(first, 31));
     const lowLeaf = this.source(first, bank);
-    const low = lowLeaf && asGeneric(lowLeaf, bank, 's32', cursor);
+    const low = lowLeaf && asGeneric(lowLeaf, bank, 's32', plan);
     const highLeaf =
       low && (isSignExtension ? this.compute(i.ashr(slice(low, 0, 32), 31), bank) : this.source(second, bank));
-    const high = highLeaf && asGeneric(highLeaf, bank, 's32', cursor);
+    const high = highLeaf && asGeneric(highLeaf, bank, 's32', plan);
     if (!low || !high) return undefined;
-    const merged = newGeneric(bank, 's64', cursor);
-    cursor.emit('G_MERGE_VALUES', [merged], [use(low), use(high)]);
+    const merged = newGeneric(bank, 's64');
+    plan.emit('G_MERGE_VALUES', [merged], [use(low), use(high)]);
     return slice(merged, 0, 64);
   }
 
   private emitForm(form: GenericForm, bindings: Bindings, bank: Bank, flags: number): Slice | undefined {
-    const { cursor } = this;
+    const { plan } = this;
     // Booleans are lane masks beside vector data, and 32-bit values beside scalar data.
     const homeOf = (bits: number): [Bank, string] =>
       bits > 1
@@ -126,19 +112,17 @@ export class GenericSelector {
         : bank === 'sgpr'
           ? [bank, this.isForUs ? 's1' : 's32']
           : [bank === 'none' ? bank : 'vcc', 's1'];
-    const sources: Operand[] = form.selector
-      ? [symbol(form.selector.startsWith('intrinsic') ? 'intrinsic' : 'predicate', form.selector)]
-      : [];
+    const sources: Operand[] = form.selectorOperand ? [form.selectorOperand] : [];
     for (const { variable } of form.slots) {
       const leaf = this.source(bindings.get(variable) as Expression, bank);
-      const value = leaf && !variable.isConstant ? asGeneric(leaf, ...homeOf(variable.bits), cursor) : undefined;
+      const value = leaf && !variable.isConstant ? asGeneric(leaf, ...homeOf(variable.bits), plan) : undefined;
       if (leaf?.kind === 'constant' && variable.isConstant) sources.push(immediate(Number(leaf.value)));
       else if (value) sources.push(use(value));
       else return undefined;
     }
     const [result] = form.results as [Node];
-    const value = newGeneric(...homeOf(result.bits), cursor);
-    cursor.emit(form.opcode, [value], sources, flags | (result.operation.usesMode ? cursor.flags : 0));
+    const value = newGeneric(...homeOf(result.bits));
+    plan.emit(form.opcode, [value], sources, flags | (result.operation.usesMode ? plan.flags : 0));
     return slice(value, 0, result.bits);
   }
 
@@ -146,6 +130,6 @@ export class GenericSelector {
   private emitSelected(expression: Node): Leaf | undefined {
     const args = expression.args.flatMap((arg) => this.source(arg, 'vgpr') ?? []);
     if (args.length < expression.args.length || someLeaf(expression, ({ bits }) => bits === 1)) return undefined;
-    return new Selector(this.cursor).computeDirectly(node(expression.operation, args), 'vector');
+    return new Selector(this.plan).computeDirectly(node(expression.operation, args), 'vector');
   }
 }

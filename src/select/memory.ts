@@ -5,8 +5,9 @@ import type { Leaf } from '../analysis/resolve.js';
 import type { Viewer } from '../analysis/view.js';
 import type { Instruction } from '../ir/instruction.js';
 import { DEF, definition, EARLY_CLOBBER, immediate, type Operand, physical } from '../ir/operand.js';
+import { Value } from '../ir/value.js';
+import { decode } from '../isa/decode.js';
 import { type Access, ADDRESS_SPACES } from '../isa/memory.js';
-import { memoryFactsOf } from '../isa/memory-operands.js';
 import { signedValue } from '../semantics/bits.js';
 import * as i from '../semantics/integer.js';
 import { constant, type Expression, isA, slice } from '../semantics/operation.js';
@@ -21,10 +22,11 @@ import {
   scalarOffsets,
   scalarOffsetUnit,
 } from '../target/offsets.js';
-import { type OperandShape, opcodeNamed } from '../target/opcodes.js';
+import { type Opcode, type OperandShape, opcodeNamed } from '../target/opcodes.js';
 import { classNamed } from '../target/registers.js';
-import { pointerPosition, splitPointer } from './addresses.js';
-import type { Cursor } from './cursor.js';
+import type { Target } from '../target/target.js';
+import { splitPointer } from './addresses.js';
+import type { Plan } from './plan.js';
 import { classWithin, isScalarLeaf, joinWords, operandIn } from './registers.js';
 
 /** A family of opcodes, with the address operands that all pieces of an access share. */
@@ -51,11 +53,11 @@ export class MemorySelector {
     private readonly instruction: Instruction,
     private readonly access: Access,
     private readonly viewer: Viewer,
-    private readonly cursor: Cursor,
+    private readonly plan: Plan,
     private readonly select: (expression: Expression) => Leaf,
   ) {
-    const position = pointerPosition(instruction);
-    ({ space: this.space = ADDRESS_SPACES.flat, align: this.align } = memoryFactsOf(instruction));
+    const position = access.at.base;
+    ({ space: this.space = ADDRESS_SPACES.flat, align: this.align } = decode(instruction).memory);
     this.pointer = viewer.operand(instruction, position, instruction.register(position)?.bits ?? 0) as Expression;
   }
 
@@ -99,12 +101,12 @@ export class MemorySelector {
   }
 
   private ldsMode(): Mode {
-    const { generation } = this.cursor.target;
+    const { generation } = this.plan.target;
     const { kind, extension } = this.access;
     // gfx6 checks the base against the LDS size before it adds the offset.
     const [addr, offset] = this.splitOffset(LDS_OFFSETS, (base) => generation > 6 || this.isNonNegative(base));
     // Before gfx9, M0 limits what LDS instructions may reach.
-    if (generation < 9) this.cursor.emit('S_MOV_B32', [physical('m0', DEF)], [immediate(-1)]);
+    if (generation < 9) this.plan.emit('S_MOV_B32', [physical('m0', DEF)], [immediate(-1)]);
     const opcode = (bytes: number): string => {
       const type = bytes >= 4 || kind === 'store' ? 'B' : extension === 'sign' ? 'I' : 'U';
       return `DS_${kind === 'store' ? 'WRITE' : 'READ'}_${type}${8 * bytes}${generation < 9 ? '' : '_gfx9'}`;
@@ -119,16 +121,16 @@ export class MemorySelector {
 
   /** The scalar cache does not see this wave's stores, so it serves only memory that cannot change. */
   private scalarMode(): Mode | undefined {
-    const { instruction, access, cursor } = this;
-    const { target } = cursor;
+    const { instruction, access, plan } = this;
+    const { target } = plan;
     const isUnchanging =
       this.space === ADDRESS_SPACES.constant ||
-      (this.space === ADDRESS_SPACES.global && memoryFactsOf(instruction).isInvariant);
+      (this.space === ADDRESS_SPACES.global && decode(instruction).memory.isInvariant);
     if (
       !isUnchanging ||
       instruction.result()?.bank !== 'sgpr' ||
       access.bytes < 4 ||
-      !memoryFactsOf(instruction).isPlain
+      !decode(instruction).memory.isPlain
     )
       return undefined;
     const [sbase, offset] = this.splitOffset(scalarOffsets(target), (_, bytes) => bytes % 4 === 0);
@@ -142,7 +144,7 @@ export class MemorySelector {
   }
 
   private vectorMode(): Mode | undefined {
-    const { target } = this.cursor;
+    const { target } = this.plan;
     const sizes = target.generation > 6 ? [16, 12, 8, 4] : [16, 8, 4];
     const named =
       (prefix: string, suffix = '') =>
@@ -153,7 +155,7 @@ export class MemorySelector {
       const srsrc = joinWords(
         [0, 0, 0, RAW_BUFFER_FORMAT].map((word) => constant(word, 32)),
         'sgpr',
-        this.cursor,
+        this.plan,
       );
       return srsrc && this.space !== ADDRESS_SPACES.flat
         ? { opcode: named('BUFFER', '_ADDR64'), sizes, address: { vaddr, srsrc }, offset }
@@ -174,7 +176,7 @@ export class MemorySelector {
   }
 
   private scalarBase(): Pick<Mode, 'address' | 'offset' | 'policy'> | undefined {
-    const { target } = this.cursor;
+    const { target } = this.plan;
     const parts = splitPointer(this.pointer, this.viewer);
     const [base, index, displacement] = parts?.args ?? [];
     if (!base || !index || displacement?.kind !== 'constant') return undefined;
@@ -195,36 +197,34 @@ export class MemorySelector {
   private unscaled(index: Expression): Expression | undefined {
     const { bytes } = this.access;
     const [element, count] =
-      (hasSignedVectorOffset(this.cursor.target) && bytes <= 16 && this.viewer.as(index, i.shl.at(32))?.args) || [];
+      (hasSignedVectorOffset(this.plan.target) && bytes <= 16 && this.viewer.as(index, i.shl.at(32))?.args) || [];
     const isSize = count?.kind === 'constant' && 2 ** Number(count.value) === bytes;
     return element && isSize && factsOf(element, this.viewer.analysis).max <= 0x7fffffff / bytes ? element : undefined;
   }
 
   private emitPiece(mode: Mode, start: number, bytes: number, data: readonly Leaf[]): Leaf[] {
-    const { cursor } = this;
+    const { plan } = this;
     const opcode = opcodeNamed(mode.opcode(bytes));
     const classFor = (shape: OperandShape) => {
-      const expected = cursor.target.classOf(shape);
+      const expected = plan.target.classOf(shape);
       if (shape.role === 'saddr') return classNamed('sreg_64_xexec_xnull');
-      return expected && classWithin(expected, expected.bank === 'sgpr' ? 'sgpr' : 'vgpr', cursor);
+      return expected && classWithin(expected, expected.bank === 'sgpr' ? 'sgpr' : 'vgpr', plan);
     };
     // An opcode without an offset field takes each piece's whole address.
     const address = mode.unit === 0 && start > 0 ? { vaddr: this.select(i.add(this.pointer, start)) } : mode.address;
-    const stored = data.length > 1 ? joinWords(data, 'vgpr', cursor) : data[0];
+    const stored = data.length > 1 ? joinWords(data, 'vgpr', plan) : data[0];
     const sources = opcode.operands.slice(opcode.defs).map((shape): Operand => {
       const leaf = shape.role === 'vdata' || shape.role === 'data0' ? stored : (address as Mode['address'])[shape.role];
       const offset = mode.unit === 0 ? 0 : (mode.offset + start) / (mode.unit ?? 1);
       return (
-        (leaf && operandIn(leaf, classFor(shape), cursor)) ?? immediate({ offset, cpol: mode.policy }[shape.role] ?? 0)
+        (leaf && operandIn(leaf, classFor(shape), plan)) ?? immediate({ offset, cpol: mode.policy }[shape.role] ?? 0)
       );
     });
     const results = opcode.operands
       .slice(0, opcode.defs)
-      .map((shape) =>
-        definition(cursor.editor.fn.newValue(classFor(shape)?.name ?? ''), shape.earlyClobber ? EARLY_CLOBBER : 0),
-      );
+      .map((shape) => definition(Value.fresh(classFor(shape)?.name ?? ''), shape.earlyClobber ? EARLY_CLOBBER : 0));
     const align = start ? Math.min(this.align, start & -start) : this.align;
-    cursor.emit(opcode, results, sources).memory = this.instruction.memory.replace(
+    plan.emit(opcode, results, sources).memory = this.instruction.memory.replace(
       /(load|store) \([^)]*\)(, align \d+)?/,
       `$1 (s${8 * bytes}), align ${align}`,
     );
@@ -232,4 +232,10 @@ export class MemorySelector {
       Array.from({ length: value.bits / 32 }, (_, index) => slice(value, 32 * index, 32)),
     );
   }
+}
+
+/** A scalar load of some words at an immediate offset, that may be replayed. */
+export function wideScalarLoad(words: number, target: Target): Opcode {
+  // A load that is replayed after a page fault must not have overwritten its own address.
+  return opcodeNamed(`S_LOAD_DWORDX${words}_IMM${target.has('xnack-support') ? '_ec' : ''}`);
 }

@@ -1,72 +1,66 @@
-/** Replaces one result of an instruction by an expression, at either level. */
-
+/** Plans the code that takes the place of one result of an instruction, at either level. */
+import type { Analysis } from '../analysis/analysis.js';
 import { isReplaceable, writesLiveScc } from '../analysis/effects.js';
-import { clearsUpperHalf, ignoresInactiveLanes, ignoresUpperHalf, isClearOutside } from '../analysis/register-use.js';
+import { ignoresInactiveLanes, ignoresUpperHalf, isClearOutside } from '../analysis/register-use.js';
 import { isLaneMask, type Leaf } from '../analysis/resolve.js';
 import { CONDITION } from '../analysis/view.js';
 import type { Instruction } from '../ir/instruction.js';
 import { definition, physical, use } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
-import { fitsClass } from '../isa/legality.js';
-import type { Editor } from '../rewrite/editor.js';
+import { decode } from '../isa/decode.js';
+import { clearsUpperHalf, fitsClass } from '../isa/legality.js';
 import type { Expression } from '../semantics/operation.js';
 import type { OperandShape } from '../target/opcodes.js';
-import { Cursor } from './cursor.js';
 import { GenericSelector } from './generic-selector.js';
 import { asGeneric } from './generic-values.js';
+import { Plan } from './plan.js';
 import { assign } from './registers.js';
 import { Selector, type UnitChoice } from './selector.js';
 
-/** Makes the new instruction that gives `made` define `destination` in its place, which saves a copy. */
-function redirect(made: Value, destination: Value, firstNewValue: number, cursor: Cursor): boolean {
+/** Makes the planned instruction that gives `made` define `destination` in its place, which saves a copy. */
+function redirect(made: Value, destination: Value, plan: Plan): boolean {
   const maker = made.definition;
-  if (!maker || made.useCount > 0 || made.index < firstNewValue) return false;
+  if (!maker || made.index >= 0 || plan.usesOf(made) > 0) return false;
   const position = maker.operands.findIndex((operand) => operand.kind === 'virtual' && operand.value === made);
   const operand = definition(destination, maker.register(position)?.flags);
   const shape = maker.opcode.operands[position] as OperandShape | undefined;
   const isAlike =
     made.bank === destination.bank && made.bits === destination.bits && made.isGeneric === destination.isGeneric;
-  if (!isAlike || (!made.isGeneric && shape?.classes.length && !fitsClass(operand, shape, cursor.target))) return false;
-  cursor.revise(maker, (_, index) => (index === position ? operand : undefined));
+  if (!isAlike || (!made.isGeneric && shape?.classes.length && !fitsClass(operand, shape, plan.target))) return false;
+  const operands = maker.copyOperands(({ value }) => (value === made ? operand : undefined));
+  plan.instructions[plan.instructions.indexOf(maker)] = maker.withOperands(operands);
   return true;
 }
 
-export function deliver(leaf: Leaf, destination: Value, firstNewValue: number, cursor: Cursor): boolean {
-  const isWhole = leaf.kind === 'slice' && leaf.offset === 0;
-  return (isWhole && redirect(leaf.value, destination, firstNewValue, cursor)) || assign(leaf, destination, cursor);
-}
+export const deliver = (leaf: Leaf, destination: Value, plan: Plan): boolean =>
+  (leaf.kind === 'slice' && leaf.offset === 0 && redirect(leaf.value, destination, plan)) ||
+  assign(leaf, destination, plan);
 
-function replaceGeneric(destination: Value, expression: Expression, cursor: Cursor): boolean {
-  const firstNewValue = cursor.editor.fn.values.length;
+function replaceGeneric(destination: Value, expression: Expression, plan: Plan): boolean {
   const { bank, type } = destination;
   const leaf = destination.isGeneric
-    ? new GenericSelector(cursor).compute(expression, bank === 'vcc' ? 'vgpr' : bank)
+    ? new GenericSelector(plan).compute(expression, bank === 'vcc' ? 'vgpr' : bank)
     : undefined;
-  const value = leaf && asGeneric(leaf, bank, type, cursor);
+  const value = leaf && asGeneric(leaf, bank, type, plan);
   return (
     value !== undefined &&
-    (redirect(value, destination, firstNewValue, cursor) || Boolean(cursor.emit('COPY', [destination], [use(value)])))
+    (redirect(value, destination, plan) || Boolean(plan.emit('COPY', [destination], [use(value)])))
   );
 }
 
 /** Views describe active lanes only, so the other lanes' bits must be unread, or 0 both before and after. */
-function replaceMask(
-  destination: Value,
-  expression: Expression,
-  unit: UnitChoice,
-  wasClear: boolean,
-  selector: Selector,
-): boolean {
-  const { cursor } = selector;
-  const { editor, region, target } = cursor;
-  const firstNewValue = editor.fn.values.length;
-  const isUnread = ignoresInactiveLanes(destination, region, editor.analysis);
-  const mask = isUnread || wasClear ? selector.computeMask(expression, unit) : undefined;
+function replaceMask(destination: Value, expression: Expression, unit: UnitChoice, plan: Plan): boolean {
+  const { analysis, target } = plan;
+  const { region } = plan.viewer;
+  const isUnread = ignoresInactiveLanes(destination, region, analysis);
+  const mask =
+    isUnread || isClearOutside(destination, region, analysis)
+      ? new Selector(plan).computeMask(expression, unit)
+      : undefined;
   if (!mask) return false;
-  const isClear = mask.kind === 'constant' ? mask.value === 0 : isClearOutside(mask.value, region);
-  if (isUnread || isClear) return deliver(mask, destination, firstNewValue, cursor);
-  const exec = physical(target.exec);
-  return mask.kind === 'constant' && Boolean(cursor.emit('COPY', [destination], [exec]));
+  const isClear = mask.kind === 'constant' ? mask.value === 0 : isClearOutside(mask.value, region, analysis);
+  if (isUnread || isClear) return deliver(mask, destination, plan);
+  return mask.kind === 'constant' && Boolean(plan.emit('COPY', [destination], [physical(target.exec)]));
 }
 
 export interface Replacement {
@@ -77,46 +71,52 @@ export interface Replacement {
   readonly unit?: 'scalar' | 'vector';
   /** The expression is what the code computes already, so only an instruction that covers more of it can gain. */
   readonly mustFuse?: boolean;
+  readonly leaving?: Plan['leaving'];
 }
 
-const isInUse = (value: Value | undefined): boolean => value !== undefined && (value.useCount > 0 || value.isPinned);
-
-/** To be called within an attempt. Fails when another result of the instruction is in use. */
-export function replaceResult(
-  root: Instruction,
-  position: number,
-  { expression, flags, unit, mustFuse }: Replacement,
-  editor: Editor,
-): boolean {
-  const { analysis } = editor;
-  const destination = position === CONDITION ? undefined : root.result(position);
-  if (
-    !isReplaceable(root) ||
-    (position !== 0 && isInUse(root.result(0))) ||
-    (position !== 1 && isInUse(root.result(1)))
-  )
-    return false;
-  if (position !== CONDITION && (!destination || destination.isPinned || writesLiveScc(root, analysis))) return false;
-  const wasClear = destination !== undefined && expression.bits === 1 && isClearOutside(destination, root.region);
-  const cursor = Cursor.replacing(root, editor);
-  cursor.flags = flags;
-  if (!destination) return new Selector(cursor).scc.replace(expression);
-  if (root.opcode.isGeneric) return replaceGeneric(destination, expression, cursor);
-
-  const selector = new Selector(cursor);
-  if (expression.bits === 1)
-    return isLaneMask(destination) && replaceMask(destination, expression, unit ?? 'vector', wasClear, selector);
-  const firstNewValue = editor.fn.values.length;
+function replaceData(destination: Value, { expression, unit, mustFuse }: Replacement, plan: Plan): boolean {
+  const selector = new Selector(plan);
   const chosen = unit ?? (destination.bank === 'sgpr' ? 'scalar' : 'vector');
   const leaf =
     mustFuse && expression.kind === 'node'
       ? selector.computeFused(expression, chosen)
       : selector.compute(expression, chosen);
   if (!leaf) return false;
-  if (expression.bits < destination.bits && clearsUpperHalf(root, analysis)) {
+  if (expression.bits < destination.bits && clearsUpperHalf(plan.model.opcode, plan.target)) {
     const maker = leaf.kind === 'slice' && leaf.value.definition;
-    const isSixteenBit = maker && cursor.viewer.formOf(maker, false)?.results[0]?.bits === 16;
-    if (!(isSixteenBit && clearsUpperHalf(maker, analysis)) && !ignoresUpperHalf(destination, analysis)) return false;
+    const isSixteenBit = maker && decode(maker).form?.results[0]?.bits === 16 && !decode(maker).modifiers?.destination;
+    if (!(isSixteenBit && clearsUpperHalf(maker.opcode, plan.target)) && !ignoresUpperHalf(destination, plan.analysis))
+      return false;
   }
-  return deliver(leaf, destination, firstNewValue, cursor);
+  return deliver(leaf, destination, plan);
+}
+
+const isInUse = (value: Value | undefined): boolean => value !== undefined && (value.useCount > 0 || value.isPinned);
+
+/** Undefined when the target has no such code, or another result of the instruction is in use. */
+export function planReplacement(
+  root: Instruction,
+  position: number,
+  replacement: Replacement,
+  analysis: Analysis,
+): Plan | undefined {
+  const { expression, unit } = replacement;
+  const destination = position === CONDITION ? undefined : root.result(position);
+  if (
+    !isReplaceable(root) ||
+    (position !== 0 && isInUse(root.result(0))) ||
+    (position !== 1 && isInUse(root.result(1)))
+  )
+    return undefined;
+  if (position !== CONDITION && (!destination || destination.isPinned || writesLiveScc(root, analysis)))
+    return undefined;
+  const plan = Plan.replacing(root, analysis);
+  plan.flags = replacement.flags;
+  plan.leaving = replacement.leaving ?? plan.leaving;
+  let isPlanned: boolean;
+  if (!destination) isPlanned = new Selector(plan).scc.replace(expression);
+  else if (root.opcode.isGeneric) isPlanned = replaceGeneric(destination, expression, plan);
+  else if (expression.bits > 1) isPlanned = replaceData(destination, replacement, plan);
+  else isPlanned = isLaneMask(destination) && replaceMask(destination, expression, unit ?? 'vector', plan);
+  return isPlanned ? plan : undefined;
 }

@@ -3,10 +3,12 @@
 import { isLaneMask, type Leaf } from '../analysis/resolve.js';
 import { isUniform } from '../analysis/uniformity.js';
 import { asWidened } from '../analysis/view.js';
+import type { Instruction } from '../ir/instruction.js';
 import { immediate } from '../ir/operand.js';
-import { CHEAPEST_INSTRUCTION } from '../isa/cost.js';
+import { Value } from '../ir/value.js';
+import { COSTS } from '../isa/cost.js';
 import { holds } from '../match/guards.js';
-import { type Expander, match, PatternIndex } from '../match/matcher.js';
+import { type Expander, PatternIndex } from '../match/matcher.js';
 import type { Rule } from '../match/rule.js';
 import { NEGATIONS } from '../rules/comparisons.js';
 import { EXPANSIONS } from '../rules/expansions.js';
@@ -26,8 +28,8 @@ import {
 } from '../semantics/operation.js';
 import { type Candidate, candidatesFor } from './candidates.js';
 import { ConditionCode } from './condition-code.js';
-import type { Cursor } from './cursor.js';
 import { emitForm } from './emit-form.js';
+import type { Plan } from './plan.js';
 import { inRegister, isScalarLeaf, joinWords, whole } from './registers.js';
 
 /** `either` is the scalar unit for what is uniform and has an instruction there, and else the vector unit. */
@@ -41,9 +43,10 @@ export const AS_GIVEN: Expander = {
       : expression.kind === 'node' && expression.operation === operation
         ? expression
         : undefined,
+  operationOf: () => undefined,
 };
 
-const expansions = new PatternIndex(
+export const expansions = new PatternIndex(
   EXPANSIONS,
   ({ from }) => from,
   () => 'as written',
@@ -58,7 +61,7 @@ interface Way {
   readonly leastCost: number;
 }
 
-/** A value that has been computed at the cursor. With bindings, `expression` is a pattern over them. */
+/** A value that has been computed in the plan. With bindings, `expression` is a pattern over them. */
 interface Computed {
   readonly expression: Expression;
   readonly bindings: Bindings | undefined;
@@ -77,7 +80,7 @@ export class Selector {
   private computed: Computed | undefined = undefined;
   private readonly expanding: Rule[] = [];
 
-  constructor(readonly cursor: Cursor) {
+  constructor(readonly plan: Plan) {
     this.scc = new ConditionCode(this);
   }
 
@@ -86,8 +89,8 @@ export class Selector {
     if (expression.kind !== 'node') return expression.kind === 'variable' ? undefined : expression;
     const earlier = this.recall(expression, unit);
     if (earlier) return earlier;
-    if (unit === 'scalar' && !isUniform(expression, this.cursor.viewer)) return undefined;
-    if (unit === 'either' && isUniform(expression, this.cursor.viewer))
+    if (unit === 'scalar' && !isUniform(expression, this.plan.viewer)) return undefined;
+    if (unit === 'either' && isUniform(expression, this.plan.viewer))
       return this.compute(expression, 'scalar') ?? this.compute(expression, 'vector');
     const chosen = unit === 'scalar' ? unit : 'vector';
     const direct = this.computeOpposite(expression, chosen) ?? this.computeDirectly(expression, chosen);
@@ -103,21 +106,21 @@ export class Selector {
 
   /** Computes the node with one instruction that also does an operation below it. */
   computeFused(node: Node, unit: Unit): Leaf | undefined {
-    return unit === 'scalar' && !isUniform(node, this.cursor.viewer)
+    return unit === 'scalar' && !isUniform(node, this.plan.viewer)
       ? undefined
       : this.cheapest(this.waysToCompute(node, unit, 2));
   }
 
   /** The boolean as a lane mask, or as a constant. */
   computeMask(expression: Expression, unit: UnitChoice = 'vector'): Leaf | undefined {
-    const { cursor } = this;
+    const { plan } = this;
     const leaf = this.compute(expression, unit);
     if (leaf?.kind !== 'slice' || isLaneMask(leaf.value)) return leaf;
     if (leaf.value.bank !== 'scc') return this.computeMask(i.ne(i.and(slice(leaf.value, leaf.offset, 32), 1), 0), unit);
     if (leaf.written && isLaneMask(leaf.written.value)) return leaf.written;
     if (!this.scc.set(leaf)) return undefined;
-    const mask = cursor.editor.fn.newValue(cursor.target.maskClass.name);
-    cursor.emit(`S_CSELECT_B${cursor.target.waveSize}`, [mask], [immediate(-1), immediate(0)]);
+    const mask = Value.fresh(plan.target.maskClass.name);
+    plan.emit(`S_CSELECT_B${plan.target.waveSize}`, [mask], [immediate(-1), immediate(0)]);
     return whole(mask, 1);
   }
 
@@ -132,7 +135,7 @@ export class Selector {
       const isUsable =
         result.value.bank === 'scc' ? this.scc.holds(result) : unit !== 'scalar' || result.value.bank === 'sgpr';
       const known = bindings
-        ? (bindings.get(expression) ?? this.cursor.viewer.instantiate(expression, bindings))
+        ? (bindings.get(expression) ?? this.plan.viewer.instantiate(expression, bindings))
         : expression;
       if (isUsable && isSame(known, node)) return result;
     }
@@ -141,36 +144,31 @@ export class Selector {
 
   /** A negated comparison as the opposite one, where the comparison has no other use or only sets SCC. */
   private computeOpposite(node: Node, unit: Unit): Leaf | undefined {
-    const { viewer } = this.cursor;
+    const { viewer } = this.plan;
     if (!negations.has(node.operation)) return undefined;
     const inner = node.args.find(({ kind }) => kind !== 'constant');
-    if (inner?.kind === 'slice' && inner.value.useCount > 0) return undefined;
+    if (inner?.kind === 'slice' && this.plan.usesOf(inner.value) > 0) return undefined;
     const opposite = negations.find(node, viewer, (rule, bindings) => viewer.instantiate(rule.to, bindings));
     return opposite && this.cheapest([{ emit: () => this.compute(opposite, unit), leastCost: 0 }]);
   }
 
-  /** Tries each way that may cost less than those before it, and keeps the one that costs least. */
+  /** Plans each way that may cost less than those before it, and keeps the one that costs least. */
   private cheapest(ways: readonly Way[]): Leaf | undefined {
-    const { editor } = this.cursor;
-    const savepoint = editor.savepoint();
-    const { computed } = this;
-    let best: Way | undefined;
+    const { plan, computed } = this;
+    const start = plan.instructions.length;
+    let best: { result: Leaf; instructions: Instruction[]; computed: Computed | undefined } | undefined;
     let bestCost = 1 << 29;
-    for (let index = 0; index < ways.length; index++) {
-      const way = ways[index] as Way;
-      if (way.leastCost >= bestCost) continue;
-      const result = way.emit();
-      if (result && editor.costSince(savepoint) < bestCost) {
-        best = way;
-        bestCost = editor.costSince(savepoint);
-        let rival = index + 1;
-        while (rival < ways.length && (ways[rival] as Way).leastCost >= bestCost) rival++;
-        if (rival === ways.length) return result;
-      }
-      editor.rollBack(savepoint);
+    for (const { emit, leastCost } of ways) {
+      const result = leastCost < bestCost ? emit() : undefined;
+      const cost = result ? plan.costFrom(start) : bestCost;
+      const instructions = plan.instructions.splice(start);
+      if (result && cost < bestCost) [best, bestCost] = [{ result, instructions, computed: this.computed }, cost];
       this.computed = computed;
     }
-    return best?.emit();
+    if (!best) return undefined;
+    plan.instructions.push(...best.instructions);
+    this.computed = best.computed;
+    return best.result;
   }
 
   private waysToCompute(node: Node, unit: Unit, leastSize: number): Way[] {
@@ -178,29 +176,27 @@ export class Selector {
     const inner = node.args[0];
     const isClamped = node.operation.family === clamp && inner?.kind === 'node';
     const root = isClamped ? inner : node;
-    const { isCurrentDialect } = this.cursor.editor.analysis;
+    const { analysis, target } = this.plan;
     const hasConstant = someLeaf(node, isLargeConstant);
     const ways: Way[] = [];
     let size = 0;
-    for (const candidate of candidatesFor(root.operation, this.cursor.target)) {
+    let last: Candidate | undefined;
+    candidatesFor(root.operation, target).index.find(root, AS_GIVEN, (candidate, bindings) => {
       const { form } = candidate;
       // A form that covers more operations is only ever beaten by the next smaller size.
-      if (candidate.size < leastSize || candidate.size < size - 1) break;
-      if ((form.unit !== unit && !candidate.isMaskLogic) || (candidate.isForLiterals && !hasConstant)) continue;
-      if (!(form.opcode.is.stable || isCurrentDialect) || (isClamped && !(form.hasFloatResult && form.clamp >= 0)))
-        continue;
-      for (const variant of candidate.variants) {
-        const bindings = match(variant, root, AS_GIVEN);
-        if (!bindings) continue;
-        size ||= candidate.size;
-        ways.push({
-          emit: () => emitForm(candidate, bindings, isClamped, this),
-          leastCost: this.leastCostOf(candidate, bindings),
-        });
-        // The order of the sources matters only where the second cannot be a constant or an SGPR.
-        if (form.opcode.is.vop3 || form.unit === 'scalar') break;
-      }
-    }
+      if (candidate.size < leastSize || candidate.size < size - 1) return true;
+      if ((form.unit !== unit && !candidate.isMaskLogic) || (candidate.isForLiterals && !hasConstant)) return false;
+      if (!(form.opcode.is.stable || analysis.isCurrentDialect) || (isClamped && !form.hasFloatResult)) return false;
+      // The order of the sources matters only where the second cannot be a constant or an SGPR.
+      if (candidate === last && (form.opcode.is.vop3 || form.unit === 'scalar')) return false;
+      last = candidate;
+      size ||= candidate.size;
+      ways.push({
+        emit: () => emitForm(candidate, bindings, isClamped, this),
+        leastCost: this.leastCostOf(candidate, bindings),
+      });
+      return false;
+    });
     return ways;
   }
 
@@ -210,41 +206,42 @@ export class Selector {
       const source = bindings.get(variable);
       if (source?.kind !== 'node' || source.bits === 1) continue;
       if (source.operation.family === fneg || source.operation.family === fabs) continue;
-      if (candidatesFor(source.operation, this.cursor.target).length > 0 && !isPart(source))
-        return leastCost + CHEAPEST_INSTRUCTION;
+      if (candidatesFor(source.operation, this.plan.target).all.length > 0 && !isPart(source))
+        return leastCost + COSTS.scalarMove;
     }
     return leastCost;
   }
 
   private expansionsOf(node: Node, unit: Unit): Way[] {
-    const { viewer } = this.cursor;
-    return expansions.at(node.operation).flatMap(({ item: rule, variant }) => {
-      const bindings = this.expanding.includes(rule) ? undefined : match(variant, node, AS_GIVEN);
-      if (!bindings || !rule.when?.every((guard) => holds(guard, bindings, viewer))) return [];
-      const emit = (): Leaf | undefined => {
-        // Sources are computed first, so that an expansion that names one twice, or is needed again inside it, works.
-        const { pairs } = bindings;
-        for (const [index, source] of pairs.entries())
-          if (
-            index % 2 &&
-            pairs[index - 1]?.kind === 'variable' &&
-            source.kind === 'node' &&
-            source.bits > 1 &&
-            !isA(source, i.pair)
-          )
-            pairs[index] = this.compute(source, unit === 'scalar' ? unit : 'either') ?? source;
-        this.expanding.push(rule);
-        const result = this.compute(viewer.instantiate(rule.to, bindings), unit);
-        this.expanding.pop();
-        return result;
-      };
-      return { emit, leastCost: 0 };
+    const ways: Way[] = [];
+    expansions.find(node, AS_GIVEN, (rule, bindings) => {
+      if (!this.expanding.includes(rule) && rule.when.every((guard) => holds(guard, bindings, this.plan.viewer)))
+        ways.push({ emit: () => this.expand(rule, bindings, unit), leastCost: 0 });
     });
+    return ways;
+  }
+
+  private expand(rule: Rule, bindings: Bindings, unit: Unit): Leaf | undefined {
+    // Sources are computed first, so that an expansion that names one twice, or is needed again inside it, works.
+    const { pairs } = bindings;
+    for (const [index, source] of pairs.entries())
+      if (
+        index % 2 &&
+        pairs[index - 1]?.kind === 'variable' &&
+        source.kind === 'node' &&
+        source.bits > 1 &&
+        !isA(source, i.pair)
+      )
+        pairs[index] = this.compute(source, unit === 'scalar' ? unit : 'either') ?? source;
+    this.expanding.push(rule);
+    const result = this.compute(this.plan.viewer.instantiate(rule.to, bindings), unit);
+    this.expanding.pop();
+    return result;
   }
 
   /** Parts of registers and pairs of them, which take no instruction of their own. */
   private computePart({ operation, args, bits }: Node, unit: Unit): Leaf | undefined {
-    const { cursor } = this;
+    const { plan } = this;
     // The high half first: where it needs a carry, the instruction that gives it gives the low half too.
     const [last, first] = args
       .toReversed()
@@ -253,14 +250,14 @@ export class Selector {
     if (operation.family === i.anyext16) {
       if (last.kind === 'constant') return constant(last.value, 32);
       if (last.offset % 32 === 0 && last.value.bits >= 32) return slice(last.value, last.offset, 32);
-      const widened = inRegister(last, cursor.target.vectorClass(32), cursor);
+      const widened = inRegister(last, plan.target.vectorClass(32), plan);
       return widened && whole(widened);
     }
     if (operation.family !== i.pair) {
       const offset = operation.family === i.high ? 32 : 0;
       return last.kind === 'slice'
         ? slice(last.value, last.offset + offset, bits)
-        : this.compute(cursor.viewer.apply(operation, [last]), unit);
+        : this.compute(plan.viewer.apply(operation, [last]), unit);
     }
     if (!first) return undefined;
     if (first.kind === 'constant' && last.kind === 'constant') return constant(joinHalves(first.value, last.value), 64);
@@ -271,6 +268,6 @@ export class Selector {
       last.offset === first.offset + 32
     )
       return slice(first.value, first.offset, 64);
-    return joinWords([first, last], isScalarLeaf(first) && isScalarLeaf(last) ? 'sgpr' : 'vgpr', cursor);
+    return joinWords([first, last], isScalarLeaf(first) && isScalarLeaf(last) ? 'sgpr' : 'vgpr', plan);
   }
 }

@@ -1,8 +1,9 @@
 /** Chooses how each source of a selected instruction is given: as an immediate, in place, or through a move. */
 
-import { holdersOf, type Leaf } from '../analysis/resolve.js';
+import type { Leaf } from '../analysis/resolve.js';
 import { immediate, type Operand, use } from '../ir/operand.js';
 import { Value } from '../ir/value.js';
+import { COSTS } from '../isa/cost.js';
 import { fitsClass, fitsImmediate, withinSourceLimits } from '../isa/legality.js';
 import { signedValue } from '../semantics/bits.js';
 import type { Constant } from '../semantics/operation.js';
@@ -10,7 +11,7 @@ import { bitsOfType, type Immediate, isInline, signedImmediate } from '../target
 import type { Opcode, OperandShape, OperandType } from '../target/opcodes.js';
 import type { RegisterClass } from '../target/registers.js';
 import type { Target } from '../target/target.js';
-import type { Cursor } from './cursor.js';
+import type { Plan } from './plan.js';
 import { classWithin, inRegister, operandOf } from './registers.js';
 
 interface Choice {
@@ -19,8 +20,6 @@ interface Choice {
   readonly price: number;
   readonly move: { readonly from: Leaf; readonly to: RegisterClass } | undefined;
 }
-
-const PRICES = { inline: 0, inPlace: 0, literal: 1, existingCopy: 2, freeCopy: 3, scalarMove: 10, vectorMove: 11 };
 
 /** How MIR writes a constant for an operand of the type. An operand that is wider ignores the extra bits. */
 export function immediateFor({ value, bits }: Constant, type: OperandType, target: Target): Immediate {
@@ -45,37 +44,39 @@ function moveTo(from: Leaf, to: RegisterClass, price: number, position: number):
   return { operand: known[position] as Operand, price, move: { from, to } };
 }
 
-function choicesFor({ leaf, position }: Source, opcode: Opcode, cursor: Cursor): Choice[] {
-  const { target } = cursor;
+const moveCost = (leaf: Leaf, target: Target): number =>
+  COSTS.vectorMove + (leaf.kind === 'constant' && !isInline(leaf.value, 'i32', target) ? COSTS.literal : 0);
+
+function choicesFor({ leaf, position }: Source, opcode: Opcode, plan: Plan): Choice[] {
+  const { target } = plan;
   const shape = opcode.operands[position] as OperandShape;
   const choices: Choice[] = [];
   if (leaf.kind === 'constant' && shape.type) {
     const value = immediateFor(leaf, shape.type, target);
     if (fitsImmediate(value, opcode, shape, target)) {
       // An inline constant or a VGPR in place is free in every way, so nothing else needs a look.
-      if (isInline(value, shape.type, target))
-        return [{ operand: immediate(value), price: PRICES.inline, move: undefined }];
-      choices.push({ operand: immediate(value), price: PRICES.literal, move: undefined });
+      if (isInline(value, shape.type, target)) return [{ operand: immediate(value), price: 0, move: undefined }];
+      choices.push({ operand: immediate(value), price: COSTS.literal, move: undefined });
     }
   }
   const expected = target.classOf(shape);
   if (!expected) return choices;
-  const inPlace = leaf.kind === 'slice' && leaf.value.bank === 'vgpr' ? operandOf(leaf, expected.bits) : undefined;
-  if (inPlace && fitsClass(inPlace, shape, target))
-    return [{ operand: inPlace, price: PRICES.inPlace, move: undefined }];
-  const scalarClass = classWithin(expected, 'sgpr', cursor);
-  const vectorClass = classWithin(expected, 'vgpr', cursor);
-  for (const holder of holdersOf(leaf)) {
+  const scalarClass = classWithin(expected, 'sgpr', plan);
+  const vectorClass = classWithin(expected, 'vgpr', plan);
+  for (const holder of plan.holdersOf(leaf)) {
     const isScalar = holder.value.bank === 'sgpr';
     const operand = operandOf(holder, isScalar ? Math.max(expected.bits, 32) : expected.bits);
     const ownClass = isScalar ? scalarClass : vectorClass;
-    if (operand && fitsClass(operand, shape, target))
-      choices.push({ operand, price: holder === leaf ? PRICES.inPlace : PRICES.existingCopy, move: undefined });
-    else if (ownClass && holder.value.bank !== 'agpr')
-      choices.push(moveTo(holder, ownClass, PRICES.freeCopy, position));
+    const price = holder === leaf ? 0 : Math.max(plan.costOfReading(holder.value), COSTS.copy);
+    if (operand && fitsClass(operand, shape, target)) {
+      if (holder === leaf && !isScalar) return [{ operand, price, move: undefined }];
+      choices.push({ operand, price, move: undefined });
+    } else if (ownClass && holder.value.bank !== 'agpr')
+      choices.push(moveTo(holder, ownClass, price + 2 * COSTS.copy, position));
   }
-  if (scalarClass && leaf.kind === 'constant') choices.push(moveTo(leaf, scalarClass, PRICES.scalarMove, position));
-  if (vectorClass) choices.push(moveTo(leaf, vectorClass, PRICES.vectorMove, position));
+  if (scalarClass && leaf.kind === 'constant')
+    choices.push(moveTo(leaf, scalarClass, moveCost(leaf, target) - COSTS.vectorMove + COSTS.scalarMove, position));
+  if (vectorClass) choices.push(moveTo(leaf, vectorClass, moveCost(leaf, target), position));
   return choices;
 }
 
@@ -93,7 +94,6 @@ class Placement {
     private readonly target: Target,
   ) {}
 
-  /** Each list starts with its cheapest choice, so the first full choice is mostly the last that is looked at. */
   search(index: number, price: number): void {
     if (price >= this.bestPrice) return;
     if (index < this.sources.length)
@@ -110,14 +110,14 @@ class Placement {
 }
 
 /** Puts the sources into `operands`, in the cheapest way that the target can encode, and emits the moves that this takes. */
-export function placeSources(opcode: Opcode, operands: Operand[], sources: readonly Source[], cursor: Cursor): boolean {
-  const options = sources.map((source) => choicesFor(source, opcode, cursor));
-  const placement = new Placement(opcode, operands, sources, options, cursor.target);
+export function placeSources(opcode: Opcode, operands: Operand[], sources: readonly Source[], plan: Plan): boolean {
+  const options = sources.map((source) => choicesFor(source, opcode, plan));
+  const placement = new Placement(opcode, operands, sources, options, plan.target);
   placement.search(0, 0);
   const { best } = placement;
   for (let index = 0; best && index < sources.length; index++) {
     const { operand, move } = best[index] as Choice;
-    const value = move && inRegister(move.from, move.to, cursor);
+    const value = move && inRegister(move.from, move.to, plan);
     if (move && !value) return false;
     operands[(sources[index] as Source).position] = value ? use(value) : operand;
   }

@@ -1,4 +1,4 @@
-import type { PassName } from '../match/rule.js';
+import type { PassName } from '../passes/catalog.js';
 import { addStatistics, emptyStatistics, type PassStatistics, type Statistics } from '../passes/statistics.js';
 
 /** Sums up many optimizations, which need not have run the same passes. */

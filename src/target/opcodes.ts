@@ -88,6 +88,8 @@ export class Opcode {
   readonly defs: number;
   readonly bytes: number;
   readonly operands: readonly OperandShape[];
+  /** For each operand, its number if it is `src0`, `src1` or `src2`, and else -1. */
+  readonly sourceIndexes: readonly number[];
   /** The physical registers that every such instruction reads or writes, without their `$`. */
   readonly reads: readonly string[];
   readonly writes: readonly string[];
@@ -96,7 +98,7 @@ export class Opcode {
   readonly isPhi: boolean;
   readonly isTerminator: boolean;
   /** Debug instructions, comments and blank lines: they must never influence a rewrite. */
-  readonly isRemark: boolean;
+  readonly isInert: boolean;
   readonly is: Readonly<Traits>;
   private readonly roles: ReadonlyMap<string, number>;
 
@@ -114,12 +116,13 @@ export class Opcode {
     this.bytes = shape.bytes;
     this.operands = words(shape.operands).map(operandShapeOf);
     this.roles = new Map(this.operands.map(({ role }, index) => [role, index]));
+    this.sourceIndexes = this.operands.map(({ role }) => ['src0', 'src1', 'src2'].indexOf(role));
     this.reads = words(shape.reads).map(intern);
     this.writes = words(shape.writes).map(intern);
     this.isGeneric = name.startsWith('G_');
     this.isPhi = name === 'PHI' || name === 'G_PHI';
     this.isTerminator = this.is.terminator;
-    this.isRemark = name.startsWith('DBG_') || name === '';
+    this.isInert = name.startsWith('DBG_') || name === '';
     this.unit = this.findUnit();
   }
 

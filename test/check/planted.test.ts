@@ -51,9 +51,14 @@ t.test('the prover', async (t) => {
   });
 });
 
-function verdictOn(before, after, ending = 'S_ENDPGM 0, implicit %r') {
+function verdictOn(before, after, ending = 'S_ENDPGM 0, implicit %r', beforeMachineCse = false) {
   const read = (body) =>
-    readForComparison({ format: 'mir-text', target: 'gfx900', code: functionOf(`${body}\n${ending}`) });
+    readForComparison({
+      format: 'mir-text',
+      target: 'gfx900',
+      beforeMachineCse,
+      code: functionOf(`${body}\n${ending}`),
+    });
   return compareVersions(read(before), read(after))[0];
 }
 
@@ -98,11 +103,9 @@ t.test('the interpreter', async (t) => {
       name,
     );
 
-  t.match(
-    verdictOn(`%i:vgpr_32 = nuw V_ADD_U32_e32 48, %a X\n${load('%i', 0)}`, load('%a', 48)),
-    { verdict: 'equal' },
-    'a flag excuses the inputs that break it',
-  );
+  const folded = [`%i:vgpr_32 = nuw V_ADD_U32_e32 48, %a X\n${load('%i', 0)}`, load('%a', 48), undefined];
+  t.match(verdictOn(...folded, true), { verdict: 'equal' }, 'a flag excuses the inputs that break it');
+  t.match(verdictOn(...folded, false), { verdict: 'different' }, 'unless it may be stale');
   const store = (data) => `GLOBAL_STORE_DWORD_SADDR %a, ${data}, %base, 0, 0 X`;
   t.match(verdictOn(store('%b'), store('%c'), 'S_ENDPGM 0'), { verdict: 'different', reason: /^global 0x/ }, 'memory');
   t.match(

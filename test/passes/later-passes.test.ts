@@ -141,3 +141,15 @@ const masked = (high) => `%low:sreg_32 = S_MOV_B32 -1
   %r:vgpr_32 = V_CNDMASK_B32_e64 0, %a, 0, %b, %p X
   S_ENDPGM 0, implicit %r`;
 casesFor(t, 'select-true-32').stays('a mask whose lower half alone is set', masked(0));
+
+t.test('a literal factor does not stand beside an addend that llc would fold', async (t) => {
+  const body = (sign) => `%k:sreg_32 = S_MOV_B32 999963476
+    %l:vgpr_32 = V_MOV_B32_e32 1044705466 X
+    %r:vgpr_32 = V_FMA_F32_e64 ${sign}, %a, 0, %k, 0, %l, 0, 0 F
+    S_ENDPGM 0, implicit %r`;
+  t.match(checked(t, functionOf(body(0)), 'gfx1100').code, /V_FMAAK_F32 %\w+, %a, 1044705466/);
+  t.notMatch(
+    checked(t, functionOf(body(1)), 'gfx1100').code,
+    /V_MOV_B32_e32 1044705466.*V_FMA_F32_e64 [^\n]*999963476/s,
+  );
+});

@@ -5,7 +5,7 @@
 import t from 'tap';
 import { describeGuard } from '../../dist/match/rule.js';
 import { runOptimizer } from '../../dist/optimizer/optimize.js';
-import { REWRITES, RULES } from '../../dist/rules/index.js';
+import { REWRITES, RULES } from '../../dist/passes/catalog.js';
 import { targetFor } from '../../dist/target/target.js';
 import { verifierComplaint } from '../../tools/fuzz/campaign.js';
 import { CodeBuilder, Unbuildable } from '../../tools/fuzz/code-builder.js';
@@ -41,7 +41,7 @@ for (const rule of RULES.filter(({ pass }) => pass !== 'isel')) {
     remarks: true,
     beforeMachineCse: true,
   };
-  const unmet = new Set((rule.when ?? []).filter(canFail).map((guard) => `not shown: ${describeGuard(guard)}`));
+  const unmet = new Set(rule.when.filter(canFail).map((guard) => `not shown: ${describeGuard(guard)}`));
   let verdict = 'never fired';
   for (let seed = 0; seed < MOST_INSTANCES && (verdict === 'never fired' || unmet.size > 0); seed++) {
     const { cpu, code } = instanceOf(rule, seed) ?? {};

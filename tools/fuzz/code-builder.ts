@@ -6,11 +6,11 @@ import { Block } from '../../dist/ir/block.js';
 import { MachineFunction } from '../../dist/ir/function.js';
 import { flagBits, Instruction } from '../../dist/ir/instruction.js';
 import { IMPLICIT, immediate, physical, VirtualOperand } from '../../dist/ir/operand.js';
-import type { Value } from '../../dist/ir/value.js';
+import { Value } from '../../dist/ir/value.js';
 import { Editor, UNOBSERVED } from '../../dist/rewrite/editor.js';
-import { Cursor } from '../../dist/select/cursor.js';
 import { GenericSelector } from '../../dist/select/generic-selector.js';
 import { asGeneric, newGeneric } from '../../dist/select/generic-values.js';
+import { Plan } from '../../dist/select/plan.js';
 import { inRegister, operandIn } from '../../dist/select/registers.js';
 import { Selector } from '../../dist/select/selector.js';
 import { joinHalves } from '../../dist/semantics/bits.js';
@@ -46,7 +46,7 @@ const FLOAT_CONSTANTS = [0, 1, 2, 0.5, -1, 10, 64, -126];
 export class CodeBuilder {
   readonly fn: MachineFunction;
   readonly editor: Editor;
-  cursor!: Cursor;
+  plan!: Plan;
   readonly vectors: Leaf[] = [];
   readonly scalars: Leaf[] = [];
   /** The pointer that loads and stores go through. */
@@ -81,20 +81,21 @@ export class CodeBuilder {
   }
 
   addBlock(): Block {
-    const block = new Block(this.fn.blocks.length);
+    const block = new Block(this.fn.blocks.length, this.fn);
     this.fn.blocks.push(block);
     return block;
   }
 
   enter(block: Block): void {
-    this.cursor = new Cursor(this.editor, new Instruction(COMMENT, [], 0), block, undefined);
+    if (this.plan) this.editor.commit(this.plan);
+    this.plan = new Plan(this.editor.analysis, new Instruction(COMMENT, [], 0), block, undefined);
   }
 
   private input(name: string, bits: number): Leaf {
     const bank = name.startsWith('v') ? 'vgpr' : 'sgpr';
-    const value = this.isGeneric ? newGeneric(bank, `s${bits}`, this.cursor) : this.fn.newValue(`${bank}_${bits}`);
-    this.cursor.block.liveIns.push(`$${name}`);
-    this.cursor.emit('COPY', [value], [physical(name)]);
+    const value = this.isGeneric ? newGeneric(bank, `s${bits}`) : Value.fresh(`${bank}_${bits}`);
+    this.plan.block.liveIns.push(`$${name}`);
+    this.plan.emit('COPY', [value], [physical(name)]);
     return slice(value, 0, bits);
   }
 
@@ -104,8 +105,8 @@ export class CodeBuilder {
     unit: 'scalar' | 'vector',
     bind: (variable: Variable) => Expression = () => must<Expression>(undefined),
   ): Leaf {
-    const { cursor, dice } = this;
-    const selector = new Selector(cursor);
+    const { plan, dice } = this;
+    const selector = new Selector(plan);
     const built = new Map<Expression, Expression>();
     const build = (expression: Expression, isRoot: boolean): Expression => {
       let result = built.get(expression);
@@ -116,7 +117,7 @@ export class CodeBuilder {
           .toReversed()
           .map((arg) => build(arg, false))
           .reverse();
-        const whole = cursor.viewer.apply(expression.operation, args);
+        const whole = plan.viewer.apply(expression.operation, args);
         const kept = whole.kind === 'node' || nodesOf(expression).length > 1 ? whole : node(expression.operation, args);
         const staysWhole = !isRoot && (isA(kept, f.fneg) || isA(kept, f.fabs) || dice.oneIn(5));
         result = kept.kind !== 'node' || staysWhole ? kept : this.compute(kept, unit, selector);
@@ -129,7 +130,7 @@ export class CodeBuilder {
   }
 
   private compute(expression: Node, unit: 'scalar' | 'vector', selector: Selector): Leaf {
-    const { cursor, dice } = this;
+    const { plan, dice } = this;
     const flags = expression.operation.usesMode
       ? dice.pick([0, flagBits('nnan')]) | (dice.oneIn(8) ? 0 : flagBits('nofpexcept'))
       : isA(expression, i.or)
@@ -139,7 +140,7 @@ export class CodeBuilder {
           : 0;
     if (this.isGeneric)
       return must(
-        new GenericSelector(cursor).compute(
+        new GenericSelector(plan).compute(
           node(expression.operation, expression.args, flags),
           unit === 'scalar' ? 'sgpr' : 'vgpr',
         ),
@@ -150,11 +151,13 @@ export class CodeBuilder {
     if (
       flags &&
       maker &&
-      maker === cursor.block.last &&
+      maker === plan.previous &&
       maker.defCount === 1 &&
-      isA(cursor.viewer.formOf(maker, false)?.results[0], expression.operation.family)
-    )
-      this.editor.replace(maker, maker.withOperands(maker.copyOperands(), maker.opcode, flags));
+      isA(plan.viewer.formOf(maker, false)?.results[0], expression.operation.family)
+    ) {
+      plan.instructions.pop();
+      plan.add(maker.withOperands(maker.copyOperands(), maker.opcode, flags));
+    }
     return leaf.kind === 'slice' && leaf.value.bank === 'scc' && dice.oneIn(2)
       ? must(selector.computeMask(leaf))
       : leaf;
@@ -204,8 +207,8 @@ export class CodeBuilder {
     return this.emit(isFloat && unit === 'vector' && dice.oneIn(2) ? f.fadd(plain, plain) : plain, unit);
   }
 
-  /** Emits a rule's pattern, with fresh values for its variables. An address is loaded from. `sharesInner` gives inner results a second use. */
-  instance(pattern: Node, unit: 'scalar' | 'vector', sharesInner = false): Leaf {
+  /** Emits a rule's pattern, with fresh values for its variables. An address is loaded from. `reusesInner` gives inner results a second use. */
+  instance(pattern: Node, unit: 'scalar' | 'vector', reusesInner = false): Leaf {
     const isFloat = (variable: Variable): boolean =>
       nodesOf(pattern).some(({ operation, args }) => operation.usesMode && args.includes(variable));
     const usesFloats = nodesOf(pattern).some(({ operation }) => operation.usesMode);
@@ -220,13 +223,16 @@ export class CodeBuilder {
     );
     const bind = (variable: Variable): Expression => values.get(variable) as Expression;
     const isAddress = isA(pattern, i.globalAddress) || isA(pattern, i.signedGlobalAddress);
-    const known = this.fn.values.length;
+    const known = this.plan.instructions.length;
     const result = isAddress
       ? this.load(this.emit(pattern.args[1] as Expression, 'vector', bind))
       : this.emit(pattern, unit, bind);
-    if (sharesInner)
+    if (reusesInner)
       this.results.push(
-        ...this.fn.values.slice(known).filter(({ definition, useCount }) => definition && useCount > 0),
+        ...this.plan.instructions
+          .slice(known)
+          .flatMap((each) => each.result() ?? [])
+          .filter((value) => this.plan.usesOf(value) > 0),
       );
     return result;
   }
@@ -234,14 +240,14 @@ export class CodeBuilder {
   private addressOperands(index: Leaf): [VirtualOperand, VirtualOperand] {
     must(!this.isGeneric && this.target.generation >= 9);
     return [
-      must(operandIn(this.base, classNamed('sgpr_64'), this.cursor)),
-      must(operandIn(index, classNamed('vgpr_32'), this.cursor)),
+      must(operandIn(this.base, classNamed('sgpr_64'), this.plan)),
+      must(operandIn(index, classNamed('vgpr_32'), this.plan)),
     ];
   }
 
   load(index: Leaf): Leaf {
-    const result = this.fn.newValue('vgpr_32');
-    this.cursor.emit(
+    const result = Value.fresh('vgpr_32');
+    this.plan.emit(
       'GLOBAL_LOAD_DWORD_SADDR',
       [result],
       [...this.addressOperands(index), immediate(this.dice.pick([0, 0, 8, 2040])), immediate(0)],
@@ -251,8 +257,8 @@ export class CodeBuilder {
 
   store(index: Leaf, data: Leaf): void {
     const [base, offset] = this.addressOperands(index);
-    const word = must(operandIn(data, classNamed('vgpr_32'), this.cursor));
-    this.cursor.emit('GLOBAL_STORE_DWORD_SADDR', [], [offset, word, base, immediate(0), immediate(0)]).memory =
+    const word = must(operandIn(data, classNamed('vgpr_32'), this.plan));
+    this.plan.emit('GLOBAL_STORE_DWORD_SADDR', [], [offset, word, base, immediate(0), immediate(0)]).memory =
       '(store (s32), addrspace 1)';
   }
 
@@ -271,18 +277,19 @@ export class CodeBuilder {
     this.results.push(
       must(
         this.isGeneric
-          ? asGeneric(word, bank, 's32', this.cursor)
-          : inRegister(word, classNamed(`${bank}_32`), this.cursor),
+          ? asGeneric(word, bank, 's32', this.plan)
+          : inRegister(word, classNamed(`${bank}_32`), this.plan),
       ),
     );
   }
 
   toText(): string {
-    this.cursor.emit(
+    this.plan.emit(
       'S_ENDPGM',
       [],
       [immediate(0), ...this.results.map((value) => new VirtualOperand(value, undefined, IMPLICIT))],
     );
+    this.editor.commit(this.plan);
     const mode = Object.entries(this.mode).map(([key, isOn]) => `${key}: ${isOn}`);
     const stage = this.isGeneric ? 'legalized: true\nregBankSelected: true\n' : '';
     const body = writeBlocks(this.fn, '', { indent: '  ', lineBreak: '\n' });

@@ -2,9 +2,9 @@
 import type { Leaf } from '../../dist/analysis/resolve.js';
 import type { Block } from '../../dist/ir/block.js';
 import { DEF, immediate, type Operand, physical, use } from '../../dist/ir/operand.js';
-import type { Value } from '../../dist/ir/value.js';
+import { Value } from '../../dist/ir/value.js';
+import { RULES } from '../../dist/passes/catalog.js';
 import { blockOperand } from '../../dist/rewrite/graph-editor.js';
-import { RULES } from '../../dist/rules/index.js';
 import { inRegister } from '../../dist/select/registers.js';
 import { Selector } from '../../dist/select/selector.js';
 import * as i from '../../dist/semantics/integer.js';
@@ -35,7 +35,7 @@ class ProgramBuilder extends CodeBuilder {
   /** Straight-line code that the target turns out not to have is left out. */
   private attempt(build: () => Leaf[]): void {
     let words: Leaf[] = [];
-    this.editor.tryStep(() => {
+    this.plan.tryStep(() => {
       try {
         words = build();
         return true;
@@ -60,10 +60,10 @@ class ProgramBuilder extends CodeBuilder {
   private scalarLoads(): void {
     this.attempt(() =>
       [0, 1, 2].map(() => {
-        const result = this.fn.newValue('sreg_32_xm0_xexec');
+        const result = Value.fresh('sreg_32_xm0_xexec');
         const offset = (4 * this.dice.below(8)) / scalarOffsetUnit(this.target);
         const base = must(this.base.kind === 'slice' && this.base.value);
-        this.cursor.emit('S_LOAD_DWORD_IMM', [result], [use(base), immediate(offset), immediate(0)]).memory =
+        this.plan.emit('S_LOAD_DWORD_IMM', [result], [use(base), immediate(offset), immediate(0)]).memory =
           '(dereferenceable invariant load (s32), addrspace 4)';
         return slice(result, 0, 32);
       }),
@@ -86,27 +86,24 @@ class ProgramBuilder extends CodeBuilder {
   }
 
   private register(leaf: Leaf, className = 'vgpr_32'): Value {
-    return must(inRegister(leaf, classNamed(className), this.cursor));
+    return must(inRegister(leaf, classNamed(className), this.plan));
   }
 
   private newMask(): Value {
-    return this.fn.newValue(this.target.maskClass.name);
+    return Value.fresh(this.target.maskClass.name);
   }
 
   private mask(unit: 'scalar' | 'vector'): Value {
-    return this.register(
-      must(new Selector(this.cursor).computeMask(this.operand(1, unit))),
-      this.target.maskClass.name,
-    );
+    return this.register(must(new Selector(this.plan).computeMask(this.operand(1, unit))), this.target.maskClass.name);
   }
 
   private jump(target: Block): void {
-    this.cursor.emit('S_BRANCH', [], [blockOperand(target)]);
+    this.plan.emit('S_BRANCH', [], [blockOperand(target)]);
   }
 
   private phi(className: string, ...inputs: [Value, Block][]): Value {
-    const result = this.fn.newValue(className);
-    this.cursor.emit(
+    const result = Value.fresh(className);
+    this.plan.emit(
       'PHI',
       [result],
       inputs.flatMap(([value, block]): Operand[] => [use(value), blockOperand(block)]),
@@ -124,12 +121,12 @@ class ProgramBuilder extends CodeBuilder {
     finish();
     this.depth--;
     [this.vectors.length, this.scalars.length] = sizes;
-    return [result, this.cursor.block];
+    return [result, this.plan.block];
   }
 
   private undefinedValue(): Value {
-    const value = this.fn.newValue('vgpr_32');
-    this.cursor.emit('IMPLICIT_DEF', [value], []);
+    const value = Value.fresh('vgpr_32');
+    this.plan.emit('IMPLICIT_DEF', [value], []);
     return value;
   }
 
@@ -138,9 +135,9 @@ class ProgramBuilder extends CodeBuilder {
     const condition = this.mask('vector');
     const skipped: [Value, Block] = [
       hasElse ? this.undefinedValue() : this.register(this.dice.pick(this.vectors)),
-      this.cursor.block,
+      this.plan.block,
     ];
-    this.cursor.emit('SI_IF', [saved], [use(condition), blockOperand(flow)]);
+    this.plan.emit('SI_IF', [saved], [use(condition), blockOperand(flow)]);
     this.jump(then);
     const taken = this.arm(then, () => this.jump(flow));
     this.enter(flow);
@@ -148,26 +145,26 @@ class ProgramBuilder extends CodeBuilder {
     if (hasElse) {
       const [other, join] = [this.addBlock(), this.addBlock()];
       restored = this.newMask();
-      this.cursor.emit('SI_ELSE', [restored], [use(saved), blockOperand(join)]);
+      this.plan.emit('SI_ELSE', [restored], [use(saved), blockOperand(join)]);
       this.jump(other);
       const otherwise = this.arm(other, () => this.jump(join));
       this.enter(join);
       result = this.phi('vgpr_32', [result, flow], otherwise);
     }
-    this.cursor.emit('SI_END_CF', [], [use(restored)]);
+    this.plan.emit('SI_END_CF', [], [use(restored)]);
     this.vectors.push(slice(result, 0, 32));
   }
 
   private branchOn(mask: Value, taken: Block, other: Block): void {
     const isWave32 = this.target.waveSize === 32;
     const active = this.newMask();
-    this.cursor.emit(
+    this.plan.emit(
       `S_${this.dice.pick(['AND', 'ANDN2'])}_B${this.target.waveSize}`,
       [active],
       [physical(isWave32 ? 'exec_lo' : 'exec'), use(mask)],
     );
-    this.cursor.emit('COPY', [physical(isWave32 ? 'vcc_lo' : 'vcc', DEF)], [use(active)]);
-    this.cursor.emit(this.dice.pick(['S_CBRANCH_VCCNZ', 'S_CBRANCH_VCCZ']), [], [blockOperand(taken)]);
+    this.plan.emit('COPY', [physical(isWave32 ? 'vcc_lo' : 'vcc', DEF)], [use(active)]);
+    this.plan.emit(this.dice.pick(['S_CBRANCH_VCCNZ', 'S_CBRANCH_VCCZ']), [], [blockOperand(taken)]);
     this.jump(other);
   }
 
@@ -177,10 +174,10 @@ class ProgramBuilder extends CodeBuilder {
     const maskClass = this.target.maskClass.name;
     const flag = (): [Value, Block] => [
       this.dice.oneIn(5) ? this.mask('scalar') : this.register(constant(this.dice.below(2), 1), maskClass),
-      this.cursor.block,
+      this.plan.block,
     ];
     const [flags, skipped] = [[flag()], this.register(this.dice.pick(this.vectors))];
-    const head = this.cursor.block;
+    const head = this.plan.block;
     this.branchOn(this.mask('scalar'), flow, first);
     const taken = this.arm(first, () => {
       flags.push(flag());
@@ -203,9 +200,9 @@ class ProgramBuilder extends CodeBuilder {
       this.register(constant(0, 32), 'sreg_32'),
       this.register(constant(0, 1), maskClass),
       this.register(this.latest),
-      this.cursor.block,
+      this.plan.block,
     ];
-    const [nextRound, broken, nextValue] = [this.fn.newValue('sreg_32'), this.newMask(), this.fn.newValue('vgpr_32')];
+    const [nextRound, broken, nextValue] = [Value.fresh('sreg_32'), this.newMask(), Value.fresh('vgpr_32')];
     const latch = this.addBlock();
     this.jump(body);
     this.enter(body);
@@ -216,15 +213,15 @@ class ProgramBuilder extends CodeBuilder {
     const [computed] = this.arm(body, () => this.jump(latch));
     this.scalars.length = scalarCount;
     this.enter(latch);
-    this.cursor.emit('COPY', [nextValue], [use(computed)]);
-    this.cursor.emit('S_ADD_I32', [nextRound], [use(round.value), immediate(1)]);
+    this.plan.emit('COPY', [nextValue], [use(computed)]);
+    this.plan.emit('S_ADD_I32', [nextRound], [use(round.value), immediate(1)]);
     const lastRound = slice(this.register(round), 0, 32);
     const isDone = this.register(this.emit(i.ule(limit, round), 'vector'), maskClass);
-    this.cursor.emit('SI_IF_BREAK', [broken], [use(isDone), use(brokenBefore)]);
-    this.cursor.emit('SI_LOOP', [], [use(broken), blockOperand(body)]);
+    this.plan.emit('SI_IF_BREAK', [broken], [use(isDone), use(brokenBefore)]);
+    this.plan.emit('SI_LOOP', [], [use(broken), blockOperand(body)]);
     this.jump(exit);
     this.enter(exit);
-    this.cursor.emit('SI_END_CF', [], [use(broken)]);
+    this.plan.emit('SI_END_CF', [], [use(broken)]);
     this.vectors.push(this.emit(i.add(slice(nextValue, 0, 32), lastRound), 'vector'));
   }
 }

@@ -8,7 +8,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { TRANSFERS } from '../../dist/analysis/facts.js';
-import { RULES } from '../../dist/rules/index.js';
+import { isReselection } from '../../dist/match/rule.js';
+import { RULES as ALL_RULES } from '../../dist/passes/catalog.js';
 import { nodesOf } from '../../dist/semantics/operation.js';
 import type { Primitive } from '../../dist/semantics/term.js';
 import { type Claim, commutativityClaim, ruleClaim, transferClaim } from './claims.js';
@@ -18,6 +19,7 @@ import { startSolver } from './solver.js';
 const { write, only } = parseArgs({
   options: { write: { type: 'boolean' }, only: { type: 'string', default: '' } },
 }).values;
+const RULES = ALL_RULES.filter((rule) => !isReselection(rule));
 const TABLE = new URL('../../data/proofs.json', import.meta.url);
 const proved = new Set<string>(JSON.parse(readFileSync(TABLE, 'utf8')).proved);
 // A proof is listed only if it is quick, and is then given ample time, so that a slow machine agrees.
@@ -57,7 +59,7 @@ const transfers = (Object.keys(TRANSFERS) as Primitive[]).flatMap((primitive) =>
 );
 faults.push(...(await check('transfer functions', transfers, () => true)).map((name) => `${name} was not proved`));
 
-const commuting = [...new Set(RULES.flatMap(({ from }) => nodesOf(from).map(({ operation }) => operation)))].filter(
+const commuting = [...new Set(ALL_RULES.flatMap(({ from }) => nodesOf(from).map(({ operation }) => operation)))].filter(
   ({ commutes }) => commutes,
 );
 // That IEEE addition and multiplication commute is beyond the solver, and beyond doubt.

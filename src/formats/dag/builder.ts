@@ -4,12 +4,12 @@ import type { Leaf } from '../../analysis/resolve.js';
 import { Block } from '../../ir/block.js';
 import type { MachineFunction } from '../../ir/function.js';
 import { Instruction } from '../../ir/instruction.js';
-import { use } from '../../ir/operand.js';
+import { type PhysicalOperand, use } from '../../ir/operand.js';
 import type { Bank, Value } from '../../ir/value.js';
 import { Editor, UNOBSERVED } from '../../rewrite/editor.js';
-import { Cursor } from '../../select/cursor.js';
 import { GenericSelector } from '../../select/generic-selector.js';
 import { asGeneric, newGeneric } from '../../select/generic-values.js';
+import { Plan } from '../../select/plan.js';
 import * as i from '../../semantics/integer.js';
 import { type Expression, nodesOf, slice, someLeaf } from '../../semantics/operation.js';
 import { COMMENT } from '../../target/opcodes.js';
@@ -28,25 +28,44 @@ export const isDivergent = (expression: Expression): boolean =>
 export const wordsType = (count: number): string => (count === 1 ? 's32' : `<${count} x s32>`);
 
 export class Builder {
-  readonly block = new Block(0);
-  readonly cursor: Cursor;
+  readonly block: Block;
+  /** The code of the node being built. */
+  plan: Plan;
   /** The node being built is marked divergent. */
   isForcedDivergent = false;
-  private readonly selector: GenericSelector;
+  private readonly editor: Editor;
   /** Stands for the node being built; new instructions take its origin. */
   private readonly model = new Instruction(COMMENT, [], 0);
 
   constructor(readonly fn: MachineFunction) {
+    this.block = new Block(0, fn);
     fn.blocks.push(this.block);
-    this.cursor = new Cursor(new Editor(new Analysis(fn), UNOBSERVED), this.model, this.block, undefined);
-    this.selector = new GenericSelector(this.cursor);
+    this.editor = new Editor(new Analysis(fn), UNOBSERVED);
+    this.plan = new Plan(this.editor.analysis, this.model, this.block, undefined);
+  }
+
+  /** Puts what has been planned in the block. */
+  flush(): void {
+    this.editor.commit(this.plan);
+    this.editor.keep();
+    this.plan = new Plan(this.editor.analysis, this.model, this.block, undefined);
+  }
+
+  /** A copy of a register as it is on entry. */
+  input(register: PhysicalOperand): Value {
+    const plan = new Plan(this.editor.analysis, this.model, this.block, this.block.first);
+    const value = newGeneric(register.isScalar ? 'sgpr' : 'vgpr', 's32');
+    plan.emit('COPY', [value], [register]);
+    this.editor.commit(plan);
+    this.block.liveIns.push(`$${register.name}`);
+    return value;
   }
 
   begin(nodeIndex: number, isForcedDivergent: boolean, flags: number): void {
-    this.cursor.editor.forget();
+    this.flush();
     this.model.origin = nodeIndex;
     this.isForcedDivergent = isForcedDivergent;
-    this.cursor.flags = flags;
+    this.plan.flags = flags;
   }
 
   /** Divergence gives the banks. */
@@ -55,13 +74,13 @@ export class Builder {
   }
 
   readonly hold = (expression: Expression): Leaf => {
-    const leaf = this.selector.compute(expression, this.bankOf(expression));
+    const leaf = new GenericSelector(this.plan).compute(expression, this.bankOf(expression));
     if (!leaf) throw new Error('an operation has no generic form');
     return leaf;
   };
 
   register(expression: Expression, type: string, bank = this.bankOf(expression)): Value {
-    const value = asGeneric(this.hold(expression), bank, type, this.cursor);
+    const value = asGeneric(this.hold(expression), bank, type, this.plan);
     if (!value) throw new Error(`a value cannot be given the type ${type}`);
     return value;
   }
@@ -89,8 +108,8 @@ export class Builder {
     const bank = this.bankOf(...words);
     const parts = words.map((word) => this.register(word, 's32', bank));
     if (parts.length === 1) return parts[0] as Value;
-    const merged = newGeneric(bank, wordsType(parts.length), this.cursor);
-    this.cursor.emit(
+    const merged = newGeneric(bank, wordsType(parts.length));
+    this.plan.emit(
       'G_BUILD_VECTOR',
       [merged],
       parts.map((part) => use(part)),
@@ -100,8 +119,8 @@ export class Builder {
 
   unmerge(value: Value): Leaf[] {
     if (value.bits === 32) return [slice(value, 0, 32)];
-    const parts = Array.from({ length: value.bits / 32 }, () => newGeneric(value.bank, 's32', this.cursor));
-    this.cursor.emit('G_UNMERGE_VALUES', parts, [use(value)]);
+    const parts = Array.from({ length: value.bits / 32 }, () => newGeneric(value.bank, 's32'));
+    this.plan.emit('G_UNMERGE_VALUES', parts, [use(value)]);
     return parts.map((part) => slice(part, 0, 32));
   }
 }

@@ -2,9 +2,7 @@
 import type { Viewer } from '../../analysis/view.js';
 import { flagNames } from '../../ir/instruction.js';
 import { FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../isa/predicates.js';
-import { match, variantsOf } from '../../match/matcher.js';
-import { EXPANSIONS } from '../../rules/expansions.js';
-import { AS_GIVEN } from '../../select/selector.js';
+import { AS_GIVEN, expansions } from '../../select/selector.js';
 import * as f from '../../semantics/float.js';
 import * as x from '../../semantics/float-functions.js';
 import * as i from '../../semantics/integer.js';
@@ -144,11 +142,9 @@ export class ExpressionWriter {
   }
 
   private expanded(node: Node): Expression {
-    for (const { from, to, when } of EXPANSIONS) {
-      const [variant] = from.operation === node.operation && !when?.length ? variantsOf(from) : [];
-      const bindings = variant && match(variant, node, AS_GIVEN);
-      if (bindings) return this.viewer.instantiate(to, bindings);
-    }
-    return this.refuse(`the operation ${node.operation.name}`);
+    const expanded = expansions.find(node, AS_GIVEN, ({ to, when }, bindings) =>
+      when.length ? undefined : this.viewer.instantiate(to, bindings),
+    );
+    return expanded ?? this.refuse(`the operation ${node.operation.name}`);
   }
 }

@@ -3,7 +3,7 @@ import type { Instruction } from '../../ir/instruction.js';
 import { symbol } from '../../ir/operand.js';
 import type { Value } from '../../ir/value.js';
 import { ADDRESS_SPACES } from '../../isa/memory.js';
-import type { Cursor } from '../../select/cursor.js';
+import type { Plan } from '../../select/plan.js';
 import { readConstantTable } from '../mir-text/constant-tables.js';
 import { unescapeName } from '../mir-text/embedded-ir.js';
 import type { DagJson } from './schema.js';
@@ -34,10 +34,10 @@ export function globalAddressedBy({ opcode, operands: [, source] }: Instruction)
   return opcode.name.startsWith('SI_PC_ADD_REL_OFFSET') && isRelative ? readGlobalReference(source.text) : undefined;
 }
 
-export function emitGlobalAddress(address: Value, { symbol: name, offset }: GlobalReference, cursor: Cursor): void {
+export function emitGlobalAddress(address: Value, { symbol: name, offset }: GlobalReference, plan: Plan): void {
   const text = irName(name) + (offset ? ` ${offset < 0 ? '-' : '+'} ${Math.abs(offset)}` : '');
   const halves = ['lo', 'hi'].map((half) => symbol('global', `target-flags(amdgpu-rel32-${half}) ${text}`));
-  cursor.emit('SI_PC_ADD_REL_OFFSET', [address], halves);
+  plan.emit('SI_PC_ADD_REL_OFFSET', [address], halves);
 }
 
 export const symbolsOf = ({ nodes }: Pick<DagJson, 'nodes'>): string[] => [

@@ -77,14 +77,13 @@ export class MemoryNode {
     const start = this.address.elements[0] as Leaf;
     const pointer = use(builder.register(offset ? i.add(start, offset) : start, `p${memory.addressSpace}`));
     const isStore = opcode === 'G_STORE';
-    builder.cursor.emit(opcode, isStore ? [] : [data], isStore ? [use(data), pointer] : [pointer]).memory =
-      memoryToText({
-        flags: [...(memory.volatile ? ['volatile'] : []), ...(memory.invariant ? ['invariant'] : [])],
-        access: isStore ? 'store' : 'load',
-        type: pieceBytes < 4 ? `s${8 * pieceBytes}` : data.type,
-        align: pieceBytes < this.bytes ? pieceBytes : this.align,
-        ...(memory.addressSpace !== ADDRESS_SPACES.flat && { addressSpace: memory.addressSpace }),
-      });
+    builder.plan.emit(opcode, isStore ? [] : [data], isStore ? [use(data), pointer] : [pointer]).memory = memoryToText({
+      flags: [...(memory.volatile ? ['volatile'] : []), ...(memory.invariant ? ['invariant'] : [])],
+      access: isStore ? 'store' : 'load',
+      type: pieceBytes < 4 ? `s${8 * pieceBytes}` : data.type,
+      align: pieceBytes < this.bytes ? pieceBytes : this.align,
+      ...(memory.addressSpace !== ADDRESS_SPACES.flat && { addressSpace: memory.addressSpace }),
+    });
   }
 
   load(): DagValue {
@@ -94,7 +93,7 @@ export class MemoryNode {
     const isSigned = memory.extension === 'sext';
     let words: Expression[] = [];
     for (let offset = 0; offset < bytes; offset += pieceBytes) {
-      const piece = newGeneric(bank, wordsType(Math.ceil(pieceBytes / 4)), builder.cursor);
+      const piece = newGeneric(bank, wordsType(Math.ceil(pieceBytes / 4)));
       this.emit(
         pieceBytes >= 4 ? 'G_LOAD' : isSigned && offset + pieceBytes === bytes ? 'G_SEXTLOAD' : 'G_ZEXTLOAD',
         offset,

@@ -183,10 +183,10 @@ export function readDag(located: LocatedDag, target: Target, mostNodes: number):
   const reader = new DagReader(graph, builder);
   reader.read();
   const results = reader.registers.finish().map((name) => physical(name, IMPLICIT));
-  if (callingConvention === 'ccc') builder.cursor.emit('SI_RETURN', [], results);
+  if (callingConvention === 'ccc') builder.plan.emit('SI_RETURN', [], results);
   else if (results.length && callingConvention !== 'amdgpu_kernel')
-    builder.cursor.emit('SI_RETURN_TO_EPILOG', [], results);
-  else builder.cursor.emit('S_ENDPGM', [], [immediate(0), ...results]);
-  fn.isChanged = true;
+    builder.plan.emit('SI_RETURN_TO_EPILOG', [], results);
+  else builder.plan.emit('S_ENDPGM', [], [immediate(0), ...results]);
+  builder.flush();
   return { fn, callingConvention, origins: reader.origins, diagnostics: reader.registers.diagnostics };
 }

@@ -85,13 +85,7 @@ export class Registers {
   private input(name: string): Leaf {
     let leaf = this.inputs.get(name);
     if (!leaf) {
-      const { block, cursor } = this.builder;
-      const value = newGeneric(name.startsWith('v') ? 'vgpr' : 'sgpr', 's32', cursor);
-      cursor.before = block.first;
-      cursor.emit('COPY', [value], [physical(name)]);
-      cursor.before = undefined;
-      block.liveIns.push(`$${name}`);
-      leaf = slice(value, 0, 32);
+      leaf = slice(this.builder.input(physical(name)), 0, 32);
       this.inputs.set(name, leaf);
     }
     return leaf;
@@ -107,9 +101,9 @@ export class Registers {
     const words = names.map((name) => this.input(name));
     if (isMask) {
       builder.isForcedDivergent = false;
-      const [mask, bits] = [newGeneric('vcc', 's1', builder.cursor), 32 * words.length];
+      const [mask, bits] = [newGeneric('vcc', 's1'), 32 * words.length];
       const whole = builder.register(builder.fromWords(words, integer(bits)).elements[0] as Leaf, `s${bits}`);
-      builder.cursor.emit('G_INTRINSIC_CONVERGENT', [mask], [INVERSE_BALLOT, use(whole)]);
+      builder.plan.emit('G_INTRINSIC_CONVERGENT', [mask], [INVERSE_BALLOT, use(whole)]);
       return { type, elements: [slice(mask, 0, 1)] };
     }
     const placed = words.map((word) => slice(builder.register(word, 's32'), 0, 32));
@@ -133,8 +127,8 @@ export class Registers {
     builder.isForcedDivergent = false;
     let words: Leaf[];
     if (isMask) {
-      const mask = newGeneric('sgpr', `s${32 * names.length}`, builder.cursor);
-      builder.cursor.emit(
+      const mask = newGeneric('sgpr', `s${32 * names.length}`);
+      builder.plan.emit(
         'G_INTRINSIC_CONVERGENT',
         [mask],
         [BALLOT, use(builder.register(elements[0] as Leaf, 's1', 'vcc'))],
@@ -147,7 +141,7 @@ export class Registers {
 
   /** Copies the results into their registers, all at the end, and returns those registers. */
   finish(): string[] {
-    for (const [name, value] of this.outputs) this.builder.cursor.emit('COPY', [physical(name, DEF)], [use(value)]);
+    for (const [name, value] of this.outputs) this.builder.plan.emit('COPY', [physical(name, DEF)], [use(value)]);
     return [...this.outputs.keys()];
   }
 }

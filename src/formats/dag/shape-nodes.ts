@@ -120,8 +120,8 @@ const SHAPES: Record<string, [operands: number, build: Build]> = {
       require(typeName(type) ===
         'i64', 'needs the type i64: only global and constant memory have addresses before linking', '/types/0');
       require(json.symbol !== undefined && !/^llvm\.|\0/.test(json.symbol), 'needs the name of a variable in "symbol"');
-      const address = newGeneric('sgpr', 's64', builder.cursor);
-      emitGlobalAddress(address, { symbol: json.symbol as string, offset: json.offset ?? 0 }, builder.cursor);
+      const address = newGeneric('sgpr', 's64');
+      emitGlobalAddress(address, { symbol: json.symbol as string, offset: json.offset ?? 0 }, builder.plan);
       return [slice(builder.register(slice(address, 0, 64), 's64'), 0, 64)];
     },
   ],
@@ -134,8 +134,8 @@ const SHAPES: Record<string, [operands: number, build: Build]> = {
       const width = parseType(node.json.from ?? '')?.bits ?? 32;
       if (typeName(type) !== 'i32' || width >= 32 || width < 1) return sameAs(context, a);
       const source = builder.register(sameAs(context, a)[0] as Leaf, 's32');
-      const asserted = newGeneric(source.bank, 's32', builder.cursor);
-      builder.cursor.emit('G_ASSERT_ZEXT', [asserted], [use(source), immediate(width)]);
+      const asserted = newGeneric(source.bank, 's32');
+      builder.plan.emit('G_ASSERT_ZEXT', [asserted], [use(source), immediate(width)]);
       return [slice(asserted, 0, 32)];
     },
   ],
@@ -199,8 +199,8 @@ const SHAPES: Record<string, [operands: number, build: Build]> = {
       const { builder, type } = context;
       context.require(sameAs(context, a).length > 0 && type.bits > 1, 'cannot read a boolean', '/types/0');
       const words = builder.toWords(a).map((word) => {
-        const scalar = newGeneric('sgpr', 's32', builder.cursor);
-        builder.cursor.emit(
+        const scalar = newGeneric('sgpr', 's32');
+        builder.plan.emit(
           'G_INTRINSIC_CONVERGENT',
           [scalar],
           [intrinsic('readfirstlane'), use(builder.register(word, 's32'))],

@@ -7,8 +7,8 @@ import { Viewer } from '../../analysis/view.js';
 import { InputError, type Place, quote } from '../../errors.js';
 import type { Instruction } from '../../ir/instruction.js';
 import type { Value } from '../../ir/value.js';
-import { type Access, accessOf } from '../../isa/memory.js';
-import { pointerPosition } from '../../select/addresses.js';
+import { decode } from '../../isa/decode.js';
+import type { Access } from '../../isa/memory.js';
 import type { Expression, Slice } from '../../semantics/operation.js';
 import { memoryToJson } from '../mir/memory-operands.js';
 import { ExpressionWriter } from './expression-writer.js';
@@ -86,7 +86,7 @@ class DagWriter {
     const { opcode, operands, intrinsic } = instruction;
     const [destination, source] = operands;
     const result = instruction.result();
-    const access = accessOf(instruction);
+    const access = decode(instruction).access;
     const global = globalAddressedBy(instruction);
     if (global && result) {
       const { symbol, offset } = global;
@@ -125,11 +125,11 @@ class DagWriter {
       }
   }
 
-  private visitAccess(instruction: Instruction, { kind, bytes, extension }: Access): void {
+  private visitAccess(instruction: Instruction, { kind, bytes, extension, at }: Access): void {
     const described = memoryToJson(instruction.memory);
     if (typeof described === 'string' || described.orderings) this.refuse(instruction, 'this memory operand');
     const data = (instruction.register(0) ?? this.refuse(instruction)).value;
-    const position = pointerPosition(instruction);
+    const position = at.base;
     const address = this.operand(instruction, position, integer(instruction.register(position)?.bits ?? 0));
     const isNarrow = 8 * bytes < data.bits;
     const memory: NonNullable<NodeJson['memory']> = {
@@ -191,7 +191,7 @@ class DagWriter {
     const partBits = bits > 32 ? 32 : 16;
     if (bits < 32) return this.refuse(value.definition as Instruction);
     const parts = Array.from({ length: bits / partBits }, (_, index) =>
-      this.expressions.write(resolve(value, offset + index * partBits, partBits, this.viewer.at), integer(partBits)),
+      this.expressions.write(resolve(value, offset + index * partBits, partBits, this.viewer), integer(partBits)),
     );
     const [first, second] = parts as [Written, Written];
     const isExtension = bits === 64 && second.reference === this.list.index(0).reference;

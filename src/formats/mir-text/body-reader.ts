@@ -9,6 +9,7 @@ import { DEF, noOperands } from '../../ir/operand.js';
 import { fitsShape } from '../../isa/legality.js';
 import { COMMENT } from '../../target/opcodes.js';
 import type { Source } from '../source.js';
+import type { LineEnds } from './body-writer.js';
 import type { Span } from './documents.js';
 import { isAtOperandsEnd, readInstruction } from './instruction-reader.js';
 import { LineCache } from './line-cache.js';
@@ -31,6 +32,7 @@ const successorLines = new LineCache<readonly string[]>();
 export interface Body {
   /** The blank lines and comments before the first block. */
   readonly preamble: Span;
+  readonly lineEnds: LineEnds;
   /** Why the function is not in SSA form, if it is not. */
   readonly notSsa: { reason: string; offset: number } | undefined;
   /** The first use of each opcode that the tables lack. */
@@ -41,6 +43,7 @@ class BodyReader {
   notSsa: Body['notSsa'] = undefined;
   preambleEnd: number;
   readonly unknownOpcodes = new Map<string, number>();
+  readonly lineEnds: number[] = [];
   private readonly instantiator: Instantiator;
   /** Instructions that did not fit their opcode, perhaps only because a register's class comes later in the text. */
   private readonly misfits: Instruction[] = [];
@@ -67,7 +70,7 @@ class BodyReader {
       const initial = scanner.skipBlanks();
       if (scanner.isAtLineEnd) {
         const line = this.located(new Instruction(COMMENT, noOperands(), 0), start);
-        if (block) block.insert(line, undefined);
+        if (block) this.place(line, block, true);
         else this.preambleEnd = scanner.at;
       } else if (initial === LOWER_B && scanner.take('bb.')) {
         this.requireClosedBundle();
@@ -78,7 +81,7 @@ class BodyReader {
       else if (initial === CLOSE_BRACE) this.closeBundle();
       else {
         isInHeader = false;
-        this.append(block, this.instruction(start));
+        this.instruction(start, block);
       }
     }
     this.requireClosedBundle();
@@ -90,15 +93,19 @@ class BodyReader {
 
   private located(instruction: Instruction, start: number): Instruction {
     instruction.comment = this.scanner.finishLine();
-    instruction.start = instruction.origin = start;
-    instruction.end = this.scanner.at;
+    instruction.origin = start;
     return instruction;
+  }
+
+  private place(instruction: Instruction, block: Block, isAsWritten: boolean): void {
+    block.insert(instruction, undefined);
+    this.lineEnds.push(isAsWritten ? this.scanner.at : -1);
   }
 
   private blockHeader(start: number): Block {
     const { scanner } = this;
     if (!isDigit(scanner.peek())) throw scanner.expected('a block number');
-    const block = new Block(readNumber(scanner, 'block', start));
+    const block = new Block(readNumber(scanner, 'block', start), this.fn);
     if (this.blockNumbers.has(block.number)) throw scanner.error(`bb.${block.number} is defined twice.`, start);
     this.blockNumbers.add(block.number);
     this.fn.blocks.push(block);
@@ -184,16 +191,16 @@ class BodyReader {
     successorLines.remember(scanner, probabilities, offsets);
   }
 
-  private instruction(start: number): Instruction {
+  private instruction(start: number, block: Block): void {
     const { scanner } = this;
     const template = instructionLines.recall(scanner) ?? this.newTemplate();
     const instruction = this.instantiator.instantiate(template, instructionLines);
     if (scanner.peek() !== NEWLINE || this.bundled) this.attachments(instruction);
     const hasOwnLine = start === scanner.start || scanner.peek(start - 1 - scanner.at) === NEWLINE;
     this.located(instruction, start);
-    if (template.isRepaired || !hasOwnLine) instruction.start = -1;
     if (template.isRepaired) this.fn.isChanged = true;
-    return instruction;
+    this.inspect(instruction, block);
+    this.place(instruction, block, hasOwnLine && !template.isRepaired);
   }
 
   private newTemplate(): Template {
@@ -234,7 +241,7 @@ class BodyReader {
     for (let line = last.next; line; line = line.next) line.block?.remove(line);
     if (last.bundle === 'first') throw this.scanner.error('This bundle is empty.', last.origin);
     last.bundle = 'last';
-    last.end = this.scanner.at;
+    if (this.lineEnds[last.id] !== -1) this.lineEnds[last.id] = this.scanner.at;
     this.bundled = undefined;
   }
 
@@ -242,14 +249,13 @@ class BodyReader {
     if (this.bundled) throw this.scanner.error('This bundle is not closed with "}".', this.bundled.origin);
   }
 
-  private append(block: Block, instruction: Instruction): void {
+  private inspect(instruction: Instruction, block: Block): void {
     if (++this.count > this.mostInstructions) {
       const message = `The function ${quote(this.fn.name)} has more than ${this.mostInstructions} instructions.`;
       throw new InputError('too-large', message, this.scanner.source.placeOf(instruction.origin));
     }
     if (!fitsShape(instruction, this.fn.target)) this.misfits.push(instruction);
     this.notSsa ??= ssaFault(instruction, block);
-    block.insert(instruction, undefined);
   }
 }
 
@@ -275,6 +281,7 @@ export function readBody(source: Source, lines: Span, fn: MachineFunction, mostI
   reader.read(lines.end);
   return {
     preamble: { start: lines.start, end: reader.preambleEnd },
+    lineEnds: reader.lineEnds,
     notSsa: reader.notSsa,
     unknownOpcodes: reader.unknownOpcodes,
   };

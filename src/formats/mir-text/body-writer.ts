@@ -10,8 +10,11 @@ export interface Layout {
   readonly lineBreak: string;
 }
 
-function isOutdated(instruction: Instruction): boolean {
-  if (instruction.start < 0) return true;
+/** By an instruction's id, the offset after its line, which starts at its origin; -1 if the line cannot be copied. */
+export type LineEnds = readonly number[];
+
+function isOutdated(instruction: Instruction, lineEnds: LineEnds): boolean {
+  if (instruction.id >= lineEnds.length || lineEnds[instruction.id] === -1) return true;
   for (let operand = instruction.firstRegister; operand; operand = operand.nextRegister) {
     const { value, flags } = operand;
     if (value.hasStaleFlags && flags & LIVENESS_FLAGS) return true;
@@ -30,7 +33,7 @@ function printLine(instruction: Instruction, { indent, lineBreak }: Layout): str
   return bundle === 'last' ? `${line}${indent}  }${lineBreak}` : line;
 }
 
-export function writeBlocks(fn: MachineFunction, text: string, layout: Layout): string {
+export function writeBlocks(fn: MachineFunction, text: string, layout: Layout, lineEnds: LineEnds = []): string {
   const pieces: string[] = [];
   // Neighbouring untouched lines are copied as one piece.
   let copyStart = 0;
@@ -56,8 +59,8 @@ export function writeBlocks(fn: MachineFunction, text: string, layout: Layout): 
     if (block.start >= 0) copy(block.start, block.end);
     else for (const line of printBlockHeader(block)) write(layout.indent + line + layout.lineBreak);
     for (let instruction = block.first; instruction; instruction = instruction.next) {
-      if (isOutdated(instruction)) write(printLine(instruction, layout));
-      else copy(instruction.start, instruction.end);
+      if (isOutdated(instruction, lineEnds)) write(printLine(instruction, layout));
+      else copy(instruction.origin, lineEnds[instruction.id] as number);
     }
   }
   flush();

@@ -1,6 +1,6 @@
 /** The bytes of the constant tables that the embedded IR defines. */
 import { symbol } from '../../ir/operand.js';
-import { constantOf } from '../../isa/decode.js';
+import { constantOf } from '../../isa/constants.js';
 
 export interface ConstantTable {
   readonly bytes: Buffer;

@@ -106,7 +106,7 @@ export class MirModule {
     if (!fn.isChanged) return [];
     const start = body.preamble.end;
     const indent = /^[ \t]*/.exec(this.source.restOfLine(start))?.[0] ?? '';
-    const text = writeBlocks(fn, this.source.text, { indent, lineBreak: this.lineBreak });
+    const text = writeBlocks(fn, this.source.text, { indent, lineBreak: this.lineBreak }, body.lineEnds);
     return [{ start, end: lines.end, text }];
   }
 

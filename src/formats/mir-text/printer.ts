@@ -48,10 +48,9 @@ function printOperand(operand: Operand, isLeftOfEquals: boolean): string {
   }
 }
 
-/** Lays out an instruction from its printed parts. */
-export function joinInstruction(defs: string[], head: string, sources: string[], memory: string): string {
-  const left = defs.length ? `${defs.join(', ')} = ` : '';
-  return `${left}${head}${sources.length ? ` ${sources.join(', ')}` : ''}${memory ? ` :: ${memory}` : ''}`;
+/** Lays out an instruction from its printed parts. `head` is its flags and opcode. */
+export function joinInstruction(defs: string, head: string, sources: string, memory: string): string {
+  return `${defs && `${defs} = `}${head}${sources && ` ${sources}`}${memory && ` :: ${memory}`}`;
 }
 
 const MOST_FLAG_SETS = 1024;
@@ -63,16 +62,16 @@ function printFlags(flags: number): string {
 }
 
 /** One line, without indentation, bundle braces or comment. */
-export function printInstruction(instruction: Instruction): string {
-  const { opcode, operands, defCount, flags, annotations } = instruction;
-  let text = '';
-  for (let index = 0; index < defCount; index++)
-    text += printOperand(operands[index] as Operand, true) + (index + 1 < defCount ? ', ' : ' = ');
-  text += flags ? printFlags(flags) + opcode.name : opcode.name;
-  for (let index = defCount; index < operands.length; index++)
-    text += (index > defCount ? ', ' : ' ') + printOperand(operands[index] as Operand, false);
-  if (annotations) text += (operands.length > defCount ? ', ' : ' ') + annotations;
-  return instruction.memory ? `${text} :: ${instruction.memory}` : text;
+export function printInstruction({ opcode, operands, defCount, flags, annotations, memory }: Instruction): string {
+  const list = (start: number, end: number): string => {
+    let text = '';
+    for (let index = start; index < end; index++)
+      text += (index > start ? ', ' : '') + printOperand(operands[index] as Operand, index < defCount);
+    return text;
+  };
+  const sources = list(defCount, operands.length);
+  const annotated = sources && annotations ? `${sources}, ${annotations}` : sources || annotations;
+  return joinInstruction(list(0, defCount), flags ? printFlags(flags) + opcode.name : opcode.name, annotated, memory);
 }
 
 type BlockHeader = Pick<Block, 'number' | 'name' | 'attributes' | 'listedSuccessors' | 'liveIns' | 'comments'>;

@@ -38,9 +38,9 @@ class TextBuilder {
     } = instruction;
     const sources = [...operands.map(operandToText), ...Object.entries(annotations).map((pair) => pair.join(' '))];
     const code = joinInstruction(
-      defs.map(operandToText),
+      defs.map(operandToText).join(', '),
       [...flags, opcode].join(' '),
-      sources,
+      sources.join(', '),
       memory.map(memoryToText).join(', '),
     );
     this.comments(pointer, `${indent};`, instruction.commentsBefore);

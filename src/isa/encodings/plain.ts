@@ -1,0 +1,59 @@
+/** VOP3, and the scalar and short vector encodings, which are the same without any modifier fields. */
+import { bitsOfType } from '../../target/immediates.js';
+import { PLAIN, PLAIN_SOURCE } from '../modifiers.js';
+import { ABSOLUTE, type Encoding, NEGATE, SCALES, SOURCE_FIELDS } from './encoding.js';
+
+const FROM_HIGH_HALF = 4;
+const HIGH_HALF = { offset: 16, bits: 16, isSigned: false };
+
+export const plain: Encoding = {
+  serves: () => true,
+  suffixes: [
+    '_gfx11_e64',
+    '_gfx9_t16_e64',
+    '_gfx9_fake16_e64',
+    '_gfx9_e64',
+    '_t16_e64',
+    '_fake16_e64',
+    '_pseudo_e64',
+    '_opsel_e64',
+    '_e64',
+    '_t16_e32',
+    '_fake16_e32',
+    '_pseudo_e32',
+    '_e32',
+    '_t16',
+    '_fake16',
+    '',
+  ],
+  roles: [...SOURCE_FIELDS, 'clamp', 'omod', 'op_sel'],
+
+  read(fields, opcode) {
+    const sources = SOURCE_FIELDS.flatMap((role, index) => {
+      const [bits = 0, type] = [fields[role], opcode.operands[opcode.indexOf(`src${index}`)]?.type];
+      if (bits & ~(NEGATE | ABSOLUTE | (type && bitsOfType(type) === 16 ? FROM_HIGH_HALF : 0))) return [];
+      const part = bits & FROM_HIGH_HALF ? HIGH_HALF : undefined;
+      return { ...PLAIN_SOURCE, part, absolute: (bits & ABSOLUTE) !== 0, negate: (bits & NEGATE) !== 0 };
+    });
+    const scale = SCALES[fields.omod ?? 0];
+    if (sources.length < SOURCE_FIELDS.length || !scale || fields.op_sel) return undefined;
+    return { ...PLAIN, sources, scale, clamp: Boolean(fields.clamp) };
+  },
+
+  write({ sources, lanes, scale, clamp, destination }, opcode) {
+    // v_div_scale has the bits of the absolute-value modifiers in use for its second result.
+    if (
+      lanes ||
+      destination ||
+      sources.some(({ part, halves, absolute }) => part || halves || (absolute && opcode.defs > 1))
+    )
+      return undefined;
+    const signs = sources.map(({ negate, absolute }, index) => [
+      SOURCE_FIELDS[index],
+      (negate ? NEGATE : 0) | (absolute ? ABSOLUTE : 0),
+    ]);
+    return { ...Object.fromEntries(signs), omod: SCALES.indexOf(scale), clamp: Number(clamp) };
+  },
+
+  isOn: (target, opcode) => target.encodes(opcode),
+};
