@@ -1,5 +1,5 @@
 /** How quickly /healthz answers while every thread is busy with large modules. */
-import { forEachConcurrently } from '../../dist/service/concurrently.js';
+import pMap from 'p-map';
 import { startService } from '../../test/support/daemons.js';
 import { moduleOf } from '../../test/support/workloads.js';
 import { type Finding, lastLine, percentile, sampleDuring, seconds, send } from './client.js';
@@ -10,11 +10,15 @@ const AIM_MS = 100;
 export async function health(): Promise<Finding> {
   const body = Buffer.from(JSON.stringify({ target: 'gfx900', format: 'mir-text', code: moduleOf(50e6) }));
   const service = await startService(['--workers', '2', '--deadline', '600']);
-  const load = forEachConcurrently(Array(MODULES).keys(), CLIENTS, async () => {
-    const response = await send(`${service.url}/v1/optimize`, body);
-    const end = await lastLine(response);
-    if (response.statusCode !== 200) throw new Error(end);
-  });
+  const load = pMap(
+    Array(MODULES).keys(),
+    async () => {
+      const response = await send(`${service.url}/v1/optimize`, body);
+      const end = await lastLine(response);
+      if (response.statusCode !== 200) throw new Error(end);
+    },
+    { concurrency: CLIENTS },
+  );
   const probe = async () => lastLine(await send(`${service.url}/healthz`));
   const times = await sampleDuring(load, 10, async () => 1000 * (await seconds(probe)));
   await service.stop();

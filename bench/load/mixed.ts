@@ -2,8 +2,8 @@
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
+import pMap from 'p-map';
 import { optimize } from '../../dist/index.js';
-import { forEachConcurrently } from '../../dist/service/concurrently.js';
 import { startService } from '../../test/support/daemons.js';
 import { EXAMPLE } from '../../test/support/workloads.js';
 import { type Finding, MEMORY_NOISE, MIB, memoryDuring, percentile, send } from './client.js';
@@ -58,10 +58,14 @@ export async function mixed(): Promise<Finding> {
   const counts = new Map<string, number>();
   let sent = 0;
   const load = (requests: number) =>
-    forEachConcurrently(Array(requests).keys(), CLIENTS, async () => {
-      const verdict = await verdictOn(service.url, probeFor(sent++)).catch((error) => `WRONG ${error.message}`);
-      counts.set(verdict, (counts.get(verdict) ?? 0) + 1);
-    });
+    pMap(
+      Array(requests).keys(),
+      async () => {
+        const verdict = await verdictOn(service.url, probeFor(sent++)).catch((error) => `WRONG ${error.message}`);
+        counts.set(verdict, (counts.get(verdict) ?? 0) + 1);
+      },
+      { concurrency: CLIENTS },
+    );
   await load(WARM_UP);
   counts.clear();
   const first = await memoryDuring(service.url, load(REQUESTS / 2));

@@ -4,10 +4,14 @@ import { InputError, type InputErrorCode, type Place } from '../errors.js';
 export class Source {
   private lineStarts: number[] | undefined = undefined;
 
-  /** `pointers` is for text generated from JSON: it gives the JSON pointer behind each line. */
+  /**
+   * `pointers` is for text generated from JSON: it gives the JSON pointer behind each line. `firstLine` is for an
+   * excerpt of a larger text.
+   */
   constructor(
     readonly text: string,
     private readonly pointers?: readonly string[],
+    private readonly firstLine = 1,
   ) {}
 
   placeOf(offset: number): Place {
@@ -23,7 +27,7 @@ export class Source {
       else high = middle - 1;
     }
     if (this.pointers) return { pointer: this.pointers[low] ?? '/code' };
-    return { line: low + 1, column: Math.max(0, offset - (this.lineStarts[low] as number)) + 1 };
+    return { line: low + this.firstLine, column: Math.max(0, offset - (this.lineStarts[low] as number)) + 1 };
   }
 
   error(code: InputErrorCode, message: string, offset: number): InputError {

@@ -13,13 +13,9 @@ import type { PassName } from '../passes/catalog.js';
 import { Unselectable } from '../passes/isel.js';
 import { cpuTable } from '../target/tables.js';
 import { parseFeatures, targetFor } from '../target/target.js';
+import type { Optimized } from './module-parts.js';
 import { Pipeline } from './pipeline.js';
 import type { Settings } from './settings.js';
-
-export interface Optimized<Code> {
-  readonly code: Code;
-  readonly pipeline: Pipeline;
-}
 
 const beforeSelection = (passes: readonly PassName[]): readonly PassName[] =>
   passes.includes('isel') ? passes.slice(0, passes.indexOf('isel')) : passes;
@@ -55,14 +51,14 @@ function run(located: LocatedDag, settings: Settings, passes: readonly PassName[
 export function combineDag(located: LocatedDag, settings: Settings): Optimized<DagJson> {
   const { dag, pipeline } = run(located, settings, beforeSelection(settings.passes));
   const { tables } = located.dag;
-  return { code: { ...writeDag(dag, located.placeOf), ...(tables && { tables }) }, pipeline };
+  return { code: { ...writeDag(dag, located.placeOf), ...(tables && { tables }) }, findings: pipeline };
 }
 
-export function selectDag(located: LocatedDag, settings: Settings): Optimized<string[]> {
+export function selectDag(located: LocatedDag, settings: Settings): Optimized<string> {
   const { dag, pipeline } = run(located, settings, withSelection(settings.passes));
   const known = parseFeatures(settings.features).filter(({ name }) => cpuTable().features.includes(name));
   const features = known.map(({ name, enabled }) => (enabled ? '+' : '-') + name).join(',');
-  return { code: [writeModule(dag, located.dag, features)], pipeline };
+  return { code: writeModule(dag, located.dag, features), findings: pipeline };
 }
 
 /** The DAG of a module's one generic function. */
@@ -97,5 +93,5 @@ export function moduleToDag(module: MirModule, settings: Settings): Optimized<Da
     CALLING_CONVENTIONS.find((name) => prefix.includes(name)) ?? (prefix.includes('amdgpu_') ? 'amdgpu_cs' : 'ccc');
   const dag = writeDag({ fn, callingConvention, origins: new Map() }, placeOf);
   const tables = privateTables(symbolsOf(dag), module.ir.globals);
-  return { code: { ...dag, ...(tables && { tables }) }, pipeline };
+  return { code: { ...dag, ...(tables && { tables }) }, findings: pipeline };
 }

@@ -4,12 +4,11 @@ import type { Diagnostic } from '../errors.js';
 import type { DagJson } from '../formats/dag/schema.js';
 import { moduleToJson } from '../formats/mir/to-json.js';
 import { MirModule, type ReadOptions } from '../formats/mir-text/module.js';
-import { repairForResume } from '../formats/resume/repair.js';
 import { Source } from '../formats/source.js';
 import type { OptimizeRequest, OptimizeResult } from './contract.js';
 import { readInput } from './input.js';
-import { combineDag, moduleToDag, type Optimized, selectDag } from './optimize-dag.js';
-import { Pipeline } from './pipeline.js';
+import { type Findings, ModuleParts, type Optimized } from './module-parts.js';
+import { combineDag, moduleToDag, selectDag } from './optimize-dag.js';
 import { type Settings, settingsOf } from './settings.js';
 
 const MOST_DIAGNOSTICS = 1000;
@@ -23,55 +22,47 @@ function capped(diagnostics: Diagnostic[]): Diagnostic[] {
     : sorted;
 }
 
-function optimizeModule(module: MirModule, settings: Settings): Optimized<string[]> {
-  const pipeline = new Pipeline(settings, (offset) => module.source.placeOf(offset));
-  const repairs = settings.resume ? repairForResume(module) : { edits: [], diagnostics: [] };
-  for (const diagnostic of repairs.diagnostics) pipeline.diagnostics.push(diagnostic);
-  const edits = module.documents.functions.flatMap((document) =>
-    module.editsFor(pipeline.optimize(() => module.read(document), document.start)),
-  );
-  return { code: module.write([...repairs.edits, ...edits]), pipeline };
+function optimizeModule(module: MirModule, settings: Settings): Optimized<string> {
+  const parts = new ModuleParts(module, settings);
+  const done = Array.from({ length: parts.count }, (_, index) => parts.optimize(index));
+  return { code: done.map(({ code }) => code).join(''), findings: parts.join(done.map(({ findings }) => findings)) };
 }
 
-function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<string[] | DagJson> {
+function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<string | DagJson> {
   const wantsDag = request.emit === 'dag';
   const input = readInput(request, settings);
   if (!('dag' in input)) return wantsDag ? moduleToDag(input, settings) : optimizeModule(input, settings);
   const optimized = wantsDag ? combineDag(input, settings) : selectDag(input, settings);
-  for (const diagnostic of input.diagnostics) optimized.pipeline.diagnostics.push(diagnostic);
+  for (const diagnostic of input.diagnostics) optimized.findings.diagnostics.push(diagnostic);
   return optimized;
 }
 
 type Limits = Pick<ReadOptions, 'mostInstructions'>;
 
-/** A result whose text, if it has one, has not been joined, which saves a copy of it. */
-export type UnjoinedResult =
-  | Exclude<OptimizeResult, { format: 'mir-text' }>
-  | (Omit<OptimizeResult, 'format' | 'code'> & { format: 'mir-text'; code: readonly string[] });
+/** An answer without its code. */
+export type Report = Omit<OptimizeResult, 'format' | 'code'>;
 
-/** The request must have the right shape already; `validateRequest` sees to that for untrusted ones. */
-export function runOptimizer(request: OptimizeRequest, limits: Limits = {}): OptimizeResult {
-  const result = runWithoutJoining(request, limits);
-  return result.format === 'mir-text' ? { ...result, code: result.code.join('') } : result;
+export const reportOf = (settings: Settings, findings: Findings): Report => ({
+  stats: findings.statistics,
+  diagnostics: capped([...settings.diagnostics, ...findings.diagnostics]),
+  ...(settings.verify && { verification: findings.verification }),
+  ...(settings.remarks && { remarks: findings.remarks }),
+  ...(settings.trace && { trace: findings.trace }),
+});
+
+/** For a caller that optimizes the parts of MIR text itself, such as on several threads. */
+export function openModule(request: OptimizeRequest & { code: string }, { mostInstructions }: Limits): ModuleParts {
+  const settings = { ...settingsOf(request), mostInstructions };
+  return new ModuleParts(new MirModule(new Source(request.code), settings), settings);
 }
 
-export function runWithoutJoining(request: OptimizeRequest, limits: Limits): UnjoinedResult {
-  const settings = { ...settingsOf(request), mostInstructions: limits.mostInstructions };
-  const { code, pipeline } = optimizeCode(request, settings);
-  const report = {
-    stats: pipeline.statistics,
-    diagnostics: capped([...settings.diagnostics, ...pipeline.diagnostics]),
-    ...(settings.verify && { verification: pipeline.verification }),
-    ...(settings.remarks && { remarks: pipeline.remarks }),
-    ...(settings.trace && { trace: pipeline.trace }),
-  };
-  if (!Array.isArray(code)) return { format: 'dag', code, ...report };
+/** The request must have the right shape already; `validateRequest` sees to that for untrusted ones. */
+export function runOptimizer(request: OptimizeRequest, { mostInstructions }: Limits = {}): OptimizeResult {
+  const settings = { ...settingsOf(request), mostInstructions };
+  const { code, findings } = optimizeCode(request, settings);
+  const report = reportOf(settings, findings);
+  if (typeof code !== 'string') return { format: 'dag', code, ...report };
   if ((request.emit ?? request.format) === 'mir-text') return { format: 'mir-text', code, ...report };
-  return {
-    format: 'mir',
-    code: moduleToJson(
-      new MirModule(new Source(code.join('')), { ...settings, mostInstructions: Number.POSITIVE_INFINITY }),
-    ),
-    ...report,
-  };
+  const module = new MirModule(new Source(code), { ...settings, mostInstructions: Number.POSITIVE_INFINITY });
+  return { format: 'mir', code: moduleToJson(module), ...report };
 }

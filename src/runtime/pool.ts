@@ -18,6 +18,8 @@ const GRACE_MS = 200;
 
 /** Threads that run a module's default export, on tasks in order of arrival. */
 export class Pool<Task, Result> {
+  /** `waiting`, for the threads to read. */
+  readonly sharedWaiting = new Int32Array(new SharedArrayBuffer(4));
   private readonly queue: PQueue;
   private readonly heaps: HeapWatch;
   /** Each has one thread, so that it is known whose heap a task fills. */
@@ -27,6 +29,8 @@ export class Pool<Task, Result> {
 
   constructor(module: URL, threads: number, heapBytes: number) {
     this.queue = new PQueue({ concurrency: threads });
+    for (const change of ['add', 'active', 'next'] as const)
+      this.queue.on(change, () => queueMicrotask(() => Atomics.store(this.sharedWaiting, 0, this.waiting)));
     this.heaps = new HeapWatch(heapBytes);
     const options = {
       filename: module.href,
@@ -36,7 +40,7 @@ export class Pool<Task, Result> {
       // A thread that sleeps on an atomic never collects what its last task left.
       atomics: 'disabled' as const,
       // Loaders and heap flags meant for the main thread would slow every worker's start.
-      execArgv: [],
+      execArgv: ['--no-warnings'],
       env: {},
     };
     // An idle thread that dies is replaced, and no task is the worse for it.

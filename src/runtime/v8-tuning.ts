@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** The size of a thread's young generation, of which V8 fills a third at a time. A function's IR then mostly dies young. */
-const YOUNG_HEAP_MIB = 96;
+const YOUNG_HEAP_MIB = 48;
 /** More than a thread can allocate between two looks at its heap, even when it parses the largest body of JSON. */
 const HEADROOM_MIB = 16_384;
 
@@ -22,6 +22,6 @@ export function tuneV8(): void {
   setFlagsFromString('--max-inlined-bytecode-size=120');
   // By default a heap grows to four times what is alive in it before V8 collects again.
   setFlagsFromString('--heap-growing-percent=50');
-  // For the threads, which collect after a large request.
-  setFlagsFromString('--expose-gc');
+  // Between two requests most of the optimizer's classes have no instance, and V8 would drop their compiled code.
+  setFlagsFromString('--retain-maps-for-n-gc=1000000');
 }

@@ -1,15 +1,17 @@
 /** Optimizes bytes on the pool's threads, behind the result cache. Every route and the job worker go through it. */
 
-import { MessageChannel } from 'node:worker_threads';
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import { packageFile } from '../package/files.js';
+import { memoryOf } from '../runtime/memory.js';
 import { Pool } from '../runtime/pool.js';
+import type { Answer } from './answer.js';
 import type { CacheStatus } from './contract.js';
 import type { Limits } from './limits.js';
 import { Refusal, refusal } from './problem.js';
 import type { Query } from './query.js';
 import type { Envelope } from './request-reader.js';
-import type { Answer, Report, Task } from './thread.js';
+import type { Enquiry, Reply, Report, Task } from './thread.js';
 
 export interface Order {
   readonly query: Query;
@@ -28,9 +30,10 @@ export interface Outcome {
 const ENTRY_OVERHEAD = 2048;
 
 export class Dispatcher {
-  readonly pool: Pool<Task, Report>;
+  readonly pool: Pool<Task, Report | number>;
   readonly cache: LRUCache<string, Answer> | undefined;
   readonly pastDeadline: Refusal;
+  onHelp: ((parts: number) => void) | undefined;
   onOutcome: ((outcome: Outcome) => void) | undefined;
 
   constructor(
@@ -44,44 +47,54 @@ export class Dispatcher {
         maxSize: limits.cacheSize,
         // One large module must not push out a whole build's kernels.
         maxEntrySize: Math.ceil(limits.cacheSize / 4),
-        sizeCalculation: ({ bytes }) => bytes.length + ENTRY_OVERHEAD,
+        sizeCalculation: ({ length }) => length + ENTRY_OVERHEAD,
       });
   }
 
   /** The bytes may be handed over. Bad input throws a `Refusal`. */
-  async optimize(bytes: Uint8Array, envelope: Envelope, order: Order): Promise<Outcome> {
-    const outcome = await this.throughCache(bytes, envelope, order);
+  async optimize(
+    bytes: Uint8Array,
+    envelope: Envelope,
+    { query, owner, bypassesCache, signal }: Order,
+  ): Promise<Outcome> {
+    const { maxInstructions, maxJsonDepth, deadline } = this.limits;
+    const cache = bypassesCache ? undefined : this.cache;
+    const { port1: thread, port2: dispatcher } = new MessageChannel();
+    let [key, helping] = ['', undefined as AbortController | undefined];
+    let cached: Answer | undefined;
+    thread.once('message', (enquiry: Enquiry) => {
+      key = `${owner} ${enquiry.key}`;
+      cached = cache?.get(key);
+      const count = cached ? 0 : Math.min(enquiry.helpers, this.threads - this.pool.busy);
+      if (count > 0) helping = new AbortController();
+      const helpers = Array.from({ length: count }, () => this.startHelper(helping?.signal));
+      thread.postMessage({ isCached: cached !== undefined, helpers } satisfies Reply, helpers);
+    });
+
+    const task = { bytes, envelope, query, limits: { maxInstructions, maxJsonDepth }, usesCache: !!cache, dispatcher };
+    const transfer = [dispatcher, ...memoryOf([bytes])];
+    const timeout = { ms: 1000 * deadline, reason: this.pastDeadline };
+    const report = (await this.pool.run(task, { transfer, signal, timeout }).finally(() => {
+      thread.close();
+      helping?.abort();
+    })) as Report;
+    if (report && 'detail' in report) throw new Refusal(report);
+    if (report) cache?.set(key, report);
+    const outcome: Outcome = {
+      answer: report ?? (cached as Answer),
+      cache: !cache ? 'bypass' : report ? 'miss' : 'hit',
+    };
     this.onOutcome?.(outcome);
     return outcome;
   }
 
-  private async throughCache(bytes: Uint8Array, envelope: Envelope, order: Order): Promise<Outcome> {
-    const { cache } = this;
-    const { maxInstructions, maxJsonDepth } = this.limits;
-    const task = { bytes, envelope, query: order.query, limits: { maxInstructions, maxJsonDepth }, cache: undefined };
-    if (!cache || order.bypassesCache) return { answer: (await this.run(task, order)) as Answer, cache: 'bypass' };
-
-    const { port1, port2 } = new MessageChannel();
-    let key = '';
-    let cached: Answer | undefined;
-    port1.once('message', (requestKey: string) => {
-      key = `${order.owner} ${requestKey}`;
-      cached = cache.get(key);
-      port1.postMessage(cached !== undefined);
-    });
-    const answer = await this.run({ ...task, cache: port2 }, order).finally(() => port1.close());
-    if (!answer) return { answer: cached as Answer, cache: 'hit' };
-    cache.set(key, answer);
-    return { answer, cache: 'miss' };
-  }
-
-  private async run(task: Task, { signal }: Order): Promise<Answer | null> {
-    const { buffer, length } = task.bytes;
-    // A small buffer is a part of a larger one that others use, and is copied.
-    const transfer = [length === buffer.byteLength && (buffer as ArrayBuffer), task.cache].filter((each) => !!each);
-    const timeout = { ms: 1000 * this.limits.deadline, reason: this.pastDeadline };
-    const report = await this.pool.run(task, { transfer, signal, timeout });
-    if (report && 'detail' in report) throw new Refusal(report);
-    return report;
+  /** What a helper fails to do, its leader does. */
+  private startHelper(signal: AbortSignal | undefined): MessagePort {
+    const { port1: helper, port2: leader } = new MessageChannel();
+    this.pool.run({ leader, waiting: this.pool.sharedWaiting }, { transfer: [leader], signal }).then(
+      (parts) => this.onHelp?.(parts as number),
+      () => leader.close(),
+    );
+    return helper;
   }
 }

@@ -1,12 +1,12 @@
 /** Turns a body and its query into a request. This runs on a pool thread. */
 
-import { isAscii } from 'node:buffer';
 import { z } from 'zod';
 import { InputError } from '../errors.js';
 import { jsonFormatOf, textFormatOf } from '../formats/names.js';
 import { decodeText } from '../formats/source.js';
 import type { OptimizeRequest } from '../optimizer/contract.js';
 import { parseJson, validate, validateRequest } from '../optimizer/validate.js';
+import { release } from '../runtime/memory.js';
 import { itemIdSchema } from './item-id.js';
 import type { Query } from './query.js';
 
@@ -51,10 +51,7 @@ const isCode = (content: unknown): boolean =>
   typeof content === 'string' ||
   (isObject(content) && !('code' in content) && ('functions' in content || 'nodes' in content));
 
-const textOf = (bytes: Uint8Array): string =>
-  isAscii(bytes) ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1') : decodeText(bytes);
-
-/** A body is a whole request, or the code alone with its options in the query. */
+/** A body is a whole request, or the code alone with its options in the query. The bytes are used up. */
 export function readRequest(
   bytes: Uint8Array,
   envelope: Envelope,
@@ -65,7 +62,8 @@ export function readRequest(
     request: validateRequest(fields, { deepestJson }),
     wantsCodeAlone,
   });
-  const text = textOf(bytes);
+  const text = decodeText(bytes);
+  release([bytes]);
   if (envelope.kind === 'item') return read(fieldsOfItem(parseJson(text, deepestJson), query));
   const content = contentOf(text, envelope.contentType, query, deepestJson);
   if (query.format || isCode(content))

@@ -36,7 +36,7 @@ export async function optimizeItem(
   try {
     const { answer, cache } = await dispatcher.optimize(item.bytes, { kind: 'item' }, order);
     const head = JSON.stringify({ type: 'result', id: item.id, line: item.line, cache }).slice(0, -1);
-    return { pieces: [Buffer.from(`${head},"result":`), answer.bytes, Buffer.from('}\n')], stats: answer.stats };
+    return { pieces: [Buffer.from(`${head},"result":`), ...answer.pieces, Buffer.from('}\n')], stats: answer.stats };
   } catch (error) {
     order.signal.throwIfAborted();
     return errorLine(item, problemFor(error, log));

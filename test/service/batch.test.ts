@@ -5,7 +5,6 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import t from 'tap';
 import { Admission } from '../../dist/runtime/admission.js';
-import { Overloaded } from '../../dist/runtime/errors.js';
 import { resultLineSchema } from '../../dist/service/contract.js';
 import { readItems } from '../../dist/service/item-reader.js';
 import { metric, until } from '../support/daemons.js';
@@ -132,7 +131,7 @@ t.test('streams that wait for room cannot wait for each other', async (t) => {
   const [first, second] = ends.map(({ signal }) => admission.claimUntil(signal));
   for (const claim of [first, second]) claim.take(50);
   const waiting = first.takeWhenFree(10, 50);
-  await t.rejects(second.takeWhenFree(10, 50), Overloaded);
+  await t.rejects(second.takeWhenFree(10, 50), /as many bytes/);
   ends[1].abort();
   await waiting;
   t.has(admission, { bytes: 60 });

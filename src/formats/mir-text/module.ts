@@ -45,13 +45,15 @@ export class MirModule {
   readonly ir: EmbeddedIr;
   readonly lineBreak: string;
 
+  /** Where the source is only some of a module's functions, `whole` tells of the rest. */
   constructor(
     readonly source: Source,
     private readonly options: ReadOptions,
+    whole?: Pick<MirModule, 'ir' | 'lineBreak'>,
   ) {
     this.documents = splitDocuments(source);
-    this.ir = readEmbeddedIr(source, this.documents.ir);
-    this.lineBreak = source.text.charAt(source.nextLine(0) - 2) === '\r' ? '\r\n' : '\n';
+    this.ir = whole?.ir ?? readEmbeddedIr(source, this.documents.ir);
+    this.lineBreak = whole?.lineBreak ?? (source.text.charAt(source.nextLine(0) - 2) === '\r' ? '\r\n' : '\n');
     if (this.ir.triple && !this.ir.triple.startsWith('amdgcn')) {
       const message = `This MIR is for ${quote(this.ir.triple)}; only amdgcn triples are supported.`;
       throw source.error('unknown-target', message, source.text.indexOf(this.ir.triple));

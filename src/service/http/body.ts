@@ -5,6 +5,7 @@ import { addAbortSignal, PassThrough, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip } from 'node:zlib';
 import { quote } from '../../errors.js';
 import type { Claim } from '../../runtime/admission.js';
+import { gather } from '../../runtime/memory.js';
 import { refusal, tooLarge } from '../problem.js';
 
 const ZLIB_OPTIONS = { chunkSize: 64 * 1024 };
@@ -39,15 +40,16 @@ export async function* chunksOf(request: IncomingMessage, signal: AbortSignal): 
 }
 
 export async function readBody(request: IncomingMessage, limit: number, claim: Claim, signal: AbortSignal) {
-  if (encodingOf(request) === 'identity' && Number(request.headers['content-length']) > limit)
-    throw tooLarge('body', limit);
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of chunksOf(request, signal)) {
-    length += chunk.length;
-    if (length > limit) throw tooLarge('body', limit);
-    claim.take(chunk.length);
-    chunks.push(chunk);
+  const most = encodingOf(request) === 'identity' ? Number(request.headers['content-length'] ?? limit) : limit;
+  if (most > limit) throw tooLarge('body', limit);
+  async function* counted(): AsyncGenerator<Buffer> {
+    let length = 0;
+    for await (const chunk of chunksOf(request, signal)) {
+      length += chunk.length;
+      if (length > most) throw tooLarge('body', limit);
+      claim.take(chunk.length);
+      yield chunk;
+    }
   }
-  return Buffer.concat(chunks);
+  return gather(counted(), most);
 }

@@ -37,6 +37,8 @@ export class Metrics {
     const instructions = this.counter('instructions', 'Instructions optimized.', ['stage']);
     const passSeconds = this.counter('pass_seconds', 'Time spent in each pass.', ['pass']);
     const rewrites = this.counter('rule_rewrites', 'How often each rule fired.', ['pass', 'rule']);
+    const helped = this.counter('helped_parts', 'Parts of large modules that idle threads took over.', []);
+    dispatcher.onHelp = (parts) => helped.inc(parts);
     dispatcher.onOutcome = ({ answer: { stats }, cache }) => {
       lookups.inc({ result: cache });
       if (cache === 'hit') return;

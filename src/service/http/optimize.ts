@@ -1,11 +1,14 @@
+import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyInstance } from 'fastify';
+import { release } from '../../runtime/memory.js';
 import type { Outcome } from '../dispatcher.js';
 import { refusal } from '../problem.js';
 import { readBody } from './body.js';
 import { type Context, endOf, orderOf } from './context.js';
 
-const headersOf = ({ answer: { contentType, stats, warnings }, cache }: Outcome) => ({
+const headersOf = ({ answer: { length, contentType, stats, warnings }, cache }: Outcome) => ({
   'content-type': contentType,
+  'content-length': length,
   'gcnopt-cache': cache,
   'gcnopt-instructions-before': stats.before.instructions,
   'gcnopt-instructions-after': stats.after.instructions,
@@ -39,8 +42,12 @@ export function optimizeRoute(scope: FastifyInstance, { limits, dispatcher, admi
     } as const;
     admission.requirePlace();
     const outcome = await claim.during(dispatcher.optimize(body, envelope, order));
-    const { bytes } = outcome.answer;
-    claim.adjust(bytes.length - received);
-    return reply.headers(headersOf(outcome)).send(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    const { pieces, length } = outcome.answer;
+    claim.adjust(length - received);
+    // Sent as they are, the pieces are never joined.
+    reply.headers(headersOf(outcome)).hijack();
+    reply.raw.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders);
+    for (const piece of pieces) reply.raw.write(piece);
+    reply.raw.end(() => outcome.cache === 'bypass' && release(pieces));
   });
 }
