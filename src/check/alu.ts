@@ -3,10 +3,11 @@ import type { Analysis } from '../analysis/analysis.js';
 import type { FloatMode } from '../ir/function.js';
 import { flagBits, type Instruction } from '../ir/instruction.js';
 import { type Decoded, decode } from '../isa/decode.js';
+import { isLaneWritten, sourceLane } from '../isa/encodings/dpp.js';
 import type { Form, Slot } from '../isa/form.js';
 import { clearsUpperHalf } from '../isa/legality.js';
-import { type Modifiers, modifiedResult, modifiedSource } from '../isa/modifiers.js';
-import type { Bits } from '../semantics/bits.js';
+import { type LaneControl, type Modifiers, modifiedResult, modifiedSource } from '../isa/modifiers.js';
+import { type Bits, bitsOf } from '../semantics/bits.js';
 import { Program } from '../semantics/evaluate.js';
 import { type Expression, modeKey, node, termOf, variable } from '../semantics/operation.js';
 import { PROMISE_FLAGS, promiseOf } from '../semantics/promises.js';
@@ -58,6 +59,18 @@ function computationOf(decoded: Decoded, form: Form, promises: number, mode: Flo
   return known.get(key);
 }
 
+/** Makes the first reader fetch from the lanes that DPP names, and returns which lanes get a result. */
+function permute(control: LaneControl, readers: Reader[], wave: Wave): (lane: number) => boolean {
+  const read = readers[0] as Reader;
+  const sources = Array.from(
+    { length: wave.size },
+    (_, lane) => sourceLane(control.pattern, lane, wave.size) as number,
+  );
+  const isThere = (lane: number): boolean => wave.activeLanes.includes(sources[lane] as number);
+  readers[0] = (lane) => (isThere(lane) ? read(sources[lane] as number) : 0);
+  return (lane) => isLaneWritten(control, lane) && (control.readsZero || isThere(lane));
+}
+
 /** `isWatched` says that a broken promise of this instruction's flags would excuse a difference. */
 export function aluStep(
   instruction: Instruction,
@@ -71,13 +84,16 @@ export function aluStep(
   const form = decoded.form?.ignoresSignalingNaN && mode.ieee ? undefined : decoded.form;
   const promises = isWatched ? instruction.flags & analysis.trustedFlags & flagBits(...PROMISE_FLAGS) : 0;
   const computation = form && decoded.role !== 'resize' ? computationOf(decoded, form, promises, mode) : undefined;
-  if (!form || !computation) return undefined;
+  if (!form || !computation || (decoded.modifiers?.lanes && form.slots[0]?.variable.bits === 64)) return undefined;
   const { program } = computation;
   const readers = form.slots.map(({ source, variable: { bits } }) =>
     typeof source === 'number'
       ? sourceReader(instruction, source, bits, wave)
       : wave.readerAt(wave.physical(source) as Location, 1),
   );
+  const lanesControl = decoded.modifiers?.lanes;
+  const isWritten = lanesControl && permute(lanesControl, readers, wave);
+  const old = wave.reader(operands[opcode.operands.findIndex(({ tiedTo }) => tiedTo === 0)], 32);
   const implicit = opcode.writes[0] ?? (form.condition && 'scc');
   const places = [
     ...[0, 1].map((position) =>
@@ -119,7 +135,8 @@ export function aluStep(
       for (let index = 0; index < readers.length; index++) program.slots[index] = (readers[index] as Reader)(lane);
       program.slots[readers.length] = lane;
       program.run();
-      for (const { read } of outputs) results[next++] = read();
+      for (const { read, bits } of outputs)
+        results[next++] = !isWritten || isWritten(lane) ? read() : bits > 1 ? bitsOf(old(lane), bits) : 0;
       if (isWatched && !program.output(3)) wave.brokePromise = true;
     }
     for (const mask of masks) wave.clearMask(mask);

@@ -48,7 +48,7 @@ export class Decoded {
     ({ role: this.role, traits: this.traits, test: this.test } = purpose);
     const { sources, lanes, scale, clamp, destination } = modifiers ?? PLAIN;
     this.hasPlainResult = scale === 1 && !clamp && !destination;
-    this.form = form && modifiers && fits(form, modifiers) ? form : undefined;
+    this.form = form && modifiers && this.role !== 'move' && fits(form, modifiers) ? form : undefined;
     this.maskForm = modifiers && laneMaskForm(opcode);
     const isMove = (this.role === 'copy' || this.role === 'move') && modifiers && sources.every(isPlainSource);
     this.moved = isMove ? Math.max(opcode.indexOf('src0'), 1) : 0;

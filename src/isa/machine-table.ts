@@ -144,6 +144,8 @@ define('i32 i32', {
   V_MBCNT_LO_U32_B32: (mask, b) => i.add(i.lowLanesBelow(mask), b),
   V_MBCNT_HI_U32_B32: (mask, b) => i.add(i.highLanesBelow(mask), b),
 });
+// A plain move is seen through, and has no form; this serves its SDWA and DPP encodings.
+define('i32', { V_MOV_B32: (a) => a });
 define('i32', { V_NOT_B32: i.not, V_BFREV_B32: i.reverse, V_FFBH_U32: i.firstHighBit, V_FFBL_B32: i.firstLowBit });
 define('i32 i32 i64', {
   V_MAD_U64_U32: (a, b, c) => i.add(i.umulWide(a, b), c),

@@ -22,12 +22,13 @@ export interface SourceModifiers {
 
 /** Which lane's first source each lane reads. */
 export interface LaneControl {
-  /** Undefined where there is no such lane. */
-  readonly sourceOf: (lane: number) => number | undefined;
-  readonly isWritten: (lane: number) => boolean;
+  /** The hardware's number for the permutation; see encodings/dpp.ts. */
+  readonly pattern: number;
+  /** A bit for each row of 16 lanes, and for each bank of 4 in a row. The other lanes keep their old result. */
+  readonly rows: number;
+  readonly banks: number;
   /** A lane whose source is missing or inactive reads 0; otherwise it keeps its old result. */
   readonly readsZero: boolean;
-  readonly readsInactive: boolean;
 }
 
 export interface Modifiers {

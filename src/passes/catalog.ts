@@ -19,6 +19,7 @@ import { convertIfs, IF_TO_SELECT } from './if-convert.js';
 import { SELECT, selectInstructions } from './isel.js';
 import { avoidLlcFaults } from './llc-faults.js';
 import { MERGE_SCALAR_LOADS, mergeLoads } from './merge-loads.js';
+import { foldParts, PART_OPERAND } from './parts.js';
 import { COPY_OF_CONSTANT, foldOperands, INLINE_IMMEDIATE, LITERAL_OPERAND, SCALAR_OPERAND } from './peephole.js';
 import { HOIST, REUSE, shareComputations } from './share.js';
 import { THREAD_JUMP, threadJumps } from './thread-jumps.js';
@@ -93,9 +94,9 @@ export const PASSES = {
     steps: [shareComputations],
   },
   peephole: {
-    summary: 'Folds inline constants, literals and scalar registers into their users.',
-    rewrites: [INLINE_IMMEDIATE, COPY_OF_CONSTANT, LITERAL_OPERAND, SCALAR_OPERAND],
-    steps: [foldOperands],
+    summary: 'Folds inline constants, literals, scalar registers, and bytes and words of registers into their users.',
+    rewrites: [INLINE_IMMEDIATE, COPY_OF_CONSTANT, LITERAL_OPERAND, SCALAR_OPERAND, PART_OPERAND],
+    steps: [foldOperands, foldParts],
   },
   dce: {
     summary: 'Erases instructions whose results are never used.',

@@ -27,6 +27,8 @@ export interface Candidate {
   readonly size: number;
   /** Its one merit over another form of the same operation is that it holds a literal. */
   readonly isForLiterals: boolean;
+  /** Its one merit is that it reads a byte or a word of a source. */
+  readonly isForParts: boolean;
   /** All its sources are lane masks, so it serves either unit. */
   readonly isMaskLogic: boolean;
   readonly leastCost: number;
@@ -87,10 +89,10 @@ function formsFor(operation: Operation, target: Target): Form[] {
   if (target.generation === 6 && operation.family === divScaleFlag) return [];
   const machine = stemsFor(operation).flatMap((stem) => {
     const usable = opcodesOf(stem).filter((opcode) => suitsTarget(opcode, target));
-    const long = usable.find(({ name }) => !name.endsWith('_e32'));
+    const long = usable.find(({ name, is }) => !name.endsWith('_e32') && !is.sdwa && !is.dpp);
     // Without VOP3 literals, the short form is the only one that takes a literal.
     const short = target.has('vop3-literal') && long ? undefined : usable.find(({ name }) => name.endsWith('_e32'));
-    return [long, short].flatMap((opcode) => (opcode && machineForm(opcode)) ?? []);
+    return [long, short, usable.find(({ is }) => is.sdwa)].flatMap((opcode) => (opcode && machineForm(opcode)) ?? []);
   });
   return operation.bits === 1
     ? [...machine, ...laneMaskOpcodes(target.waveSize).flatMap((opcode) => laneMaskForm(opcode) ?? [])]
@@ -112,6 +114,7 @@ function findCandidates(operation: Operation, target: Target): Candidates {
         size: nodesOf(pattern).length,
         isMaskLogic: form.slots.every(({ variable, source }) => variable.bits === 1 && source !== 'scc'),
         leastCost: leastCostOf(form.opcode, target),
+        isForParts: form.opcode.is.sdwa,
         isForLiterals: /_e32$|(AK|MK)_F/.test(form.opcode.name),
       })),
     )

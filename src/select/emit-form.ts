@@ -64,7 +64,12 @@ function computeSources(
   for (const slot of form.slots) {
     const { variable, source: position, index } = slot;
     if (typeof position !== 'number') continue;
-    const { rest, peeled } = peel(bindings.get(variable) as Expression, slot, opcode);
+    const { rest, peeled } = peel(
+      bindings.get(variable) as Expression,
+      slot,
+      opcode,
+      selector.plan.analysis.isCurrentDialect,
+    );
     if (peeled !== PLAIN_SOURCE) modifiers[index] = peeled;
     // Where the tied source needs a move, the untied opcode does as well or better.
     const isTied = form.unit === 'vector' && (opcode.operands[position] as OperandShape).tiedTo >= 0;
@@ -73,7 +78,7 @@ function computeSources(
       variable.bits === 1
         ? selector.computeMask(rest)
         : selector.compute(rest, form.unit === 'scalar' ? 'scalar' : 'either');
-    if (!leaf) return undefined;
+    if (!leaf || (peeled.part && leaf.kind === 'constant')) return undefined;
     sources.push({ position, leaf });
   }
   return sources;
@@ -93,6 +98,7 @@ export function emitForm(
   const sources = computeSources(candidate, bindings, modifiers, selector);
   const isPlain = !clamp && modifiers.every(isPlainSource);
   // With a modifier, a multiply-add gains nothing from being tied.
+  if (candidate.isForParts && !modifiers.some(({ part }) => part)) return undefined;
   if (!sources || (!isPlain && traits.isAccumulating)) return undefined;
   const operands = operandsFor(opcode, isPlain ? PLAIN : { ...PLAIN, sources: modifiers, clamp });
   if (!operands || (traits.isDivisionScale && !repeatRegister(sources, plan))) return undefined;

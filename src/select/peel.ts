@@ -1,33 +1,65 @@
 /** Takes the operations off a source that its instruction's modifiers can do for nothing. */
 import { encode } from '../isa/encode.js';
 import type { Slot } from '../isa/form.js';
-import { PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/modifiers.js';
+import { type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/modifiers.js';
 import { fabs, fneg } from '../semantics/float.js';
-import { type Expression, isA } from '../semantics/operation.js';
-import { type Opcode, perOpcode } from '../target/opcodes.js';
+import * as i from '../semantics/integer.js';
+import { type Expression, isA, slice } from '../semantics/operation.js';
+import type { Opcode } from '../target/opcodes.js';
 
-/** What each of an opcode's three sources can have. */
-const abilitiesOf = perOpcode((opcode) =>
-  [0, 1, 2].map((index) => {
-    const takes = (modifier: Partial<SourceModifiers>): boolean => {
-      const sources = [0, 1, 2].map((each) => (each === index ? { ...PLAIN_SOURCE, ...modifier } : PLAIN_SOURCE));
-      return encode(opcode, { ...PLAIN, sources }) !== undefined;
-    };
-    return { negate: takes({ negate: true }), absolute: takes({ absolute: true }) };
-  }),
-);
+function takes(opcode: Opcode, index: number, modifiers: SourceModifiers): boolean {
+  const sources = [0, 1, 2].map((each) => (each === index ? modifiers : PLAIN_SOURCE));
+  return index >= 0 && encode(opcode, { ...PLAIN, sources }) !== undefined;
+}
 
-export function peel(
-  source: Expression,
-  { index, isFloat }: Slot,
-  opcode: Opcode,
-): { rest: Expression; peeled: SourceModifiers } {
-  const can = source.kind === 'node' ? abilitiesOf(opcode)[index] : undefined;
+function fieldOf({ operation: { family }, args, bits }: Expression & { kind: 'node' }): Part | undefined {
+  const [first, second] = args.slice(1).map((arg) => (arg.kind === 'constant' ? Number(arg.value) : Number.NaN)) as [
+    number,
+    number,
+  ];
+  if (family === i.ubfe || family === i.sbfe) return { offset: first, bits: second, isSigned: family === i.sbfe };
+  if (family === i.lshr || family === i.ashr) return { offset: first, bits: bits - first, isSigned: family === i.ashr };
+  return family === i.and ? { offset: 0, bits: Math.log2(first + 1), isSigned: false } : undefined;
+}
+
+/** The expression as a byte or a word of a 32-bit register. */
+export function asPart(expression: Expression): { whole: Expression; part: Part } | undefined {
+  const node = isA(expression, i.low16) ? expression.args[0] : expression;
+  if (node?.kind !== 'node' || node.bits > 32) return undefined;
+  const [source, mask] = node.args as [Expression, Expression];
+  if (isA(node, i.and) && source.kind === 'constant')
+    return mask.kind === 'constant' ? undefined : asPart(i.and(mask, source));
+  const part = fieldOf(node);
+  if (
+    !part ||
+    (part.bits !== 8 && part.bits !== 16) ||
+    part.offset % part.bits !== 0 ||
+    part.offset + part.bits > node.bits
+  )
+    return undefined;
+  const isInWord = source.kind === 'slice' && source.offset % 32 === 0 && source.value.bits >= 32;
+  const whole = source.bits === 32 ? source : isInWord ? slice(source.value, source.offset, 32) : undefined;
+  // Sign and zero extension are the same where nothing above the part is read.
+  return whole && { whole, part: part.bits === expression.bits ? { ...part, isSigned: false } : part };
+}
+
+export interface Peeled {
+  readonly rest: Expression;
+  readonly peeled: SourceModifiers;
+}
+
+/** LLVM 19 spells a sign extension in another way, so only `isCurrentDialect` allows one. */
+export function peel(source: Expression, { index, isFloat }: Slot, opcode: Opcode, isCurrentDialect: boolean): Peeled {
   let [rest, peeled] = [source, PLAIN_SOURCE];
-  while (isFloat && ((can?.negate && isA(rest, fneg)) || (can?.absolute && isA(rest, fabs)))) {
-    if (rest.operation.family === fabs) peeled = { ...peeled, absolute: true };
-    else if (!peeled.absolute) peeled = { ...peeled, negate: !peeled.negate };
-    rest = rest.args[0] as Expression;
+  while (isFloat && (isA(rest, fneg) || isA(rest, fabs))) {
+    const isAbsolute = rest.operation.family === fabs;
+    const next = isAbsolute
+      ? { ...peeled, absolute: true }
+      : { ...peeled, negate: peeled.absolute ? peeled.negate : !peeled.negate };
+    if (!takes(opcode, index, next)) break;
+    [rest, peeled] = [rest.args[0] as Expression, next];
   }
-  return { rest, peeled };
+  const { whole, part } = (rest.kind === 'node' && asPart(rest)) || {};
+  const isTaken = whole && (isCurrentDialect || !part?.isSigned) && takes(opcode, index, { ...peeled, part });
+  return isTaken ? { rest: whole, peeled: { ...peeled, part } } : { rest, peeled };
 }

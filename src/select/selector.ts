@@ -29,6 +29,7 @@ import {
 import { type Candidate, candidatesFor } from './candidates.js';
 import { ConditionCode } from './condition-code.js';
 import { emitForm } from './emit-form.js';
+import { asPart } from './peel.js';
 import type { Plan } from './plan.js';
 import { inRegister, isScalarLeaf, joinWords, whole } from './registers.js';
 
@@ -178,6 +179,7 @@ export class Selector {
     const root = isClamped ? inner : node;
     const { analysis, target } = this.plan;
     const hasConstant = someLeaf(node, isLargeConstant);
+    const hasNodes = root.args.some(({ kind }) => kind === 'node');
     const ways: Way[] = [];
     let size = 0;
     let last: Candidate | undefined;
@@ -185,7 +187,12 @@ export class Selector {
       const { form } = candidate;
       // A form that covers more operations is only ever beaten by the next smaller size.
       if (candidate.size < leastSize || candidate.size < size - 1) return true;
-      if ((form.unit !== unit && !candidate.isMaskLogic) || (candidate.isForLiterals && !hasConstant)) return false;
+      if (
+        (form.unit !== unit && !candidate.isMaskLogic) ||
+        (candidate.isForLiterals && !hasConstant) ||
+        (candidate.isForParts && !hasNodes)
+      )
+        return false;
       if (!(form.opcode.is.stable || analysis.isCurrentDialect) || (isClamped && !form.hasFloatResult)) return false;
       // The order of the sources matters only where the second cannot be a constant or an SGPR.
       if (candidate === last && (form.opcode.is.vop3 || form.unit === 'scalar')) return false;
@@ -205,7 +212,7 @@ export class Selector {
     for (const { variable } of this.computed ? [] : form.slots) {
       const source = bindings.get(variable);
       if (source?.kind !== 'node' || source.bits === 1) continue;
-      if (source.operation.family === fneg || source.operation.family === fabs) continue;
+      if (source.operation.family === fneg || source.operation.family === fabs || asPart(source)) continue;
       if (candidatesFor(source.operation, this.plan.target).all.length > 0 && !isPart(source))
         return leastCost + COSTS.scalarMove;
     }

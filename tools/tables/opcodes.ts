@@ -10,6 +10,7 @@ import { DUMPED_TRAITS, type Dump, type DumpedOpcode, type DumpedOperand } from 
 const ROLE_EXAMPLES = {
   V_FMA_F32_e64: 'vdst src0_modifiers src0 src1_modifiers src1 src2_modifiers src2 clamp omod',
   V_ADD_U32_sdwa: '- - - - - - dst_sel dst_unused src0_sel src1_sel',
+  V_MOV_B32_dpp: '- old - dpp_ctrl row_mask bank_mask bound_ctrl',
   V_PK_ADD_F16: '- - - - - - op_sel op_sel_hi neg_lo neg_hi',
   V_FMAAK_F32: '- - - imm',
   S_CMPK_LG_I32: 'sdst simm16',

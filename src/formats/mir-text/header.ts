@@ -27,6 +27,16 @@ export function fieldOf(yaml: string, key: string): string | undefined {
   return pattern.exec(yaml)?.[1];
 }
 
+const ESCAPES: Record<string, string> = { t: '\t', n: '\n', r: '\r' };
+
+/** Undoes the escapes that llc writes. Loading the YAML library for that would slow every first request. */
+const unquoted = (scalar: string): string =>
+  scalar
+    .slice(1, -1)
+    .replace(/\\(?:x(\w\w)|u(\w{4})|(.))/g, (_, byte, unit, other) =>
+      other ? (ESCAPES[other] ?? other) : String.fromCharCode(Number.parseInt(byte ?? unit, 16)),
+    );
+
 const isTrue = (scalar: string | undefined): boolean => /^(true|yes|on|y)$/i.test(scalar ?? '');
 
 export class Header {
@@ -45,8 +55,8 @@ export class Header {
         "A function's name is a word or a quoted string.",
         document.sections.get('name')?.valueStart ?? 0,
       );
-    const quoted = /^'((?:[^']|'')*)'|^"([^"]*)"/.exec(name);
-    this.name = quoted ? (quoted[1]?.replaceAll("''", "'") ?? quoted[2] ?? '') : withoutComments(name).trim();
+    const [, single, double] = /^'((?:[^']|'')*)'|^("(?:[^"\\]|\\.)*")/.exec(name) ?? [];
+    this.name = single?.replaceAll("''", "'") ?? (double ? unquoted(double) : withoutComments(name).trim());
     this.info = this.value('machineFunctionInfo');
   }
 

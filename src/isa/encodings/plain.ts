@@ -1,10 +1,19 @@
 /** VOP3, and the scalar and short vector encodings, which are the same without any modifier fields. */
 import { bitsOfType } from '../../target/immediates.js';
-import { PLAIN, PLAIN_SOURCE } from '../modifiers.js';
+import type { Opcode } from '../../target/opcodes.js';
+import { type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../modifiers.js';
 import { ABSOLUTE, type Encoding, NEGATE, SCALES, SOURCE_FIELDS } from './encoding.js';
 
 const FROM_HIGH_HALF = 4;
 const HIGH_HALF = { offset: 16, bits: 16, isSigned: false };
+
+const isHighHalf = ({ offset, bits, isSigned }: Part): boolean => offset === 16 && bits === 16 && !isSigned;
+
+/** Whether op_sel chooses a half of the source's 32-bit register. A true16 opcode names the half itself. */
+function selectsHalves(opcode: Opcode, index: number): boolean {
+  const { type, classes } = opcode.operands[opcode.indexOf(`src${index}`)] ?? {};
+  return opcode.indexOf('op_sel') >= 0 && type !== undefined && bitsOfType(type) === 16 && classes?.[0]?.bits === 32;
+}
 
 export const plain: Encoding = {
   serves: () => true,
@@ -42,15 +51,14 @@ export const plain: Encoding = {
 
   write({ sources, lanes, scale, clamp, destination }, opcode) {
     // v_div_scale has the bits of the absolute-value modifiers in use for its second result.
-    if (
-      lanes ||
-      destination ||
-      sources.some(({ part, halves, absolute }) => part || halves || (absolute && opcode.defs > 1))
-    )
-      return undefined;
-    const signs = sources.map(({ negate, absolute }, index) => [
+    const isBeyond = ({ part, halves, absolute }: SourceModifiers, index: number): boolean =>
+      halves !== undefined ||
+      (absolute && opcode.defs > 1) ||
+      (part !== undefined && !(isHighHalf(part) && selectsHalves(opcode, index)));
+    if (lanes || destination || sources.some(isBeyond)) return undefined;
+    const signs = sources.map(({ part, negate, absolute }, index) => [
       SOURCE_FIELDS[index],
-      (negate ? NEGATE : 0) | (absolute ? ABSOLUTE : 0),
+      (negate ? NEGATE : 0) | (absolute ? ABSOLUTE : 0) | (part ? FROM_HIGH_HALF : 0),
     ]);
     return { ...Object.fromEntries(signs), omod: SCALES.indexOf(scale), clamp: Number(clamp) };
   },
