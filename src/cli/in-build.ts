@@ -1,44 +1,13 @@
-/** The settings that `gcnopt cc` and the plugin share. The plugin has no command line, so each has a variable too. */
-import type { Command } from 'commander';
+/** How a build reaches the optimizer, and what it makes of a failure. */
 import { InputError } from '../errors.js';
-import type { OptimizeOptions, OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
+import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
 import { daemonSocket, ensureDaemon } from '../plugin/daemon.js';
 import type { Complaint } from '../plugin/messages.js';
 import type { RelayOptions } from '../plugin/relay.js';
+import type { BuildFlags } from './build-options.js';
 import { Failure, isAboutOptions, printable } from './failure.js';
-import { commaList, integerBetween, optimizeOptionsOf } from './options.js';
+import { optimizeOptionsOf } from './options.js';
 import { optimizeRemotely, ServerMisnamed, ServerUnusable } from './remote.js';
-import { setting } from './service-options.js';
-
-export interface BuildFlags extends OptimizeOptions {
-  server?: string;
-  strict?: boolean;
-  timeout: number;
-}
-
-export const withBuildOptions = (command: Command): Command =>
-  command
-    .addOption(setting('--server <url>', "a gcnopt service; by default this user's builds share a local one"))
-    .addOption(setting('--strict', 'fail where a function would be left unoptimized with a warning'))
-    .addOption(
-      setting('--timeout <seconds>', 'the longest wait for one function')
-        .default(30)
-        .argParser(integerBetween(1, 86_400)),
-    )
-    .addOption(setting('--passes <list>', 'the passes to run, separated by commas').argParser(commaList))
-    .addOption(setting('--disable <list>', 'rules that must not fire, separated by commas').argParser(commaList))
-    .addOption(
-      setting('--max-rewrites <count>', 'stop after this many rewrites in a module, to bisect').argParser(
-        integerBetween(0, Number.MAX_SAFE_INTEGER),
-      ),
-    )
-    .addOption(setting('--verify', 'run each changed function before and after in the interpreter'))
-    .hook('preAction', () => {
-      // commander takes any value of a switch's variable for "on", even "0".
-      for (const name of ['strict', 'verify'])
-        if (command.getOptionValueSource(name) === 'env')
-          command.setOptionValue(name, /^(1|true|yes)$/i.test(process.env[`GCNOPT_${name.toUpperCase()}`] ?? ''));
-    });
 
 async function askDaemon(request: OptimizeRequest, signal: AbortSignal): Promise<OptimizeResult> {
   const socketPath = daemonSocket();

@@ -1,10 +1,7 @@
 /** `gcnopt plugin`, and the two commands that the plugin starts for itself. */
 import { Command } from 'commander';
-import { PluginError, pluginFor } from '../plugin/build.js';
-import { runDaemon } from '../plugin/daemon.js';
-import { relayBetween } from '../plugin/relay.js';
+import { type BuildFlags, withBuildOptions } from './build-options.js';
 import { Failure } from './failure.js';
-import { type BuildFlags, relayOptionsOf, withBuildOptions } from './in-build.js';
 import { integerBetween } from './options.js';
 import { setting } from './service-options.js';
 
@@ -12,6 +9,7 @@ export const pluginCommand = new Command('plugin')
   .description("print the path of the plugin for a compiler, after building it against that compiler's LLVM")
   .requiredOption('--compiler <program>', 'a clang, hipcc, llc or lld of LLVM 22')
   .action(async ({ compiler }: { compiler: string }) => {
+    const { PluginError, pluginFor } = await import('../plugin/build.js');
     const path = await pluginFor(compiler).catch((error) => {
       throw error instanceof PluginError ? new Failure(`gcnopt: error: ${error.message}.`) : error;
     });
@@ -21,6 +19,10 @@ export const pluginCommand = new Command('plugin')
 export const relayCommand = withBuildOptions(new Command('relay'))
   .exitOverride(() => console.log(JSON.stringify({ error: 'one of its variables is set wrongly' })))
   .action(async (flags: BuildFlags) => {
+    const [{ relayBetween }, { relayOptionsOf }] = await Promise.all([
+      import('../plugin/relay.js'),
+      import('./in-build.js'),
+    ]);
     await relayBetween(process.stdin, process.stdout, relayOptionsOf(flags));
     // The compiler waits for this process, which would keep its connection to the server open.
     process.exit();
@@ -29,4 +31,6 @@ export const relayCommand = withBuildOptions(new Command('relay'))
 export const daemonCommand = new Command('daemon')
   .argument('<socket>')
   .addOption(setting('--idle <seconds>', 'end after this long').default(120).argParser(integerBetween(1, 86_400)))
-  .action((socket: string, { idle }: { idle: number }) => runDaemon(socket, idle));
+  .action(async (socket: string, { idle }: { idle: number }) =>
+    (await import('../plugin/daemon.js')).runDaemon(socket, idle),
+  );

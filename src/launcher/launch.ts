@@ -8,7 +8,6 @@ import { PluginError, pluginFor } from '../plugin/build.js';
 import type { Build } from './build.js';
 import { compilesForDevice, linksForDevice, outputOf, planOf, wrapsDeviceLink } from './jobs.js';
 import { type Ending, runInPlace } from './run.js';
-import { runWithLlc } from './with-llc.js';
 import { runWithPlugin } from './with-plugin.js';
 
 export interface Launched {
@@ -30,7 +29,7 @@ async function run(build: Build): Promise<Ending> {
   const llc = await findLlc(join(tool, '../llc')).catch((error) =>
     build.giveUp(new Error(`${plugin.message}; ${error.message}`)),
   );
-  return llc ? runWithLlc(build, llc) : runInPlace(build.command);
+  return llc ? (await import('./with-llc.js')).runWithLlc(build, llc) : runInPlace(build.command);
 }
 
 export async function launch(settings: Omit<Build, 'plan' | 'scratch' | 'modules'>): Promise<Launched> {

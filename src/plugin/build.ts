@@ -54,8 +54,9 @@ async function llvmOf(program: string): Promise<Llvm> {
   let host = realpathSync(path);
   // A script, hipcc or ccache stands in front of the real compiler.
   if (!/^(clang|llc|lld)(-[\d.]+)?$/.test(basename(host)) || statSync(host).size < 1 << 14) {
-    const folder = /^InstalledDir: (.*)/m.exec((await run(path, ['--version'])).output)?.[1];
-    const clang = folder && locate(join(folder, 'clang'));
+    const banner = (await run(path, ['--version'])).output;
+    const [, release, folder] = /clang version (\d+).*^InstalledDir: ([^\n]*)/ms.exec(banner) ?? [];
+    const clang = folder && (locate(join(folder, `clang-${release}`)) ?? locate(join(folder, 'clang')));
     if (!clang) throw new PluginError(`${program} is no clang, llc or lld, and does not run one`);
     host = realpathSync(clang);
   }
