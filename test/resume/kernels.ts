@@ -142,6 +142,18 @@ define void @nowhere() {
   ret void
 }`;
 
+export const NOMERGE = `${HSA}
+define void @traps() {
+  call void @llvm.trap() nomerge
+  ret void
+}`;
+
+export const NUSW = `${HSA}
+define ptr addrspace(3) @next(ptr addrspace(3) %at) {
+  %next = getelementptr inbounds i32, ptr addrspace(3) %at, i32 1
+  ret ptr addrspace(3) %next
+}`;
+
 export const NO_NAME = GROUP_ID.replace('@where', '@0');
 export const ODD_BLOCK_NAME = GROUP_ID.replace('{\n', '{\n"first (and only) block":\n');
 export const oddAllocaName = (name) => ONE_FAR_ACCESS.replaceAll('%o1', `%"${name}"`);

@@ -41,6 +41,9 @@ function resumedOrFailure(trip, code) {
 
 const REPAIRED = {
   "wave32's VCC": [kernels.WAVE32_VCC, 'gfx1030'],
+  'the flag nomerge': [kernels.NOMERGE, 'gfx900'],
+  'the flag nusw of LLVM 19': [kernels.NUSW, 'gfx900', { version: 19, stage: 'gisel-late' }],
+  'a poison address of LLVM 19': [kernels.POISON_ADDRESS, 'gfx900', { version: 19 }],
   'padded user SGPRs': [kernels.GROUP_ID, 'gfx1100'],
   'a callable shader': [kernels.CALLABLE_SHADER, 'gfx900'],
   'a chain function': [kernels.CHAIN, 'gfx1030'],
@@ -88,7 +91,6 @@ for (const [name, [ir, cpu, options]] of Object.entries(UNHARMED))
 const REFUSED = [
   [/"where".*padding on gfx1100.*LLVM 22/, kernels.GROUP_ID, 'gfx1100', { version: 19 }],
   [/"where".*preloaded arguments/, kernels.PRELOADED, 'gfx942', { version: 19 }],
-  [/"nowhere".*poison/, kernels.POISON_ADDRESS, 'gfx900', { version: 19 }],
   [/"joins".*named barriers/, kernels.NAMED_BARRIER, 'gfx1250'],
   [/"fenced".*mmra/, kernels.MMRA, 'gfx900'],
   [/"together".*convergence tokens/, kernels.CONVERGENCE_TOKEN, 'gfx1100'],

@@ -17,6 +17,7 @@ import {
 } from './documents.js';
 import { attributeOf, type EmbeddedIr, needsCode, readEmbeddedIr } from './embedded-ir.js';
 import { Header, traitsOf } from './header.js';
+import { repairSpelling } from './repairs.js';
 
 export const MOST_INSTRUCTIONS = 1_000_000;
 
@@ -104,12 +105,15 @@ export class MirModule {
   }
 
   /** What has to change in the source for it to hold the function as it is now. */
-  editsFor({ fn, body, lines }: ReadFunction): TextEdit[] {
-    if (!fn.isChanged) return [];
+  editsFor({ fn, header, body, lines }: ReadFunction): TextEdit[] {
     const start = body.preamble.end;
     const indent = /^[ \t]*/.exec(this.source.restOfLine(start))?.[0] ?? '';
-    const text = writeBlocks(fn, this.source.text, { indent, lineBreak: this.lineBreak }, body.lineEnds);
-    return [{ start, end: lines.end, text }];
+    const written = fn.isChanged
+      ? writeBlocks(fn, this.source.text, { indent, lineBreak: this.lineBreak }, body.lineEnds)
+      : this.source.text.slice(start, lines.end);
+    const isOldDialect = this.ir.isFromLlc && !header.isCurrentDialect(this.ir);
+    const text = this.options.resume === false ? written : repairSpelling(written, isOldDialect);
+    return fn.isChanged || text !== written ? [{ start, end: lines.end, text }] : [];
   }
 
   /** The source with the edits applied, in pieces. */

@@ -1,3 +1,4 @@
+/** What llc writes into a function's body and cannot read. The repairs outside the body are in ../resume. */
 import { DEF, IMPLICIT, type Operand, physical } from '../../ir/operand.js';
 import type { Opcode } from '../../target/opcodes.js';
 
@@ -23,4 +24,14 @@ export function repairImplicitVcc(opcode: Opcode, operands: Operand[]): boolean 
     isRepaired = true;
   }
   return isRepaired;
+}
+
+const flagPattern = (flag: string): RegExp => new RegExp(`^((?:[^;"\\n=]*=)?[ \\t]*(?:[a-z]+ )*?)${flag} `, 'gm');
+const [NOMERGE, NUSW] = [flagPattern('nomerge'), flagPattern('nusw')];
+
+/** No release reads `nomerge`, and LLVM 19 neither `nusw` nor a poison address. The code computes the same without them. */
+export function repairSpelling(body: string, isOldDialect: boolean): string {
+  const text = body.includes('nomerge ') ? body.replace(NOMERGE, '$1') : body;
+  if (!isOldDialect) return text;
+  return (text.includes('nusw ') ? text.replace(NUSW, '$1') : text).replaceAll(' poison`', ' undef`');
 }

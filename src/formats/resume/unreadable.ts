@@ -10,7 +10,6 @@ interface Unreadable {
   readonly line: RegExp;
   readonly cause: string;
   readonly advice?: string;
-  readonly isFixedIn22?: boolean;
 }
 
 const UNREADABLE: readonly Unreadable[] = [
@@ -21,12 +20,6 @@ const UNREADABLE: readonly Unreadable[] = [
     cause: "llc's MIR reader rejects some of what llc makes of convergence tokens",
   },
   {
-    sign: ' poison`',
-    line: /^[^;"]* poison`/,
-    cause: 'llc cannot read a memory operand whose address is poison',
-    isFixedIn22: true,
-  },
-  {
     sign: ' bb.',
     line: /^\s*bb\.\d+\.(?![\w.$-]*(\s*\(.*\))?\s*:\s*(;.*)?$)/,
     cause: 'llc writes the name of this block without the quotes that it needs',
@@ -35,12 +28,11 @@ const UNREADABLE: readonly Unreadable[] = [
 ];
 
 export function refuseUnreadable(subject: Subject): undefined {
-  const { header, module } = subject;
+  const { header } = subject;
   if (header.name === '')
     subject.refuse('llc cannot find a function that has no name', 'Name it, with: opt -passes=name-anon-globals');
   const { text, start } = subject.section('body');
-  for (const { sign, line, cause, advice = COMPILE_DIRECTLY, isFixedIn22 } of UNREADABLE) {
-    if (isFixedIn22 && header.isCurrentDialect(module.ir)) continue;
+  for (const { sign, line, cause, advice = COMPILE_DIRECTLY } of UNREADABLE) {
     for (let at = text.indexOf(sign), end = 0; at >= 0; at = text.indexOf(sign, end)) {
       end = text.indexOf('\n', at) + 1 || text.length;
       if (line.test(text.slice(text.lastIndexOf('\n', at) + 1, end).trimEnd()))
