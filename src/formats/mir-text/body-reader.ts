@@ -15,6 +15,7 @@ import { isAtOperandsEnd, readInstruction } from './instruction-reader.js';
 import { LineCache } from './line-cache.js';
 import { readNumber } from './operand-reader.js';
 import { code, isDigit, Scanner } from './scanner.js';
+import { Suspects } from './suspects.js';
 import { Instantiator, type Template } from './template.js';
 
 const LOWER_A = code('a');
@@ -37,6 +38,7 @@ export interface Body {
   readonly notSsa: { reason: string; offset: number } | undefined;
   /** The first use of each opcode that the tables lack. */
   readonly unknownOpcodes: ReadonlyMap<string, number>;
+  readonly suspects: Suspects;
 }
 
 class BodyReader {
@@ -44,6 +46,7 @@ class BodyReader {
   preambleEnd: number;
   readonly unknownOpcodes = new Map<string, number>();
   readonly lineEnds: number[] = [];
+  readonly suspects: Suspects;
   private readonly instantiator: Instantiator;
   /** Instructions that did not fit their opcode, perhaps only because a register's class comes later in the text. */
   private readonly misfits: Instruction[] = [];
@@ -58,6 +61,7 @@ class BodyReader {
     private readonly mostInstructions: number,
   ) {
     this.instantiator = new Instantiator(scanner, fn);
+    this.suspects = new Suspects(scanner.source);
     this.preambleEnd = scanner.at;
   }
 
@@ -85,7 +89,10 @@ class BodyReader {
       }
     }
     this.requireClosedBundle();
-    for (const instruction of this.misfits) instruction.isOpaque = !fitsShape(instruction, this.fn.target);
+    for (const instruction of this.misfits) {
+      instruction.isOpaque = !fitsShape(instruction, this.fn.target);
+      this.suspects.checkWidths(instruction);
+    }
     for (const [number, offset] of this.instantiator.blockReferences)
       if (!this.blockNumbers.has(number))
         throw scanner.error(`There is no block bb.${number} in this function.`, offset);
@@ -151,7 +158,9 @@ class BodyReader {
   private liveIn(): string {
     const offset = this.scanner.at;
     const entry = this.scanner.balanced(',');
-    if (!/^\$\w+( *: *\w+)?$/.test(entry)) throw this.scanner.expected('a physical register', offset);
+    const name = /^\$(\w+)( *: *\w+)?$/.exec(entry)?.[1];
+    if (!name) throw this.scanner.expected('a physical register', offset);
+    this.suspects.checkRegister(name, offset);
     this.scanner.take(',');
     return entry;
   }
@@ -204,10 +213,12 @@ class BodyReader {
   }
 
   private newTemplate(): Template {
+    const start = this.scanner.at;
     const { template, numbers, offsets, opcodeOffset } = readInstruction(this.scanner);
     const { id, name } = template.opcode;
-    if (id) instructionLines.remember(this.scanner, template, offsets);
-    else if (!this.unknownOpcodes.has(name)) this.unknownOpcodes.set(name, opcodeOffset);
+    const isClean = this.suspects.checkLine(template, start, opcodeOffset);
+    if (id && isClean) instructionLines.remember(this.scanner, template, offsets);
+    if (!id && !this.unknownOpcodes.has(name)) this.unknownOpcodes.set(name, opcodeOffset);
     instructionLines.setNumbers(numbers, offsets);
     return template;
   }
@@ -284,5 +295,6 @@ export function readBody(source: Source, lines: Span, fn: MachineFunction, mostI
     lineEnds: reader.lineEnds,
     notSsa: reader.notSsa,
     unknownOpcodes: reader.unknownOpcodes,
+    suspects: reader.suspects,
   };
 }
