@@ -4,7 +4,7 @@ import { type Command, Option } from 'commander';
 import type { CompileOptions, Optimizer } from '../compile/compile.js';
 import { RESUME_CHOICES, type ResumeChoice } from '../compile/stages.js';
 import type { OptimizeOptions } from '../optimizer/contract.js';
-import { aboutFile, Failure } from './failure.js';
+import { aboutFile, Failure, isAboutOptions } from './failure.js';
 import { integerBetween, optimizeOptionsOf, withOptimizeOptions } from './options.js';
 
 export interface CompileFlags extends Omit<OptimizeOptions, 'resume'> {
@@ -82,8 +82,13 @@ export async function compileOptionsOf(flags: CompileFlags, filetype: 'asm' | 'o
   const { server, llcFlag: llcFlags = [], resume, fallback } = flags;
   const optimize = optimizeOptionsOf({ ...flags, resume: true });
   requirePassable(llcFlags);
-  // A server of another release may have other passes and rules.
+  const optimizer = server ? await remoteOptimizer(server) : (await import('../optimizer/optimize.js')).runOptimizer;
   settingsOf(server ? { target: optimize.target } : optimize);
+  // A server of another release may have other passes and rules, so it is asked. If it is down, each module says so.
+  if (server && (optimize.passes || optimize.disable))
+    await Promise.resolve(optimizer({ ...optimize, format: 'mir-text', code: '' })).catch((error) => {
+      if (isAboutOptions(error)) throw error;
+    });
   const llc = await findLlc(flags.llc);
   return {
     llc,
@@ -94,7 +99,7 @@ export async function compileOptionsOf(flags: CompileFlags, filetype: 'asm' | 'o
     resume,
     filetype,
     fallback,
-    optimizer: server ? await remoteOptimizer(server) : (await import('../optimizer/optimize.js')).runOptimizer,
+    optimizer,
     optimize,
   };
 }

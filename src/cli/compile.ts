@@ -83,7 +83,7 @@ function tell({ path }: Job, compiled: Compiled | Refused, { quiet, fallback }: 
 
 /** Remarks give lines of the MIR that went to the optimizer, so that is saved along with them. */
 function saveMir({ name, output }: Job, { exchanges }: Compiled, outputs: Outputs): PlacedRemark[] {
-  const stem = withoutExtension(output === '-' ? name.replace(/^-$/, 'stdin') : output);
+  const stem = withoutExtension(/^(-|\/dev\/\w+)$/.test(output) ? name.replace(/^-$/, 'stdin') : output);
   const [before, after] = [exchanges.map(({ mir }) => mir), exchanges.flatMap(({ result }) => result?.code ?? [])];
   if (before.length > 0) outputs.write(`${stem}.before.mir`, before.join(''));
   if (after.length > 0) outputs.write(`${stem}.after.mir`, after.join(''));

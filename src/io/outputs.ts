@@ -37,8 +37,9 @@ const identityOf = (status: BigIntStats | undefined): string | undefined =>
 function destinationOf(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })) return realpathSync.native(path);
   const folder = destinationOf(dirname(path));
-  if (!lstatSync(path, { throwIfNoEntry: false })) return join(folder, basename(path));
-  const target = readlinkSync(path);
+  const place = join(folder, basename(path));
+  if (!lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink()) return place;
+  const target = readlinkSync(place);
   return destinationOf(isAbsolute(target) ? target : folder + sep + target);
 }
 
@@ -67,11 +68,13 @@ export class Outputs {
 
   /** Reserves a path for one output. `write` does so too, but a command should fail before it has done its work. */
   claim(path: string, { mayBeInput = false } = {}): void {
-    const status = path === '-' ? undefined : statusOf(path);
+    if (path === '-') return;
+    // Behind a folder that is yet to be made, `..` may lead to a file that is there.
+    const status = statusOf(path) ?? statusOf(destinationOf(path));
     if (status?.isDirectory()) throw new FileError(`the output ${path} is a folder`);
     const input = this.inputs.get(identityOf(status));
     if (input && !mayBeInput) throw new FileError(`the output ${path} would overwrite the input ${input}`);
-    if (path === '-' || (status && (!status.isFile() || DESCRIPTOR.test(path)))) return;
+    if (status && (!status.isFile() || DESCRIPTOR.test(path))) return;
     const destination = destinationOf(path);
     const claimant = this.claimants.get(destination);
     if (claimant) throw new FileError(`the output ${path} would overwrite another output, ${claimant}`);

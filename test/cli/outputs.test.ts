@@ -43,6 +43,7 @@ t.test('opt and report overwrite no input, and no output with another', async (t
   const cwd = t.testdir({ 'a.mir': A, 'run.json': RUN, here: link('.'), 'soon.md': link('out.md') });
   linkSync(join(cwd, 'run.json'), join(cwd, 'same.json'));
   refuses(t, cwd, 'opt a.mir --remarks-file here/a.mir');
+  refuses(t, cwd, 'opt a.mir --remarks-file absent/../here/a.mir');
   refuses(t, cwd, 'opt a.mir --json -o a.mir');
   refuses(t, cwd, 'report run.json -o here/run.json');
   refuses(t, cwd, 'report run.json run.json --save same.json');

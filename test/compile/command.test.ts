@@ -110,11 +110,12 @@ t.test('a server gives the same code, and a wrong address falls back', needs('ll
   t.teardown(() => app.close());
   const url = await app.listen({ host: '127.0.0.1', port: 0 });
   const args = ['a.ll', ...TARGET, '-o', '-'];
-  const through = async (server) => {
-    const child = spawn(process.execPath, [CLI, 'compile', ...args, '--server', server], { cwd, env });
+  const through = async (server, ...flags) => {
+    const child = spawn(process.execPath, [CLI, 'compile', ...args, '--server', server, ...flags], { cwd, env });
     return Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
   };
   t.equal((await through(url))[0], compile(cwd, args).stdout);
+  t.match(await through(url, '--passes', 'peephol'), [/^$/, /^gcnopt: error: There is no pass "peephol"/, [1]]);
   const [stdout, stderr, [status]] = await through(`${url}/elsewhere`);
   t.equal(stdout, llc(['-O3', '-mcpu=gfx1100'], BRIGHTEST));
   t.match(stderr, /warning: kept plain llc's output: optimizing failed .*404/);

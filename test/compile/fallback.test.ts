@@ -92,5 +92,8 @@ for (const way of ['plugin', 'stop and resume'])
       const broken = await compile('asm', '    NO_SUCH\n');
       t.same(kernelsOf(broken.kept.output.toString())[1], plain[1]);
       t.match([...broken.faults, broken.reason].join(), 'NO_SUCH', 'code that llc refuses is told of');
+      const fatal = await compile('asm', '    S_DCACHE_WB\n');
+      t.match(fatal, { outcome: 'failed', reason: /target-specific version|crashed/ });
+      t.same(kernelsOf(fatal.kept.output.toString()), plain, 'llc runs alone after it has died of our code');
     },
   );
