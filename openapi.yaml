@@ -25,6 +25,7 @@ paths:
               - gfx1100
             type: string
             maxLength: 200
+          example: gfx1100
         - name: features
           in: query
           description: As -mattr, such as "+wavefrontsize64".
@@ -105,9 +106,32 @@ paths:
           application/json:
             schema:
               $ref: "#/components/schemas/OptimizeRequest"
+            example:
+              target: gfx1100
+              format: mir-text
+              code: |
+                name: largest
+                body: |
+                  bb.0:
+                    %0:vgpr_32 = COPY $vgpr0
+                    %1:vgpr_32 = COPY $vgpr1
+                    %2:vgpr_32 = COPY $vgpr2
+                    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec
+                    %4:vgpr_32 = V_MAX_I32_e64 %3, %2, implicit $exec
+                    S_ENDPGM 0, implicit %4
           text/plain:
             schema:
               type: string
+            example: |
+              name: largest
+              body: |
+                bb.0:
+                  %0:vgpr_32 = COPY $vgpr0
+                  %1:vgpr_32 = COPY $vgpr1
+                  %2:vgpr_32 = COPY $vgpr2
+                  %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec
+                  %4:vgpr_32 = V_MAX_I32_e64 %3, %2, implicit $exec
+                  S_ENDPGM 0, implicit %4
       responses:
         "200":
           description: The optimized code.
@@ -146,13 +170,13 @@ paths:
               schema:
                 $ref: "#/components/schemas/Problem"
         "413":
-          description: The body is too large.
+          description: The body is too large, or needs too much memory.
           content:
             application/problem+json:
               schema:
                 $ref: "#/components/schemas/Problem"
         "422":
-          description: The code is broken or past a limit, or a target or pass does not exist.
+          description: The code is broken, past a limit or unfit for a resumed llc, or a target or pass does not exist.
           content:
             application/problem+json:
               schema:
@@ -205,6 +229,7 @@ paths:
               - gfx1100
             type: string
             maxLength: 200
+          example: gfx1100
         - name: features
           in: query
           description: As -mattr, such as "+wavefrontsize64".
@@ -285,6 +310,16 @@ paths:
           application/x-ndjson:
             schema:
               $ref: "#/components/schemas/Item"
+            example: >
+              {"id":"gfx900","target":"gfx900","format":"mir-text","code":"name: largest\nbody:
+              |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY
+              $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2,
+              implicit $exec\n    S_ENDPGM 0, implicit %4\n"}
+
+              {"id":"gfx1100","target":"gfx1100","format":"mir-text","code":"name: largest\nbody:
+              |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY
+              $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2,
+              implicit $exec\n    S_ENDPGM 0, implicit %4\n"}
       responses:
         "200":
           description: A stream of these lines.
@@ -334,6 +369,7 @@ paths:
               - gfx1100
             type: string
             maxLength: 200
+          example: gfx1100
         - name: features
           in: query
           description: As -mattr, such as "+wavefrontsize64".
@@ -419,6 +455,16 @@ paths:
           application/x-ndjson:
             schema:
               $ref: "#/components/schemas/Item"
+            example: >
+              {"id":"gfx900","target":"gfx900","format":"mir-text","code":"name: largest\nbody:
+              |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY
+              $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2,
+              implicit $exec\n    S_ENDPGM 0, implicit %4\n"}
+
+              {"id":"gfx1100","target":"gfx1100","format":"mir-text","code":"name: largest\nbody:
+              |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY
+              $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2,
+              implicit $exec\n    S_ENDPGM 0, implicit %4\n"}
       responses:
         "200":
           description: The job that this idempotency key made before.

@@ -68,8 +68,18 @@ async function besideLlc(modules: readonly string[], aim: number, isRaw = false)
   return { holds: ratio >= aim, text: `${ratio.toFixed(1)} times as fast as llc (aim: ${aim})` };
 }
 
-async function memory(): Promise<Finding> {
-  const fresh = await startService();
+async function twoThreads(): Promise<Finding> {
+  const pair = await startService(['--workers', '2']);
+  const [one, two] = [posting(service.url, [large]), posting(pair.url, [large])];
+  // Each thread compiles the optimizer for itself, and each of two sees only half of a request.
+  for (const warming of [one, one, two, two, two, two]) await warming();
+  const ratio = await medianOf(async () => (await one()) / (await two()));
+  await pair.stop();
+  return { holds: ratio >= 1.5, text: `${ratio.toFixed(2)} times as fast as one thread (aim: 1.5)` };
+}
+
+async function memory(threads: number): Promise<Finding> {
+  const fresh = await startService(['--workers', String(threads)]);
   const peakAfterRequest = async (): Promise<number> => {
     await posting(fresh.url, [large])();
     return 1024 * Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${fresh.child.pid}/status`, 'utf8'))?.[1]);
@@ -134,7 +144,9 @@ const PARTS: Record<string, () => Promise<Finding>> = {
       10,
     ),
   'split of one module': split,
-  memory,
+  'two threads': twoThreads,
+  'memory, one thread': () => memory(1),
+  'memory, two threads': () => memory(2),
   'cold gcnopt opt': coldStart,
   ...Object.fromEntries(
     TREE_COPIES.map((copies) => [`gcnopt batch, ${copies * files.length} files`, () => batch(copies)]),

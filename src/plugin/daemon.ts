@@ -64,7 +64,10 @@ export async function runDaemon(path: string, idleSeconds: number): Promise<void
   const app = claim(server, path).then(async (isMine) => {
     if (!isMine) process.exit();
     const { buildApp } = await import('../service/http/app.js');
-    const service = await buildApp({ workers: Math.ceil(availableParallelism() / CORES_FOR_EACH_THREAD) });
+    const service = await buildApp({
+      workers: Math.ceil(availableParallelism() / CORES_FOR_EACH_THREAD),
+      hasPages: false,
+    });
     await service.ready();
     return service;
   });

@@ -1,4 +1,5 @@
 /** Processes die in the middle of a job, and every accepted item must still end with exactly one result. */
+import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import t from 'tap';
 import { keysOf, runScript } from '../../dist/service/jobs/records.js';
@@ -149,6 +150,23 @@ t.test('a command that is resent does not count as a killed worker', WITH_REDIS,
     ),
   );
   t.same(counts, [1, 1, 2, 2, 2]);
+});
+
+t.test('a job as 0.1.0 queued it, with one start behind it, runs to its end', WITH_REDIS, async (t) => {
+  const farm = await farmFor(t);
+  const id = 'a'.repeat(32);
+  await farm.withRedis(async (redis) => {
+    const order = '{"query":{"target":"gfx900"},"owner":"","bypassesCache":false}';
+    const terms = { format: 1, state: 'running', owner: '', order, digest: '', ttlSeconds: 86_400, isQueued: 1 };
+    const progress = { items: 1, succeeded: 0, failed: 0, createdAt: '2026-01-01T00:00:00.000Z' };
+    await redis.hset(`gcnopt:job:${id}`, { ...terms, ...progress });
+    const item = { 0: JSON.stringify(ITEMS[0]), '0:label': '{"id":0,"line":1}', '0:starts': 1 };
+    await redis.hset(`gcnopt:job:${id}:items`, item);
+    const queue = new Queue('items-v1', { connection: redis, prefix: 'gcnopt' });
+    await queue.add('item', { job: id, index: 0 }, { jobId: `${id}-0` });
+  });
+  await farm.startWorker();
+  await hasEachResultOnce(t, farm, id, ITEMS.slice(0, 1));
 });
 
 t.test('an item that keeps killing workers fails alone', WITH_REDIS, async (t) => {

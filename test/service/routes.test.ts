@@ -176,3 +176,16 @@ t.test('without Redis, the job routes say what to set', async (t) => {
   isProblem(t, await call(`${url}/v1/jobs/1/results`), wanted);
   isProblem(t, await call(`${url}/v1/jobs/1`, undefined, { method: 'DELETE' }), wanted);
 });
+
+t.test('the examples of the docs page work as they are filled in', async (t) => {
+  const { paths, info } = (await call(`${url}/docs/json`)).json;
+  t.match(info.description, '](../)', 'and it links back to the page');
+  for (const path of ['/v1/optimize', '/v1/batch']) {
+    const { parameters, requestBody } = paths[path].post;
+    const query = new URLSearchParams(parameters.flatMap(({ name, example }) => (example ? [[name, example]] : [])));
+    for (const [type, { example }] of Object.entries(requestBody.content)) {
+      const answer = await call(`${url}${path}?${query}`, example, { headers: { 'content-type': type } });
+      t.match(answer, { status: 200, text: /V_MAX3_I32/ }, `${path} ${type}`);
+    }
+  }
+});

@@ -1,11 +1,8 @@
 /** Builds the HTTP service. Listening is the caller's business. */
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import swagger from '@fastify/swagger';
-import swaggerUi from '@fastify/swagger-ui';
 import Fastify, { type FastifyInstance, LogController } from 'fastify';
 import { type Logger, pino } from 'pino';
-import { stringify } from 'yaml';
 import { listPasses, listRules, listTargets } from '../../optimizer/catalog.js';
 import { VERSION } from '../../package/version.js';
 import { Admission } from '../../runtime/admission.js';
@@ -19,20 +16,24 @@ import { refuseBrokenHttp, refuseUnknownRoute, sendProblem } from './errors.js';
 import { jobRoutes } from './jobs.js';
 import { Metrics } from './metrics.js';
 import { observeRequests, requestIdOf } from './observe.js';
-import { openApiDocument } from './openapi.js';
 import { optimizeRoute } from './optimize.js';
-import { page } from './page.js';
 import { closeGracefully } from './shutdown.js';
 
 export interface ServiceOptions extends Partial<Limits> {
   readonly workers?: number | undefined;
   readonly tokens?: readonly string[] | undefined;
   readonly redisUrl?: string | undefined;
+  /** False leaves out the page and the documentation, for a quicker start. */
+  readonly hasPages?: boolean;
   readonly logger?: Logger | undefined;
 }
 
 /** Orchestrators give a probe one second by default. */
 const PROBE_MS = 800;
+
+const noCompiler = () => (): never => {
+  throw new Error('Routes validate with zod, and take no schema.');
+};
 
 function createServer(limits: Limits, logger: Logger): FastifyInstance {
   const app = Fastify({
@@ -42,6 +43,8 @@ function createServer(limits: Limits, logger: Logger): FastifyInstance {
     connectionTimeout: longestSilenceMs(limits),
     return503OnClosing: false,
     routerOptions: { querystringParser: parseQuery },
+    // No route has a schema. Fastify would load compilers for them all the same, in a fifth of the start-up time.
+    schemaController: { compilersFactory: { buildValidator: noCompiler, buildSerializer: noCompiler } },
     frameworkErrors: sendProblem,
     clientErrorHandler: refuseBrokenHttp,
   });
@@ -53,24 +56,13 @@ function createServer(limits: Limits, logger: Logger): FastifyInstance {
   return app;
 }
 
-/** What needs no token: the probes and the documentation. */
-async function openRoutes(app: FastifyInstance, { jobs }: Context): Promise<void> {
+function probeRoutes(app: FastifyInstance, { jobs }: Context): void {
   app.get('/healthz', () => ({ status: 'ok', version: VERSION }));
   // Redis being down stops only the jobs, so it must not take every instance out of service.
   app.get('/readyz', async () => {
     const obstacle = await Promise.race([jobs?.obstacle(), sleep(PROBE_MS, 'silence', { ref: false })]);
     return { status: 'ready', jobs: jobs ? (obstacle ? 'down' : 'up') : 'off' };
   });
-  const document = openApiDocument();
-  let yaml: string | undefined;
-  app.get('/openapi.json', () => document);
-  app.get('/openapi.yaml', (_, reply) => {
-    yaml ??= stringify(document, { aliasDuplicateObjects: false });
-    return reply.type('application/yaml').send(yaml);
-  });
-  await app.register(page);
-  await app.register(swagger, { mode: 'static', specification: { document: document as never } });
-  await app.register(swaggerUi, { routePrefix: '/docs', staticCSP: true, theme: { title: 'gcnopt API' } });
 }
 
 export async function buildApp(options: ServiceOptions = {}): Promise<FastifyInstance> {
@@ -85,7 +77,11 @@ export async function buildApp(options: ServiceOptions = {}): Promise<FastifyIns
   observeRequests(app, metrics);
   const context = { limits, dispatcher, admission, jobs, closing: closeGracefully(app, limits.shutdownGrace) };
 
-  await openRoutes(app, context);
+  probeRoutes(app, context);
+  if (options.hasPages ?? true) {
+    await app.register((await import('./page.js')).page);
+    await app.register((await import('./docs.js')).docs);
+  }
   await app.register(async (guarded) => {
     await guardAccess(guarded, tokens, limits.rateLimit);
     optimizeRoute(guarded, context);

@@ -16,17 +16,32 @@ import { PROBLEM_TYPE, problemSchema } from '../problem.js';
 import { querySchema, resultsQuerySchema } from '../query.js';
 
 const referenceTo = (id: string | undefined): string => `#/components/schemas/${id}`;
-const content = (schema: z.ZodType, type = 'application/json') => ({
-  [type]: { schema: { $ref: referenceTo(schema.meta()?.id) } },
+const content = (schema: z.ZodType, type = 'application/json', example?: unknown) => ({
+  [type]: { schema: { $ref: referenceTo(schema.meta()?.id) }, example },
 });
 const failure = (description: string) => ({ description, content: content(problemSchema, PROBLEM_TYPE) });
 const TEXT = { 'text/plain': { schema: { type: 'string' } } };
+
+const EXAMPLE = {
+  target: 'gfx1100',
+  format: 'mir-text',
+  code: `name: largest
+body: |
+  bb.0:
+    %0:vgpr_32 = COPY $vgpr0
+    %1:vgpr_32 = COPY $vgpr1
+    %2:vgpr_32 = COPY $vgpr2
+    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec
+    %4:vgpr_32 = V_MAX_I32_e64 %3, %2, implicit $exec
+    S_ENDPGM 0, implicit %4
+`,
+};
 
 function queryParameters(schema: z.ZodObject): object[] {
   const { properties = {} } = z.toJSONSchema(schema, { io: 'input' });
   return Object.entries(properties).map(([name, property]) => {
     const { description, ...rest } = property as z.core.JSONSchema.BaseSchema;
-    return { name, in: 'query', description, schema: rest };
+    return { name, in: 'query', description, schema: rest, example: rest.examples?.[0] };
   });
 }
 
@@ -57,7 +72,9 @@ const OPTIONS = [
   { name: 'cache-control', in: 'header', ...header('no-cache bypasses the result cache.', 'string') },
 ];
 const JOB_ID = { name: 'id', in: 'path', required: true, schema: { type: 'string' } };
-const ITEMS = { required: true, content: content(itemSchema, NDJSON_TYPE) };
+/** Swagger UI would spread a lone line of JSON over many. */
+const EXAMPLE_LINES = ['gfx900', 'gfx1100'].map((target) => `${JSON.stringify({ id: target, ...EXAMPLE, target })}\n`);
+const ITEMS = { required: true, content: content(itemSchema, NDJSON_TYPE, EXAMPLE_LINES.join('')) };
 const RESULT_LINES = success('A stream of these lines.', resultLineSchema, NDJSON_TYPE);
 
 const PATHS = {
@@ -69,7 +86,13 @@ const PATHS = {
         'Send a JSON request, or the code alone with the options in the query. For code sent alone, an answer ' +
         'in a text format is the code alone too, unless the request accepts application/json. Any body may be compressed with gzip or br.',
       parameters: OPTIONS,
-      requestBody: { required: true, content: { ...content(requestSchema), ...TEXT } },
+      requestBody: {
+        required: true,
+        content: {
+          ...content(requestSchema, 'application/json', EXAMPLE),
+          'text/plain': { schema: { type: 'string' }, example: EXAMPLE.code },
+        },
+      },
       responses: {
         200: {
           description: 'The optimized code.',
@@ -85,8 +108,10 @@ const PATHS = {
           content: { ...content(resultSchema), ...TEXT },
         },
         400: failure('The body is not valid text or JSON, or the request has the wrong shape.'),
-        413: failure('The body is too large.'),
-        422: failure('The code is broken or past a limit, or a target or pass does not exist.'),
+        413: failure('The body is too large, or needs too much memory.'),
+        422: failure(
+          'The code is broken, past a limit or unfit for a resumed llc, or a target or pass does not exist.',
+        ),
         504: failure('The deadline passed.'),
         ...REFUSALS,
       },
@@ -157,7 +182,7 @@ const PATHS = {
   },
 };
 
-export function openApiDocument(): object {
+export function openApiDocument() {
   const { schemas } = z.toJSONSchema(z.globalRegistry, { uri: referenceTo, io: 'input' });
   const components = Object.entries(schemas).map(
     ([id, { $schema: _dialect, $id: _uri, id: _id, ...schema }]) => [id, schema] as const,
