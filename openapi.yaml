@@ -307,19 +307,17 @@ paths:
       requestBody:
         required: true
         content:
+          text/plain:
+            schema:
+              type: string
+            example: >
+              {"id":1,"target":"gfx1100","format":"mir-text","code":"name: largest\nbody: |\n  bb.0:\n    %0:vgpr_32 =
+              COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64
+              %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2, implicit $exec\n    S_ENDPGM 0, implicit
+              %4\n"}
           application/x-ndjson:
             schema:
               $ref: "#/components/schemas/Item"
-            example: >
-              {"id":"gfx900","target":"gfx900","format":"mir-text","code":"name: largest\nbody:
-              |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY
-              $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2,
-              implicit $exec\n    S_ENDPGM 0, implicit %4\n"}
-
-              {"id":"gfx1100","target":"gfx1100","format":"mir-text","code":"name: largest\nbody:
-              |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY
-              $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2,
-              implicit $exec\n    S_ENDPGM 0, implicit %4\n"}
       responses:
         "200":
           description: A stream of these lines.
@@ -452,19 +450,17 @@ paths:
       requestBody:
         required: true
         content:
+          text/plain:
+            schema:
+              type: string
+            example: >
+              {"id":1,"target":"gfx1100","format":"mir-text","code":"name: largest\nbody: |\n  bb.0:\n    %0:vgpr_32 =
+              COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64
+              %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2, implicit $exec\n    S_ENDPGM 0, implicit
+              %4\n"}
           application/x-ndjson:
             schema:
               $ref: "#/components/schemas/Item"
-            example: >
-              {"id":"gfx900","target":"gfx900","format":"mir-text","code":"name: largest\nbody:
-              |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY
-              $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2,
-              implicit $exec\n    S_ENDPGM 0, implicit %4\n"}
-
-              {"id":"gfx1100","target":"gfx1100","format":"mir-text","code":"name: largest\nbody:
-              |\n  bb.0:\n    %0:vgpr_32 = COPY $vgpr0\n    %1:vgpr_32 = COPY $vgpr1\n    %2:vgpr_32 = COPY
-              $vgpr2\n    %3:vgpr_32 = V_MAX_I32_e64 %0, %1, implicit $exec\n    %4:vgpr_32 = V_MAX_I32_e64 %3, %2,
-              implicit $exec\n    S_ENDPGM 0, implicit %4\n"}
       responses:
         "200":
           description: The job that this idempotency key made before.

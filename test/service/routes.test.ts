@@ -183,7 +183,7 @@ t.test('the examples of the docs page work as they are filled in', async (t) => 
   for (const path of ['/v1/optimize', '/v1/batch']) {
     const { parameters, requestBody } = paths[path].post;
     const query = new URLSearchParams(parameters.flatMap(({ name, example }) => (example ? [[name, example]] : [])));
-    for (const [type, { example }] of Object.entries(requestBody.content)) {
+    for (const [type, { example }] of Object.entries(requestBody.content).filter(([type]) => !/ndjson/.test(type))) {
       const answer = await call(`${url}${path}?${query}`, example, { headers: { 'content-type': type } });
       t.match(answer, { status: 200, text: /V_MAX3_I32/ }, `${path} ${type}`);
     }

@@ -20,7 +20,8 @@ const content = (schema: z.ZodType, type = 'application/json', example?: unknown
   [type]: { schema: { $ref: referenceTo(schema.meta()?.id) }, example },
 });
 const failure = (description: string) => ({ description, content: content(problemSchema, PROBLEM_TYPE) });
-const TEXT = { 'text/plain': { schema: { type: 'string' } } };
+const textLike = (example?: string) => ({ 'text/plain': { schema: { type: 'string' }, example } });
+const TEXT = textLike();
 
 const EXAMPLE = {
   target: 'gfx1100',
@@ -72,9 +73,11 @@ const OPTIONS = [
   { name: 'cache-control', in: 'header', ...header('no-cache bypasses the result cache.', 'string') },
 ];
 const JOB_ID = { name: 'id', in: 'path', required: true, schema: { type: 'string' } };
-/** Swagger UI would spread a lone line of JSON over many. */
-const EXAMPLE_LINES = ['gfx900', 'gfx1100'].map((target) => `${JSON.stringify({ id: target, ...EXAMPLE, target })}\n`);
-const ITEMS = { required: true, content: content(itemSchema, NDJSON_TYPE, EXAMPLE_LINES.join('')) };
+/** Swagger UI sends lines as they are only if they are called text. */
+const ITEMS = {
+  required: true,
+  content: { ...textLike(`${JSON.stringify({ id: 1, ...EXAMPLE })}\n`), ...content(itemSchema, NDJSON_TYPE) },
+};
 const RESULT_LINES = success('A stream of these lines.', resultLineSchema, NDJSON_TYPE);
 
 const PATHS = {
@@ -90,7 +93,7 @@ const PATHS = {
         required: true,
         content: {
           ...content(requestSchema, 'application/json', EXAMPLE),
-          'text/plain': { schema: { type: 'string' }, example: EXAMPLE.code },
+          ...textLike(EXAMPLE.code),
         },
       },
       responses: {
