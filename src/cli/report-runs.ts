@@ -6,7 +6,7 @@ import { readText } from '../io/inputs.js';
 import { listTree } from '../io/tree.js';
 import { mergeReports } from '../report/compare.js';
 import { reportOfRun } from '../report/labels.js';
-import { FORMAT_VERSION, moduleReport, parseReport, type Report } from '../report/report.js';
+import { FORMAT_VERSION, type ModuleReport, moduleReport, parseReport, type Report } from '../report/report.js';
 import { compileFile, isFolder, listModules, type ModuleFile } from './compile-files.js';
 import { type CompileFlags, compileOptionsOf, jobsOf } from './compile-options.js';
 import { aboutFile, Failure } from './failure.js';
@@ -23,7 +23,9 @@ async function measure(files: readonly ModuleFile[], flags: CompileFlags): Promi
   const modules = await pMap(files, measureFile, { concurrency: jobsOf(flags) });
   // Behind the fallback, a server that is down would look like an optimizer that finds nothing.
   const attempted = modules.filter(({ before }) => before);
-  if (attempted.length > 0 && attempted.every(({ outcome }) => outcome === 'failed'))
+  const hasNoAnswer = ({ outcome, functions = [] }: ModuleReport): boolean =>
+    outcome === 'failed' && !functions.some(({ verification }) => verification);
+  if (attempted.length > 0 && attempted.every(hasNoAnswer))
     throw new Failure(`gcnopt: error: optimizing failed for every module, first with: ${attempted[0]?.reason}`);
   return reportOfRun(modules, options);
 }
