@@ -119,8 +119,8 @@ export class Pipeline {
       pass.instructionsBefore += count;
       if (analysis) {
         const started = performance.now();
-
-        const editor = new Editor(analysis, this.observerFor(fn, pass, outcome));
+        const observer = this.observerFor(fn, pass, outcome);
+        const editor = new Editor(analysis, this.settings.observe?.(observer, analysis) ?? observer);
         if (isWanted(pass.name)) for (const step of PASSES[pass.name].steps) step(editor);
         if (pass === statistics.passes.at(-1)) CLOSING_STEP(editor);
         if (this.settings.verify && pass.rewrites > 0) requireSoundIr(analysis, pass.name);

@@ -1,7 +1,9 @@
 /** A request's options, checked against what exists. */
 
+import type { Analysis } from '../analysis/analysis.js';
 import { type Diagnostic, InputError, quote, suggest } from '../errors.js';
 import { PASS_NAMES, type PassName, REWRITES } from '../passes/catalog.js';
+import type { Observer } from '../rewrite/editor.js';
 import { cpuTable } from '../target/tables.js';
 import { parseFeatures, parseTargetId } from '../target/target.js';
 import type { OptimizeOptions } from './contract.js';
@@ -18,6 +20,8 @@ export interface Settings {
   readonly verify: boolean;
   readonly remarks: boolean;
   readonly trace: boolean;
+  /** Lets a tool that studies the rewrites put its own observer around each pass's. */
+  readonly observe?: (observer: Observer, analysis: Analysis) => Observer;
   readonly diagnostics: readonly Diagnostic[];
 }
 
