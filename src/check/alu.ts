@@ -7,7 +7,7 @@ import { isLaneWritten, sourceLane } from '../isa/encodings/dpp.js';
 import type { Form, Slot } from '../isa/form.js';
 import { clearsUpperHalf } from '../isa/legality.js';
 import { type LaneControl, type Modifiers, modifiedResult, modifiedSource } from '../isa/modifiers.js';
-import { type Bits, bitsOf } from '../semantics/bits.js';
+import { type Bits, joinHalves } from '../semantics/bits.js';
 import { Program } from '../semantics/evaluate.js';
 import { type Expression, modeKey, node, termOf, variable } from '../semantics/operation.js';
 import { PROMISE_FLAGS, promiseOf } from '../semantics/promises.js';
@@ -19,8 +19,9 @@ import type { Location, Reader, Step, Wave } from './wave.js';
 export function sourceReader(instruction: Instruction, position: number, bits: number, wave: Wave): Reader {
   const operand = instruction.operands[position];
   const { halves, part } = decode(instruction).sourceAt(position);
-  if (!halves || bits !== 32) return wave.reader(operand, part ? 32 : bits);
-  const [low, high] = halves.map((offset) => wave.reader(operand, 16, offset)) as [Reader, Reader];
+  if (!halves || bits < 32) return wave.reader(operand, part ? 32 : bits);
+  const [low, high] = halves.map((offset) => wave.reader(operand, bits / 2, offset && bits / 2)) as [Reader, Reader];
+  if (bits === 64) return (lane) => joinHalves(low(lane), high(lane));
   return (lane) => Number(high(lane)) * 0x10000 + Number(low(lane));
 }
 
@@ -40,7 +41,9 @@ function compile(decoded: Decoded, form: Form, promises: number, mode: FloatMode
   const inputs = new Map<Expression, t.Term>(form.slots.map((slot, index) => [slot.variable, sourceTerm(slot, index)]));
   const leaf = (each: Expression): t.Term => inputs.get(each) as t.Term;
   const [plain, second] = form.results;
-  const first = plain && modifiedResult(plain, decoded.modifiers as Modifiers, form.hasFloatResult);
+  const modifiers = decoded.modifiers as Modifiers;
+  const clamped = modifiers.clamp && !form.hasFloatResult && plain?.bits !== 1 ? form.saturated : plain;
+  const first = clamped && modifiedResult(clamped, modifiers, form.hasFloatResult);
   if (plain && !first) return undefined;
   const kept = PROMISE_FLAGS.flatMap((flag) =>
     plain?.kind === 'node' && promises & flagBits(flag) ? promiseOf(flag, plain, context, leaf) : [],
@@ -84,7 +87,7 @@ export function aluStep(
   const form = decoded.form?.ignoresSignalingNaN && mode.ieee ? undefined : decoded.form;
   const promises = isWatched ? instruction.flags & analysis.trustedFlags & flagBits(...PROMISE_FLAGS) : 0;
   const computation = form && decoded.role !== 'resize' ? computationOf(decoded, form, promises, mode) : undefined;
-  if (!form || !computation || (decoded.modifiers?.lanes && form.slots[0]?.variable.bits === 64)) return undefined;
+  if (!form || !computation) return undefined;
   const { program } = computation;
   const readers = form.slots.map(({ source, variable: { bits } }) =>
     typeof source === 'number'
@@ -93,7 +96,10 @@ export function aluStep(
   );
   const lanesControl = decoded.modifiers?.lanes;
   const isWritten = lanesControl && permute(lanesControl, readers, wave);
-  const old = wave.reader(operands[opcode.operands.findIndex(({ tiedTo }) => tiedTo === 0)], 32);
+  const tied = opcode.operands.findIndex(({ tiedTo }) => tiedTo === 0);
+  const old = wave.reader(operands[Math.max(tied, 0)], computation.outputs[0]?.bits ?? 32);
+  const part = decoded.modifiers?.destination;
+  const keptBits = part?.keepsRest ? ~((2 ** part.bits - 1) << part.offset) : 0;
   const implicit = opcode.writes[0] ?? (form.condition && 'scc');
   const places = [
     ...[0, 1].map((position) =>
@@ -107,8 +113,10 @@ export function aluStep(
     const expression = computation.outputs[index];
     const bits = expression?.bits ?? 1;
     // An output without a meaning, such as the carry of a 64-bit multiply-add, is some function of the sources.
-    const read = expression
-      ? () => program.output(index)
+    const read: Reader = expression
+      ? keptBits && index === 0
+        ? (lane) => (Number(program.output(0)) | (Number(old(lane)) & keptBits)) >>> 0
+        : () => program.output(index)
       : () =>
           program.slots
             .slice(0, readers.length)
@@ -136,7 +144,7 @@ export function aluStep(
       program.slots[readers.length] = lane;
       program.run();
       for (const { read, bits } of outputs)
-        results[next++] = !isWritten || isWritten(lane) ? read() : bits > 1 ? bitsOf(old(lane), bits) : 0;
+        results[next++] = !isWritten || isWritten(lane) ? read(lane) : bits > 1 ? old(lane) : 0;
       if (isWatched && !program.output(3)) wave.brokePromise = true;
     }
     for (const mask of masks) wave.clearMask(mask);

@@ -4,6 +4,7 @@ import type { Instruction } from '../ir/instruction.js';
 import type { Operand } from '../ir/operand.js';
 import { movedOperand, roleOf } from '../isa/decode.js';
 import type { Role } from '../isa/roles.js';
+import { shuffleStep } from './shuffles.js';
 import type { Location, Step, Wave } from './wave.js';
 
 const isBoolean = (operand: Operand | undefined): boolean =>
@@ -140,7 +141,7 @@ export function plumbingStep(instruction: Instruction, wave: Wave): Step | undef
   }
   if (CROSS_LANE.includes(role)) return to.bits <= 64 ? crossLaneStep(instruction, role, to, wave) : undefined;
   const moves = movesOf(instruction, to, wave)?.filter(({ bits }) => bits >= 1);
-  const step = moves && moveStep(to, moves, wave);
+  const step = moves ? moveStep(to, moves, wave) : shuffleStep(instruction, to, wave);
   const width = operands[2];
   if (!step || role !== 'assertZeroExtended' || width?.kind !== 'immediate') return step;
   const read = wave.readerAt(to, Math.min(to.bits, 64));

@@ -14,8 +14,8 @@ import { type Purpose, purposeOf, type Role } from './roles.js';
 
 function fits({ slots }: Form, { sources }: Modifiers): boolean {
   return slots.every(({ index, isFloat }) => {
-    const { negate, negateHigh, absolute } = sources[index] ?? PLAIN_SOURCE;
-    return isFloat || !(negate || negateHigh || absolute);
+    const { negate, isPair, absolute } = sources[index] ?? PLAIN_SOURCE;
+    return isFloat || isPair || !(negate || absolute);
   });
 }
 
@@ -54,6 +54,8 @@ export class Decoded {
     this.moved = isMove ? Math.max(opcode.indexOf('src0'), 1) : 0;
     // The mode can switch the scale off, and each generation fills the upper half of an inline constant in its own way.
     this.isExact =
+      !form?.isModel &&
+      !destination?.keepsRest &&
       !lanes &&
       scale === 1 &&
       (!clamp || form?.hasFloatResult === true) &&

@@ -5,6 +5,7 @@ import { type Opcode, perOpcode } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
 import { dpp } from './encodings/dpp.js';
 import type { Encoding } from './encodings/encoding.js';
+import { mix } from './encodings/mix.js';
 import { packed } from './encodings/packed.js';
 import { plain } from './encodings/plain.js';
 import { sdwa } from './encodings/sdwa.js';
@@ -12,7 +13,7 @@ import { withinSourceLimits } from './legality.js';
 import { type Modifiers, PLAIN } from './modifiers.js';
 
 /** The first that serves an opcode is its encoding. */
-export const ENCODINGS: readonly Encoding[] = [sdwa, dpp, packed, plain];
+export const ENCODINGS: readonly Encoding[] = [sdwa, dpp, mix, packed, plain];
 
 export const encodingOf = perOpcode((opcode) => ENCODINGS.find(({ serves }) => serves(opcode)) as Encoding);
 

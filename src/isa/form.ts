@@ -26,6 +26,10 @@ export interface FormShape {
   readonly condition: Expression | undefined;
   /** The first result is a float, so the clamp modifier limits it to [0, 1]. */
   readonly hasFloatResult: boolean;
+  /** The first result under the clamp modifier, where it is not one float. */
+  readonly saturated?: Expression | undefined;
+  /** It is good for running the instruction, and no more: see model-table.ts. */
+  readonly isModel?: boolean;
   /** Which logic it does, if its operands are lane masks. */
   readonly logic?: Logic | undefined;
   /** In IEEE mode it ignores a signaling NaN that the hardware honours, until the legalizer has quieted its sources. */
@@ -60,9 +64,22 @@ function outputOf(expression: Expression, { unit, slots }: FormShape): Output {
 }
 
 export function makeForm(shape: FormShape): Form {
-  const { opcode, unit, slots, results, condition, hasFloatResult, logic, ignoresSignalingNaN = false } = shape;
+  const { opcode, unit, slots, results, condition, hasFloatResult, logic } = shape;
+  const { saturated, isModel = false, ignoresSignalingNaN = false } = shape;
   const outputs = [results[0], results[1], condition].map((each) => each && outputOf(each, shape));
-  return { opcode, unit, slots, results, condition, hasFloatResult, logic, ignoresSignalingNaN, outputs };
+  return {
+    opcode,
+    unit,
+    slots,
+    results,
+    condition,
+    hasFloatResult,
+    saturated,
+    isModel,
+    logic,
+    ignoresSignalingNaN,
+    outputs,
+  };
 }
 
 export function bindSlots(slots: readonly Slot[], sources: readonly Expression[]): Bindings {
@@ -77,18 +94,22 @@ export function bindSlots(slots: readonly Slot[], sources: readonly Expression[]
 /** The value of an opcode; or its value, if it has one, and the boolean that it gives besides. */
 export type Outputs = Expression | readonly [value: Expression | undefined, flag: Expression];
 
-export type Meaning = (a: Expression, b: Expression, c: Expression, d: Expression) => Outputs;
+export type Meaning = (a: Expression, b: Expression, c: Expression, d: Expression, ...more: Expression[]) => Outputs;
 
-/** Source types, then the result's: `f32 i32 -> f32`. */
+/** Source types, then the result's: `f32 i32 -> f32`. `p` is a pair of floats; `i8@role` names an extra operand. */
 export type Signature = string;
 
 export function readSignature(signature: Signature): {
-  sources: { bits: number; isFloat: boolean }[];
+  sources: { bits: number; isFloat: boolean; role: string | undefined }[];
   isFloat: boolean;
 } {
   const [sources = '', result = ''] = signature.split(' -> ');
   return {
-    sources: sources.split(' ').map((type) => ({ bits: Number(type.slice(1)), isFloat: type.startsWith('f') })),
+    sources: sources.split(' ').map((type) => ({
+      bits: Number.parseInt(type.slice(1), 10),
+      isFloat: type.startsWith('f'),
+      role: type.split('@')[1],
+    })),
     isFloat: result.startsWith('f'),
   };
 }

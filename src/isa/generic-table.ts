@@ -10,7 +10,7 @@ import * as x from '../semantics/float-functions.js';
 import * as i from '../semantics/integer.js';
 import { constant, type Expression, type Family } from '../semantics/operation.js';
 import type { Meaning, Signature } from './form.js';
-import { byteToFloat } from './machine-table.js';
+import { byteToFloat, multiplyAddWide } from './machine-table.js';
 import { compare, FLOAT_PREDICATES, INTEGER_PREDICATES } from './predicates.js';
 
 /** The banks on which llc can select the opcode, so that a rewrite may write it there. */
@@ -127,7 +127,11 @@ define(
   'none',
   mapMeanings(SHIFTS, (shift) => (a, count) => shift(a, i.zext16(count))),
 );
-define(alike('v32', 2), 'none', mapMeanings({ ...EXTREMES, ...FLOAT_EXTREMES }, i.packed));
+define(
+  alike('v32', 2),
+  'none',
+  mapMeanings({ ...EXTREMES, ...FLOAT_EXTREMES }, (scalar) => i.packed(scalar)),
+);
 define(alike('i32', 2), 'none', {
   G_UMULH: i.umulHigh,
   G_SMULH: i.smulHigh,
@@ -150,7 +154,7 @@ define('i32 i32 b1 -> i32 b1', 'none', {
   G_USUBE: (a, b, borrow) => [i.subBorrow(a, b, borrow), i.subBorrowOut(a, b, borrow)],
 });
 define('i32 i32 i64 -> i64 b1', 'none', {
-  G_AMDGPU_MAD_U64_U32: (a, b, c) => i.add(i.umulWide(a, b), c),
+  G_AMDGPU_MAD_U64_U32: multiplyAddWide,
   G_AMDGPU_MAD_I64_I32: (a, b, c) => i.add(i.smulWide(a, b), c),
 });
 define('i32 k32 -> i32', 'none', { G_SEXT_INREG: (a, width) => i.sbfe(a, 0, width) });

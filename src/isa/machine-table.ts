@@ -83,6 +83,7 @@ define('i32 i32', {
   S_BFM_B32: i.bfm,
   S_PACK_LL_B32_B16: (a, b) => i.or(lowHalf(a), i.shl(b, 16)),
   S_PACK_LH_B32_B16: (a, b) => i.or(lowHalf(a), i.and(b, 0xffff0000)),
+  S_PACK_HL_B32_B16: (a, b) => i.or(i.lshr(a, 16), i.shl(b, 16)),
   S_PACK_HH_B32_B16: (a, b) => i.or(i.lshr(a, 16), i.and(b, 0xffff0000)),
 });
 for (const count of [1, 2, 3, 4])
@@ -109,8 +110,9 @@ define('i32 i32 i32', {
   V_BFE_U32: i.ubfe,
   V_BFE_I32: i.sbfe,
   V_BFI_B32: i.bfi,
+  V_PERM_B32: i.perm,
 });
-define('i32 i32 i16', { V_ALIGNBIT_B32: i.alignbit });
+define('i32 i32 i16', { V_ALIGNBIT_B32: i.alignbit, V_ALIGNBYTE_B32: i.alignbyte });
 
 const addWithCarry: Meaning = (a, b, carry) => [i.addCarry(a, b, carry), i.addCarryOut(a, b, carry)];
 const subWithBorrow: Meaning = (a, b, borrow) => [i.subBorrow(a, b, borrow), i.subBorrowOut(a, b, borrow)];
@@ -147,8 +149,9 @@ define('i32 i32', {
 // A plain move is seen through, and has no form; this serves its SDWA and DPP encodings.
 define('i32', { V_MOV_B32: (a) => a });
 define('i32', { V_NOT_B32: i.not, V_BFREV_B32: i.reverse, V_FFBH_U32: i.firstHighBit, V_FFBL_B32: i.firstLowBit });
+export const multiplyAddWide: Meaning = (a, b, c) => [i.add(i.umulWide(a, b), c), i.wideOverflow(i.umulWide(a, b), c)];
 define('i32 i32 i64', {
-  V_MAD_U64_U32: (a, b, c) => i.add(i.umulWide(a, b), c),
+  V_MAD_U64_U32: multiplyAddWide,
   V_MAD_I64_I32: (a, b, c) => i.add(i.smulWide(a, b), c),
 });
 define('i64 i64', { S_ADD_U64: i.add, S_SUB_U64: i.sub, S_MUL_U64: i.mul, V_ADD_U64: i.add, V_SUB_U64: i.sub });
@@ -164,6 +167,7 @@ for (const [name, shift] of [
   ['ASHR', i.ashr],
 ] as const) {
   const type = name === 'ASHR' ? 'I' : 'B';
+  define('i32 i32', { [`V_PK_${name}REV_${type}16`]: (count, a) => i.packed(shift)(a, count) });
   define('i16 i16', { [`V_${name}REV_${type}16`]: (count, a) => shift(a, i.zext16(count)) });
   for (const n of [32, 64]) {
     define(`i32 i${n}`, { [`V_${name}REV_${type}${n}`]: swapped(shift) });
@@ -181,6 +185,13 @@ define('i16 i16', {
   V_OR_B16: i.or,
   V_XOR_B16: i.xor,
 });
+define('i16 i16 i16', { V_MAD_U16: (a, b, c) => i.add(i.mul(a, b), c) });
+define('i16 i16 i32', {
+  V_MAD_U32_U16: (a, b, c) => i.add(i.mul(i.zext16(a), i.zext16(b)), c),
+  V_MAD_I32_I16: (a, b, c) => i.add(i.mul(i.sext16(a), i.sext16(b)), c),
+});
+define('i32 i32', { V_PK_ADD_U16: i.packed(i.add), V_PK_SUB_I16: i.packed(i.sub), V_PK_MUL_LO_U16: i.packed(i.mul) });
+define('i32 i32 i32', { V_PK_MAD_U16: i.packed(i.mad) });
 
 for (const [type, min, max, min3, max3, med3] of [
   ['I', i.smin, i.smax, i.smin3, i.smax3, i.smed3],
@@ -300,9 +311,21 @@ for (const [name, two, three] of [
   ['MIN', f.fmin, f.fmin3],
   ['MAX', f.fmax, f.fmax3],
 ] as const) {
-  define('i32 i32', { [`V_PK_${name}_F16`]: i.packed(two) });
-  define('i32 i32 i32', { [`V_PK_${name}3_NUM_F16`]: i.packed(three) });
+  define('p32 p32 -> p32', { [`V_PK_${name}_F16`]: i.packed(two) });
+  define('p32 p32 p32 -> p32', { [`V_PK_${name}3_NUM_F16`]: i.packed(three) });
 }
+for (const n of [16, 32] as const) {
+  const pair = `p${2 * n}`;
+  define(`${pair} ${pair} -> ${pair}`, {
+    [`V_PK_ADD_F${n}`]: i.packed(f.fadd, n),
+    [`V_PK_MUL_F${n}`]: i.packed(f.fmul, n),
+  });
+  define(`${pair} ${pair} ${pair} -> ${pair}`, { [`V_PK_FMA_F${n}`]: i.packed(f.fma, n) });
+}
+define('f16 f16', { V_PACK_B32_F16: f.packHalves });
+define('f32 f32', { V_CVT_PKRTZ_F16_F32: x.packTowardZero, S_CVT_PK_RTZ_F16_F32: x.packTowardZero });
+// Its encoding can widen each source from an f16.
+define('f32 f32 f32 -> f32', { V_FMA_MIX_F32: f.fma });
 
 function defineComparisons(type: string, predicates: readonly Predicate[]): void {
   for (const n of [16, 32, 64])

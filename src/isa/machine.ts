@@ -1,5 +1,6 @@
 /** Binds the meanings of machine-table.ts to the operands of real opcodes. */
 
+import { clamp } from '../semantics/float.js';
 import * as i from '../semantics/integer.js';
 import { constant, type Expression, variable } from '../semantics/operation.js';
 import { findOpcode, type Opcode, opcodeNamed, perOpcode } from '../target/opcodes.js';
@@ -15,6 +16,7 @@ import {
   type Slot,
 } from './form.js';
 import { MACHINE_MEANINGS, SCALAR_LOGIC } from './machine-table.js';
+import { MODELS, SATURATING } from './model-table.js';
 
 const SUFFIXES = ENCODINGS.flatMap(({ suffixes }) => suffixes);
 
@@ -23,19 +25,26 @@ export const opcodesOf = (stem: string): Opcode[] =>
 
 const SOURCE_ROLES = new Set(['src0', 'src1', 'src2', 'imm', 'simm16', 'sdst']);
 
-function bind(opcode: Opcode, signature: Signature, meaning: Meaning, logic?: Logic): Form | undefined {
+function bind(
+  opcode: Opcode,
+  signature: Signature,
+  meaning: Meaning,
+  { logic, isModel = false, saturating }: { logic?: Logic; isModel?: boolean; saturating?: Meaning | undefined },
+): Form | undefined {
   const { sources, isFloat } = readSignature(signature);
   const places: Slot['source'][] = [
     ...opcode.operands.flatMap(({ role }, index) => (index >= opcode.defs && SOURCE_ROLES.has(role) ? [index] : [])),
     ...opcode.reads.filter((name) => name === 'scc' || name === 'vcc'),
+    ...sources.flatMap(({ role }) => (role ? opcode.indexOf(role) : [])),
   ];
   if (places.length !== sources.length) return undefined;
   const slots = sources.map(({ bits, isFloat }, position): Slot => {
     const source = places[position] as Slot['source'];
     const index = opcode.sourceIndexes[source as number] ?? -1;
-    return { variable: variable('abcd'.charAt(position), bits), source, index, isFloat };
+    return { variable: variable('abcde'.charAt(position), bits), source, index, isFloat };
   });
   const [value, flag] = outputsOf(meaning, slots);
+  const pairBits = signature.endsWith('-> p32') ? 16 : signature.endsWith('-> p64') ? 32 : undefined;
   const isFlagImplicit = opcode.writes.length > 0;
   return makeForm({
     opcode,
@@ -44,6 +53,8 @@ function bind(opcode: Opcode, signature: Signature, meaning: Meaning, logic?: Lo
     results: isFlagImplicit ? [value] : value ? [value, flag] : [flag],
     condition: isFlagImplicit ? flag : undefined,
     hasFloatResult: isFloat,
+    saturated: pairBits && value ? i.packed(clamp, pairBits)(value) : saturating && outputsOf(saturating, slots)[0],
+    isModel,
     logic,
   });
 }
@@ -54,18 +65,19 @@ const cached = (build: (opcode: Opcode) => Form | undefined): ((opcode: Opcode) 
 export const machineForm = cached((opcode) => {
   // A `_term` opcode is the plain one, allowed among a block's terminators.
   const [, stem = '', suffix = ''] = /^(.*?)(_[a-z].*)?$/.exec(opcode.name.replace(/_term$/, '')) ?? [];
-  const entry = MACHINE_MEANINGS.get(stem);
+  const entry = MACHINE_MEANINGS.get(stem) ?? MODELS.get(stem);
   const shape = findOpcode(stem + suffix);
-  return entry && shape && SUFFIXES.includes(suffix) ? bind(shape, entry.signature, entry.meaning) : undefined;
+  if (!entry || !shape || !SUFFIXES.includes(suffix)) return undefined;
+  return bind(shape, entry.signature, entry.meaning, { isModel: MODELS.has(stem), saturating: SATURATING.get(stem) });
 });
 
 /** What a scalar opcode does to each lane's bit when its operands are lane masks. */
 export const laneMaskForm = cached((opcode) => {
   const logic = /^S_([A-Z0-9]+)_B(32|64)$/.exec(opcode.name)?.[1] as Logic;
-  if (logic === 'NOT') return bind(opcode, 'i1', i.not, logic);
-  if (logic === 'CSELECT') return bind(opcode, 'i1 i1 i1', (a, b, scc) => i.select(scc, a, b), logic);
+  if (logic === 'NOT') return bind(opcode, 'i1', i.not, { logic });
+  if (logic === 'CSELECT') return bind(opcode, 'i1 i1 i1', (a, b, scc) => i.select(scc, a, b), { logic });
   const meaning = SCALAR_LOGIC[logic];
-  return meaning && bind(opcode, 'i1 i1', meaning, logic);
+  return meaning && bind(opcode, 'i1 i1', meaning, { logic });
 });
 
 export const laneMaskOpcodes = (waveSize: number): Opcode[] =>

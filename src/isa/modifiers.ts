@@ -1,7 +1,8 @@
 /** What an encoding may do to an operation's sources and result, whichever bits it spells that with. */
 import { clamp, fabs, floatConstant, fmul, fneg } from '../semantics/float.js';
+import { toF32 } from '../semantics/float-functions.js';
 import * as i from '../semantics/integer.js';
-import { constant, type Expression, isA, type Operation } from '../semantics/operation.js';
+import { constant, type Expression, type Operation } from '../semantics/operation.js';
 
 /** A byte or a word of a 32-bit register. */
 export interface Part {
@@ -12,7 +13,11 @@ export interface Part {
 
 export interface SourceModifiers {
   readonly part: Part | undefined;
-  /** Where a packed source's low and high lanes come from, unless each comes from its own half. */
+  /** The part is an f16, which the operation receives as an f32. */
+  readonly isWidened: boolean;
+  /** The source has two lanes. */
+  readonly isPair: boolean;
+  /** Where a packed source's low and high lanes come from, unless each comes from its own half; 16 is the high half. */
   readonly halves: readonly [low: number, high: number] | undefined;
   readonly absolute: boolean;
   /** For a packed source, the low lane alone. */
@@ -37,12 +42,14 @@ export interface Modifiers {
   readonly lanes: LaneControl | undefined;
   readonly scale: number;
   readonly clamp: boolean;
-  /** Where the result goes. The bits below become 0, and those above 0 or its sign. */
-  readonly destination: Part | undefined;
+  /** Where the result goes. Unless the rest is kept, the bits below become 0, and those above 0 or its sign. */
+  readonly destination: (Part & { readonly keepsRest?: boolean }) | undefined;
 }
 
 export const PLAIN_SOURCE: SourceModifiers = {
   part: undefined,
+  isWidened: false,
+  isPair: false,
   halves: undefined,
   absolute: false,
   negate: false,
@@ -64,26 +71,23 @@ const extract = (whole: Expression, { offset, bits, isSigned }: Part, build: Bui
 
 /** What an operation of this width receives. `held` has 32 bits where the modifiers choose among them. */
 export function modifiedSource(held: Expression, modifiers: SourceModifiers, bits: number, build: Build): Expression {
-  const { part, absolute, negate } = modifiers;
-  const chosen = part ? extract(held, part, build) : held;
+  const { part, isWidened, isPair, absolute, negate, negateHigh } = modifiers;
+  if (isPair && negate && negateHigh) return build(i.packed(fneg, bits === 64 ? 32 : 16).at(0), [held]);
+  if (isPair && (negate || negateHigh))
+    return build(i.xor.at(bits), [held, constant(1n << BigInt((negate ? bits / 2 : bits) - 1), bits)]);
+  const field = part && !(isWidened && part.offset === 0) ? extract(held, part, build) : held;
+  const chosen = isWidened ? build(toF32.at(16), [build(i.low16.at(0), [field])]) : field;
   const sized = chosen.bits > bits ? build(i.low16.at(0), [chosen]) : chosen;
   const magnitude = absolute ? build(fabs.at(bits), [sized]) : sized;
   return negate ? build(fneg.at(bits), [magnitude]) : magnitude;
 }
 
-/** The operation's result as the register receives it, if that is known. */
-export function modifiedResult(plain: Expression, modifiers: Modifiers, isFloat: boolean): Expression | undefined {
+/** The operation's result as the register receives it. The clamp of what is not one float is `Form.saturated`. */
+export function modifiedResult(plain: Expression, modifiers: Modifiers, isFloat: boolean): Expression {
   const { scale, destination } = modifiers;
-  let result: Expression | undefined = scale === 1 ? plain : fmul(plain, floatConstant(scale, plain.bits));
-  if (modifiers.clamp && isFloat) result = clamp(result);
-  else if (modifiers.clamp && plain.bits > 1) {
-    const saturating = isA(plain, i.add) ? i.uaddSaturating : isA(plain, i.sub) ? i.usubSaturating : undefined;
-    result =
-      plain.kind === 'node' && plain.args.every(({ kind }) => kind !== 'node')
-        ? saturating?.(...plain.args)
-        : undefined;
-  }
-  if (!result || !destination) return result;
+  const scaled = scale === 1 ? plain : fmul(plain, floatConstant(scale, plain.bits));
+  const result = modifiers.clamp && isFloat ? clamp(scaled) : scaled;
+  if (!destination) return result;
   const low = (destination.isSigned ? i.sbfe : i.ubfe)(
     result.bits === 16 ? i.zext16(result) : result,
     0,

@@ -5,7 +5,7 @@ import { type Opcode, perOpcode } from '../target/opcodes.js';
 const ROLES = {
   copy: /^COPY$/,
   /** Gives its one source unchanged. */
-  move: /^(S_MOV_B(32|64)|(S|AV)_MOV_B(32|64)_IMM_PSEUDO|V_MOV_B(32|64)_(e32|e64|PSEUDO)|V_MOV_B16_t16_e64|V_ACCVGPR_WRITE_B32_e64|G_(F?CONSTANT|BITCAST|INTTOPTR|PTRTOINT))$/,
+  move: /^(S_MOV_B(32|64)|(S|AV)_MOV_B(32|64)_IMM_PSEUDO|V_MOV_B(32|64)_(e32|e64|PSEUDO)|V_MOV_B16_t16_e(32|64)|V_ACCVGPR_WRITE_B32_e64|G_(F?CONSTANT|BITCAST|INTTOPTR|PTRTOINT))$/,
   /** Gives its source too, but tells llc something, so nothing may look through it. */
   marker:
     /^(G_(FREEZE|ASSERT_(SEXT|ALIGN)|FRAME_INDEX|GLOBAL_VALUE)|(SOFT_|STRICT_)?WQM|(STRICT_)?WWM|S_MOV_B\d+_term|S_MOVK_I32)$/,

@@ -73,6 +73,28 @@ export const u32ToF32 = conversion('u32ToF32', ['unsigned', 32], ['float', 32]);
 export const i32ToF64 = conversion('i32ToF64', ['signed', 32], ['float', 64]);
 export const u32ToF64 = conversion('u32ToF64', ['unsigned', 32], ['float', 64]);
 
+const LARGEST_F16 = 65504;
+
+function towardZero16([a]: Parameters<Compute>[0]): number {
+  if (a === 0 || !Number.isFinite(a)) return a;
+  const step = 2 ** (Math.max(exponentOf(a), -14) - 10);
+  return Math.max(-LARGEST_F16, Math.min(Math.trunc(a / step) * step, LARGEST_F16));
+}
+const toF16TowardZero = numeric('toF16TowardZero', [FLOAT], ['float', 16], towardZero16);
+/** Two f32 values as f16, rounded toward zero, in one word. */
+export const packTowardZero = family(
+  'packTowardZero',
+  [[32, 32], 32],
+  (context, low, high) => {
+    const { meaning } = toF16TowardZero.at(32);
+    return t.concat(meaning(context, high), meaning(context, low));
+  },
+  { usesMode: true },
+);
+/** A float in [0, 1] or [-1, 1] as a 16-bit fraction. */
+export const toUnorm16 = numeric('toUnorm16', [FLOAT], ['unsigned', 16], ([a]) => roundToEven(a * 0xffff));
+export const toSnorm16 = numeric('toSnorm16', [FLOAT], ['signed', 16], ([a]) => roundToEven(Math.max(a, -1) * 0x7fff));
+
 export const ftrunc = unary('ftrunc', Math.trunc);
 export const ffloor = unary('ffloor', Math.floor);
 export const fceil = unary('fceil', Math.ceil);

@@ -57,6 +57,14 @@ export const fmad = arithmetic(
 );
 export const canonicalize = arithmetic('canonicalize', 1, (_, a) => quieted(a));
 
+/** Two f16 values in one word. Unlike a plain move, it flushes as the mode says. */
+export const packHalves = family(
+  'packHalves',
+  [[16, 16], 32],
+  ({ mode }, low, high) => t.concat(asOutput(mode, asInput(mode, high)), asOutput(mode, asInput(mode, low))),
+  { usesMode: true },
+);
+
 /** Orders all values that are not NaN, with -0 below +0. */
 function isBelow(a: Term, b: Term): Term {
   const key = (each: Term): Term => t.ite(hasSign(each), t.not(each), t.xor(each, t.signBit(each.bits)));

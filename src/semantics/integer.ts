@@ -90,6 +90,7 @@ const withCarry = (
 ): Family => define(name, [[32, 32, 1], bits], meaning, traits);
 const carryOut = (a: Term, b: Term): Term => t.ult(t.not(b), a);
 export const carry = define('carry', [[32, 32], 1], carryOut, COMMUTES);
+export const wideOverflow = define('wideOverflow', [[64, 64], 1], carryOut);
 export const addCarry = withCarry('addCarry', 32, (a, b, c) => t.add(t.add(a, b), t.resize(c, 32)), COMMUTES);
 export const addCarryOut = withCarry(
   'addCarryOut',
@@ -147,6 +148,31 @@ export const alignbit = define('alignbit', [[32, 32, 16], 32], (highHalf, lowHal
   t.resize(t.lshr(t.concat(highHalf, lowHalf), t.resize(t.and(count, 31), 64)), 32),
 );
 
+export const alignbyte = define('alignbyte', [[32, 32, 16], 32], (highHalf, lowHalf, count) =>
+  t.resize(t.lshr(t.concat(highHalf, lowHalf), t.resize(t.shl(t.and(count, 3), 3), 64)), 32),
+);
+
+/**
+ * Each byte of the selector picks a byte of the result: 0 to 3 from `b`, 4 to 7 from `a`, 8 to 11 the sign of
+ * byte 1, 3, 5 or 7, 12 zeros, and anything above ones.
+ */
+export const perm = define('perm', [[32, 32, 32], 32], (a, b, selector) => {
+  const byteAt = (index: Term): Term =>
+    t.resize(t.lshr(t.ite(t.field(index, 2, 1), a, b), t.resize(t.shl(t.and(index, 3), 3), 32)), 8);
+  const picked = (choice: Term): Term =>
+    t.ite(
+      t.ult(choice, 12),
+      t.ite(t.ult(choice, 8), byteAt(choice), t.ashr(byteAt(t.or(t.shl(choice, 1), 1)), 7)),
+      t.ite(t.eq(choice, 12), t.constant(0, 8), -1),
+    );
+  return [0, 8, 16, 24]
+    .map((offset) => t.shl(t.resize(picked(t.field(selector, offset, 8)), 32), offset))
+    .reduce((x, y) => t.or(x, y));
+});
+
+/** A multiply-add as one operation, so that it can be packed. */
+export const mad = define('mad', [[W, W, W], W], (a, b, c) => t.add(t.mul(a, b), c), COMMUTES);
+
 export const reverse = unary('reverse', t.reverse);
 const count = (name: string, meaning: (a: Term) => Term): Family => define(name, [[W], 32], meaning);
 const position = (counter: (a: Term) => Term) => (a: Term) => t.ite(t.ne(a, 0), t.resize(counter(a), 32), -1);
@@ -166,23 +192,28 @@ const lanesBelow = (name: string, firstLane: number): Family =>
 export const lowLanesBelow = lanesBelow('lowLanesBelow', 0);
 export const highLanesBelow = lanesBelow('highLanesBelow', 32);
 
-const packedFamilies = new Map<Family, Family>();
+const packedFamilies = new Map<string, Family>();
 
-/** An operation applied to both 16-bit halves of its sources. */
-export function packed(scalar: Family): Family {
-  let found = packedFamilies.get(scalar);
+/** An operation applied to both halves of its sources. */
+export function packed(scalar: Family, halfBits: 16 | 32 = 16): Family {
+  const name = `${scalar.label}x2${halfBits === 16 ? '' : 'Wide'}`;
+  let found = packedFamilies.get(name);
   if (!found) {
-    const half = scalar.at(16);
+    const half = scalar.at(halfBits);
     found = family(
-      `${scalar.label}x2`,
-      [half.sources.map(() => 32), 32],
+      name,
+      [half.sources.map(() => 2 * halfBits), 2 * halfBits],
       (context, ...sources) => {
-        const at = (offset: number): Term => half.meaning(context, ...sources.map((each) => t.field(each, offset, 16)));
-        return t.concat(at(16), at(0));
+        const at = (offset: number): Term =>
+          half.meaning(
+            context,
+            ...half.sources.map((bits, index) => t.resize(t.field(sources[index] as Term, offset, halfBits), bits)),
+          );
+        return t.concat(at(halfBits), at(0));
       },
       half,
     );
-    packedFamilies.set(scalar, found);
+    packedFamilies.set(name, found);
   }
   return found;
 }

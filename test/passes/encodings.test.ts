@@ -10,6 +10,7 @@ const EXAMPLES = [
   'V_FMA_F32_e64',
   'V_MIN3_I16_e64',
   'V_PK_FMA_F16',
+  'V_FMA_MIXHI_F16',
   'V_ADD_F32_sdwa',
   'V_ADD_U32_sdwa',
   'V_ADD_F32_dpp',

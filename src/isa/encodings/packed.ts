@@ -1,4 +1,4 @@
-/** VOP3P: each source has two 16-bit lanes, and each lane may come from either half. */
+/** VOP3P: each source has two lanes, and each lane may come from either half. */
 import { PLAIN, PLAIN_SOURCE } from '../modifiers.js';
 import { type Encoding, NEGATE, SOURCE_FIELDS } from './encoding.js';
 
@@ -16,12 +16,17 @@ export const packed: Encoding = {
     const roles = SOURCE_FIELDS.filter((role) => opcode.indexOf(role) >= 0);
     if (fields.op_sel || fields.neg_lo || fields.neg_hi || roles.some((role) => (fields[role] ?? 0) & ~15))
       return undefined;
-    const sources = roles.map((role) => {
-      const bits = fields[role] ?? 0;
+    const sources = roles.map((role, index) => {
+      const [bits = 0, type] = [fields[role], opcode.operands[opcode.indexOf(`src${index}`)]?.type];
+      // A dot product's addend is one value. On bytes, the bit says that they are signed, and the meaning reads it.
+      if (type === 'f32' || type === 'i32') return { ...PLAIN_SOURCE, negate: type === 'f32' && (bits & NEGATE) !== 0 };
       const [low, high] = [bits & LOW_FROM_HIGH ? 16 : 0, bits & HIGH_FROM_HIGH ? 16 : 0];
       const halves = low === 0 && high === 16 ? undefined : ([low, high] as const);
-      return { ...PLAIN_SOURCE, halves, negate: (bits & NEGATE) !== 0, negateHigh: (bits & NEGATE_HIGH) !== 0 };
+      const [negate, negateHigh] = [(bits & NEGATE) !== 0, (bits & NEGATE_HIGH) !== 0];
+      return { ...PLAIN_SOURCE, isPair: true, halves, negate, negateHigh };
     });
+    const isFloat = opcode.reads.includes('mode') || opcode.name.includes('F16');
+    if (!isFloat && sources.some(({ negate, negateHigh }) => negate || negateHigh)) return undefined;
     return { ...PLAIN, sources, clamp: Boolean(fields.clamp) };
   },
 

@@ -5,6 +5,8 @@ import { type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../modifie
 import { ABSOLUTE, type Encoding, NEGATE, SCALES, SOURCE_FIELDS } from './encoding.js';
 
 const FROM_HIGH_HALF = 4;
+/** Among the first source's bits. */
+const TO_HIGH_HALF = 8;
 const HIGH_HALF = { offset: 16, bits: 16, isSigned: false };
 
 const isHighHalf = ({ offset, bits, isSigned }: Part): boolean => offset === 16 && bits === 16 && !isSigned;
@@ -38,27 +40,35 @@ export const plain: Encoding = {
   roles: [...SOURCE_FIELDS, 'clamp', 'omod', 'op_sel'],
 
   read(fields, opcode) {
+    const toHigh = opcode.operands[0]?.classes[0]?.bits === 32 && selectsHalves(opcode, 0) ? TO_HIGH_HALF : 0;
+    const destination = (fields.src0_modifiers ?? 0) & toHigh ? { ...HIGH_HALF, keepsRest: true } : undefined;
     const sources = SOURCE_FIELDS.flatMap((role, index) => {
       const [bits = 0, type] = [fields[role], opcode.operands[opcode.indexOf(`src${index}`)]?.type];
-      if (bits & ~(NEGATE | ABSOLUTE | (type && bitsOfType(type) === 16 ? FROM_HIGH_HALF : 0))) return [];
+      if (bits & ~(NEGATE | ABSOLUTE | (index ? 0 : toHigh) | (type && bitsOfType(type) === 16 ? FROM_HIGH_HALF : 0)))
+        return [];
       const part = bits & FROM_HIGH_HALF ? HIGH_HALF : undefined;
       return { ...PLAIN_SOURCE, part, absolute: (bits & ABSOLUTE) !== 0, negate: (bits & NEGATE) !== 0 };
     });
     const scale = SCALES[fields.omod ?? 0];
     if (sources.length < SOURCE_FIELDS.length || !scale || fields.op_sel) return undefined;
-    return { ...PLAIN, sources, scale, clamp: Boolean(fields.clamp) };
+    return { ...PLAIN, sources, scale, clamp: Boolean(fields.clamp), destination };
   },
 
   write({ sources, lanes, scale, clamp, destination }, opcode) {
     // v_div_scale has the bits of the absolute-value modifiers in use for its second result.
-    const isBeyond = ({ part, halves, absolute }: SourceModifiers, index: number): boolean =>
+    const isBeyond = ({ part, isWidened, halves, absolute }: SourceModifiers, index: number): boolean =>
+      isWidened ||
       halves !== undefined ||
       (absolute && opcode.defs > 1) ||
       (part !== undefined && !(isHighHalf(part) && selectsHalves(opcode, index)));
-    if (lanes || destination || sources.some(isBeyond)) return undefined;
+    const isToHigh = destination?.keepsRest && isHighHalf(destination) && selectsHalves(opcode, 0);
+    if (lanes || (destination && !isToHigh) || sources.some(isBeyond)) return undefined;
     const signs = sources.map(({ part, negate, absolute }, index) => [
       SOURCE_FIELDS[index],
-      (negate ? NEGATE : 0) | (absolute ? ABSOLUTE : 0) | (part ? FROM_HIGH_HALF : 0),
+      (negate ? NEGATE : 0) |
+        (absolute ? ABSOLUTE : 0) |
+        (part ? FROM_HIGH_HALF : 0) |
+        (isToHigh && !index ? TO_HIGH_HALF : 0),
     ]);
     return { ...Object.fromEntries(signs), omod: SCALES.indexOf(scale), clamp: Number(clamp) };
   },

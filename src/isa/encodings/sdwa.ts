@@ -16,7 +16,7 @@ const SELECTIONS = [
 const WHOLE = 6;
 /** LLVM 19 has this in the place of `NEGATE`. */
 const SIGN_EXTEND = 16;
-const [PAD, EXTEND] = [0, 1];
+const [PAD, EXTEND, PRESERVE] = [0, 1, 2];
 
 function partFor(selection: number, isSigned: boolean): Part | undefined {
   const [offset, bits] = SELECTIONS[selection] ?? [0, 32];
@@ -46,8 +46,9 @@ export const sdwa: Encoding = {
       const part = partFor(selection, !isFloat && bits !== 0);
       return { ...PLAIN_SOURCE, part, negate: isFloat && (bits & NEGATE) !== 0, absolute: (bits & ABSOLUTE) !== 0 };
     });
-    if (!scale || !SELECTIONS[dst_sel] || (dst_unused !== PAD && dst_unused !== EXTEND)) return undefined;
-    const destination = partFor(dst_sel, dst_unused === EXTEND);
+    if (!scale || !SELECTIONS[dst_sel] || dst_unused < PAD || dst_unused > PRESERVE) return undefined;
+    const part = partFor(dst_sel, dst_unused === EXTEND);
+    const destination = part && dst_unused === PRESERVE ? { ...part, keepsRest: true } : part;
     return sources.every((source) => source !== undefined)
       ? { ...PLAIN, sources, scale, clamp: Boolean(clamp), destination }
       : undefined;
@@ -57,12 +58,12 @@ export const sdwa: Encoding = {
     const fields: Record<string, number> = {
       omod: SCALES.indexOf(scale),
       clamp: Number(clamp),
-      dst_unused: destination?.isSigned ? EXTEND : PAD,
+      dst_unused: destination?.keepsRest ? PRESERVE : destination?.isSigned ? EXTEND : PAD,
     };
     if (destination || opcode.indexOf('dst_sel') >= 0) fields.dst_sel = selectionOf(destination);
     for (const [index, { name, isFloat }] of sourcesOf(opcode).entries()) {
-      const { part, halves, negate, absolute } = sources[index] ?? PLAIN_SOURCE;
-      if (halves || (isFloat ? part?.isSigned : negate || absolute)) return undefined;
+      const { part, isWidened, halves, negate, absolute } = sources[index] ?? PLAIN_SOURCE;
+      if (halves || isWidened || (isFloat ? part?.isSigned : negate || absolute)) return undefined;
       fields[`${name}_modifiers`] =
         (part?.isSigned ? SIGN_EXTEND : 0) | (negate ? NEGATE : 0) | (absolute ? ABSOLUTE : 0);
       fields[`${name}_sel`] = selectionOf(part);
