@@ -154,6 +154,34 @@ define ptr addrspace(3) @next(ptr addrspace(3) %at) {
   ret ptr addrspace(3) %next
 }`;
 
+/** llc meets a scope that it then optimizes away, so the others get high numbers. */
+export const FENCES = `${HSA}
+define amdgpu_kernel void @fences(ptr addrspace(1) %out, i1 %wide) {
+entry:
+  br i1 false, label %never, label %start
+never:
+  fence syncscope("wavefront") seq_cst
+  br label %start
+start:
+  store i32 1, ptr addrspace(1) %out
+  br i1 %wide, label %all, label %0
+all:
+  fence syncscope("agent") release
+  store volatile i32 2, ptr addrspace(1) %out
+  fence acquire
+  br label %0
+0:
+  fence syncscope("workgroup") release
+  store volatile i32 3, ptr addrspace(1) %out
+  ret void
+}`;
+
+/** Sorting the callee first changes the order in which llc meets the scopes. */
+export const FENCE_IN_CALLEE = CALLER_FIRST.replace('  %id =', '  fence syncscope("agent") acq_rel\n  %id =').replace(
+  '  %y = mul',
+  '  fence syncscope("workgroup") acq_rel\n  %y = mul',
+);
+
 export const NO_NAME = GROUP_ID.replace('@where', '@0');
 export const ODD_BLOCK_NAME = GROUP_ID.replace('{\n', '{\n"first (and only) block":\n');
 export const oddAllocaName = (name) => ONE_FAR_ACCESS.replaceAll('%o1', `%"${name}"`);

@@ -44,6 +44,10 @@ const REPAIRED = {
   'the flag nomerge': [kernels.NOMERGE, 'gfx900'],
   'the flag nusw of LLVM 19': [kernels.NUSW, 'gfx900', { version: 19, stage: 'gisel-late' }],
   'a poison address of LLVM 19': [kernels.POISON_ADDRESS, 'gfx900', { version: 19 }],
+  'the scopes of fences': [kernels.FENCES, 'gfx942'],
+  'the scopes of fences in LLVM 19': [kernels.FENCES, 'gfx1030', { version: 19 }],
+  'the scopes of generic fences': [kernels.FENCES, 'gfx942', { stage: 'regbank' }],
+  'a fence in a callee': [kernels.FENCE_IN_CALLEE, 'gfx942'],
   'padded user SGPRs': [kernels.GROUP_ID, 'gfx1100'],
   'a callable shader': [kernels.CALLABLE_SHADER, 'gfx900'],
   'a chain function': [kernels.CHAIN, 'gfx1030'],
@@ -114,6 +118,13 @@ t.test('a refusal points into JSON, and is only for a caller that resumes', need
   const { send } = tripOf(kernels.NAMED_BARRIER, 'gfx1250');
   const { code } = send({ resume: false, emit: 'mir' });
   t.throws(() => send({ format: 'mir', code }), { code: 'cannot-resume', place: { pointer: '/code/functions/0' } });
+});
+
+t.test('fences that cannot be told apart are refused', needs('llc-22'), async (t) => {
+  const { mir, send } = tripOf(kernels.FENCES, 'gfx942');
+  const doubled = (scope) => mir.replace(new RegExp(`.*ATOMIC_FENCE 5, ${scope}\\n`, 'g'), '$&$&');
+  t.match(send({ code: doubled('3') }).code, /"agent".*; numbers.*\n.*"workgroup".*; numbers/, 'one is left over');
+  t.throws(() => send({ code: doubled('[34]') }), { code: 'cannot-resume', message: /"fences".*scopes/ });
 });
 
 t.test('spills are refused', needs('llc-22'), async (t) => {

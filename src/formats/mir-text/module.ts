@@ -122,7 +122,7 @@ export class MirModule {
   write(edits: readonly TextEdit[], { start, end }: Span = { start: 0, end: this.source.text.length }): string[] {
     const pieces: string[] = [];
     let copied = start;
-    for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
+    for (const edit of edits.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
       pieces.push(this.source.text.slice(copied, edit.start), edit.text);
       copied = edit.end;
     }

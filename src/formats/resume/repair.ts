@@ -4,6 +4,7 @@ import type { TextEdit } from '../mir-text/documents.js';
 import { Header } from '../mir-text/header.js';
 import type { MirModule } from '../mir-text/module.js';
 import { hideUnreached, putCalleesFirst } from './definitions.js';
+import { keepFenceScopes } from './fences.js';
 import { keepFrameAlignment, keepLocalBlock, nameAllocas } from './frame.js';
 import { keepDynamicLds, refuseNamedBarriers } from './lds.js';
 import { type Repair, Subject } from './subject.js';
@@ -56,6 +57,7 @@ export function repairForResume(module: MirModule): { edits: TextEdit[]; diagnos
     });
   };
   for (const subject of subjects) for (const step of FOR_EACH_FUNCTION) apply(step(subject), subject.header);
+  apply(keepFenceScopes(module, subjects));
   apply(hideUnreached(module, subjects));
   return { edits: putCalleesFirst(module, subjects, edits.flat()), diagnostics };
 }
