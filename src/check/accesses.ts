@@ -2,8 +2,9 @@
 
 import type { Instruction } from '../ir/instruction.js';
 import { decode } from '../isa/decode.js';
-import { type Access, ADDRESS_SPACES } from '../isa/memory.js';
+import { type Access, ADDRESS_SPACES, APERTURES } from '../isa/memory.js';
 import { type Bits, bitsOf, extractBits, joinHalves, signedValue } from '../semantics/bits.js';
+import { fadd, fmax, fmin } from '../semantics/float.js';
 import * as i from '../semantics/integer.js';
 import { compile, type Family } from '../semantics/operation.js';
 import { hasSignedVectorOffset, SCALE_OFFSET, scalarOffsetUnit } from '../target/offsets.js';
@@ -18,6 +19,44 @@ const global = (address: Bits): Address => ({
   high: extractBits(address, 32, 32) as number,
   low: extractBits(address, 0, 32) as number,
 });
+
+/** The bit of a descriptor's last word that gives each lane memory of its own, as scratch memory needs. */
+export const ADD_LANE_ID = 1 << 23;
+
+/** Where a buffer access goes that its descriptor's size rules out: a load gives 0, and a store does nothing. */
+const NOWHERE: Address = { space: 'buffer', high: 0, low: 0 };
+
+/** A buffer access by the fields of its descriptor. */
+function describedReader(
+  instruction: Instruction,
+  { at, addressing, family }: Access,
+  wave: Wave,
+): (lane: number) => Address {
+  const read = (position: number, word = 0) =>
+    wave.reader(instruction.operands[position], 32, 32 * word) as (lane: number) => number;
+  const none = () => 0;
+  const [low, high, records, format, scalar] = [
+    read(at.base),
+    read(at.base, 1),
+    read(at.base, 2),
+    read(at.base, 3),
+    read(at.scalar),
+  ];
+  const hasIndex = addressing === 'index' || addressing === 'both';
+  const index = hasIndex ? read(at.vector) : none;
+  const vector = addressing === 'offset' || addressing === 'both' ? read(at.vector, Number(hasIndex)) : none;
+  const immediate = instruction.fieldAt(at.offset);
+  return (lane) => {
+    const offset = (vector(lane) + immediate) >>> 0;
+    // The base and the scalar offset count the bytes of all lanes.
+    if (format(0) & ADD_LANE_ID && family === 'buffer')
+      return { space: 'scratch', high: wave.firstItem + lane, low: ((low(0) + scalar(0)) / wave.size + offset) >>> 0 };
+    const stride = (high(0) >>> 16) & 0x3fff;
+    if ((stride && hasIndex ? index(lane) : offset) >= records(0)) return NOWHERE;
+    const sum = low(0) + scalar(0) + stride * index(lane) + offset;
+    return { space: 'global', high: (high(0) & 0xffff) + Math.floor(sum / 2 ** 32), low: sum >>> 0 };
+  };
+}
 
 function addressReader(instruction: Instruction, access: Access, space: number, wave: Wave): (lane: number) => Address {
   const { operands } = instruction;
@@ -37,9 +76,27 @@ function addressReader(instruction: Instruction, access: Access, space: number, 
       ? [0, 32, 64, 96].map((start) => read(at.base, 32, start))
       : [];
   const descriptor: Reader = (lane) => descriptorWords.reduce((state, word) => mix(state, Number(word(lane))), 0);
-  const [ownLane, none] = [(lane: number) => lane, () => 0];
+  const [ownLane, none] = [(lane: number) => wave.firstItem + lane, () => 0];
   const wide = (base: Reader, extra: Reader, bytes: number) => (lane: number) =>
     global(bitsOf(BigInt(base(lane)) + BigInt(extra(lane)) + BigInt(bytes), 64));
+  /** The same for a base in a register pair, without the cost of big integers. */
+  const paired = (position: number, extra: Reader, bytes: number) => {
+    const [low, high] = [read(position, 32), read(position, 32, 32)];
+    return (lane: number): Address => {
+      const sum = (low(lane) as number) + (extra(lane) as number) + bytes;
+      return { space: 'global', high: ((high(lane) as number) + Math.floor(sum / 2 ** 32)) >>> 0, low: sum >>> 0 };
+    };
+  };
+  if (wave.isFinal && descriptorWords.length > 0 && access.addressing !== 'address')
+    return describedReader(instruction, access, wave);
+  if (wave.isFinal && access.family === 'flat' && at.base < 0) {
+    const flat = paired(at.vector, none, offset);
+    return (lane) => {
+      const address = flat(lane);
+      if (address.high === APERTURES.lds) return { space: 'lds', high: 0, low: address.low };
+      return address.high === APERTURES.scratch ? { space: 'scratch', high: ownLane(lane), low: address.low } : address;
+    };
+  }
   switch (access.family) {
     case 'generic': {
       const pointer = operands[at.base];
@@ -53,7 +110,7 @@ function addressReader(instruction: Instruction, access: Access, space: number, 
     case 'scratch':
       return within('scratch', ownLane, read(at.vector, 32), read(at.base, 32));
     case 'scalar':
-      return wide(read(at.base, 64), read(at.scalar, 32), offset * scalarOffsetUnit(target));
+      return paired(at.base, read(at.scalar, 32), offset * scalarOffsetUnit(target));
     case 'scalarBuffer': {
       // The scalar unit adds its fields in 64 bits.
       const [owner, sum] = [descriptor, wide(none, read(at.scalar, 32), offset * scalarOffsetUnit(target))];
@@ -79,11 +136,9 @@ function addressReader(instruction: Instruction, access: Access, space: number, 
         : within('buffer', (lane) => mix(Number(owner(lane)), Number(index(lane))), ...parts);
     }
     default: {
-      if (at.base < 0) return wide(read(at.vector, 64), none, offset);
-      const { program } = compile(
-        (hasSignedVectorOffset(target) ? i.signedGlobalAddress : i.globalAddress).at(0),
-        traits.mode,
-      );
+      if (at.base < 0) return paired(at.vector, none, offset);
+      if (!hasSignedVectorOffset(target)) return paired(at.base, read(at.vector, 32), offset);
+      const { program } = compile(i.signedGlobalAddress.at(0), traits.mode);
       const [base, index, scale] = [
         read(at.base, 64),
         read(at.vector, 32),
@@ -106,6 +161,13 @@ const ATOMICS: Record<string, Family> = {
   SMAX: i.smax,
   MIN: i.smin,
   MAX: i.smax,
+  FADD: fadd,
+  ADD_F32: fadd,
+  ADD_F64: fadd,
+  FMIN: fmin,
+  MIN_F64: fmin,
+  FMAX: fmax,
+  MAX_F64: fmax,
 };
 
 function atomicUpdate(
@@ -118,11 +180,14 @@ function atomicUpdate(
   const program = family && compile(family.at(8 * bytes), wave.fn.traits.mode).program;
   if (program) return (old, lane) => program.runOn([old, data(lane)]);
   if (operation.startsWith('CMP')) return (old, lane) => (old === expected(lane) ? data(lane) : old);
-  if (operation === 'SWAP' || operation === 'XCHG') return (_, lane) => data(lane);
+  if (operation === 'SWAP' || operation.endsWith('XCHG')) return (_, lane) => data(lane);
+  const stepped = (old: Bits, step: bigint): Bits => bitsOf(BigInt(old) + step, 8 * bytes);
+  if (operation === 'INC') return (old, lane) => (old >= data(lane) ? bitsOf(0, 8 * bytes) : stepped(old, 1n));
+  if (operation === 'DEC') return (old, lane) => (!old || old > data(lane) ? data(lane) : stepped(old, -1n));
   return (old, lane) => bitsOf(mixText(0, `${operation} ${old} ${data(lane)}`), 8 * bytes);
 }
 
-export function accessStep(instruction: Instruction, wave: Wave): Step | undefined {
+export function accessStep(instruction: Instruction, wave: Wave, hintOf?: (word: number) => Hint): Step | undefined {
   const { access, memory } = decode(instruction);
   const { operands } = instruction;
   const { kind, bytes = 0, extension, half = 0 } = access ?? {};
@@ -142,6 +207,8 @@ export function accessStep(instruction: Instruction, wave: Wave): Step | undefin
     return () => {
       for (const lane of lanesOf()) {
         const address = addressOf(lane);
+        if (address === NOWHERE) continue;
+        wave.memory.lane = lane;
         for (const { word, size } of chunks)
           wave.memory.write(addressAfter(address, 4 * word), size, Number(readers[word]?.(lane)));
       }
@@ -152,12 +219,17 @@ export function accessStep(instruction: Instruction, wave: Wave): Step | undefin
     const update = atomicUpdate(
       access,
       wave.reader(data, 8 * bytes),
-      wave.reader(data, 8 * bytes, hasPair ? 8 * bytes : 0),
+      wave.reader(operands[access.at.expected] ?? data, 8 * bytes, hasPair ? 8 * bytes : 0),
       wave,
     );
     const write = result && wave.writerAt(result, 8 * bytes);
     return () => {
+      wave.memory.lane = -1;
       for (const lane of wave.activeLanes) {
+        if (addressOf(lane) === NOWHERE) {
+          write?.(lane, bitsOf(0, 8 * bytes));
+          continue;
+        }
         const addresses = chunks.map(({ word }) => addressAfter(addressOf(lane), 4 * word));
         const [low = 0, high] = addresses.map((address) => wave.memory.read(address, 4, 'integer'));
         const old = high === undefined ? low : joinHalves(low, high);
@@ -172,7 +244,7 @@ export function accessStep(instruction: Instruction, wave: Wave): Step | undefin
   if (!result) return undefined;
   const isUnchanging = access.family.startsWith('scalar') || space === ADDRESS_SPACES.constant || isInvariant;
   const hints = chunks.map(({ word }): Hint => {
-    const hint = value ? hintFor(value, word) : 'integer';
+    const hint = hintOf?.(word) ?? (value ? hintFor(value, word) : 'integer');
     return access.bytes === 2 && hint !== 'half' && isInvariant ? 'sizes' : hint;
   });
   const isPartial = access.half !== undefined && result.bits === 32;
@@ -181,16 +253,17 @@ export function accessStep(instruction: Instruction, wave: Wave): Step | undefin
     : undefined;
   const width = isPartial ? 16 : Math.min(result.bits, 32);
   const writers = Array.from({ length: Math.ceil(result.bits / 32) }, (_, word) =>
-    wave.writerAt(result, width, 32 * word + half),
+    wave.writerAt(result, width, 32 * word + (result.bits === 16 ? 0 : half)),
   );
   const isSigned = extension === 'sign';
   return () => {
     for (const lane of lanesOf()) {
       const address = addressOf(lane);
       keep?.[1](lane, keep[0](lane));
+      wave.memory.lane = lane;
       let last = 0;
       for (const [word, write] of writers.entries()) {
-        const size = chunks[word]?.size ?? 0;
+        const size = address === NOWHERE ? 0 : (chunks[word]?.size ?? 0);
         const loaded = size
           ? wave.memory.read(addressAfter(address, 4 * word), size, hints[word] ?? 'integer', isUnchanging)
           : isSigned

@@ -2,8 +2,8 @@
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
-import { Interpreter, type Run } from './interpreter.js';
-import { describeAddress } from './memory.js';
+import { difference, GARBAGE, shapeOf } from './difference.js';
+import { Interpreter } from './interpreter.js';
 import { mix } from './random.js';
 import { Trial } from './trials.js';
 import { Stopped } from './wave.js';
@@ -53,42 +53,6 @@ function onlyIn(fn: MachineFunction, other: MachineFunction): Set<Instruction> {
   const known = new Set(other.instructions().map(signature));
   return new Set(fn.instructions().filter((instruction) => !known.has(signature(instruction))));
 }
-
-const hex = (word: number): string => `0x${word.toString(16)}`;
-
-/** What undefined bits hold in the further runs of the first version: all ones, a pattern, and a small float. */
-const GARBAGE = [0xffffffff, 0x5a5a5a5a, 0x3e99999a];
-
-/** Where undefined bits are only passed on, just those bits are free. Where they were computed with, all are. */
-function freeBits(word: number, variants: readonly number[]): number {
-  const [passedOn = 0, ...others] = variants.map((variant) => variant ^ word);
-  return others.some((changed) => changed & ~passedOn) ? -1 : passedOn;
-}
-
-/** `others` are the first version's runs with other garbage; where they vary, anything goes. */
-function difference(expected: Run, actual: Run, others: readonly Run[]): string | undefined {
-  const differs = (word: (run: Run) => number): boolean =>
-    word(expected) !== word(actual) &&
-    ((word(expected) ^ word(actual)) & ~freeBits(word(expected), others.map(word))) !== 0;
-  for (let index = 0; index < Math.max(expected.effects.length, actual.effects.length); index++) {
-    const [before, after] = [expected.effects[index], actual.effects[index]];
-    if (!before || before.what !== after?.what || before.words.length !== after.words.length)
-      return `effect ${index + 1} is ${before?.what ?? 'missing'} before and ${after?.what ?? 'missing'} after, or has other lanes`;
-    const position = before.words.findIndex((_, word) => differs((run) => run.effects[index]?.words[word] ?? 0));
-    if (position < 0) continue;
-    const lane = before.words[position - (position % before.wordsPerLane)];
-    return `${before.what} is ${hex(before.words[position] as number)} before and ${hex(after.words[position] as number)} after, in lane ${lane}`;
-  }
-  for (const { address } of [...expected.memory.written.values(), ...actual.memory.written.values()]) {
-    const word = ({ memory }: Run): number => memory.read(address, 4, 'integer');
-    if (differs(word))
-      return `${describeAddress(address)} holds ${hex(word(expected))} before and ${hex(word(actual))} after`;
-  }
-  return undefined;
-}
-
-const shapeOf = ({ effects, memory }: Run): string =>
-  `${effects.map(({ what, words }) => what + words.length)} ${[...memory.written.keys()]}`;
 
 export function compare(before: MachineFunction, after: MachineFunction, effort: Effort = USUAL_EFFORT): Comparison {
   const [erased, added] = [onlyIn(before, after), onlyIn(after, before)];

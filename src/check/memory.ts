@@ -3,27 +3,36 @@ import { type Hint, mix } from './random.js';
 
 /** A byte address in a space. Spaces that each lane or descriptor has to itself fold that into `high`. */
 export interface Address {
-  readonly space: 'global' | 'lds' | 'scratch' | 'buffer';
+  readonly space: 'global' | 'lds' | 'scratch' | 'buffer' | 'image';
   readonly high: number;
   readonly low: number;
 }
 
-const SPACE_NUMBERS = { global: 1, lds: 2, scratch: 3, buffer: 4 };
+const SPACE_NUMBERS = { global: 1, lds: 2, scratch: 3, buffer: 4, image: 5 };
 
 export function addressAfter({ space, high, low }: Address, bytes: number): Address {
   const sum = low + bytes;
   return { space, high: space === 'global' && sum >= 2 ** 32 ? (high + 1) >>> 0 : high, low: sum >>> 0 };
 }
 
+export const hex = (word: number | bigint): string => `0x${word.toString(16)}`;
+
 export const describeAddress = ({ space, high, low }: Address): string =>
   `${space} 0x${((BigInt(high) << 32n) | BigInt(low)).toString(16)}`;
 
 // 23 bits of hash above 30 of word address fit a double, and make a clash unlikely enough.
-const keyOf = ({ space, high, low }: Address): number =>
+export const keyOf = ({ space, high, low }: Address): number =>
   (mix(SPACE_NUMBERS[space], high) >>> 9) * 2 ** 30 + (low >>> 2);
 
-export class InitialMemory {
-  readonly words = new Map<number, { address: Address; word: number }>();
+const MOST_REPORTED_WORDS = 64;
+
+/** What memory holds before any store. */
+export interface Contents {
+  word(address: Address, hint: Hint): number;
+}
+
+export class InitialMemory implements Contents {
+  private readonly words = new Map<number, { address: Address; word: number }>();
 
   constructor(private readonly fill: (address: Address, hint: Hint) => number) {}
 
@@ -37,12 +46,20 @@ export class InitialMemory {
     }
     return entry.word;
   }
+
+  /** The first words that were read. */
+  describe(): Record<string, string> {
+    const read = [...this.words.values()].slice(0, MOST_REPORTED_WORDS);
+    return Object.fromEntries(read.map(({ address, word }) => [describeAddress(address), hex(word)]));
+  }
 }
 
 export class Memory {
   readonly written = new Map<number, { address: Address; word: number }>();
+  /** The lane whose access this is; -1 for an atomic one. */
+  lane = 0;
 
-  constructor(readonly initial: InitialMemory) {}
+  constructor(readonly initial: Contents) {}
 
   /** Reads up to 4 bytes. An unchanging access, such as one through the scalar cache, sees no store. */
   read(address: Address, bytes: number, hint: Hint, isUnchanging = false): number {

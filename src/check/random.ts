@@ -17,7 +17,10 @@ export function mixText(seed: number, text: string): number {
 export const pick = <Item>(items: readonly Item[], random: number): Item => items[random % items.length] as Item;
 
 /** What the code does with a word, which decides what values are worth giving it. */
-export type Hint = 'integer' | 'bound' | 'sizes' | 'float' | 'half' | 'double' | Cases;
+export type Hint = 'integer' | 'bound' | 'sizes' | 'float' | 'half' | 'double' | WideHint | Cases;
+
+/** The words of 64-bit values: a pointer's low and high word, and the high word of an integer or of a bound. */
+type WideHint = 'aligned' | 'pointer' | 'upper' | 'upperBound';
 
 /** The constants that a word is tested against, as in a switch. */
 export type Cases = readonly number[];
@@ -68,6 +71,9 @@ export function drawWord(seed: number, hint: Hint, { wildness, scale }: Style): 
     // Two 16-bit numbers are mostly a workgroup's sizes, and a loop that steps by 0 would never end.
     case 'sizes':
       return 0x10001 * (1 + (random % Math.ceil(scale / 4)));
+    case 'upper':
+    case 'upperBound':
+      return 0;
     case 'bound':
       return choice & 0x30 ? scale - (random % Math.ceil(scale / 2)) : random % 4;
     default:

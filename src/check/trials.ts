@@ -2,7 +2,7 @@
 import type { MachineFunction } from '../ir/function.js';
 import { hintFor } from './hints.js';
 import type { Inputs, Interpreter } from './interpreter.js';
-import { describeAddress, InitialMemory, Memory } from './memory.js';
+import { hex, InitialMemory, Memory } from './memory.js';
 import { drawWord, type Hint, mix, mixText, pick, type Style } from './random.js';
 
 const STYLES: Style[] = [
@@ -23,8 +23,6 @@ function execFor(index: number, seed: number, waveSize: number): bigint {
 }
 
 const INPUTS_PER_CHANGE = 5;
-const MOST_REPORTED_WORDS = 64;
-const hex = (word: number | bigint): string => `0x${word.toString(16)}`;
 
 export class Trial {
   private readonly seed: number;
@@ -89,12 +87,11 @@ export class Trial {
       Array.from({ length: name.startsWith('v') ? this.fn.target.waveSize : 1 }, (_, lane) =>
         hex(this.register(name, lane)),
       );
-    const read = [...this.initial.words.values()].slice(0, MOST_REPORTED_WORDS);
     return {
       trial: this.index,
       exec: hex(this.exec),
       registers: Object.fromEntries([...this.hints.keys()].map((name) => [`$${name}`, words(name)])),
-      memory: Object.fromEntries(read.map(({ address, word }) => [describeAddress(address), hex(word)])),
+      memory: this.initial.describe(),
     };
   }
 }

@@ -36,6 +36,8 @@ export class Stopped extends Error {}
 
 export const SGPRS = 128;
 export const VGPRS = 256;
+/** The VGPRs, the AGPRs, and one that the assembly reader's expansions use. */
+const VECTOR_REGISTERS = 2 * VGPRS + 1;
 const SPECIAL_SGPRS: Record<string, [index: number, bits: number]> = {
   vcc: [106, 64],
   vcc_lo: [106, 32],
@@ -57,14 +59,20 @@ export class Wave {
   effects: Effect[] = [];
   /** An instruction flag's promise was broken, so the result may be anything. */
   brokePromise = false;
+  /** Where in its workgroup lane 0 is. */
+  firstItem = 0;
   private readonly locations = new Map<Value, Location>();
   private used: number;
   private lanes: number[] = [];
   private lanesOf = [-1, -1];
 
-  constructor(readonly fn: MachineFunction) {
+  /** In final code, buffer descriptors and flat addresses mean what they do to the hardware. */
+  constructor(
+    readonly fn: MachineFunction,
+    readonly isFinal = false,
+  ) {
     this.size = fn.target.waveSize;
-    this.used = SGPRS + VGPRS * this.size;
+    this.used = SGPRS + VECTOR_REGISTERS * this.size;
   }
 
   /** To be called once all operands have been located. */
@@ -84,17 +92,25 @@ export class Wave {
   }
 
   physical(name: string): Location | undefined {
-    const [, file, first] = /^([sv])gpr(\d+)/.exec(name) ?? [];
+    if (name === 'vtemp') return { ...(this.physical('vgpr0') as Location), start: SGPRS + 2 * VGPRS * this.size };
+    const [, file, first] = /^([sva])gpr(\d+)/.exec(name) ?? [];
     const [index, bits = 0] = file
       ? [Number(first), 32 * (name.match(/gpr/g)?.length ?? 1)]
       : Object.hasOwn(SPECIAL_SGPRS, name)
         ? (SPECIAL_SGPRS[name] as [number, number])
         : [];
-    if (index === undefined || index + bits / 32 > (file === 'v' ? VGPRS : SGPRS)) return undefined;
+    const isVector = file === 'v' || file === 'a';
+    if (index === undefined || index + bits / 32 > (isVector ? VGPRS : SGPRS)) return undefined;
     const part = /_(lo|hi)16$/.exec(name)?.[1];
     const extent = { offset: part === 'hi' ? 16 : 0, bits: part ? 16 : bits };
-    if (file === 'v')
-      return { start: SGPRS + index * this.size, wordStep: this.size, laneStep: 1, ...extent, isMask: false };
+    if (isVector)
+      return {
+        start: SGPRS + (index + (file === 'a' ? VGPRS : 0)) * this.size,
+        wordStep: this.size,
+        laneStep: 1,
+        ...extent,
+        isMask: false,
+      };
     return { start: index, wordStep: 1, laneStep: 0, ...extent, isMask: name !== 'scc' };
   }
 

@@ -1,6 +1,8 @@
 import { Command } from 'commander';
+import { InputError } from '../errors.js';
 import { readText, requestFor } from '../io/inputs.js';
 import type { OptimizeOptions, Verification } from '../optimizer/contract.js';
+import type { ListingVerification } from '../optimizer/verify.js';
 import { aboutFile, printable } from './failure.js';
 import { integerBetween } from './options.js';
 
@@ -12,37 +14,62 @@ interface Flags extends Pick<OptimizeOptions, 'target' | 'features'> {
 
 const EXIT_STATUSES = { equal: 0, inconclusive: 2, different: 1 };
 
-export function describeVerification({
-  function: name,
-  verdict,
-  reason,
-  trials,
-  executed,
-  rewritten,
-  inputs,
-}: Verification): string {
-  const summary = reason ?? `${trials} trials ran ${executed} of ${rewritten} rewritten instructions`;
-  const given = Object.entries(inputs ? { $exec: inputs.exec, ...inputs.registers, ...inputs.memory } : {});
+function describeCounts({ before, after }: NonNullable<ListingVerification['counts']>): string {
+  const changes = (Object.keys(before) as (keyof typeof before)[]).map(
+    (field) => `${field} ${before[field]} -> ${after[field]}`,
+  );
+  return `  executed on synthetic inputs: ${changes.join(', ')}`;
+}
+
+export function describeVerification(result: Verification | ListingVerification): string {
+  const { function: name, verdict, reason, trials, inputs } = result;
+  const ran =
+    'reached' in result
+      ? `${result.reached} of ${result.instructions}`
+      : `${result.executed} of ${result.rewritten} rewritten`;
+  const launch =
+    inputs &&
+    ('exec' in inputs
+      ? { $exec: inputs.exec, ...inputs.registers }
+      : { 'group size': inputs.groupSize, group: inputs.group });
   return printable(
     [
-      `${name}: ${verdict}: ${summary}`,
-      ...given.map(([place, words]) => `  ${place} = ${[words].flat().join(' ')}`),
+      `${name}: ${verdict}: ${reason ?? `${trials} trials ran ${ran} instructions`}`,
+      ...('counts' in result && result.counts ? [describeCounts(result.counts)] : []),
+      ...Object.entries({ ...launch, ...inputs?.memory }).map(
+        ([place, words]) => `  ${place} = ${[words].flat().join(' ')}`,
+      ),
     ].join('\n'),
   );
 }
 
-async function verify(
-  beforeFile: string,
-  afterFile: string,
-  { target, features, seed, trials, json }: Flags,
-): Promise<void> {
-  const { readForComparison, compareVersions } = await import('../optimizer/verify.js');
+async function compareFiles(
+  files: [string, string],
+  { target, features, seed, trials }: Flags,
+): Promise<(Verification | ListingVerification)[]> {
+  const { readForComparison, compareVersions, compareListings } = await import('../optimizer/verify.js');
+  const { isListing, readListing } = await import('../formats/assembly/listing.js');
   const load = (file: string) =>
-    aboutFile(file, async () =>
-      readForComparison(await requestFor(await readText(file), undefined, { target, features })),
-    );
-  const results = compareVersions(await load(beforeFile), await load(afterFile), { seed, trials });
-  console.log(json ? JSON.stringify(results, null, 2) : results.map(describeVerification).join('\n'));
+    aboutFile(file, async () => {
+      const text = await readText(file);
+      return isListing(text)
+        ? readListing(text)
+        : readForComparison(await requestFor(text, undefined, { target, features }));
+    });
+  const [before, after] = [await load(files[0]), await load(files[1])];
+  if (Array.isArray(before) && Array.isArray(after)) return compareVersions(before, after, { seed, trials });
+  return aboutFile(files.join(' and '), async () => {
+    if (Array.isArray(before) || Array.isArray(after))
+      throw new InputError('invalid-request', 'Assembly can only be compared with assembly.');
+    const results = compareListings(before, after, { seed, trials });
+    if (results.length === 0) throw new InputError('invalid-request', 'The listings hold no function.');
+    return results;
+  });
+}
+
+async function verify(beforeFile: string, afterFile: string, flags: Flags): Promise<void> {
+  const results = await compareFiles([beforeFile, afterFile], flags);
+  console.log(flags.json ? JSON.stringify(results, null, 2) : results.map(describeVerification).join('\n'));
   const worst = (['different', 'inconclusive'] as const).find((verdict) =>
     results.some((each) => each.verdict === verdict),
   );
@@ -53,7 +80,7 @@ export const verifyCommand = new Command('verify')
   .description(
     'run two versions of some code in the interpreter and compare them; exits 1 if they differ, 2 if inconclusive',
   )
-  .argument('<before>', 'MIR or a DAG')
+  .argument('<before>', 'MIR, a DAG or assembly')
   .argument('<after>')
   .option('-t, --target <cpu>', 'optional when the code names its CPU')
   .option('--features <list>', 'as -mattr')

@@ -5,6 +5,9 @@ import type { MemoryFacts } from './memory-operands.js';
 
 export const ADDRESS_SPACES = { flat: 0, global: 1, lds: 3, constant: 4, scratch: 5 } as const;
 
+/** The high words of the flat addresses that lead to LDS and to scratch memory, in the interpreter. */
+export const APERTURES = { lds: 0x7e570000, scratch: 0x7e580000 } as const;
+
 export interface Access {
   readonly kind: 'load' | 'store' | 'atomic';
   readonly family: 'global' | 'flat' | 'scratch' | 'scalar' | 'scalarBuffer' | 'lds' | 'buffer' | 'generic';
@@ -19,7 +22,9 @@ export interface Access {
   /** What the vector operand of a buffer access holds. */
   readonly addressing: 'address' | 'offset' | 'index' | 'both' | 'none';
   /** The positions of its operands, or -1. `base` is a scalar base, a descriptor or a generic pointer. */
-  readonly at: Readonly<Record<'data' | 'kept' | 'base' | 'vector' | 'scalar' | 'offset' | 'policy', number>>;
+  readonly at: Readonly<
+    Record<'data' | 'expected' | 'kept' | 'base' | 'vector' | 'scalar' | 'offset' | 'policy', number>
+  >;
 }
 
 const FAMILIES: Record<string, Access['family']> = {
@@ -37,7 +42,7 @@ const TRANSFER = new RegExp(
   `^(GLOBAL|FLAT|SCRATCH|S|S_BUFFER|BUFFER|DS)_(LOAD|STORE|READ|WRITE)_([US]?BYTE|[US]?SHORT|DWORD(?:X\\d+)?|[BUI]\\d+)(_D16(?:_HI)?)?${ADDRESSING}$`,
 );
 const ATOMIC = new RegExp(`^(GLOBAL|FLAT|BUFFER)_ATOMIC_([A-Z0-9_]+?)(_X2)?${ADDRESSING}$`);
-const LDS_ATOMIC = /^DS_(ADD|SUB|AND|OR|XOR|MIN|MAX)(?:_RTN)?_([BUI])(32|64)(?:_gfx9)?$/;
+const LDS_ATOMIC = /^DS_(ADD|SUB|AND|OR|XOR|MIN|MAX|INC|DEC|WRXCHG|CMPST|CMPSTORE)(?:_RTN)?_([BUIF])(32|64)(?:_gfx9)?$/;
 
 function bytesOf(size: string): number {
   if (size.startsWith('DWORD')) return 4 * Number(size.slice('DWORDX'.length) || 1);
@@ -48,8 +53,11 @@ const BUFFER_MODES = { ADDR64: 'address', OFFEN: 'offset', IDXEN: 'index', BOTHE
 
 function accessBy(opcode: Opcode, own: Pick<Access, 'kind' | 'family' | 'bytes'> & Partial<Access>): Access {
   const find = (...roles: string[]): number => Math.max(...roles.map((role) => opcode.indexOf(role)));
+  // ds_cmpst has the expected value first, and ds_cmpstore second.
+  const [data, expected] = own.operation === 'CMPST' ? ['data1', 'data0'] : ['data0', 'data1'];
   const at = {
-    data: opcode.isGeneric ? { load: -1, store: 0, atomic: 2 }[own.kind] : find('vdata', 'data0'),
+    data: opcode.isGeneric ? { load: -1, store: 0, atomic: 2 }[own.kind] : find('vdata', data),
+    expected: find(expected),
     kept: find('vdst_in'),
     base: opcode.isGeneric ? 1 : find('sbase', 'saddr', 'srsrc'),
     vector: find('vaddr', 'addr'),
@@ -82,7 +90,14 @@ export const selectedAccess = perOpcode((opcode): Access | undefined => {
     return accessBy(opcode, { kind: 'atomic', family, bytes: wide || /64$/.test(operation) ? 8 : 4, operation });
   const [, ldsOperation, type, bits] = LDS_ATOMIC.exec(name) ?? [];
   if (!ldsOperation) return undefined;
-  const signedness = ldsOperation.startsWith('M') ? (type === 'I' ? 'S' : 'U') : '';
+  const signedness =
+    type === 'F' && !ldsOperation.startsWith('C')
+      ? 'F'
+      : ldsOperation.startsWith('M')
+        ? type === 'I'
+          ? 'S'
+          : 'U'
+        : '';
   return accessBy(opcode, { kind: 'atomic', family, bytes: Number(bits) / 8, operation: signedness + ldsOperation });
 });
 

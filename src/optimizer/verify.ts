@@ -1,5 +1,8 @@
 /** Compares two versions of some code, each in any format, in the interpreter. */
 import { compare, USUAL_EFFORT } from '../check/compare.js';
+import { compareKernels, type KernelComparison } from '../check/final/compare.js';
+import { kernelsOf } from '../formats/assembly/kernel.js';
+import type { ListedFunction, Listing } from '../formats/assembly/listing.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { OptimizeRequest, Verification } from './contract.js';
 import { readInput } from './input.js';
@@ -43,4 +46,46 @@ export function compareVersions(
       executed: 0,
     };
   });
+}
+
+export type ListingVerification = KernelComparison & { function: string };
+
+const LEAST_KERNEL_TRIALS = 11;
+const NOT_RUN = { trials: 0, instructions: 0, reached: 0 };
+
+/** Kernels are paired by name, unless each side has just one. Other functions are checked through their callers. */
+export function compareListings(
+  before: Listing,
+  after: Listing,
+  {
+    seed = USUAL_EFFORT.seed,
+    trials = LEAST_KERNEL_TRIALS,
+  }: { seed?: number | undefined; trials?: number | undefined } = {},
+): ListingVerification[] {
+  const [firsts, seconds] = [kernelsOf(before), kernelsOf(after)];
+  const names =
+    firsts.size === 1 && seconds.size === 1 ? [...firsts.keys()] : [...new Set([...firsts.keys(), ...seconds.keys()])];
+  const results = names.map((name): ListingVerification => {
+    const [first, second] = [
+      firsts.get(name),
+      seconds.get(name) ?? (names.length === 1 ? [...seconds.values()][0] : undefined),
+    ];
+    if (first && second) return { function: name, ...compareKernels(first, second, { seed, leastTrials: trials }) };
+    return {
+      function: name,
+      verdict: 'different',
+      reason: `only the ${first ? 'first' : 'second'} version has it`,
+      ...NOT_RUN,
+    };
+  });
+  const named = new Set(after.lines.flatMap(({ text }) => /[\w.$]+(?="?@)/.exec(text) ?? []));
+  const isUnchecked = ({ symbol }: ListedFunction): boolean =>
+    !seconds.has(symbol) && !(named.has(symbol) && seconds.size > 0);
+  const reason = 'it is no compute kernel, and none calls it';
+  return [
+    ...results,
+    ...after.functions
+      .filter(isUnchecked)
+      .map(({ symbol }): ListingVerification => ({ function: symbol, verdict: 'inconclusive', reason, ...NOT_RUN })),
+  ];
 }

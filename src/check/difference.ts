@@ -1,0 +1,42 @@
+/** Finds where the results of two runs differ. */
+import type { Run } from './interpreter.js';
+import { type Address, describeAddress, hex } from './memory.js';
+
+/** What undefined bits hold in the further runs of the first version: all ones, a pattern, and a small float. */
+export const GARBAGE = [0xffffffff, 0x5a5a5a5a, 0x3e99999a];
+
+/** Where undefined bits are only passed on, just those bits are free. Where they were computed with, all are. */
+function freeBits(word: number, variants: readonly number[]): number {
+  const [passedOn = 0, ...others] = variants.map((variant) => variant ^ word);
+  return others.some((changed) => changed & ~passedOn) ? -1 : passedOn;
+}
+
+/** `others` are the first version's runs with other garbage; where they vary, anything goes. */
+export function difference(
+  expected: Run,
+  actual: Run,
+  others: readonly Run[],
+  openBits: (address: Address) => number = () => 0,
+): string | undefined {
+  const differs = (word: (run: Run) => number, open = 0): boolean =>
+    word(expected) !== word(actual) &&
+    ((word(expected) ^ word(actual)) & ~open & ~freeBits(word(expected), others.map(word))) !== 0;
+  for (let index = 0; index < Math.max(expected.effects.length, actual.effects.length); index++) {
+    const [before, after] = [expected.effects[index], actual.effects[index]];
+    if (!before || before.what !== after?.what || before.words.length !== after.words.length)
+      return `effect ${index + 1} is ${before?.what ?? 'missing'} before and ${after?.what ?? 'missing'} after, or has other lanes`;
+    const position = before.words.findIndex((_, word) => differs((run) => run.effects[index]?.words[word] ?? 0));
+    if (position < 0) continue;
+    const lane = before.words[position - (position % before.wordsPerLane)];
+    return `${before.what} is ${hex(before.words[position] as number)} before and ${hex(after.words[position] as number)} after, in lane ${lane}`;
+  }
+  for (const { address } of [...expected.memory.written.values(), ...actual.memory.written.values()]) {
+    const word = ({ memory }: Run): number => memory.read(address, 4, 'integer');
+    if (differs(word) && differs(word, openBits(address)))
+      return `${describeAddress(address)} holds ${hex(word(expected))} before and ${hex(word(actual))} after`;
+  }
+  return undefined;
+}
+
+export const shapeOf = ({ effects, memory }: Run): string =>
+  `${effects.map(({ what, words }) => what + words.length)} ${[...memory.written.keys()]}`;

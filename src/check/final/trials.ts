@@ -1,0 +1,100 @@
+/** The seeded grid, arguments and memory of each trial of a kernel. */
+import type { Kernel, Sizes } from '../../formats/assembly/kernel.js';
+import { joinHalves } from '../../semantics/bits.js';
+import { type Address, InitialMemory } from '../memory.js';
+import { drawWord, type Hint, mix, pick, type Style } from '../random.js';
+import { argumentWord, bufferHigh, dispatchWord, type Grid, itemsOf, REGIONS, runtimeArgument } from './launch.js';
+
+interface Plan extends Style {
+  /** The work-items in a group, where the kernel leaves that open. */
+  readonly items: number;
+  /** Its instructions are counted: full waves on ordinary values. */
+  readonly isTypical?: boolean;
+}
+
+/** A lone work-item has nobody to race with, and a few run quickly. */
+const PLANS: Plan[] = [
+  { items: 64, wildness: 0, scale: 80, isTypical: true },
+  { items: 16, wildness: 0, scale: 8 },
+  { items: 1, wildness: 0, scale: 4 },
+  { items: 8, wildness: 2, scale: 12 },
+  { items: 64, wildness: 0, scale: 16, isTypical: true },
+  { items: 4, wildness: 8, scale: 8 },
+  { items: 128, wildness: 1, scale: 24 },
+  { items: 1, wildness: 14, scale: 4 },
+  { items: 16, wildness: 0, scale: 24 },
+  { items: 64, wildness: 0, scale: 4000 },
+  { items: 36, wildness: 4, scale: 40 },
+];
+
+/** The second lets sums carry into the high word, and the third makes a negative offset borrow from it. */
+const POINTER_LOWS = [0x10000000, 0xffffff00, 0];
+const MOST_ITEMS_WITH_BARRIERS = 256;
+
+function groupSizeOf(kernel: Kernel, items: number, usesBarriers: boolean): Sizes {
+  if (kernel.requiredSizes) return kernel.requiredSizes;
+  // Code with barriers is mostly written for its greatest size.
+  const total = Math.min(kernel.mostItems, usesBarriers && items >= 64 ? MOST_ITEMS_WITH_BARRIERS : items);
+  const height = kernel.field('system_vgpr_workitem_id') > 0 ? 2 ** Math.floor(Math.log2(total) / 2) : 1;
+  return [Math.floor(total / height), height, 1];
+}
+
+export class KernelTrial {
+  readonly grid: Grid;
+  readonly contents: InitialMemory;
+  readonly garbage: number;
+  readonly isTypical: boolean;
+  private readonly seed: number;
+  private readonly style: Plan;
+  private pointers: number;
+
+  constructor(
+    readonly index: number,
+    seed: number,
+    private readonly kernel: Kernel,
+    usesBarriers: boolean,
+  ) {
+    this.seed = mix(seed, index);
+    this.style = pick(PLANS, index);
+    this.isTypical = this.style.isTypical === true;
+    this.garbage = index % 2 ? 0xdeadbeef : 0;
+    const [width, height] = groupSizeOf(kernel, this.style.items, usesBarriers);
+    // A kernel that never looks at the second id may still be given it.
+    const groupSize: Sizes =
+      kernel.requiredSizes ?? (mix(this.seed, 1) % 3 || this.isTypical ? [width, height, 1] : [width * height, 1, 1]);
+    const place = (axis: number): number =>
+      itemsOf(groupSize) < this.style.scale && index > 0 ? mix(this.seed, 2 + axis) % 2 : 0;
+    const group: Sizes = [place(0), place(1), 0];
+    this.grid = { groupSize, groupCounts: [group[0] + 1 + (index % 2), group[1] + 1, 1], groups: [group] };
+    this.pointers = kernel.arguments.length;
+    this.contents = new InitialMemory((address, hint) => this.draw(address, hint));
+  }
+
+  private draw({ space, high, low }: Address, hint: Hint): number {
+    const seed = mix(mix(this.seed, high), low);
+    const region = space === 'global' ? high : undefined;
+    if (region === REGIONS.dispatch) return dispatchWord(this.grid, low);
+    if (region !== REGIONS.arguments) return this.drawFor(seed, hint);
+    const bitsAt = (index: number): bigint | undefined => {
+      const { kind, size } = this.kernel.arguments[index] ?? {};
+      if (kind === 'by_value' || size !== 8 || kind?.startsWith('hidden'))
+        return runtimeArgument(this.kernel, index, this.grid);
+      return joinHalves(pick(POINTER_LOWS, mix(this.seed, ~index)), bufferHigh(index));
+    };
+    const isUpper = this.kernel.arguments.some(({ offset, size }) => size === 8 && offset + 4 === low);
+    // An integer argument is mostly a size or a stride, and small ones make lanes write over each other.
+    const plain = isUpper ? 'upper' : seed % 4 || this.isTypical ? 'bound' : 'integer';
+    return argumentWord(
+      this.kernel,
+      low,
+      bitsAt,
+      this.drawFor(seed, hint === 'integer' || hint === 'sizes' ? plain : hint),
+    );
+  }
+
+  private drawFor(seed: number, hint: Hint): number {
+    if (hint === 'pointer') return bufferHigh(this.pointers++);
+    if (hint === 'aligned') return pick(POINTER_LOWS, seed);
+    return drawWord(seed, hint, this.style);
+  }
+}

@@ -1,0 +1,165 @@
+/** Reads the assembly that llc and clang write: its functions, their lines, the data and the kernel descriptors. */
+import { Data } from './data.js';
+import { RELOCATION, symbolHigh, tableEntryOf } from './symbols.js';
+
+export interface Line {
+  /** In the file, from 1. */
+  readonly number: number;
+  /** An instruction without its comment, or one of llc's notes, which start with a semicolon. */
+  readonly text: string;
+  /** The loops around it, by llc's comments. */
+  readonly depth: number;
+  /** The bytes from the end of the last `s_getpc_b64` to its literal. */
+  readonly literalDistance: number;
+  /** The operands that `s_set_gpr_idx_on` has made relative. */
+  readonly indexing: string;
+}
+
+export interface ListedFunction {
+  readonly symbol: string;
+  /** As in the IR. */
+  readonly name: string;
+  /** Its lines are those from `start` up to `end`. */
+  readonly start: number;
+  end: number;
+  /** What llc says of it in comments and symbols, such as `NumVgprs`, `Kernel info` and `num_vgpr`. */
+  readonly stated: Map<string, string>;
+}
+
+export interface Listing {
+  /** The target id, or empty. */
+  target: string;
+  readonly lines: Line[];
+  readonly functions: ListedFunction[];
+  /** The index of the line that each label stands before. */
+  readonly labels: Map<string, number>;
+  /** By the high word of the symbol's address. */
+  readonly data: Map<number, Data>;
+  /** Each kernel's `.amdhsa_` fields, by its symbol. */
+  readonly descriptors: Map<string, Map<string, string>>;
+  /** YAML. */
+  metadata: string;
+}
+
+const NOTE = /^; (implicit-def: \$\w+|wave barrier)/;
+const LABEL = /^("[^"]*"|[\w.$@]+):(?!:)\s*/;
+const unquoted = (symbol: string): string => symbol.replace(/^"(.*)"$/, '$1');
+
+function splitComment(raw: string): [code: string, comment: string] {
+  const end = raw.includes('"') ? (/^(?:[^;"]|"(?:[^"\\]|\\.)*")*/.exec(raw)?.[0].length ?? 0) : raw.indexOf(';');
+  return end < 0 ? [raw.trim(), ''] : [raw.slice(0, end).trim(), raw.slice(end).trimEnd()];
+}
+
+class Reader {
+  readonly listing: Listing = {
+    target: '',
+    lines: [],
+    functions: [],
+    labels: new Map(),
+    data: new Map(),
+    descriptors: new Map(),
+    metadata: '',
+  };
+  private readonly functionSymbols = new Set<string>();
+  private announced: string | undefined;
+  private current: ListedFunction | undefined;
+  private descriptor: Map<string, string> | undefined;
+  private data: Data | undefined;
+  /** The directive that ends the block being passed over. */
+  private blockEnd = '';
+  private isCode = true;
+  private depth = 0;
+  private literalDistance = 0;
+  private indexing = '';
+
+  read(raw: string, number: number): void {
+    if (this.blockEnd) {
+      if (raw.trim() === this.blockEnd) this.blockEnd = '';
+      else if (this.blockEnd.endsWith('metadata')) this.listing.metadata += `${raw}\n`;
+      return;
+    }
+    const [labelled, comment] = splitComment(raw);
+    const [prefix = '', label] = LABEL.exec(labelled) ?? [];
+    const code = labelled.slice(prefix.length);
+    if (label) this.readLabel(unquoted(label));
+    if (comment) this.readComment(comment, number);
+    if (code.startsWith('.')) this.readDirective(code);
+    // `s_code_end` only pads, and `a = b` defines a symbol.
+    else if (code && this.isCode && !/^(s_code_end|\S+ ?=)/.test(code)) this.addLine(code.replace('\t', ' '), number);
+  }
+
+  private addLine(text: string, number: number): void {
+    const { lines, data } = this.listing;
+    if (!text.startsWith(';')) this.literalDistance = text.startsWith('s_getpc') ? 0 : this.literalDistance + 4;
+    if (text.startsWith('s_set_gpr_idx_'))
+      this.indexing = /gpr_idx\(.*/.exec(text)?.[0] ?? (text.endsWith('off') ? '' : this.indexing);
+    const { depth, literalDistance, indexing } = this;
+    lines.push({ number, text, depth, literalDistance, indexing });
+    if (this.current) this.current.end = lines.length;
+    const [, symbol = '', kind] = (text.includes('@') && RELOCATION.exec(text)) || [];
+    if (kind !== 'gotpcrel32') return;
+    const entry = new Data();
+    entry.add('quad', symbol);
+    data.set(symbolHigh(tableEntryOf(symbol)), entry);
+  }
+
+  private readLabel(symbol: string): void {
+    const { lines, labels, functions, data } = this.listing;
+    if (!this.isCode) {
+      this.data = new Data();
+      data.set(symbolHigh(symbol), this.data);
+      return;
+    }
+    labels.set(symbol, lines.length);
+    if (/^\.?LBB/.test(symbol)) this.depth = 0;
+    if (!this.functionSymbols.has(symbol) || symbol.endsWith('$local')) return;
+    this.current = {
+      symbol,
+      name: this.announced ?? symbol,
+      start: lines.length,
+      end: lines.length,
+      stated: new Map(),
+    };
+    functions.push(this.current);
+    this.announced = undefined;
+  }
+
+  private readComment(comment: string, number: number): void {
+    const note = NOTE.exec(comment)?.[0];
+    if (note) this.addLine(note, number);
+    if (comment.startsWith('; %bb.')) this.depth = 0;
+    this.depth = Number(/(?:in Loop: Header=\w+|Loop Header:) Depth=(\d+)/.exec(comment)?.[1] ?? this.depth);
+    this.announced = /^; -- Begin function (.*)/.exec(comment)?.[1] ?? this.announced;
+    const [, label, value = ''] = /^; (\w+|Kernel info)(?::| =) ?(.*)/.exec(comment) ?? [];
+    if (label) this.current?.stated.set(label, value);
+  }
+
+  private readDirective(code: string): void {
+    const [, directive = '', text = ''] = /^\.(\w+)\s*(.*)/.exec(code) ?? [];
+    if (/^(amdgpu_(pal_)?metadata|amd_kernel_code_t)$/.test(directive)) this.blockEnd = `.end_${directive}`;
+    else if (/^(text|data|bss|rodata|section)$/.test(directive)) {
+      this.isCode = directive === 'text' || /^"?\.text|,"ax/.test(text);
+      this.data = undefined;
+    } else if (directive === 'amdgcn_target') this.listing.target = unquoted(text);
+    else if (directive === 'type' && text.endsWith('@function'))
+      this.functionSymbols.add(unquoted(text.replace(/, ?@function$/, '')));
+    else if (directive === 'amdhsa_kernel') {
+      this.descriptor = new Map();
+      this.listing.descriptors.set(unquoted(text), this.descriptor);
+    } else if (directive.startsWith('amdhsa_')) this.descriptor?.set(directive.slice('amdhsa_'.length), text);
+    else if (directive === 'set') {
+      const [, name, value = ''] = /\.(\w+)"?, (.*)/.exec(text) ?? [];
+      if (name) this.current?.stated.set(name, value);
+    } else this.data?.add(directive, text);
+  }
+}
+
+/** It takes any text. A line is understood only when a run comes to it. */
+export function readListing(text: string): Listing {
+  const reader = new Reader();
+  for (const [index, raw] of text.split(/\r?\n/).entries()) reader.read(raw, index + 1);
+  return reader.listing;
+}
+
+export const isListing = (text: string): boolean =>
+  /^\s*\.(amdgcn_target|type\s.*@function)\b/m.test(text) && !/^body:/m.test(text);
