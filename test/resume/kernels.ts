@@ -74,6 +74,8 @@ export const FAR_OBJECTS =
   ]);
 export const ONE_FAR_ACCESS = HSA + frame(FAR, [[2, 8]]);
 
+export const MERGED_SHADER = frame([[400, 4]], [], 'amdgpu_hs');
+
 export const CALLER_FIRST = `${HSA}
 @tile = external addrspace(3) global [0 x i32], align 4
 define amdgpu_kernel void @caller(ptr addrspace(1) %out, i32 %x) {

@@ -49,6 +49,7 @@ const REPAIRED = {
   'the scopes of generic fences': [kernels.FENCES, 'gfx942', { stage: 'regbank' }],
   'a fence in a callee': [kernels.FENCE_IN_CALLEE, 'gfx942'],
   'padded user SGPRs': [kernels.GROUP_ID, 'gfx1100'],
+  'a merged shader': [kernels.MERGED_SHADER, 'gfx900'],
   'a callable shader': [kernels.CALLABLE_SHADER, 'gfx900'],
   'a chain function': [kernels.CHAIN, 'gfx1030'],
   'a chain function of LLVM 19': [kernels.CHAIN, 'gfx1030', { version: 19 }],

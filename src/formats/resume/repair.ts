@@ -9,14 +9,14 @@ import { keepFrameAlignment, keepLocalBlock, nameAllocas } from './frame.js';
 import { keepDynamicLds, refuseNamedBarriers } from './lds.js';
 import { type Repair, Subject } from './subject.js';
 import { refuseSpills, refuseUnreadable } from './unreadable.js';
-import { keepCallableUserSgprs, keepKernelUserSgprs } from './user-sgprs.js';
+import { keepKernelUserSgprs, keepShaderSgprs } from './user-sgprs.js';
 
 const FOR_EACH_FUNCTION: readonly ((subject: Subject) => Repair | undefined)[] = [
   refuseUnreadable,
   refuseSpills,
   refuseNamedBarriers,
   keepKernelUserSgprs,
-  keepCallableUserSgprs,
+  keepShaderSgprs,
   keepDynamicLds,
   keepFrameAlignment,
   keepLocalBlock,

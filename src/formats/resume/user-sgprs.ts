@@ -41,16 +41,21 @@ export function keepKernelUserSgprs(subject: Subject): Repair | undefined {
   };
 }
 
-/** A callable shader's scratch descriptor is no user SGPR. llc knows its place without the entry. */
-export function keepCallableUserSgprs(subject: Subject): Repair | undefined {
-  if (!/\bamdgpu_(cs_chain|gfx)/.test(subject.irFunction?.prefix ?? '')) return undefined;
-  const entry = subject
-    .section('machineFunctionInfo')
-    .find('privateSegmentBuffer', String.raw`\s*(\{[^}]*\}|reg:.*),?`);
+/** The input that the calling convention puts in a fixed place, which llc knows without its entry and does not count. */
+function fixedInputOf({ irFunction, module, header }: Subject): string | undefined {
+  const prefix = irFunction?.prefix ?? '';
+  if (/\bamdgpu_(cs_chain|gfx)/.test(prefix)) return 'privateSegmentBuffer';
+  const isMerged = /\bamdgpu_[gh]s\b/.test(prefix) && module.targetOf(header).generation >= 9;
+  return isMerged ? 'privateSegmentWaveByteOffset' : undefined;
+}
+
+export function keepShaderSgprs(subject: Subject): Repair | undefined {
+  const input = fixedInputOf(subject);
+  const entry = input && subject.section('machineFunctionInfo').find(input, String.raw`\s*(\{[^}]*\}|reg:.*),?`);
   if (!entry) return undefined;
   return {
-    code: 'callable-user-sgprs-repaired',
-    message: 'Took the scratch descriptor out of argumentInfo, where llc would count it as four user SGPRs.',
+    code: 'shader-sgprs-repaired',
+    message: `Took ${input} out of argumentInfo, where llc would count it among the preloaded SGPRs.`,
     edits: [{ ...entry, text: '' }],
   };
 }
