@@ -13,6 +13,7 @@ import {
 } from '../../dist/semantics/operation.js';
 import { promiseOf } from '../../dist/semantics/promises.js';
 import * as t from '../../dist/semantics/term.js';
+import { LAWS } from './laws.js';
 
 /** Wherever the premise holds, so must the conclusion. */
 export interface Case {
@@ -26,6 +27,8 @@ export interface Claim {
   readonly cases: readonly Case[];
   /** The name and width of each input, by position. */
   readonly inputs: readonly { name: string; bits: number }[];
+  /** Other proofs rest on it, so its own may not rest on the laws. */
+  readonly isLaw?: boolean;
 }
 
 const BOTH = [true, false];
@@ -99,7 +102,18 @@ export function commutativityClaim({ name, sources, meaning, usesMode }: Operati
   };
 }
 
-const describes = ({ zeros, ones, min, max }: FactsOf<t.Term>, value: t.Term): t.Term =>
+export function lawClaims(primitive: t.Primitive, bits: number): Claim[] {
+  const sources = (primitive === 'fma' ? [0, 1, 2] : [0, 1]).map((position) => t.input(position, bits));
+  const apply = (...args: t.Term[]): t.Term => ({ primitive, bits, args, value: 0 });
+  return Object.entries(LAWS[primitive] ?? {}).map(([name, law]) => ({
+    name: `law: ${primitive}.${bits} ${name}`,
+    cases: [{ premise: t.all(), conclusion: law(apply, ...(sources as [t.Term, t.Term])), setting: '' }],
+    inputs: sources.map((_, position) => ({ name: `source ${position}`, bits })),
+    isLaw: true,
+  }));
+}
+
+export const describes = ({ zeros, ones, min, max }: FactsOf<t.Term>, value: t.Term): t.Term =>
   t.all(t.eq(t.and(value, zeros), 0), t.eq(t.and(value, ones), ones), t.ule(min, value), t.ule(value, max));
 
 function sourceWidths(primitive: t.Primitive, bits: number): { sources: number[]; result: number } {

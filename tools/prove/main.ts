@@ -10,9 +10,11 @@ import { parseArgs } from 'node:util';
 import { TRANSFERS } from '../../dist/analysis/facts.js';
 import { isReselection } from '../../dist/match/rule.js';
 import { RULES as ALL_RULES } from '../../dist/passes/catalog.js';
-import { nodesOf } from '../../dist/semantics/operation.js';
+import '../../dist/isa/machine-table.js';
+import { allFamilies, type Family } from '../../dist/semantics/operation.js';
 import type { Primitive } from '../../dist/semantics/term.js';
-import { type Claim, commutativityClaim, ruleClaim, transferClaim } from './claims.js';
+import { type Claim, commutativityClaim, lawClaims, ruleClaim, transferClaim } from './claims.js';
+import { LAWS } from './laws.js';
 import { decide } from './prover.js';
 import { startSolver } from './solver.js';
 
@@ -59,11 +61,20 @@ const transfers = (Object.keys(TRANSFERS) as Primitive[]).flatMap((primitive) =>
 );
 faults.push(...(await check('transfer functions', transfers, () => true)).map((name) => `${name} was not proved`));
 
-const commuting = [...new Set(ALL_RULES.flatMap(({ from }) => nodesOf(from).map(({ operation }) => operation)))].filter(
-  ({ commutes }) => commutes,
+const laws = (Object.keys(LAWS) as Primitive[]).flatMap((primitive) =>
+  [16, 32, 64].flatMap((bits) => lawClaims(primitive, bits)),
 );
-// That IEEE addition and multiplication commute is beyond the solver, and beyond doubt.
-await check('commutative operations', commuting.map(commutativityClaim), ({ name }) => !/^f(add|mul|ma)\./.test(name));
+// The solver cannot finish these two. IEEE 754 defines the result by the exact product, which has no order.
+const BY_DEFINITION = ['law: fma.32 commutes', 'law: fma.64 commutes'];
+const testedLaws = await check('laws', laws, ({ name }) => !BY_DEFINITION.includes(name));
+faults.push(...testedLaws.filter((name) => !BY_DEFINITION.includes(name)).map((name) => `${name} was not proved`));
+
+const widthsOf = (family: Family): number[] => (family.at(0).usesMode ? [16, 32, 64] : [1, 16, 32, 64]);
+const commuting = allFamilies()
+  .flatMap((family) => (family.at(0).sources.includes(0) ? widthsOf(family) : [0]).map(family.at))
+  .filter(({ commutes }) => commutes);
+const untried = await check('commutative operations', commuting.map(commutativityClaim), () => true);
+faults.push(...untried.map((name) => `${name} was not proved`));
 
 if (write && faults.length === 0) {
   const names = RULES.map(({ name }) => name).filter((name) =>

@@ -4,14 +4,18 @@ import { type Bits, bitsOf, joinHalves } from '../../dist/semantics/bits.js';
 import { Program } from '../../dist/semantics/evaluate.js';
 import * as t from '../../dist/semantics/term.js';
 import type { Case, Claim } from './claims.js';
+import { byLawsAlone } from './laws.js';
 import type { Solver } from './solver.js';
 
 export type Verdict = { status: 'proved' | 'tested only' } | { status: 'wrong'; why: string };
 
 const TESTS = 20_000;
+/** Enough to save the solver most of the questions whose answer is an example. */
+export const QUICK_TESTS = 50;
+const TESTED: Verdict = { status: 'tested only' };
 const WILD = { wildness: 10, scale: 70 };
 
-function sample(seed: number, bits: number): Bits {
+export function sample(seed: number, bits: number): Bits {
   const word = (salt: number, hints: Hint[]): number =>
     drawWord(mix(seed, salt), pick(hints, mix(seed, salt + 1)), WILD);
   return bits > 32
@@ -26,30 +30,53 @@ function failureOn({ inputs }: Claim, { setting }: Case, values: readonly Bits[]
   return { status: 'wrong', why: `it fails for ${[...shown, setting].join(' ').trim()}` };
 }
 
+export const brokenBy = ({ premise, conclusion }: Case): t.Term => t.and(premise, t.not(conclusion));
+
+/** The first of some seeded inputs for which the term is true. */
+function findBySampling({ inputs }: Claim, term: t.Term, tests: number): Bits[] | undefined {
+  const program = new Program([term], inputs.length);
+  for (let test = 0; test < tests; test++) {
+    const values = inputs.map(({ bits }, position) => sample(mix(test, position), bits));
+    if (program.runOn(values)) return values;
+  }
+  return undefined;
+}
+
+export function bySampling(claim: Claim, each: Case, tests: number): Verdict {
+  const values = findBySampling(claim, brokenBy(each), tests);
+  return values ? failureOn(claim, each, values) : TESTED;
+}
+
+/** `byLaws` hides the multipliers and float units from the solver, which is much quicker, and mostly enough. */
+export async function bySolver(claim: Claim, each: Case, solver: Solver, byLaws: boolean): Promise<Verdict> {
+  const broken = brokenBy(each);
+  const answer = await solver.satisfy((byLaws && byLawsAlone(broken)) || broken);
+  if (answer.kind !== 'example') return answer.kind === 'never' ? { status: 'proved' } : TESTED;
+  // An example may rest on a choice for an uninterpreted function that the real one does not make.
+  const values = claim.inputs.map(({ bits }, position) => answer.inputs[position] ?? bitsOf(0, bits));
+  return new Program([broken], values.length).runOn(values) ? failureOn(claim, each, values) : TESTED;
+}
+
+async function decideCase(claim: Claim, each: Case, solver: Solver | undefined): Promise<Verdict> {
+  for (const byLaws of claim.isLaw ? [false] : [true, false]) {
+    const verdict = solver && (await bySolver(claim, each, solver, byLaws));
+    if (verdict && verdict.status !== 'tested only') return verdict;
+  }
+  return bySampling(claim, each, TESTS);
+}
+
+async function canApply(claim: Claim, solver: Solver | undefined): Promise<boolean> {
+  if (claim.cases.some(({ premise }) => findBySampling(claim, premise, solver ? QUICK_TESTS : TESTS))) return true;
+  for (const { premise } of claim.cases) if ((await solver?.satisfy(premise))?.kind === 'example') return true;
+  return false;
+}
+
 /** Without a solver the claim is only tested. */
 export async function decide(claim: Claim, solver: Solver | undefined): Promise<Verdict> {
-  let status: 'proved' | 'tested only' = solver ? 'proved' : 'tested only';
-  let canApply = false;
+  let verdict: Verdict = { status: 'proved' };
   for (const each of claim.cases) {
-    const broken = t.and(each.premise, t.not(each.conclusion));
-    const program = new Program([broken, each.premise], claim.inputs.length);
-    const answer = status === 'proved' ? await solver?.satisfy(broken) : undefined;
-    if (answer?.kind === 'never') {
-      canApply ||= (await solver?.satisfy(each.premise))?.kind === 'example';
-      continue;
-    }
-    // An example may rest on a choice for an uninterpreted function that the real one does not make.
-    if (
-      answer?.kind === 'example' &&
-      program.runOn(claim.inputs.map(({ bits }, position) => answer.inputs[position] ?? bitsOf(0, bits)))
-    )
-      return failureOn(claim, each, answer.inputs);
-    status = 'tested only';
-    for (let test = 0; test < TESTS; test++) {
-      const values = claim.inputs.map(({ bits }, position) => sample(mix(test, position), bits));
-      if (program.runOn(values)) return failureOn(claim, each, values);
-      canApply ||= program.output(1) === 1;
-    }
+    verdict = await decideCase(claim, each, verdict.status === 'proved' ? solver : undefined);
+    if (verdict.status === 'wrong') return verdict;
   }
-  return canApply ? { status } : { status: 'wrong', why: 'its guards can never hold' };
+  return (await canApply(claim, solver)) ? verdict : { status: 'wrong', why: 'its guards can never hold' };
 }

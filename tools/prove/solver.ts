@@ -15,9 +15,9 @@ export interface Solver {
 /** A limit in Z3's own units of work, so that every machine gives the same answers. The time limit is a backstop. */
 const WORK_LIMIT = 20_000_000;
 
-export async function startSolver(timeLimitMs: number): Promise<Solver> {
+export async function startSolver(timeLimitMs: number, workLimit = WORK_LIMIT): Promise<Solver> {
   const { Z3, em } = await init();
-  Z3.global_param_set('rlimit', String(WORK_LIMIT));
+  Z3.global_param_set('rlimit', String(workLimit));
   Z3.global_param_set('timeout', String(timeLimitMs));
   const answers = new Map<string, Answer>();
 

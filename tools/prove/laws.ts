@@ -1,0 +1,53 @@
+/**
+ * Multipliers and float units are too large for the solver to reason through twice. Most claims do not need it to:
+ * they hold for any function that obeys a few laws, and the laws are claims of their own.
+ */
+import { isNaNTerm } from '../../dist/semantics/float.js';
+import { fromNumber, quietNaN } from '../../dist/semantics/ieee.js';
+import * as t from '../../dist/semantics/term.js';
+
+type Apply = (...args: t.Term[]) => t.Term;
+type Law = (apply: Apply, a: t.Term, b: t.Term, ...rest: t.Term[]) => t.Term;
+
+const negated = (a: t.Term): t.Term => t.sub(t.constant(0, a.bits), a);
+const quieted = (a: t.Term): t.Term => t.ite(isNaNTerm(a), t.constant(quietNaN(a.bits), a.bits), a);
+
+const commutes: Law = (apply, a, b, ...rest) => t.eq(apply(a, b, ...rest), apply(b, a, ...rest));
+const givesOneNaN: Law = (apply, ...args) => t.eq(quieted(apply(...args)), apply(...args));
+const hasIdentity =
+  (identity: number): Law =>
+  (apply, a) =>
+    t.eq(apply(a, t.constant(fromNumber(identity, a.bits), a.bits)), quieted(a));
+
+export const LAWS: Partial<Record<t.Primitive, Record<string, Law>>> = {
+  mul: { commutes, 'keeps a sign': (apply, a, b) => t.eq(apply(a, negated(b)), negated(apply(a, b))) },
+  fadd: { commutes, 'gives one NaN': givesOneNaN, 'ignores -0': hasIdentity(-0) },
+  fmul: { commutes, 'gives one NaN': givesOneNaN, 'ignores 1': hasIdentity(1) },
+  fma: { commutes, 'gives one NaN': givesOneNaN },
+};
+
+/** The computed functions that round a number to a float, which `fromNumber` does for all. */
+const ROUNDING = /^(rcp|rsq|sqrt|plainExp2|log2|ldexp|toF\d+|[iu]\d+ToF\d+)$/;
+
+/** The term with each part as `change` gives it, from the leaves up. */
+export function mapTerm(root: t.Term, change: (term: t.Term) => t.Term): t.Term {
+  const changed = new Map<t.Term, t.Term>();
+  for (const term of t.inOrder([root]))
+    changed.set(term, change({ ...term, args: term.args.map((arg) => changed.get(arg) as t.Term) }));
+  return changed.get(root) as t.Term;
+}
+
+/** A weaker condition, in which only their laws are known of those primitives: what it rules out, `root` does too. */
+export function byLawsAlone(root: t.Term): t.Term | undefined {
+  const known: t.Term[] = [];
+  const weaker = mapTerm(root, (term) => {
+    const laws = LAWS[term.primitive];
+    if (ROUNDING.test(term.computation?.name ?? '')) known.push(t.eq(quieted(term), term));
+    if (!laws) return term;
+    const apply: Apply = (...args) => t.computed(`any_${term.primitive}`, term.bits, args, () => 0);
+    const [a, b, ...rest] = term.args as [t.Term, t.Term];
+    for (const law of Object.values(laws)) known.push(law(apply, a, b, ...rest), law(apply, b, a, ...rest));
+    return apply(...term.args);
+  });
+  return known.length > 0 ? t.all(weaker, ...known) : undefined;
+}
