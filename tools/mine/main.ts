@@ -36,9 +36,9 @@ const projectsOf = ({ shares }: Shape): string => [...shares.keys()].join(' ');
 
 function commonestOf(shape: Shape): string {
   const { constants } = commonestInstances(shape)[0] as Instance;
-  const valueOf = (part: unknown) => constants.get(part as Variable);
+  const bitsIn = (part: unknown) => constants.get(part as Variable);
   return inNotation(
-    substituted(shape.pattern, (part) => (valueOf(part) === undefined ? undefined : constant(valueOf(part) ?? 0, 32))),
+    substituted(shape.pattern, (part) => (bitsIn(part) === undefined ? undefined : constant(bitsIn(part) ?? 0, 32))),
   );
 }
 
