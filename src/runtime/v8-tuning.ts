@@ -11,17 +11,13 @@ export const threadLimits = (heapBytes: number) => ({
   maxYoungGenerationSizeMb: YOUNG_HEAP_MIB,
 });
 
-/** These settings hold for the whole process, so the command makes them and the library does not. */
+/** These hold for the whole process, so the command sets them and the library does not. docs/operating.md has their worth. */
 export function tuneV8(): void {
   // V8 begins to allocate in the old generation wherever it has seen objects survive. Once one large function has
   // done that, dead old objects keep the IR of every later function alive through collections.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  // Left to grow, a thread's young generation takes thousands of small requests to reach the size that it will keep.
-  setFlagsFromString(`--min-semi-space-size=${YOUNG_HEAP_MIB / 3}`);
   // Every thread compiles the optimizer for itself. With less inlining that ends sooner, and the code is no slower.
   setFlagsFromString('--max-inlined-bytecode-size=120');
   // By default a heap grows to four times what is alive in it before V8 collects again.
   setFlagsFromString('--heap-growing-percent=50');
-  // Between two requests most of the optimizer's classes have no instance, and V8 would drop their compiled code.
-  setFlagsFromString('--retain-maps-for-n-gc=1000000');
 }
