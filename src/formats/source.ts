@@ -1,8 +1,17 @@
 /** An input text, and the lines and columns of places in it. */
 import { InputError, type InputErrorCode, type Place } from '../errors.js';
 
+/** The lines are counted first, because a list that grew to a large module's size would take five times the memory. */
+function lineStartsOf(text: string): Int32Array {
+  let count = 1;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  const starts = new Int32Array(count);
+  for (let line = 1; line < count; line++) starts[line] = text.indexOf('\n', starts[line - 1]) + 1;
+  return starts.fill(text.startsWith('\uFEFF') ? 1 : 0, 0, 1);
+}
+
 export class Source {
-  private lineStarts: number[] | undefined = undefined;
+  private lineStarts: Int32Array | undefined = undefined;
 
   /**
    * `pointers` is for text generated from JSON: it gives the JSON pointer behind each line. `firstLine` is for an
@@ -15,11 +24,7 @@ export class Source {
   ) {}
 
   placeOf(offset: number): Place {
-    if (!this.lineStarts) {
-      this.lineStarts = [this.text.startsWith('\uFEFF') ? 1 : 0];
-      for (let at = this.text.indexOf('\n'); at >= 0; at = this.text.indexOf('\n', at + 1))
-        this.lineStarts.push(at + 1);
-    }
+    this.lineStarts ??= lineStartsOf(this.text);
     let [low, high] = [0, this.lineStarts.length - 1];
     while (low < high) {
       const middle = (low + high + 1) >> 1;

@@ -24,8 +24,7 @@ export class Pool<Task, Result> {
   private readonly heaps: HeapWatch;
   /** Each has one thread, so that it is known whose heap a task fills. */
   private readonly threads: Piscina[];
-  /** The last one ran most recently, and is the warmest. */
-  private readonly unused: Piscina[];
+  private readonly taken = new Set<Piscina>();
 
   constructor(module: URL, threads: number, heapBytes: number) {
     this.queue = new PQueue({ concurrency: threads });
@@ -45,7 +44,6 @@ export class Pool<Task, Result> {
     };
     // An idle thread that dies is replaced, and no task is the worse for it.
     this.threads = Array.from({ length: threads }, () => new Piscina(options).on('error', () => {}));
-    this.unused = [...this.threads];
   }
 
   get waiting(): number {
@@ -76,7 +74,9 @@ export class Pool<Task, Result> {
   }
 
   private async runNow(task: Task, { transfer = [], signal, timeout }: RunOptions): Promise<Result> {
-    const thread = this.unused.pop() as Piscina;
+    // The first threads do the most, and so are the warmest.
+    const thread = this.threads.find((each) => !this.taken.has(each)) as Piscina;
+    this.taken.add(thread);
     const stop = new AbortController();
     const timers: NodeJS.Timeout[] = [];
     const stopAfter = (ms: number, reason: unknown) => timers.push(setTimeout(() => stop.abort(reason), ms));
@@ -95,7 +95,7 @@ export class Pool<Task, Result> {
       endWatch();
       timers.forEach(clearTimeout);
       signal?.removeEventListener('abort', stopSoon);
-      this.unused.push(thread);
+      this.taken.delete(thread);
     }
   }
 }

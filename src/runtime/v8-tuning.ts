@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
-/** The size of a thread's young generation, of which V8 fills a third at a time. A function's IR then mostly dies young. */
-const YOUNG_HEAP_MIB = 48;
+/** A function's IR mostly dies in a young generation of this size. Twice as much saves under a tenth of the time. */
+const YOUNG_HEAP_MIB = 24;
 /** More than a thread can allocate between two looks at its heap, even when it parses the largest body of JSON. */
 const HEADROOM_MIB = 16_384;
 
