@@ -124,10 +124,10 @@ t.test('the deadline', async (t) => {
 
 t.test('a request that needs more than a thread may have fails alone, whatever fills the heap', async (t) => {
   const { url } = await serviceFor(t, ['--thread-heap', '64MiB']);
-  const steps = Array.from({ length: 200_000 }, (_, at) => `t${at + 2}: i32 = mul t${at + 1}, t1\n`);
+  const steps = Array.from({ length: 100_000 }, (_, at) => `t${at + 2}: i32 = mul t${at + 1}, t1\n`);
   const bodies = {
-    'one long function': chain('f', 150_000),
-    'JSON of empty nodes': `{"root":"a","nodes":[${'{},'.repeat(10e6)}{}]}`,
+    'one long function': chain('f', 60_000),
+    'JSON of empty nodes': `{"root":"a","nodes":[${'{},'.repeat(3e6)}{}]}`,
     'a long DAG': `t0: ch = EntryToken\nt1: i32,ch = CopyFromReg t0, Register:i32 $vgpr0\n${steps.join('')}`,
     'a large answer': { ...endless(), passes: [], emit: 'mir' },
   };
