@@ -8,7 +8,7 @@ import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { InputError, optimize } from '../dist/index.js';
 import { formatTable } from '../src/cli/table.js';
-import { instructionsOf } from '../src/compile/assembly.js';
+import { instructionsOf } from '../src/formats/assembly/figures.js';
 import { buildCorpus } from './corpus/index.js';
 import { llc } from './llc.js';
 

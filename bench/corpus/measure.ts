@@ -2,9 +2,10 @@
 
 import pMap from 'p-map';
 import { compileFile, type ModuleFile } from '../../src/cli/compile-files.js';
-import { instructionsOf } from '../../src/compile/assembly.js';
-import type { CompileOptions } from '../../src/compile/compile.js';
+import type { Compiled, CompileOptions } from '../../src/compile/compile.js';
+import { checkFinalCode } from '../../src/compile/final-check.js';
 import { runProgram } from '../../src/compile/program.js';
+import { instructionsOf } from '../../src/formats/assembly/figures.js';
 import { reportOfRun } from '../../src/report/labels.js';
 import { type ModuleReport, moduleReport, type Report } from '../../src/report/report.js';
 import { LLVM } from './toolchain.js';
@@ -36,6 +37,24 @@ async function isBeyondLlc(file: ModuleFile, options: CompileOptions): Promise<b
   return outcome === 'failed' && /cannot resume|crashed in the pass|Bad machine code/.test(reason);
 }
 
+/** Runs the final code apart from the compilation, so that the times leave that out. A difference is a failure. */
+function withExecuted(compiled: Compiled): Compiled {
+  const { kept, plainListing } = compiled;
+  if (!kept) return compiled;
+  const checks = checkFinalCode(plainListing, Buffer.from(kept.output).toString());
+  const functions = compiled.functions.map((each) => {
+    const checked = checks.get(each.name);
+    return {
+      ...each,
+      before: { ...each.before, ...checked?.before },
+      after: { ...each.after, ...checked?.after },
+      verification: checked && { verdict: checked.verdict, reason: checked.reason },
+    };
+  });
+  const wrong = [...checks.values()].find(({ verdict }) => verdict === 'different');
+  return { ...compiled, functions, ...(wrong && { outcome: 'failed', reason: `different results: ${wrong.reason}` }) };
+}
+
 export async function measure(
   files: readonly ModuleFile[],
   options: CompileOptions,
@@ -45,12 +64,13 @@ export async function measure(
   const measureFile = async (file: ModuleFile): Promise<ModuleReport> => {
     const started = performance.now();
     const compiled = await compileFile(file, options);
-    const module = moduleReport(file.name, compiled);
+    const elapsed = performance.now() - started;
+    const module = moduleReport(file.name, compiled.outcome === 'error' ? compiled : withExecuted(compiled));
     if (compiled.outcome === 'error') return module;
     const { cpu, kept, outcome, plainListing } = compiled;
     if (!kept || !module.before || !module.after)
       return outcome === 'failed' && (await isBeyondLlc(file, options)) ? { ...module, outcome: 'error' } : module;
-    timesMs.total += performance.now() - started;
+    timesMs.total += elapsed;
     for (const part of ['plain', 'optimizer'] as const) timesMs[part] += compiled.timesMs[part];
     const before = { ...module.before, cycles: await cyclesOf(plainListing, cpu) };
     return { ...module, before, after: { ...module.after, cycles: await cyclesOf(kept.output.toString(), cpu) } };

@@ -33,9 +33,20 @@ interface Flags {
   out: string;
 }
 
-const TOTALS = ['instructions', 'weighted', 'bytes', 'vgprs', 'cycles'] as const;
+const TOTALS = ['executed', 'issueCycles', 'instructions', 'weighted', 'bytes', 'vgprs', 'cycles'] as const;
 const HEADER = [
-  ...['CPU', 'Stage', 'Modules', 'Instructions', 'Loop-weighted', 'Bytes', 'VGPRs', 'Cycles'],
+  ...[
+    'CPU',
+    'Stage',
+    'Modules',
+    'Executed',
+    'Issue cycles',
+    'Instructions',
+    'Loop-weighted',
+    'Bytes',
+    'VGPRs',
+    'Cycles',
+  ],
   ...['Helped', 'Hurt', 'Lost occupancy', 'Failed', 'Beyond llc', 'llc time', 'Optimizer time'],
 ];
 

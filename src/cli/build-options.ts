@@ -26,7 +26,7 @@ export const withBuildOptions = (command: Command): Command =>
         integerBetween(0, Number.MAX_SAFE_INTEGER),
       ),
     )
-    .addOption(setting('--verify', 'run each changed function before and after in the interpreter'))
+    .addOption(setting('--verify', "run the final code beside the compiler's own, and keep that if they differ"))
     .hook('preAction', () => {
       // commander takes any value of a switch's variable for "on", even "0".
       for (const name of ['strict', 'verify'])

@@ -22,7 +22,7 @@ export const withOptimizeOptions = (command: Command): Command =>
       'stop after this many rewrites, to bisect',
       integerBetween(0, Number.MAX_SAFE_INTEGER),
     )
-    .option('--verify', 'run each changed function before and after in the interpreter');
+    .option('--verify', 'run the code before and after in the interpreter, and keep the original if they differ');
 
 /** For the commands that take MIR which the user has stopped. */
 export const withMirOptions = (command: Command): Command =>

@@ -37,7 +37,7 @@ export async function runOf(files: readonly ModuleFile[], flags: CompileFlags): 
   return (runs.length === 1 && runs[0]) || mergeReports(runs);
 }
 
-export async function judgeListings(before: string, after: string): Promise<Report> {
+export async function judgeListings(before: string, after: string, { verify }: CompileFlags): Promise<Report> {
   const read = async (path: string): Promise<string> => {
     const listing = await aboutFile(path, () => readText(path));
     if (listing.includes('; -- Begin function ')) return listing.replaceAll('\r\n', '\n');
@@ -46,6 +46,9 @@ export async function judgeListings(before: string, after: string): Promise<Repo
   const [plain, ours] = [await read(before), await read(after)];
   const cpu = /\.amd(?:gcn_target|_amdgpu_isa) ".*?(gfx[^:"]*)/.exec(plain)?.[1] ?? '';
   const assemble = async (leftAlone: unknown) => (leftAlone === 'all' ? plain : ours);
-  const { compiled } = await judgeUnit({ cpu, results: new Map(), failures: [], assemble }, false);
+  const { compiled } = await judgeUnit(
+    { cpu, results: new Map(), failures: [], assemble },
+    { fallback: false, verify },
+  );
   return { formatVersion: FORMAT_VERSION, before, after, modules: [moduleReport(basename(after), compiled)] };
 }

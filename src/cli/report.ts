@@ -41,7 +41,7 @@ async function report(first: string, second: string | undefined, flags: Flags): 
   if (flags.save) outputs.claim(flags.save);
   const areListings = second !== undefined && [first, second].every((path) => /\.(s|amdgcn)$/i.test(path));
   const old = second === undefined || areListings ? undefined : await runOf(oldFiles, flags);
-  const run = await (areListings ? judgeListings(first, second) : runOf(files, flags));
+  const run = await (areListings ? judgeListings(first, second, flags) : runOf(files, flags));
   if (flags.save) outputs.write(flags.save, FORMS.json(run, summarize(run)));
   const shown = old ? compareReports(old, run) : run;
   const summary = summarize(shown);

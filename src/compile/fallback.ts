@@ -1,6 +1,7 @@
 /** The fallback of `compile` and `cc`: the compiler's own code stays for each function in which ours is worse. */
+
+import { measureFunctions } from '../formats/assembly/figures.js';
 import type { Verification } from '../optimizer/contract.js';
-import { measureFunctions } from './assembly.js';
 import { type FunctionVerdict, type Judgement, judge, type Verdict } from './judge.js';
 
 export type LeftAlone = ReadonlySet<string> | 'all';
@@ -99,26 +100,63 @@ export function keptPlain(cpu: string, plain: string, { outcome, reason, functio
   return { outcome, reason, cpu, plainListing: plain, functions: kept, faults: [], kept: { isOurs: false } };
 }
 
-/** Without `fallback`, our code is kept whenever it is usable. Rejects only if the compiler alone makes no code. */
-export async function judgeUnit(unit: Unit, fallback = true): Promise<{ leftAlone: LeftAlone; compiled: Judged }> {
+export interface Policy {
+  /** Without it, our code is kept whenever it is usable. */
+  readonly fallback?: boolean | undefined;
+  /** Run the final code, and keep the compiler's for the whole module if ours computes something else. */
+  readonly verify?: boolean | undefined;
+}
+
+/** The unit, but it generates the same code only once in a row. */
+function remembering(unit: Unit): Unit {
+  let last: { size: number; listing: Promise<string> } | undefined;
+  const assemble = (leftAlone: LeftAlone): Promise<string> => {
+    if (leftAlone === 'all') return unit.assemble('all');
+    // The set of functions that are left alone only grows.
+    if (last?.size !== leftAlone.size) last = { size: leftAlone.size, listing: unit.assemble(leftAlone) };
+    return last.listing;
+  };
+  return { ...unit, assemble };
+}
+
+/** Rejects only if the compiler alone makes no code. */
+export async function judgeUnit(
+  given: Unit,
+  { fallback = true, verify }: Policy = {},
+): Promise<{ leftAlone: LeftAlone; compiled: Judged }> {
+  const unit = remembering(given);
   const plain = await unit.assemble('all');
   const takeAll = async (): Promise<Settled> => judge(plain, await unit.assemble(new Set()));
   const settled: Settled = await (fallback ? settle(plain, unit) : takeAll()).catch(failure);
   const faults = unit.failures.map(({ message }) => message);
   const [fault] = faults;
-  const verdict = fault && (settled.outcome !== 'optimized' || !fallback) ? failure(fault) : settled;
-  const isUsable = verdict.outcome !== 'failed' && verdict.outcome !== 'interface-changed';
-  const isOurs = fallback ? verdict.outcome === 'optimized' : isUsable;
+  const judged = fault && (settled.outcome !== 'optimized' || !fallback) ? failure(fault) : settled;
+  const isUsable = judged.outcome !== 'failed' && judged.outcome !== 'interface-changed';
+  const isBetter = fallback ? judged.outcome === 'optimized' : isUsable;
   const { leftAlone = new Set<string>() } = settled;
+  const checks =
+    verify && isUsable
+      ? (await import('./final-check.js')).checkFinalCode(plain, isBetter ? await unit.assemble(leftAlone) : plain)
+      : undefined;
+  const [wrong] = [...(checks ?? [])].filter(([, { verdict }]) => verdict === 'different');
+  const verdict = wrong ? failure(`the final code of ${wrong[0]} gives different results: ${wrong[1].reason}`) : judged;
+  const isOurs = isBetter && !wrong;
   const { outcome, reason } = verdict;
   const whole = isOurs ? verdict : keptPlain(unit.cpu, plain, verdict);
   const functions = whole.functions.map((each): KeptFunction => {
-    const { stats, verification: [checked] = [] } = unit.results.get(each.name) ?? {};
+    const { stats, verification: [ofMir] = [] } = unit.results.get(each.name) ?? {};
     const passes = isOurs && !leftAlone.has(each.name) ? (stats?.passes ?? []) : [];
-    const verification = checked && { verdict: checked.verdict, reason: checked.reason };
-    return { ...each, rules: sumOfRules(passes.map(({ rules }) => rules)), verification };
+    const ofFinal = checks?.get(each.name);
+    const checked = ofMir?.verdict === 'different' || !isBetter ? ofMir : (ofFinal ?? ofMir);
+    return {
+      ...each,
+      before: { ...each.before, ...ofFinal?.before },
+      after: { ...each.after, ...ofFinal?.[isOurs ? 'after' : 'before'] },
+      rules: sumOfRules(passes.map(({ rules }) => rules)),
+      verification: checked && { verdict: checked.verdict, reason: checked.reason },
+    };
   });
-  const kept = isOurs || fallback ? { isOurs } : undefined;
+  const kept = isOurs || fallback || wrong ? { isOurs } : undefined;
   return {
     leftAlone: isOurs ? leftAlone : 'all',
     compiled: { outcome, reason, cpu: unit.cpu, plainListing: plain, functions, faults, kept },

@@ -1,5 +1,5 @@
 /** Decides, for each function, whether our code may stand in for plain llc's. */
-import { type Figures, measureFunctions } from './assembly.js';
+import { type Figures, measureFunctions } from '../formats/assembly/figures.js';
 import { interfaceChange } from './kernel-interface.js';
 
 /** How a module can end, from the best to the worst. A function has one of the first three. */

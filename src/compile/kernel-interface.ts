@@ -3,8 +3,8 @@
  * Everything there counts, except the amounts of registers and scratch memory, which an optimizer may change, and the
  * switch for scratch memory, which follows from its amount.
  */
-import { METADATA } from './assembly.js';
 
+const METADATA = /^[ \t]*\.amdgpu_(?:pal_)?metadata$[\s\S]*?^[ \t]*\.end_amdgpu_(?:pal_)?metadata$/m;
 const RESOURCE =
   /next_free_[sv]gpr|accum_offset|reserve_(vcc|flat_scratch)|inst_pref_size|(?<!user_)[asv]gpr_(spill_)?count|private_segment_(fixed|byte)_size|scratch_memory_size|stack_(frame_)?size|TMPRING_SIZE|enable_private_segment|system_sgpr_private_segment|scratch_en\b/;
 const DESCRIPTOR = /^\t\.(amdhsa_kernel|amd_kernel_code_t)\b[\s\S]*?^\t\.end_\1/gm;

@@ -15,7 +15,7 @@ export async function withPlugin(compilation: Compilation, plugin: string): Prom
       timer = timer?.refresh() ?? setTimeout(() => hung.abort(), compilation.patienceMs);
       return unit.assemble(leftAlone);
     };
-    const judged = await judgeUnit({ ...unit, assemble }, fallback);
+    const judged = await judgeUnit({ ...unit, assemble }, { fallback, verify: optimize.verify });
     timer?.refresh();
     compiled = judged.compiled;
     return judged.leftAlone;

@@ -80,7 +80,7 @@ export async function stopAndResume(compilation: Compilation): Promise<Attempt> 
     };
     const { leftAlone, compiled } = await judgeUnit(
       { cpu, results, failures: [], isInexact: true, assemble },
-      fallback,
+      { fallback, verify: optimize.verify },
     );
     if (leftAlone === 'all') return { compiled };
     return { compiled, output: async () => (filetype === 'asm' && listing) || run(leftAlone, '-filetype=obj') };

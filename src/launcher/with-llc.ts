@@ -2,10 +2,10 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { measureFunctions } from '../compile/assembly.js';
 import { compileModule } from '../compile/compile.js';
 import type { Llc } from '../compile/find-llc.js';
 import { type Output, runProgram } from '../compile/program.js';
+import { measureFunctions } from '../formats/assembly/figures.js';
 import { Outputs } from '../io/outputs.js';
 import { type Build, faultOf } from './build.js';
 import { type CodeGenerator, generatorOfClang, generatorOfLld, isBitcodeFile } from './generators.js';

@@ -1,6 +1,9 @@
 /** What a report measures. */
 
+import { EXECUTED } from '../formats/assembly/figures.js';
+
 export const METRICS = [
+  ...EXECUTED,
   'instructions',
   'weighted',
   'bytes',
@@ -14,6 +17,11 @@ export const METRICS = [
 export type Metric = (typeof METRICS)[number];
 
 export const METRIC_LABELS: Record<Metric, string> = {
+  executed: 'Executed',
+  executedValu: 'Executed VALU',
+  executedSalu: 'Executed SALU',
+  executedMemory: 'Executed memory',
+  issueCycles: 'Issue cycles',
   instructions: 'Instructions',
   weighted: 'Loop-weighted',
   bytes: 'Bytes',

@@ -1,10 +1,10 @@
 /** A report as it is saved: the final code of each module and function, before and after. All else derives from it. */
 import { z } from 'zod';
-import { figuresOfModule } from '../compile/assembly.js';
 import type { Refused } from '../compile/compile.js';
 import { type Judged, sumOfRules } from '../compile/fallback.js';
 import { OUTCOMES } from '../compile/judge.js';
 import { InputError } from '../errors.js';
+import { figuresOfModule } from '../formats/assembly/figures.js';
 import { parseJson, validate } from '../optimizer/validate.js';
 
 /** Rises when a field changes its meaning or goes away; new fields leave it alone. */
@@ -24,6 +24,12 @@ const figuresSchema = z.object({
   scratch: count,
   occupancy: count.optional(),
   cycles: count.optional(),
+  /** With `--verify`, on its synthetic inputs. */
+  executed: count.optional(),
+  executedValu: count.optional(),
+  executedSalu: count.optional(),
+  executedMemory: count.optional(),
+  issueCycles: count.optional(),
 });
 
 const comparedSchema = z.object({

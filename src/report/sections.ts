@@ -40,6 +40,9 @@ export function overviewOf(report: Report, summary: Summary, escaped: (text: str
     ...(withoutOccupancy > 0
       ? [`Kernels left out of the occupancy figures: ${withoutOccupancy} (llc states none for one with external calls)`]
       : []),
+    ...(summary.totals.some(({ metric }) => metric === 'executed')
+      ? ['Executed instructions and issue cycles come from an interpreter, on synthetic inputs.']
+      : []),
   ];
 }
 

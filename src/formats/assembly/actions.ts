@@ -5,7 +5,7 @@ import { opcodeNamed } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
 import { expansionOf, halvesOf, indexedBy } from './expansions.js';
 import { instructionOf } from './instruction.js';
-import type { Line, Listing } from './listing.js';
+import { isNote, type Line, type Listing } from './listing.js';
 import { constantOperand, registerOperand } from './operands.js';
 import { opcodeAmong, stemOf } from './spelling.js';
 import { readStatement, type Statement, Unreadable } from './statement.js';
@@ -34,7 +34,7 @@ const CACHE_CONTROL =
 
 /** The unit that issues a line; undefined for a note. */
 export function unitOf({ text }: Line): IssueUnit | undefined {
-  if (text.startsWith(';')) return undefined;
+  if (isNote({ text })) return undefined;
   if (WAIT.test(text)) return 'wait';
   if (/^s_(c?branch|setpc|swappc|endpgm|barrier|trap)/.test(text)) return 'control';
   return text.startsWith('v_') ? 'valu' : /^s_(?!load|buffer|dcache)/.test(text) ? 'salu' : 'memory';
@@ -84,7 +84,7 @@ function noteAction(text: string): Action {
 }
 
 function readAction(line: Line, { labels }: Listing, target: Target): Action {
-  if (line.text.startsWith(';')) return noteAction(line.text);
+  if (isNote(line)) return noteAction(line.text);
   if (WAIT.test(line.text) || CACHE_CONTROL.test(line.text)) return { kind: 'instructions', instructions: [] };
   const text = /@|\(\.L/.test(line.text)
     ? line.text.replace(/(?<=, ?)[^,\s]+/g, (operand) => String(symbolicWord(operand, line.literalDistance) ?? operand))

@@ -16,7 +16,7 @@ export interface Line {
 }
 
 export interface ListedFunction {
-  readonly symbol: string;
+  symbol: string;
   /** As in the IR. */
   readonly name: string;
   /** Its lines are those from `start` up to `end`. */
@@ -41,6 +41,8 @@ export interface Listing {
   metadata: string;
 }
 
+export const isNote = ({ text }: Pick<Line, 'text'>): boolean => text.startsWith(';');
+
 const NOTE = /^; (implicit-def: \$\w+|wave barrier)/;
 const LABEL = /^("[^"]*"|[\w.$@]+):(?!:)\s*/;
 const unquoted = (symbol: string): string => symbol.replace(/^"(.*)"$/, '$1');
@@ -61,13 +63,15 @@ class Reader {
     metadata: '',
   };
   private readonly functionSymbols = new Set<string>();
-  private announced: string | undefined;
+  /** A comment has begun the function, and its label has yet to come. */
+  private isAnnounced = false;
   private current: ListedFunction | undefined;
   private descriptor: Map<string, string> | undefined;
   private data: Data | undefined;
   /** The directive that ends the block being passed over. */
   private blockEnd = '';
   private isCode = true;
+  private isDebug = false;
   private depth = 0;
   private literalDistance = 0;
   private indexing = '';
@@ -90,7 +94,7 @@ class Reader {
 
   private addLine(text: string, number: number): void {
     const { lines, data } = this.listing;
-    if (!text.startsWith(';')) this.literalDistance = text.startsWith('s_getpc') ? 0 : this.literalDistance + 4;
+    if (!isNote({ text })) this.literalDistance = text.startsWith('s_getpc') ? 0 : this.literalDistance + 4;
     if (text.startsWith('s_set_gpr_idx_'))
       this.indexing = /gpr_idx\(.*/.exec(text)?.[0] ?? (text.endsWith('off') ? '' : this.indexing);
     const { depth, literalDistance, indexing } = this;
@@ -104,8 +108,9 @@ class Reader {
   }
 
   private readLabel(symbol: string): void {
-    const { lines, labels, functions, data } = this.listing;
+    const { lines, labels, data } = this.listing;
     if (!this.isCode) {
+      if (this.isDebug) return;
       this.data = new Data();
       data.set(symbolHigh(symbol), this.data);
       return;
@@ -113,15 +118,16 @@ class Reader {
     labels.set(symbol, lines.length);
     if (/^\.?LBB/.test(symbol)) this.depth = 0;
     if (!this.functionSymbols.has(symbol) || symbol.endsWith('$local')) return;
-    this.current = {
-      symbol,
-      name: this.announced ?? symbol,
-      start: lines.length,
-      end: lines.length,
-      stated: new Map(),
-    };
+    if (this.current && this.isAnnounced) this.current.symbol = symbol;
+    else this.beginFunction(symbol);
+    this.isAnnounced = false;
+  }
+
+  private beginFunction(name: string): void {
+    const { lines, functions } = this.listing;
+    this.current = { symbol: name, name, start: lines.length, end: lines.length, stated: new Map() };
     functions.push(this.current);
-    this.announced = undefined;
+    this.depth = 0;
   }
 
   private readComment(comment: string, number: number): void {
@@ -129,7 +135,9 @@ class Reader {
     if (note) this.addLine(note, number);
     if (comment.startsWith('; %bb.')) this.depth = 0;
     this.depth = Number(/(?:in Loop: Header=\w+|Loop Header:) Depth=(\d+)/.exec(comment)?.[1] ?? this.depth);
-    this.announced = /^; -- Begin function (.*)/.exec(comment)?.[1] ?? this.announced;
+    const name = /^; -- Begin function ?(.*)/.exec(comment)?.[1];
+    if (name !== undefined) this.beginFunction(name);
+    this.isAnnounced ||= name !== undefined;
     const [, label, value = ''] = /^; (\w+|Kernel info)(?::| =) ?(.*)/.exec(comment) ?? [];
     if (label) this.current?.stated.set(label, value);
   }
@@ -139,6 +147,7 @@ class Reader {
     if (/^(amdgpu_(pal_)?metadata|amd_kernel_code_t)$/.test(directive)) this.blockEnd = `.end_${directive}`;
     else if (/^(text|data|bss|rodata|section)$/.test(directive)) {
       this.isCode = directive === 'text' || /^"?\.text|,"ax/.test(text);
+      this.isDebug = text.startsWith('.debug');
       this.data = undefined;
     } else if (directive === 'amdgcn_target') this.listing.target = unquoted(text);
     else if (directive === 'type' && text.endsWith('@function'))
@@ -149,7 +158,7 @@ class Reader {
     } else if (directive.startsWith('amdhsa_')) this.descriptor?.set(directive.slice('amdhsa_'.length), text);
     else if (directive === 'set') {
       const [, name, value = ''] = /\.(\w+)"?, (.*)/.exec(text) ?? [];
-      if (name) this.current?.stated.set(name, value);
+      if (name && !this.current?.stated.has(name)) this.current?.stated.set(name, value);
     } else this.data?.add(directive, text);
   }
 }
