@@ -10,6 +10,8 @@ import type { Instance, Shape } from './harvest.js';
 import { derivedConstants, substituted, variablesOf } from './search.js';
 
 const MOST_SPELLINGS = 3;
+/** After the solver has given up this often, the rule stays as general as it has got. */
+const MOST_UNDECIDED = 2;
 
 const pairsOf = <Item>(items: readonly Item[]): [Item, Item][] =>
   items.flatMap((a) => items.flatMap((b): [Item, Item][] => (a === b ? [] : [[a, b]])));
@@ -111,7 +113,9 @@ export async function generalize(
     return { name: 'mined', why: '', from: fix(shape.pattern) as Node, to: fix(to), when };
   };
   // One float mode guides the search, and the rule that it ends with is proved in all.
+  let undecided = 0;
   const holds = async (rule: Rule): Promise<boolean> => {
+    if (undecided === MOST_UNDECIDED) return false;
     const claim = ruleClaim(rule);
     const each = claim.cases[0] as Case;
     if (bySampling(claim, each, QUICK_TESTS).status === 'wrong') return false;
@@ -119,6 +123,7 @@ export async function generalize(
       const { status } = await bySolver(claim, each, solver, byLaws);
       if (status !== 'tested only') return status === 'proved';
     }
+    undecided++;
     return false;
   };
   const all = [...pins.keys(), ...conditions];

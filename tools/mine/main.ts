@@ -42,7 +42,7 @@ function commonestOf(shape: Shape): string {
   );
 }
 
-const solver = await startSolver(600_000, 300_000);
+const solver = await startSolver(5000, 300_000);
 const rules: { score: number; text: string }[] = [];
 const barren: string[] = [];
 const shapes = harvest.ranked().slice(0, Number(values.shapes));

@@ -59,7 +59,7 @@ function stepsOf(target: Target): Step[] {
         const unit = isMaskLogic || form.unit !== 'scalar' ? 'vector' : 'scalar';
         const key = `${unit} ${nodesOf(pattern).map(({ operation }) => operation.name)} ${describe(pattern)}`;
         const variables = variablesOf(pattern);
-        if (!steps.has(key)) steps.set(key, { pattern, variables, program: programOf(pattern, variables), unit });
+        if (!steps.has(key) && variables.length <= 3) steps.set(key, { pattern, variables, program: programOf(pattern, variables), unit });
       }
   }
   const simplestFirst = [...steps.values()].sort((a, b) => a.variables.length - b.variables.length);
@@ -104,6 +104,8 @@ export function derivedConstants({ variables }: Shape): Expression[] {
 }
 
 const PLAIN_CONSTANTS = [1, 16, 32, 64].flatMap((bits) => [0, 1, -1].map((value) => constant(value, bits)));
+/** How many pairs of instructions are tried for one instance. */
+const MOST_PAIRS = 1_500_000;
 const COMMON = [i.add, i.sub, i.and, i.or, i.xor, i.shl, i.lshr, i.select, i.bfi, i.ubfe];
 
 function distinct(sources: Source[]): Source[] {
@@ -188,9 +190,11 @@ export function* search(shape: Shape, examples: Examples, target: Target): Gener
   const likely = steps.filter(({ pattern }) =>
     nodesOf(pattern).every(({ operation }) => families.includes(operation.family)),
   );
+  const poolFor = ({ variables }: Step): Source[] => (hasFloats || variables.length > 2 ? few : many);
+  let budget = MOST_PAIRS;
   for (const first of likely) {
     const results: Source[] = [];
-    eachChoice(listsFor(first, first.variables.length > 2 ? few : many), (chosen, reads) => {
+    eachChoice(listsFor(first, poolFor(first)), (chosen, reads) => {
       if (!reads) return;
       const values = wanted.map((_, example) => resultOf(first, chosen, example));
       results.push({ expression: applied(first, chosen), values, reads });
@@ -199,7 +203,10 @@ export function* search(shape: Shape, examples: Examples, target: Target): Gener
     for (const second of likely)
       for (const [position, slot] of second.variables.entries()) {
         if (slot.bits !== first.pattern.bits) continue;
-        const lists = listsFor(second, second.variables.length > 2 ? few : many).with(position, inner);
+        const lists = listsFor(second, poolFor(second)).with(position, inner);
+        const size = lists.reduce((product, { length }) => product * length, 1);
+        if (size > budget) continue;
+        budget -= size;
         for (const expression of matches(second, lists, 2 ** free.length - 1)) yield { expression, instructions: 2 };
       }
   }

@@ -13,7 +13,7 @@ import { constantOf } from '../../dist/isa/constants.js';
 import { decode, movedOperand, roleOf } from '../../dist/isa/decode.js';
 import type { Form, Slot } from '../../dist/isa/form.js';
 import { clearsUpperHalf } from '../../dist/isa/legality.js';
-import { modifiedResult, modifiedSource } from '../../dist/isa/modifiers.js';
+import { type Modifiers, modifiedResult, modifiedSource } from '../../dist/isa/modifiers.js';
 import { type Context, type Expression, node, termOf, variable } from '../../dist/semantics/operation.js';
 import { PROMISE_FLAGS, promiseOf } from '../../dist/semantics/promises.js';
 import * as t from '../../dist/semantics/term.js';
@@ -50,7 +50,7 @@ function formOf(instruction: Instruction, analysis: Analysis): Form | undefined 
   const { form, modifiers, role } = decode(instruction);
   const isModal = form?.outputs.some((output) => output?.usesMode);
   const isUnknown = (isModal && analysis.hasUnknownMode) || (form?.ignoresSignalingNaN && analysis.fn.traits.mode.ieee);
-  const isInLane = !modifiers?.lanes && role !== 'resize' && !instruction.opcode.isTerminator;
+  const isInLane = !modifiers?.lanes && !modifiers?.destination?.keepsRest && !form?.isModel && role !== 'resize' && !instruction.opcode.isTerminator;
   return isInLane && !isUnknown && form?.slots.every(({ source }) => source !== 'vcc') ? form : undefined;
 }
 
@@ -240,7 +240,9 @@ export class Lane {
     for (const flag of PROMISE_FLAGS)
       if (plain?.kind === 'node' && flags & flagBits(flag) && (form.outputs[0]?.keepsWrapFlags || flag === 'nnan'))
         this.promises.push(promiseOf(flag, plain, context, leaf));
-    const first = plain && decoded.modifiers && modifiedResult(plain, decoded.modifiers, form.hasFloatResult);
+    const modifiers = decoded.modifiers as Modifiers;
+    const clamped = modifiers.clamp && !form.hasFloatResult && plain?.bits !== 1 ? form.saturated : plain;
+    const first = clamped && modifiedResult(clamped, modifiers, form.hasFloatResult);
     return [first, second, form.condition].map((each) => each && termOf(each, context, leaf));
   }
 
