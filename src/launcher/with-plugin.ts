@@ -10,7 +10,8 @@ function loadingFlags({ command, plan: { jobs } }: Build, plugin: string): strin
   if (isLld(command)) return [forLld];
   const isOffloaded = (job: Command) => wrapsDeviceLink(job) || (linksForDevice(job) && job.includes('-flavor'));
   const forClang = jobs.some(compilesForDevice) ? [`-fpass-plugin=${plugin}`] : [];
-  if (jobs.some(isOffloaded)) return [...forClang, '-Xoffload-linker', forLld];
+  // The same link may serve another vendor's GPUs, whose linker does not know the flag.
+  if (jobs.some(isOffloaded)) return [...forClang, '-Xoffload-linker-amdgcn-amd-amdhsa', forLld];
   return jobs.some(linksForDevice) ? [...forClang, '-Xlinker', forLld] : forClang;
 }
 

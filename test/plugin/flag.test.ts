@@ -1,12 +1,22 @@
 /** The plugin by its flag alone, as it starts its own relay. */
-import { lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { freePort, until } from '../support/daemons.js';
 import { serviceFor } from '../support/http.js';
 import { scratchFor } from '../support/install.js';
 import { gcnopt } from '../support/programs.js';
-import { changing, deviceCode, everyKernelShrinks, HIP, HIP_FLAGS, needsPlugin, serverFor, start } from './support.js';
+import {
+  changing,
+  deviceCode,
+  everyKernelShrinks,
+  HIP,
+  HIP_FLAGS,
+  needsPlugin,
+  processesWith,
+  serverFor,
+  start,
+} from './support.js';
 
 const pluginFor = (compiler) => gcnopt(['plugin', '--compiler', compiler]).stdout.trim();
 
@@ -132,14 +142,7 @@ t.test('a wrong token or setting is an error', needsPlugin(), async (t) => {
   t.match(await compile([], { ...env, GCNOPT_TIMEOUT: 'soon' }), { status: 1, stderr: /GCNOPT_TIMEOUT/ });
 });
 
-const daemonsIn = (folder) =>
-  readdirSync('/proc').filter((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(`daemon\0${folder}/`);
-    } catch {
-      return false;
-    }
-  });
+const daemonsIn = (folder) => processesWith(`daemon\0${folder}/`);
 
 t.test('with no server, parallel compiles share one private daemon, which ends when idle', needsPlugin(), async (t) => {
   const TMPDIR = scratchFor(t);

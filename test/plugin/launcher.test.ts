@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { readPlan } from '../../dist/launcher/jobs.js';
+import { runOptimizer } from '../../dist/optimizer/optimize.js';
 import { freePort } from '../support/daemons.js';
 import { findProgram, gcnopt, needs } from '../support/programs.js';
 import {
@@ -12,6 +13,7 @@ import {
   HIP,
   HIP_FLAGS,
   needsPlugin,
+  processesWith,
   serverFor,
   start,
 } from './support.js';
@@ -119,6 +121,25 @@ for (const [clang, options] of Object.entries(WAYS)) {
   });
 }
 
+t.test('a compiler that dies on our code runs again alone', WAYS['clang++-22'], async (t) => {
+  const cwd = t.testdir({ 'a.hip': HIP });
+  const { env, requests } = await serverFor(t, (request) => {
+    if (requests.length === 2) process.kill(Number(processesWith(`-x\0hip\0${cwd}/a.hip`)[0]), 'SIGKILL');
+    return runOptimizer(request);
+  });
+  const command = [
+    'clang++-22',
+    ...HIP_FLAGS,
+    '--offload-arch=gfx1030',
+    '-fno-crash-diagnostics',
+    '-c',
+    join(cwd, 'a.hip'),
+  ];
+  const { plain, ours } = await compare(t, command, 'a.o', { cwd, env });
+  t.ok(ours.bytes.equals(plain.bytes));
+  t.match(ours.stderr, /gcnopt: warning: .*the compiler ended/);
+});
+
 t.test('the new offload driver', needsPlugin('ld.lld-22', 'clang-linker-wrapper-22'), async (t) => {
   const { env } = await serverFor(t);
   const command = ['clang++-22', ...HIP_FLAGS, '--offload-new-driver', '--offload-arch=gfx942,gfx1100', '-c', 'a.hip'];
@@ -135,7 +156,10 @@ t.test('hipcc, pointed at clang 22', needsPlugin('hipcc', 'ld.lld-22'), async (t
   for (const name of ['clang', 'clang++'])
     for (const suffix of ['', '-15']) symlinkSync(join(tools, name), join(cwd, 'bin', name + suffix));
   const command = ['hipcc', ...HIP_FLAGS, '--offload-arch=gfx1030', '-c', 'a.hip'];
-  const { plain, ours } = await compare(t, command, 'a.o', { cwd, env: { ...env, HIP_CLANG_PATH: join(cwd, 'bin') } });
+  const { plain, ours } = await compare(t, command, 'a.o', {
+    cwd,
+    env: { ...env, HIP_PLATFORM: 'amd', HIP_CLANG_PATH: join(cwd, 'bin') },
+  });
   everyKernelShrinks(t, plain.code, ours.code, 1, 'every kernel shrinks');
 });
 

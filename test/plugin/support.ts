@@ -1,7 +1,7 @@
 /** Compilers and servers for the plugin's tests. */
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { runOptimizer } from '../../dist/optimizer/optimize.js';
@@ -20,6 +20,16 @@ export const start = ([program, ...args], { input = '', env = {}, cwd = undefine
       resolve({ status: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
     child.stdin.on('error', () => {}).end(input);
+  });
+
+/** The text must name a folder of the test's own. */
+export const processesWith = (text) =>
+  readdirSync('/proc').filter((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(text);
+    } catch {
+      return false;
+    }
   });
 
 export const CC = [process.execPath, CLI, 'cc'];
