@@ -1,5 +1,4 @@
 /** The service's routes. Addresses are relative, so the page also works under a proxy's prefix. */
-import type { Place } from '../src/errors.js';
 import type { listPasses, listRules, listTargets } from '../src/optimizer/catalog.js';
 import type { OptimizeResult } from '../src/optimizer/contract.js';
 import type { Problem } from '../src/service/problem.js';
@@ -10,8 +9,7 @@ export type RuleEntry = Catalog['rules'][number];
 export class Refusal extends Error {
   constructor(
     message: string,
-    readonly status: number,
-    readonly place: Place = {},
+    readonly problem: Partial<Problem> = {},
   ) {
     super(message);
   }
@@ -27,7 +25,7 @@ export class Api {
   }
 
   async example(name: string): Promise<string> {
-    return (await this.send(`page/examples/${name}`)).text();
+    return (await this.send(`page/examples/${name}`, {}, '')).text();
   }
 
   /** The body is the code alone, as with curl, so that a fault in JSON gets its line too. */
@@ -36,14 +34,15 @@ export class Api {
     return (await this.send(address, { method: 'POST', body: code, signal })).json();
   }
 
-  private async send(address: string, request: RequestInit = {}): Promise<Response> {
-    if (/[^!-~]/.test(this.token)) throw new Refusal('A token has only ASCII characters, and no spaces.', 401);
-    const headers = { accept: 'application/json', ...(this.token && { authorization: `Bearer ${this.token}` }) };
+  private async send(address: string, request: RequestInit = {}, token = this.token): Promise<Response> {
+    // No header can hold such a token, so the service cannot have it.
+    if (/[^!-~]/.test(token)) throw new Refusal('The token is wrong.', { code: 'unauthorized' });
+    const headers = { accept: 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
     const response = await fetch(address, { ...request, headers }).catch(() => {
-      throw new Refusal('The service does not answer.', 0);
+      throw new Refusal('The service does not answer.');
     });
     if (response.ok) return response;
     const problem: Partial<Problem> = await response.json().catch(() => ({}));
-    throw new Refusal(problem.detail ?? `The service answered ${response.status}.`, response.status, problem);
+    throw new Refusal(problem.detail ?? `The service answered ${response.status}.`, problem);
   }
 }

@@ -1,6 +1,7 @@
-/** What the editor and the two sides of the diff share: colours and line numbers. */
-import type { Extension } from '@codemirror/state';
-import { Decoration, EditorView, lineNumbers, MatchDecorator, ViewPlugin, type ViewUpdate } from '@codemirror/view';
+/** What the editor and the diffs share. */
+import { standardKeymap } from '@codemirror/commands';
+import { EditorState, type Extension } from '@codemirror/state';
+import { Decoration, EditorView, keymap, MatchDecorator, ViewPlugin, type ViewUpdate } from '@codemirror/view';
 
 const TOKENS = new MatchDecorator({
   regexp: /(?<faint>(?<=^|\s)[;#] .*| :: .*)|(?<register>[%$][\w.-]+)|(?<opcode>\b[A-Z][A-Z\d]*_\w+|\b(?:COPY|PHI)\b)/g,
@@ -31,10 +32,29 @@ const theme = EditorView.theme({
 export const codeView = (label: string): Extension => [
   EditorView.cspNonce.of(document.querySelector<HTMLElement>('[nonce]')?.nonce ?? ''),
   EditorView.contentAttributes.of({ 'aria-label': label }),
-  lineNumbers(),
   colours,
   theme,
 ];
+
+/** For code that is only read. */
+export const listingView = (label: string): Extension => [
+  codeView(label),
+  EditorView.lineWrapping,
+  EditorState.readOnly.of(true),
+  keymap.of(standardKeymap),
+];
+
+export const cursorLine = ({ state }: EditorView): number => state.doc.lineAt(state.selection.main.head).number;
+
+/** Goes to the nearest of some ascending lines in that direction, and round from the last to the first. */
+export function goToLineAfter(view: EditorView, lines: readonly number[], direction: 'next' | 'previous'): void {
+  const here = cursorLine(view);
+  const line =
+    direction === 'next'
+      ? (lines.find((each) => each > here) ?? lines[0])
+      : (lines.findLast((each) => each < here) ?? lines.at(-1));
+  if (line) goTo(view, view.state.doc.line(line).from);
+}
 
 /** Puts the cursor at `offset` and brings it into the middle of the view. */
 export function goTo(view: EditorView, offset: number): void {

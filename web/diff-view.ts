@@ -1,11 +1,10 @@
 /** Two listings side by side, with the rule beside each changed line. Only the lines in view are drawn. */
-import { standardKeymap } from '@codemirror/commands';
 import { Change, diff, goToNextChunk, goToPreviousChunk, MergeView } from '@codemirror/merge';
-import { EditorState, type EditorStateConfig } from '@codemirror/state';
-import { EditorView, GutterMarker, gutter, highlightActiveLineGutter, keymap } from '@codemirror/view';
+import type { EditorStateConfig } from '@codemirror/state';
+import { EditorView, GutterMarker, gutter, highlightActiveLineGutter, lineNumbers } from '@codemirror/view';
 import { hunksOf, linesOf } from '../src/diff/lines.js';
 import type { Comparison, Listing } from '../src/diff/steps.js';
-import { codeView, goTo } from './code-view.js';
+import { cursorLine, goToLineAfter, listingView } from './code-view.js';
 
 class RuleMarker extends GutterMarker {
   constructor(private readonly rule: string) {
@@ -55,44 +54,47 @@ const theme = EditorView.theme({
   '.rule-gutter .cm-gutterElement': { color: 'var(--rule)', cursor: 'pointer', padding: '0 4px' },
 });
 
-export class DiffView {
-  private merge: MergeView | undefined;
-  private shown: Comparison | undefined;
+/** A diff is made with a function that hears of the rule behind the line that the cursor has moved to. */
+export interface Diff {
+  goToChange(direction: 'next' | 'previous'): void;
+  /** Goes to the rule's next line, and round to its first. */
+  goToRule(rule: string): void;
+  destroy(): void;
+}
 
-  /** `onRule` hears of the rule behind the line that the cursor has moved to. */
+export class SplitDiff implements Diff {
+  private readonly merge: MergeView;
+
   constructor(
-    private readonly parent: HTMLElement,
+    parent: HTMLElement,
+    private readonly shown: Comparison,
     private readonly onRule: (rule: string | undefined) => void,
-  ) {}
-
-  show(comparison: Comparison): void {
-    this.merge?.destroy();
-    this.shown = comparison;
+  ) {
     this.merge = new MergeView({
-      parent: this.parent,
-      a: this.side('Code before', comparison.before),
-      b: this.side('Code after', comparison.after),
+      parent,
+      a: this.side('Code before', shown.before),
+      b: this.side('Code after', shown.after),
       diffConfig: { override: changesByLine },
       collapseUnchanged: { margin: 3, minSize: 6 },
     });
   }
 
   goToChange(direction: 'next' | 'previous'): void {
-    if (!this.merge) return;
-    // Code that was only erased has its rule on the left, so the right side goes last and wins if it has one.
-    for (const view of [this.merge.a, this.merge.b]) (direction === 'next' ? goToNextChunk : goToPreviousChunk)(view);
     const { a, b } = this.merge;
-    this.onRule(this.shown && (ruleAtCursor(b, this.shown.after) ?? ruleAtCursor(a, this.shown.before)));
+    // Code that was only erased has its rule on the left, so the right side goes last and wins if it has one.
+    for (const view of [a, b]) (direction === 'next' ? goToNextChunk : goToPreviousChunk)(view);
+    this.onRule(ruleAtCursor(b, this.shown.after) ?? ruleAtCursor(a, this.shown.before));
   }
 
-  /** Goes to the rule's next line, and round to its first. */
   goToRule(rule: string): void {
-    if (!this.merge || !this.shown) return;
     const isAdded = [...this.shown.after.rules.values()].includes(rule);
     const [view, { rules }] = isAdded ? [this.merge.b, this.shown.after] : [this.merge.a, this.shown.before];
     const lines = [...rules].flatMap(([line, name]) => (name === rule ? line + 1 : [])).sort((a, b) => a - b);
-    const next = lines.find((line) => line > cursorLine(view)) ?? lines[0] ?? 1;
-    goTo(view, view.state.doc.line(next).from);
+    goToLineAfter(view, lines, 'next');
+  }
+
+  destroy(): void {
+    this.merge.destroy();
   }
 
   private side(label: string, listing: Listing): EditorStateConfig {
@@ -114,13 +116,11 @@ export class DiffView {
     return {
       doc: listing.lines.map((line) => `${line}\n`).join(''),
       extensions: [
-        codeView(label),
+        listingView(label),
+        lineNumbers(),
         rules,
         theme,
         highlightActiveLineGutter(),
-        EditorView.lineWrapping,
-        EditorState.readOnly.of(true),
-        keymap.of(standardKeymap),
         EditorView.updateListener.of(({ selectionSet, heightChanged, view }) => {
           // The height of a wrapped line is a guess until it is drawn. The library misses some of the corrections,
           // and the sides drift apart; this makes it line them up again.
@@ -131,7 +131,5 @@ export class DiffView {
     };
   }
 }
-
-const cursorLine = ({ state }: EditorView): number => state.doc.lineAt(state.selection.main.head).number;
 
 const ruleAtCursor = (view: EditorView, { rules }: Listing): string | undefined => rules.get(cursorLine(view) - 1);

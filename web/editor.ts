@@ -1,17 +1,19 @@
 /** The input. Tab is left to the browser, so the editor is no trap for the keyboard. */
-import { history, historyKeymap, standardKeymap } from '@codemirror/commands';
-import { Compartment } from '@codemirror/state';
-import { Decoration, EditorView, keymap, placeholder } from '@codemirror/view';
-import { findNodeAtLocation, parseTree } from 'jsonc-parser';
+import { history, historyKeymap, isolateHistory, standardKeymap } from '@codemirror/commands';
+import { Annotation, Compartment } from '@codemirror/state';
+import { Decoration, EditorView, keymap, lineNumbers, placeholder } from '@codemirror/view';
+import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
 import type { Place } from '../src/errors.js';
 import { codeView, goTo } from './code-view.js';
 
 const FAULT = Decoration.line({ class: 'fault' });
+/** Marks a change that the page made, and not the user. */
+const OPENED = Annotation.define<true>();
 
 /** The offset of what a pointer into the request names, or of the nearest thing around it that exists. */
-function offsetOfPointer(json: string, pointer: string): number | undefined {
+function offsetOfPointer(tree: () => Node | undefined, pointer: string): number | undefined {
   const [, field, ...keys] = pointer.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-  let node = field === 'code' ? parseTree(json) : undefined;
+  let node = field === 'code' ? tree() : undefined;
   for (const key of keys) {
     const inner = node && findNodeAtLocation(node, [node.type === 'array' ? Number(key) : key]);
     if (!inner) break;
@@ -24,31 +26,43 @@ export class Editor {
   private readonly view: EditorView;
   private readonly fault = new Compartment();
 
-  constructor(parent: HTMLElement, onEdit: () => void) {
+  /** Both are made once for each state of the text. */
+  private cached: { text?: string; tree?: Node | undefined } = {};
+
+  /** `onEdit` is told whether most of the text has gone. */
+  constructor(parent: HTMLElement, onEdit: (isReplaced: boolean) => void) {
     this.view = new EditorView({
       parent,
       extensions: [
         codeView('Input code'),
+        lineNumbers(),
         placeholder('Paste or drop MIR or a DAG, then press Ctrl+Enter.'),
         history(),
         keymap.of([...standardKeymap, ...historyKeymap]),
         this.fault.of([]),
         EditorView.theme({ '.fault': { background: 'var(--removed)', boxShadow: 'inset 3px 0 var(--loss)' } }),
-        EditorView.updateListener.of(({ docChanged }) => {
+        EditorView.updateListener.of(({ docChanged, changes, transactions }) => {
           if (!docChanged) return;
+          this.cached = {};
           this.clearFault();
-          onEdit();
+          let left = 0;
+          changes.iterGaps((_from, _to, length) => {
+            left += length;
+          });
+          if (!transactions.some((each) => each.annotation(OPENED))) onEdit(2 * left <= changes.length);
         }),
       ],
     });
   }
 
   get text(): string {
-    return this.view.state.doc.toString();
+    this.cached.text ??= this.view.state.doc.toString();
+    return this.cached.text;
   }
 
   set text(insert: string) {
-    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert } });
+    const annotations = [OPENED.of(true), isolateHistory.of('full')];
+    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert }, annotations });
     // llc's MIR begins with a hundred lines of IR and settings, which are not what a reader came for.
     const start = Math.max(0, this.text.search(/^body:/m));
     this.view.dispatch({ effects: EditorView.scrollIntoView(start, { y: 'start', yMargin: start ? 0 : 5 }) });
@@ -58,7 +72,8 @@ export class Editor {
   locate({ line, column = 1, pointer }: Place): { line: number; offset: number } | undefined {
     const { doc } = this.view.state;
     const named = line === undefined ? undefined : doc.line(Math.min(line, doc.lines));
-    const offset = named ? Math.min(named.from + column - 1, named.to) : offsetOfPointer(this.text, pointer ?? '');
+    const tree = (): Node | undefined => (this.cached.tree ??= parseTree(this.text));
+    const offset = named ? Math.min(named.from + column - 1, named.to) : offsetOfPointer(tree, pointer ?? '');
     return offset === undefined ? undefined : { line: doc.lineAt(offset).number, offset };
   }
 
@@ -75,5 +90,6 @@ export class Editor {
 
   focus(): void {
     this.view.focus();
+    this.view.dom.scrollIntoView({ block: 'nearest' });
   }
 }

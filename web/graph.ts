@@ -6,7 +6,9 @@ import { html, svg } from './dom.js';
 /** The layout's time grows faster than the graph, and beyond this nobody could read the picture. */
 const MOST_NODES = 300;
 const LONGEST_LABEL = 32;
-const [CHARACTER_WIDTH, NODE_HEIGHT, PADDING] = [7.3, 36, 8];
+const [CHARACTER_WIDTH, NODE_HEIGHT, PADDING, PORT_HEIGHT] = [7.3, 36, 8, 12];
+/** A graph shrinks to fit its frame down to this scale, and scrolls beyond it. */
+const LEAST_SCALE = 0.6;
 
 const shortened = (text: string): string => (text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL)}…` : text);
 
@@ -16,7 +18,7 @@ function labelsOf({ id, op, types, reg, value, bits, cc }: NodeJson): [string, s
 }
 
 function layOut(nodes: readonly NodeJson[]): Graph {
-  const graph = new Graph({ multigraph: true }).setGraph({ nodesep: 14, ranksep: 22, marginx: 2, marginy: 2 });
+  const graph = new Graph({ multigraph: true }).setGraph({ nodesep: 14, ranksep: 40, marginx: 2, marginy: 2 });
   // The graph library keeps its nodes as an object's keys, where a user's id could be any property's name.
   const indexes = new Map(nodes.map(({ id }, index) => [id, index]));
   for (const [index, node] of nodes.entries()) {
@@ -34,15 +36,31 @@ function layOut(nodes: readonly NodeJson[]): Graph {
   return graph;
 }
 
+/** The edges end side by side on top of the node, in the order in which they arrive, each beside its operand's number. */
+function drawOperands(graph: Graph, node: string): SVGElement[] {
+  const { x, y, width }: Point & { width: number } = graph.node(node);
+  const top = y - NODE_HEIGHT / 2;
+  const arrivals = (graph.inEdges(node) ?? []).map((edge) => {
+    const { points, isChain }: { points: Point[]; isChain: boolean } = graph.edge(edge);
+    return { position: edge.name ?? '', isChain, way: points.slice(0, -1), from: points.at(-2)?.x ?? 0 };
+  });
+  return arrivals
+    .sort((a, b) => a.from - b.from)
+    .flatMap(({ position, isChain, way }, rank) => {
+      const port = x + width * ((rank + 0.5) / arrivals.length - 0.5);
+      const path = [...way, { x: port, y: top - PORT_HEIGHT }, { x: port, y: top }].map(({ x, y }) => `${x},${y}`);
+      return [
+        svg('polyline', { points: path.join(' '), class: isChain ? 'chain' : '', 'marker-end': 'url(#arrow)' }),
+        svg('text', { x: port + 8, y: top - 3, class: 'operand' }, position),
+      ];
+    });
+}
+
 export function drawDag({ nodes }: DagJson): Element {
   if (nodes.length > MOST_NODES)
     return html('p', {}, `This DAG has ${nodes.length} nodes. The page draws up to ${MOST_NODES}.`);
   const graph = layOut(nodes);
-  const edges = graph.edges().map((edge) => {
-    const { points, isChain }: { points: Point[]; isChain: boolean } = graph.edge(edge);
-    const path = points.map(({ x, y }) => `${x},${y}`).join(' ');
-    return svg('polyline', { points: path, class: isChain ? 'chain' : '', 'marker-end': 'url(#arrow)' });
-  });
+  const edges = nodes.flatMap((_, index) => drawOperands(graph, `${index}`));
   const boxes = nodes.map((node, index) => {
     const { x, y, width }: Point & { width: number } = graph.node(`${index}`);
     const [title, detail] = labelsOf(node);
@@ -66,11 +84,13 @@ export function drawDag({ nodes }: DagJson): Element {
   const left = xs.reduce((least, x) => Math.min(least, x - PADDING), 0);
   const [width, height] = [xs.reduce((most, x) => Math.max(most, x + PADDING), size.width) - left, size.height];
   const viewBox = `${left} 0 ${width} ${height}`;
-  return svg(
+  const picture = svg(
     'svg',
     { width, height, viewBox, 'aria-label': `A graph of ${nodes.length} nodes` },
     arrow,
     ...edges,
     ...boxes,
   );
+  picture.style.minWidth = `${LEAST_SCALE * width}px`;
+  return picture;
 }

@@ -1,46 +1,97 @@
 /** Wires the page together. */
 import { decodeText } from '../src/formats/source.js';
+import type { OptimizeResult } from '../src/optimizer/contract.js';
 import { Api, type Catalog, Refusal } from './api.js';
 import { showCharts } from './charts.js';
-import { curlCommand } from './curl.js';
-import { byId, html } from './dom.js';
+import { action, byId, html } from './dom.js';
 import { Editor } from './editor.js';
 import { EXAMPLES } from './examples.js';
+import { Exports } from './exports.js';
 import { drawDag } from './graph.js';
 import { Messages } from './messages.js';
 import { PipelineView } from './pipeline-view.js';
-import { formatOf, offerChoices, queryFor, targetChoice } from './request-form.js';
+import { type Query, RequestForm } from './request-form.js';
+import { showVerdicts } from './verdicts.js';
+import { isLink, keep, linkTo, recall, type Work, workInLink } from './work.js';
 
 const exampleChoice = byId<HTMLSelectElement>('example');
 const fileChoice = byId<HTMLInputElement>('file');
 const api = new Api();
-const editor = new Editor(byId('editor'), () => {
-  exampleChoice.value = '';
-  fileName = undefined;
-});
+const editor = new Editor(byId('editor'), edited);
 const messages = new Messages(editor);
-const pipeline = new PipelineView();
+const form = new RequestForm(changed, outdated);
+const pipeline = new PipelineView({
+  onChoice: (choice) => {
+    forgetLink();
+    form.set(choice);
+  },
+  onFunction: (name) => messages.showRemarks(name),
+  onSwitchOff: (rule) => form.switchOff(rule),
+});
+const currentWork = (): Work => ({ ...form.settings, code: editor.text });
+const exports = new Exports(
+  () => editor.text,
+  async () => {
+    const link = await linkTo(currentWork());
+    history.replaceState(null, '', link);
+    return link;
+  },
+);
 
 let catalog: Catalog | undefined;
-/** The file that the editor holds, until it is edited. */
-let fileName: string | undefined;
-let latest = new AbortController();
+let running = new AbortController();
+let opening = new AbortController();
 
-function offerDownload(id: string, name: string, text: string): void {
-  const link = byId<HTMLAnchorElement>(id);
-  URL.revokeObjectURL(link.href);
-  Object.assign(link, { href: URL.createObjectURL(new Blob([text])), download: name, hidden: false });
+/** Calls off the run whose answer would no longer belong to what the page shows. */
+function newRequest(): Query {
+  running.abort();
+  const query = form.queryFor(editor.text);
+  exports.offerRequest(query, form.settings.file, api.token !== '');
+  return query;
 }
 
-async function showDags(code: string, query: Record<string, string>, signal: AbortSignal): Promise<void> {
-  const graphOf = async (changes: Record<string, string>): Promise<Element> => {
-    const result = await api.optimize(code, { ...query, emit: 'dag', verify: 'false', ...changes }, signal);
-    return result.format === 'dag' ? drawDag(result.code) : html('p', {}, 'The service gave no DAG.');
-  };
-  const explain = (error: Error): Element => html('p', {}, error.message);
+function setState(state: 'running' | 'outdated' | 'done'): void {
+  byId('answer').dataset.state = state;
+  byId('answer').ariaBusy = String(state === 'running');
+}
+
+/** The address holds a link only while that is what the page shows, or a reload would bring older work back. */
+function forgetLink(): void {
+  if (location.hash) history.replaceState(null, '', location.pathname + location.search);
+}
+
+function changed(): void {
+  forgetLink();
+  run();
+}
+
+function outdated(): void {
+  forgetLink();
+  newRequest();
+  setState('outdated');
+  byId('status').textContent = 'The input has changed. Press Optimize or Ctrl+Enter.';
+}
+
+function edited(isReplaced: boolean): void {
+  opening.abort();
+  // An example's target suits the example after a small edit, and no other code.
+  const isOtherCode = isReplaced || editor.text.includes('"target-cpu"');
+  form.set({ example: '', file: '', ...(isOtherCode && { exampleTarget: '' }) });
+  showExampleChoice();
+  outdated();
+}
+
+async function showDags(code: string, query: Query, result: OptimizeResult, signal: AbortSignal): Promise<void> {
+  const draw = (answer: OptimizeResult): Element =>
+    answer.format === 'dag' ? drawDag(answer.code) : html('p', {}, 'The service gave no DAG.');
+  const graphOf = (changes: Query): Promise<Element> =>
+    api
+      .optimize(code, { ...query, emit: 'dag', verify: 'false', remarks: 'false', ...changes }, signal)
+      .then(draw)
+      .catch((error: Error) => html('p', {}, error.message));
   const [before, after] = await Promise.all([
-    query.format === 'dag' ? drawDag(JSON.parse(code)) : graphOf({ passes: '' }).catch(explain),
-    graphOf({}).catch(explain),
+    query.format === 'dag' ? drawDag(JSON.parse(code)) : graphOf({ passes: '' }),
+    result.format === 'dag' ? draw(result) : graphOf({}),
   ]);
   signal.throwIfAborted();
   byId('dag-before').replaceChildren(before);
@@ -49,66 +100,131 @@ async function showDags(code: string, query: Record<string, string>, signal: Abo
 
 async function optimize(signal: AbortSignal): Promise<void> {
   const code = editor.text.replace(/^\uFEFF/, '');
-  const query = queryFor(code);
-  const extension = { 'mir-text': 'mir', mir: 'json', dag: 'json', 'dag-text': 'txt' }[formatOf(code)];
-  const name = fileName ?? `input.${extension}`;
-  byId('curl').textContent = curlCommand(query, name, api.token !== '');
-  offerDownload('save-input', name, code);
-  messages.status('Optimizing…');
+  const query = form.queryFor(code);
+  exports.offerRequest(query, form.settings.file, api.token !== '');
+  if (!code.trim()) return clearResult('Paste your code, or choose a file or an example.');
   const result = await api.optimize(code, { ...query, trace: 'true' }, signal);
-  const isDag = formatOf(code).startsWith('dag');
-  if (isDag) await showDags(code, query, signal);
+  const isDag = query.format?.startsWith('dag');
+  if (isDag) await showDags(code, query, result, signal);
+  signal.throwIfAborted();
   byId('dag').hidden = !isDag;
   byId('result').hidden = false;
-  pipeline.show(result, catalog?.rules ?? []);
-  showCharts(result.stats);
-  if (result.format === 'mir-text') offerDownload('save-output', 'optimized.mir', result.code);
   messages.result(result);
+  showVerdicts(result.verification);
+  pipeline.show(result, catalog?.rules ?? [], form.settings);
+  showCharts(result.stats);
+  exports.offerResult(result);
 }
 
-/** Optimizes, after `load` has filled the editor. A newer run calls off an older one. */
-async function run(load?: (signal: AbortSignal) => Promise<void>): Promise<void> {
-  latest.abort();
-  latest = new AbortController();
-  const { signal } = latest;
-  byId('result').ariaBusy = 'true';
-  try {
-    if (!catalog) {
-      catalog = await api.catalog();
-      offerChoices(catalog);
-    }
-    await load?.(signal);
-    await optimize(signal);
-  } catch (error) {
-    if (signal.aborted) return;
-    byId('result').hidden = byId('save-output').hidden = true;
-    if (error instanceof Refusal && error.status === 401) askForToken(error);
-    else messages.problem(error);
+function clearResult(status: string): void {
+  byId('result').hidden = true;
+  messages.status(status);
+}
+
+function fail(error: unknown): void {
+  const code = error instanceof Refusal && error.problem.code;
+  clearResult('');
+  if (code === 'unauthorized') askForToken();
+  else messages.problem(error);
+  if (code === 'missing-target')
+    byId('problem').append(
+      ' ',
+      action('Choose a target', () => byId('target').focus()),
+    );
+  if (code === 'cannot-resume') {
+    const remedy = action('Optimize it anyway, not for llc', () => form.choose({ resume: 'false' }));
+    byId('problem').append(' ', remedy);
   }
-  byId('result').ariaBusy = 'false';
+  setState('done');
 }
 
-function askForToken(refusal: Refusal): void {
-  if (api.token) messages.problem(refusal);
+function askForToken(): void {
+  if (api.token) messages.problem(new Error('This token is wrong: the service does not accept it.'));
   else messages.status('Enter the token to begin.');
   byId('token-form').hidden = false;
+  byId<HTMLInputElement>('token').select();
   byId('token').focus();
 }
 
-const showExample = ({ file, target }: (typeof EXAMPLES)[number]): Promise<void> =>
-  run(async (signal) => {
-    const text = await api.example(file);
+async function run(): Promise<void> {
+  newRequest();
+  running = new AbortController();
+  const { signal } = running;
+  setState('running');
+  messages.status('Optimizing…');
+  byId('not-kept').hidden = keep(currentWork());
+  try {
+    const offered = catalog ?? (await api.catalog());
+    if (!catalog) form.offer(offered);
+    catalog = offered;
     signal.throwIfAborted();
-    editor.text = text;
-    exampleChoice.value = fileName = file;
-    targetChoice.value = target;
-  });
+    await optimize(signal);
+    setState('done');
+  } catch (error) {
+    if (!signal.aborted) fail(error);
+  }
+}
 
-const showFile = (file: File): Promise<void> =>
-  run(async () => {
-    editor.text = decodeText(new Uint8Array(await file.arrayBuffer())).replace(/^\uFEFF/, '');
-    fileName = file.name;
-  });
+function show({ code = '', ...settings }: Work): void {
+  editor.text = code;
+  form.set({ example: '', exampleTarget: '', file: '', function: '', step: '', ...settings });
+  showExampleChoice();
+}
+
+/** Shows other code and optimizes it, unless the user has moved on by the time that it is there. */
+async function open(work: Promise<Work>): Promise<void> {
+  opening.abort();
+  opening = new AbortController();
+  const { signal } = opening;
+  newRequest();
+  setState('running');
+  try {
+    const opened = await work;
+    if (signal.aborted) return;
+    show(opened);
+    await run();
+  } catch (error) {
+    if (!signal.aborted) fail(error);
+  }
+}
+
+async function workInExample({ file, target }: (typeof EXAMPLES)[number]): Promise<Work> {
+  return { code: await api.example(file), example: file, file, exampleTarget: target };
+}
+
+function openFile(file: File): Promise<void> {
+  forgetLink();
+  const decode = (bytes: ArrayBuffer): string => decodeText(new Uint8Array(bytes)).replace(/^\uFEFF/, '');
+  return open(file.arrayBuffer().then((bytes) => ({ code: decode(bytes), file: file.name })));
+}
+
+function showExampleChoice(): void {
+  exampleChoice.value = form.settings.example ?? '';
+  byId('replace-code').hidden = true;
+}
+
+function openExample(): void {
+  const example = EXAMPLES.find(({ file }) => file === exampleChoice.value);
+  forgetLink();
+  open(example ? workInExample(example) : Promise.resolve({}));
+}
+
+exampleChoice.append(...EXAMPLES.map(({ title, file }) => new Option(title, file)));
+// An arrow key is enough to change the list, so the user's own code goes only by a button.
+exampleChoice.addEventListener('change', () => {
+  if (form.settings.example || !editor.text.trim()) openExample();
+  else byId('replace-code').hidden = exampleChoice.value === '';
+});
+byId('replace-code').addEventListener('click', () => {
+  exampleChoice.focus();
+  openExample();
+});
+fileChoice.addEventListener('change', () => {
+  const file = fileChoice.files?.[0];
+  // Emptied, so that choosing the same file again, after saving it, counts as a change.
+  fileChoice.value = '';
+  if (file) openFile(file);
+});
 
 function onSubmit(id: string, act: () => void): void {
   byId(id).addEventListener('submit', (event) => {
@@ -117,22 +233,12 @@ function onSubmit(id: string, act: () => void): void {
   });
 }
 
-onSubmit('request', () => run());
+onSubmit('request', run);
 onSubmit('token-form', () => {
   api.token = byId<HTMLInputElement>('token').value.trim();
   byId('token-form').hidden = true;
-  exampleChoice.focus();
-  return editor.text ? run() : showExample(EXAMPLES[0]);
-});
-
-exampleChoice.append(new Option('your own code', ''), ...EXAMPLES.map(({ title, file }) => new Option(title, file)));
-byId('request').addEventListener('change', ({ target }) => {
-  const [example, file] = [EXAMPLES.find(({ file }) => file === exampleChoice.value), fileChoice.files?.[0]];
-  if (target === exampleChoice) return example && showExample(example);
-  if (target !== fileChoice) return run();
-  // Emptied, so that choosing the same file again, after saving it, counts as a change.
-  fileChoice.value = '';
-  return file && showFile(file);
+  byId('optimize').focus();
+  run();
 });
 
 // These listen while the event is on its way down, to come before the editor's own handling.
@@ -148,6 +254,15 @@ const intercept = <Type extends keyof DocumentEventMap>(type: Type, take: (event
   );
 intercept('keydown', ({ key, ctrlKey, metaKey }) => key === 'Enter' && (ctrlKey || metaKey) && run());
 intercept('dragover', ({ dataTransfer }) => dataTransfer?.types.includes('Files'));
-intercept('drop', ({ dataTransfer }) => dataTransfer?.files[0] && showFile(dataTransfer.files[0]));
+intercept('drop', ({ dataTransfer }) => dataTransfer?.files[0] && openFile(dataTransfer.files[0]));
 
-await showExample(EXAMPLES[0]);
+// A browser may discard a hidden tab without any further event.
+document.addEventListener('visibilitychange', () => keep(currentWork()));
+window.addEventListener('pagehide', () => keep(currentWork()));
+window.addEventListener('hashchange', () => isLink(location.hash) && open(workInLink(location.hash)));
+
+// Kept work is shown even when a link replaces it: undo brings it back, and a damaged link loses nothing.
+const kept = recall();
+if (kept) show(kept);
+if (isLink(location.hash)) await open(workInLink(location.hash));
+else await (kept?.code ? run() : open(workInExample(EXAMPLES[0])));

@@ -1,29 +1,8 @@
 import { exec } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { promisify } from 'node:util';
 import t from 'tap';
-import { needs, ROOT } from '../support/programs.js';
-import { launch, open, serve, settled } from './browser.js';
-
-const example = (name) => readFileSync(join(ROOT, 'examples/page', name), 'utf8');
-
-async function paste(page, text) {
-  await page.getByLabel('Input code').focus();
-  await page.keyboard.press('ControlOrMeta+A');
-  await page.getByLabel('Input code').evaluate((editor, text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData('text/plain', text);
-    editor.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
-  }, text);
-  await page.keyboard.press('Control+Enter');
-  await settled(page);
-}
-
-async function choose(page, name, bytes) {
-  await page.setInputFiles('#file', { name, mimeType: 'text/plain', buffer: bytes });
-  await settled(page);
-}
+import { needs } from '../support/programs.js';
+import { choose, example, launch, open, paste, saved, serve, settled } from './browser.js';
 
 /** Each group of five instructions loses two to max3 and to an inline constant. */
 function longFunction(instructions) {
@@ -79,16 +58,46 @@ t.test('the page', needs('chromium'), async (t) => {
     }
   });
 
+  await t.test('at 1,440 px the graphs fit their frames, and edges carry operand numbers', async (t) => {
+    await page.setViewportSize({ width: 1440, height: 1000 });
+    await pick('#example', 'global-offset.json');
+    const overflows = (frames) =>
+      frames.map((it) => it.scrollWidth - it.clientWidth + it.scrollHeight - it.clientHeight);
+    t.same(await page.locator('.graph').evaluateAll(overflows), [0, 0]);
+    const positions = JSON.parse(example('global-offset.json')).nodes.flatMap(({ operands = [] }) =>
+      Object.keys(operands),
+    );
+    t.same((await page.locator('#dag-before .operand').allTextContents()).sort(), positions.sort());
+  });
+
+  await t.test('on a narrow screen the diff is one column of nearly the whole width', async (t) => {
+    await pick('#example', 'max3.mir');
+    const changes = page.getByLabel('Changes', { exact: true });
+    for (const width of [390, 640]) {
+      await page.setViewportSize({ width, height: 900 });
+      await changes.scrollIntoViewIfNeeded();
+      t.ok((await changes.boundingBox()).width > width - 50, `${width} px`);
+      t.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, 'nothing sticks out');
+    }
+    t.match(await changes.locator('.removed[data-rule="max3-u32"]').first().innerText(), /^− .*V_MAX_U32/);
+    t.match(await changes.locator('.added[data-rule="max3-u32"]').innerText(), /^\+ .*V_MAX3_U32/);
+    await page.getByRole('button', { name: 'Next change' }).click();
+    t.match(await text('#rules [aria-current="true"]'), 'max3-u32');
+    await page.setViewportSize({ width: 1700, height: 1000 });
+    await page.getByLabel('Code after').waitFor();
+  });
+
   await t.test('a DAG is drawn before and after, and passes can be left out', async (t) => {
     const tests = (side) => page.locator(`#dag-${side} text`).getByText('fp_class').count();
     await pick('#example', 'class-tests.json');
     t.same([await tests('before'), await tests('after')], [2, 1]);
     t.equal(await page.locator('#dag-before polyline').count(), 13);
-    await page.getByRole('checkbox', { name: 'dag-combine' }).uncheck();
+    await page.locator('#passes').getByLabel('dag-combine').uncheck();
     await settled(page);
     t.equal(await tests('after'), 2);
-    t.match(await text('#curl'), /passes=(?!.*dag-combine)/);
-    await page.getByRole('checkbox', { name: 'dag-combine' }).check();
+    t.match(await page.inputValue('#curl'), /passes=(?!.*dag-combine)/);
+    await page.locator('#passes').getByLabel('dag-combine').check();
+    await pick('#target', 'gfx1030');
     await paste(
       page,
       [
@@ -100,6 +109,30 @@ t.test('the page', needs('chromium'), async (t) => {
       ].join('\n'),
     );
     t.match(await page.locator('#dag-before').textContent(), /\bmul\b/);
+  });
+
+  await t.test('a DAG without isel stays a DAG, and the page says so', async (t) => {
+    await paste(page, example('class-tests.json'));
+    const isel = page.locator('#passes').getByLabel('isel', { exact: true });
+    await isel.uncheck();
+    await settled(page);
+    t.match(await text('#status'), 'Without isel the result stays a DAG');
+    t.match(await page.inputValue('#curl'), 'emit=dag');
+    const { name, text: json } = await saved(page);
+    t.equal(name, 'optimized.json');
+    t.equal(JSON.parse(json).nodes.filter(({ op }) => op === 'fp_class').length, 1);
+    await isel.check();
+    await settled(page);
+    t.match((await saved(page)).text, 'V_CMP_CLASS_F32');
+  });
+
+  await t.test('broken MIR that passes through has its warnings beside the result', async (t) => {
+    await paste(page, example('max3.mir').replace('COPY $vgpr1', 'COPY $vgrp1').replace('%4:vgpr_32', '%4:vgpr_33'));
+    t.match(await text('#status'), '2 warnings');
+    t.match(await text('#diagnostics'), /Line 9: warning: .*mean "\$vgpr1"\?\nLine 12: warning: .*mean "vgpr_32"\?/);
+    t.ok(await page.locator('#result').isVisible());
+    await page.getByRole('button', { name: 'Line 9' }).click();
+    t.match(await text('#editor .fault'), '$vgrp1');
   });
 
   await t.test('an error points at its line', async (t) => {
@@ -136,11 +169,13 @@ t.test('the page', needs('chromium'), async (t) => {
     await page.fill('#features', '+wavefrontsize64');
     await page.keyboard.press('Enter');
     await settled(page);
-    const [download] = await Promise.all([page.waitForEvent('download'), page.click('#save-output')]);
     const cwd = t.testdir({ [name]: example('max3.mir') });
-    const { stdout } = await promisify(exec)(await text('#curl'), { cwd, env: { ...process.env, no_proxy: '*' } });
+    const { stdout } = await promisify(exec)(await page.inputValue('#curl'), {
+      cwd,
+      env: { ...process.env, no_proxy: '*' },
+    });
     t.match(stdout, 'V_MAX3_U32');
-    t.equal(stdout, readFileSync(await download.path(), 'utf8'));
+    t.equal(stdout, (await saved(page)).text);
     await page.fill('#features', '');
   });
 
@@ -208,25 +243,8 @@ t.test('the keyboard alone reaches a step and the rule of a line', needs('chromi
   await tabTo('[aria-label="Code after"]');
   await page.keyboard.press('ControlOrMeta+Home');
   t.equal(await page.locator('#rules [aria-current="true"]').count(), 0);
-  await tabTo('#save-output');
-  t.same(faults, []);
-});
-
-t.test('a service with tokens asks for one, and the curl command leaves it out', needs('chromium'), async (t) => {
-  const token = 'a-token-made-up-for-this-test';
-  const [browser, url] = await Promise.all([launch(t), serve(t, { tokens: [token] })]);
-  const { page, faults } = await open(browser, url);
-  const enter = async (text) => {
-    await settled(page);
-    await page.getByLabel('This service needs a token').fill(text);
-    await page.keyboard.press('Enter');
-    await settled(page);
-  };
-  await enter('wrong');
-  t.match(await page.locator('#problem').innerText(), /token/);
-  await enter(token);
-  t.match(await page.locator('#status').innerText(), /MIR instructions/);
-  t.match(await page.locator('#curl').innerText(), '-H "authorization: Bearer $GCNOPT_TOKEN"');
-  t.notMatch(await page.content(), token);
+  await tabTo('#curl');
+  const selected = ({ value, selectionStart, selectionEnd }) => value.slice(selectionStart, selectionEnd);
+  t.match(await page.locator('#curl').evaluate(selected), /^curl .*'$/);
   t.same(faults, []);
 });
