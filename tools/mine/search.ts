@@ -59,7 +59,8 @@ function stepsOf(target: Target): Step[] {
         const unit = isMaskLogic || form.unit !== 'scalar' ? 'vector' : 'scalar';
         const key = `${unit} ${nodesOf(pattern).map(({ operation }) => operation.name)} ${describe(pattern)}`;
         const variables = variablesOf(pattern);
-        if (!steps.has(key) && variables.length <= 3) steps.set(key, { pattern, variables, program: programOf(pattern, variables), unit });
+        if (!steps.has(key) && variables.length <= 3)
+          steps.set(key, { pattern, variables, program: programOf(pattern, variables), unit });
       }
   }
   const simplestFirst = [...steps.values()].sort((a, b) => a.variables.length - b.variables.length);

@@ -4,132 +4,72 @@
  */
 import type { Analysis } from '../../dist/analysis/analysis.js';
 import { covers, type Region } from '../../dist/analysis/exec.js';
-import { indexedPart, isLaneMask } from '../../dist/analysis/resolve.js';
+import { isLaneMask } from '../../dist/analysis/resolve.js';
 import { flagBits, type Instruction } from '../../dist/ir/instruction.js';
 import { type Operand, UNDEF } from '../../dist/ir/operand.js';
-import { EXEC } from '../../dist/ir/physical.js';
 import type { Value } from '../../dist/ir/value.js';
 import { constantOf } from '../../dist/isa/constants.js';
 import { decode, movedOperand, roleOf } from '../../dist/isa/decode.js';
+import { isLaneWritten, sourceLane } from '../../dist/isa/encodings/dpp.js';
 import type { Form, Slot } from '../../dist/isa/form.js';
 import { clearsUpperHalf } from '../../dist/isa/legality.js';
 import { type Modifiers, modifiedResult, modifiedSource } from '../../dist/isa/modifiers.js';
+import type { Shuffle } from '../../dist/isa/shuffles.js';
+import { Program } from '../../dist/semantics/evaluate.js';
 import { type Context, type Expression, node, termOf, variable } from '../../dist/semantics/operation.js';
 import { PROMISE_FLAGS, promiseOf } from '../../dist/semantics/promises.js';
 import * as t from '../../dist/semantics/term.js';
 import { describes } from '../prove/claims.js';
+import { fetchingShuffleOf, formOf, hasMeaning, piecesOf, positionOf } from './meanings.js';
 import type { Version } from './recorder.js';
+import { Unknowns } from './unknowns.js';
 
 /** The position that stands for SCC among an instruction's outputs. */
 const SCC_OUTPUT = 2;
 
-/** The unknowns that the code before and after have in common. */
-export class Unknowns {
-  readonly inputs: { name: string; bits: number }[] = [];
-  readonly facts: t.Term[] = [];
-  readonly withFacts = new Set<Value>();
-  readonly divergent = new Set<t.Term>();
-  readonly undefined = new Set<t.Term>();
-  readonly context: Context;
-  private readonly byName = new Map<string, t.Term>();
+/** Reading stops at a value that has come through more shuffles than this. */
+const MOST_SHUFFLES = 4;
+const MOST_LANE_ARITHMETIC = 200;
 
-  constructor(readonly analysis: Analysis) {
-    const lane = this.named('lane', Math.log2(analysis.target.waveSize));
-    this.divergent.add(lane);
-    this.context = { mode: analysis.fn.traits.mode, lane: t.resize(lane, 32) };
-  }
-
-  named(name: string, bits: number): t.Term {
-    if (!this.byName.has(name)) this.byName.set(name, t.input(this.inputs.push({ name, bits }) - 1, bits));
-    return this.byName.get(name) as t.Term;
-  }
-}
-
-/** The form that tells each lane's result from that lane's sources. */
-function formOf(instruction: Instruction, analysis: Analysis): Form | undefined {
-  const { form, modifiers, role } = decode(instruction);
-  const isModal = form?.outputs.some((output) => output?.usesMode);
-  const isUnknown = (isModal && analysis.hasUnknownMode) || (form?.ignoresSignalingNaN && analysis.fn.traits.mode.ieee);
-  const isInLane = !modifiers?.lanes && !modifiers?.destination?.keepsRest && !form?.isModel && role !== 'resize' && !instruction.opcode.isTerminator;
-  return isInLane && !isUnknown && form?.slots.every(({ source }) => source !== 'vcc') ? form : undefined;
-}
-
-/** Some bits of a result that are those of an operand. */
-interface Piece {
-  readonly operand: Operand | undefined;
-  readonly start: number;
-  readonly bits: number;
-  readonly offset: number;
-}
-
-/** For an instruction that only moves bits. Where pieces overlap, the first counts. */
-function piecesOf(instruction: Instruction, value: Value): Piece[] | undefined {
-  const { operands, explicitCount, defCount } = instruction;
-  const piece = (operand: Operand | undefined, start = 0, bits = value.bits, offset = 0): Piece => ({
-    operand,
-    start,
-    bits: operand?.kind === 'virtual' ? Math.min(bits, operand.bits) : bits,
-    offset,
-  });
-  const placed = (position: number): Piece => {
-    const { offset, bits } = indexedPart(instruction, position + 1);
-    return piece(operands[position], offset, bits);
-  };
-  const sources = operands.slice(defCount, explicitCount);
-  if (instruction.isOpaque) return undefined;
-  if (movedOperand(instruction)) return [piece(movedOperand(instruction))];
-  switch (roleOf(instruction)) {
-    case 'undefined':
-      return [];
-    case 'tuple':
-      return sources.flatMap((_, index) => (index % 2 ? [] : placed(index + 1)));
-    case 'insert':
-      return [placed(2), piece(operands[1])];
-    case 'merge':
-      return sources.map((each, index) =>
-        piece(each, (index * value.bits) / sources.length, value.bits / sources.length),
-      );
-    case 'split':
-      return [piece(sources[0], 0, value.bits, value.bits * positionOf(value, instruction))];
-    case 'resize':
-      return value.hasVectorType ? undefined : [piece(sources[0])];
-    default:
-      return undefined;
-  }
-}
-
-const positionOf = (value: Value, { operands }: Instruction): number =>
-  operands.findIndex((each) => each.kind === 'virtual' && each.value === value);
-
-const isUnreadable = (operand: Operand | undefined): boolean => operand?.kind === 'physical' && operand.bit !== EXEC;
-
-/** Whether a `Lane` can tell what the instruction's results are. */
-export function hasMeaning(instruction: Instruction, analysis: Analysis): boolean {
-  const form = formOf(instruction, analysis);
-  const result = instruction.result();
-  if (instruction.defCount > 0 && !result && !form?.condition) return false;
-  if (form) return !form.slots.some(({ source }) => isUnreadable(instruction.operandAt(Number(source))));
-  if (roleOf(instruction) === 'readFirstLane') return !instruction.opcode.isGeneric;
-  return Boolean(result && piecesOf(instruction, result)?.every(({ operand }) => !isUnreadable(operand)));
+/** What the lanes of one side share. */
+export interface Reading {
+  readonly version: Version;
+  readonly unknowns: Unknowns;
+  /** The compared lane is active here. */
+  readonly region: Region;
+  /** Which of the unchanged instructions that compute something are read. */
+  readonly isOpened: (instruction: Instruction) => boolean;
+  /** Receives those at which reading stopped. */
+  readonly frontier: Set<Instruction>;
 }
 
 export class Lane {
   /** What the flags of the instructions that were read promise. */
   readonly promises: t.Term[] = [];
-  /** The unchanged instructions at which reading stopped, and which could be read too. */
-  readonly frontier = new Set<Instruction>();
+  /** The undefined values that lanes keep where DPP leaves them out. */
+  readonly leftOut: t.Term[] = [];
   private readonly outputs = new Map<Instruction, (t.Term | undefined)[]>();
   private readonly maskBits = new Map<Value, t.Term>();
+  private readonly partners = new Map<string, Lane>();
   private readonly analysis: Analysis;
+  private readonly version: Version;
+  private readonly unknowns: Unknowns;
+  private readonly context: Context;
+  /** Ends the names of its own inputs. */
+  private readonly tag: string;
 
-  /** The lane is active in `region`. Of the unchanged instructions that compute something, it reads those in `opened`. */
+  /** `numbers` tells which lane this is, for each that the compared one may be. */
   constructor(
-    private readonly version: Version,
-    private readonly unknowns: Unknowns,
-    private readonly region: Region,
-    private readonly opened: ReadonlySet<Instruction>,
+    private readonly reading: Reading,
+    private readonly numbers = Array.from({ length: reading.unknowns.analysis.target.waveSize }, (_, lane) => lane),
+    private readonly shuffles = 0,
   ) {
-    this.analysis = unknowns.analysis;
+    ({ version: this.version, unknowns: this.unknowns } = reading);
+    this.analysis = this.unknowns.analysis;
+    const isCompared = numbers.every((number, lane) => number === lane);
+    this.tag = isCompared ? '' : ` in partner ${this.unknowns.numberOf(numbers.join())}`;
+    const lane = isCompared ? t.resize(this.unknowns.lane, 32) : this.unknowns.lookUp(numbers, 32);
+    this.context = { mode: this.analysis.fn.traits.mode, lane };
   }
 
   /** At most 64 bits of an operand. */
@@ -160,7 +100,13 @@ export class Lane {
   sccAt(reader: Instruction): t.Term {
     const writer = this.version.sccWriterOf(reader);
     const computed = writer && this.outputsOf(writer)?.[SCC_OUTPUT];
-    return computed ?? this.unknowns.named(`scc of ${writer?.origin ?? ''} ${writer?.opcode.name}`, 1);
+    return (
+      computed ??
+      this.unknowns.named(
+        `scc ${this.unknowns.numberOf(writer ? `${writer.origin} ${writer.opcode.name}` : reader.origin.toString())}`,
+        1,
+      )
+    );
   }
 
   /** A source as its operation receives it, before negation and the like. */
@@ -188,12 +134,12 @@ export class Lane {
 
   private isActiveAt(instruction: Instruction): t.Term {
     const region = this.analysis.regions.of(instruction);
-    if (covers(region, this.region)) return t.constant(1, 1);
-    return this.unknowns.named(`active at ${instruction.origin}`, 1);
+    if (!this.tag && covers(region, this.reading.region)) return t.constant(1, 1);
+    return this.unknowns.varying(`active in region ${this.unknowns.numberOf(region)}${this.tag}`, 1);
   }
 
   private ownBit(mask: t.Term): t.Term {
-    return t.resize(t.lshr(mask, t.resize(this.unknowns.context.lane, mask.bits)), 1);
+    return t.resize(t.lshr(mask, t.resize(this.context.lane, mask.bits)), 1);
   }
 
   private findMaskBit(mask: Value): t.Term {
@@ -212,8 +158,8 @@ export class Lane {
   }
 
   private opens(instruction: Instruction): boolean {
-    const isOpen = this.version.changed.has(instruction) || this.opened.has(instruction);
-    if (!isOpen) this.frontier.add(instruction);
+    const isOpen = this.version.changed.has(instruction) || this.reading.isOpened(instruction);
+    if (!isOpen) this.reading.frontier.add(instruction);
     return isOpen;
   }
 
@@ -225,25 +171,92 @@ export class Lane {
   }
 
   private apply(instruction: Instruction, form: Form): (t.Term | undefined)[] {
-    const { context } = this.unknowns;
+    const { context } = this;
     const decoded = decode(instruction);
-    const slotTerm = ({ source, variable: { bits } }: Slot): t.Term => {
+    const control = decoded.modifiers?.lanes;
+    const from =
+      control && this.numbers.map((lane) => sourceLane(control.pattern, lane, this.numbers.length) as number);
+    const partner = from && this.partnerAt(from);
+    if (from && !partner) return [];
+    const isThere =
+      partner &&
+      t.and(
+        this.whereIs(from, (lane) => lane >= 0),
+        partner.isActiveAt(instruction),
+      );
+    const slotTerm = ({ source, variable: { bits } }: Slot, index: number): t.Term => {
       if (typeof source !== 'number') return this.sccAt(instruction);
       const modifiers = decoded.sourceAt(source);
-      const held = this.sourceOf(instruction, source, modifiers.part ? 32 : bits);
+      const read = (lane: Lane): t.Term => lane.sourceOf(instruction, source, modifiers.part ? 32 : bits);
+      const held = partner && isThere && index === 0 ? t.ite(isThere, read(partner), 0) : read(this);
       return termOf(modifiedSource(variable('held', held.bits), modifiers, bits, node), context, () => held);
     };
-    const sources = new Map<Expression, t.Term>(form.slots.map((slot) => [slot.variable, slotTerm(slot)]));
+    const sources = new Map<Expression, t.Term>(
+      form.slots.map((slot, index) => [slot.variable, slotTerm(slot, index)]),
+    );
     const leaf = (each: Expression): t.Term => sources.get(each) as t.Term;
     const [plain, second] = form.results;
-    const flags = instruction.flags & this.analysis.trustedFlags;
+    const flags = control ? 0 : instruction.flags & this.analysis.trustedFlags;
     for (const flag of PROMISE_FLAGS)
       if (plain?.kind === 'node' && flags & flagBits(flag) && (form.outputs[0]?.keepsWrapFlags || flag === 'nnan'))
         this.promises.push(promiseOf(flag, plain, context, leaf));
     const modifiers = decoded.modifiers as Modifiers;
     const clamped = modifiers.clamp && !form.hasFloatResult && plain?.bits !== 1 ? form.saturated : plain;
     const first = clamped && modifiedResult(clamped, modifiers, form.hasFloatResult);
-    return [first, second, form.condition].map((each) => each && termOf(each, context, leaf));
+    const outputs = [first, second, form.condition].map((each) => each && termOf(each, context, leaf));
+    if (!control || !isThere) return outputs;
+    const [result] = outputs;
+    if (!result || result.bits === 1) return [];
+    const tied = instruction.opcode.operands.findIndex(({ tiedTo }) => tiedTo === 0);
+    const old = this.bitsOf(instruction.operandAt(tied), 0, result.bits);
+    if (this.unknowns.undefined.has(old)) this.leftOut.push(old);
+    const isWritten = this.whereIs(this.numbers, (lane) => isLaneWritten(control, lane));
+    return [t.ite(control.readsZero ? isWritten : t.and(isWritten, isThere), result, old)];
+  }
+
+  private whereIs(lanes: readonly number[], test: (lane: number) => boolean): t.Term {
+    return this.unknowns.lookUp(
+      lanes.map((lane) => Number(test(lane))),
+      1,
+    );
+  }
+
+  /** Two partners have inputs of their own even where they are one lane, which can only make a proof fail. */
+  private partnerAt(numbers: number[]): Lane | undefined {
+    if (this.shuffles === MOST_SHUFFLES) return undefined;
+    const partner =
+      this.partners.get(numbers.join()) ??
+      new Lane(
+        this.reading,
+        numbers.map((lane) => Math.max(lane, 0)),
+        this.shuffles + 1,
+      );
+    this.partners.set(numbers.join(), partner);
+    return partner;
+  }
+
+  /** An operand's value in each lane, if it follows from the lane's number alone. */
+  private tableOf(operand: Operand | undefined): number[] | undefined {
+    const unknowns = new Unknowns(this.analysis);
+    let budget = MOST_LANE_ARITHMETIC;
+    const isOpened = (each: Instruction): boolean => !fetchingShuffleOf(each) && budget-- > 0;
+    const term = new Lane({ ...this.reading, unknowns, isOpened, frontier: new Set() }).bitsOf(operand, 0, 32);
+    const program = unknowns.inputs.length === 1 ? new Program([term], 1) : undefined;
+    return program && this.numbers.map((_, lane) => Number(program.runOn([lane])));
+  }
+
+  private shuffled(maker: Instruction, { data, partner }: Shuffle): t.Term | undefined {
+    const operandFor = (role: string): Operand | undefined => maker.operandAt(maker.opcode.indexOf(role));
+    const tables = new Map<string, number[] | undefined>();
+    const from = this.numbers.map((lane) => {
+      const valueOfRole = (role: string): number => {
+        if (!tables.has(role)) tables.set(role, this.tableOf(operandFor(role)));
+        return tables.get(role)?.[lane] ?? 0;
+      };
+      return partner(lane, valueOfRole, this.analysis.target);
+    });
+    const other = [...tables.values()].every(Boolean) ? this.partnerAt(from) : undefined;
+    return other && t.ite(other.isActiveAt(maker), other.bitsOf(operandFor(data), 0, 32), 0);
   }
 
   private definedBits(value: Value, maker: Instruction, offset: number, bits: number): t.Term | undefined {
@@ -252,6 +265,12 @@ export class Lane {
     if (roleOf(maker) === 'readFirstLane') {
       const read = this.opens(maker) ? this.bitsOf(maker.operandAt(1), offset, bits) : undefined;
       return read && !t.inOrder([read]).some((each) => this.unknowns.divergent.has(each)) ? read : undefined;
+    }
+    const shuffle = fetchingShuffleOf(maker);
+    if (shuffle) {
+      if (this.opens(maker) && !this.outputs.has(maker)) this.outputs.set(maker, [this.shuffled(maker, shuffle)]);
+      const whole = this.outputs.get(maker)?.[0];
+      return whole && t.field(whole, offset, bits);
     }
     const pieces = formOf(maker, this.analysis) ? undefined : piecesOf(maker, value);
     if (pieces) {
@@ -274,7 +293,10 @@ export class Lane {
 
   private undefinedBits(value: Value, offset: number, bits: number): t.Term {
     const maker = this.version.definitionOf(value);
-    const unknown = this.unknowns.named(`undefined ${maker?.id} %${value.name}[${offset - (offset % 32)}]`, 32);
+    const unknown = this.unknowns.named(
+      `undefined ${maker?.id} %${value.name}[${offset - (offset % 32)}]${this.tag}`,
+      32,
+    );
     const found = bits > 32 ? t.concat(unknown, unknown) : t.field(unknown, offset % 32, bits);
     this.unknowns.undefined.add(found);
     return found;
@@ -284,15 +306,18 @@ export class Lane {
     const start = offset - (offset % 32);
     if (offset + bits > start + 32)
       return t.concat(this.unknownBits(value, offset + bits / 2, bits / 2), this.unknownBits(value, offset, bits / 2));
-    const word = this.unknowns.named(`%${value.name}${value.bits > 32 ? `[${start}]` : ''}`, 32);
-    if (value.bank !== 'sgpr') this.unknowns.divergent.add(word);
+    // Where the rewrite has defined the value anew, and that cannot be read, the two sides have nothing in common.
+    const maker = this.version.definitionOf(value);
+    const isNew = maker?.block && this.version.changed.has(maker) && hasMeaning(maker, this.analysis);
+    const name = `${isNew ? 'new ' : ''}%${value.name}${value.bits > 32 ? `[${start}]` : ''}`;
+    const word = value.bank === 'sgpr' ? this.unknowns.named(name, 32) : this.unknowns.varying(name + this.tag, 32);
     return t.field(word, offset - start, bits);
   }
 
   /** The known bits that the optimizer has asked for. */
   private assumeFacts(value: Value): void {
     const { facts, withFacts } = this.unknowns;
-    if (withFacts.has(value)) return;
+    if (this.tag || withFacts.has(value)) return;
     withFacts.add(value);
     for (let known = this.analysis.facts.get(value); known; known = known.next) {
       const { offset, bits } = known;

@@ -8,13 +8,17 @@ import { DEF } from '../../dist/ir/operand.js';
 import { SCC } from '../../dist/ir/physical.js';
 import type { Value } from '../../dist/ir/value.js';
 import { decode } from '../../dist/isa/decode.js';
+import type { Access } from '../../dist/isa/memory.js';
 import * as t from '../../dist/semantics/term.js';
 import { bitsOfType } from '../../dist/target/immediates.js';
 import { hasSignedVectorOffset, SCALE_OFFSET } from '../../dist/target/offsets.js';
 import type { Target } from '../../dist/target/target.js';
 import type { Claim } from '../prove/claims.js';
-import { hasMeaning, Lane, Unknowns } from './lane.js';
+import { mapTerm } from '../prove/laws.js';
+import { Lane } from './lane.js';
+import { hasMeaning } from './meanings.js';
 import { type Commit, resultsOf } from './recorder.js';
+import { Unknowns } from './unknowns.js';
 
 /** Terms that must be equal on both sides, in the lanes that are active at an instruction. */
 export interface Obligation {
@@ -43,55 +47,83 @@ function sameValue(value: Value, { before, analysis }: Commit): Obligation {
   };
 }
 
-/** The sum of the 32-bit offsets of a memory instruction, which does not wrap, and the operands that it stands for. */
-function offsetOf(instruction: Instruction, lane: Lane, target: Target): { sum: t.Term; positions: number[] } {
-  const { access } = decode(instruction);
-  const none = { sum: t.constant(0, 64), positions: [] };
-  if (!access || access.at.offset < 0) return none;
-  const { vector, scalar, offset, policy } = access.at;
+/** Where an access goes, as far as its index and offsets tell, and the positions of the operands that this covers. */
+function addressOf(instruction: Instruction, access: Access, lane: Lane, target: Target): [t.Term, number[]] {
+  const { base, vector, scalar, offset, policy } = access.at;
   const index = access.family === 'scalar' || access.family === 'scalarBuffer' ? scalar : vector;
-  if (instruction.register(index)?.bits !== 32 || access.addressing === 'index') return none;
-  const word = lane.sourceOf(instruction, index, 32);
-  const isSigned = access.family === 'global' && hasSignedVectorOffset(target);
-  const scale = instruction.fieldAt(policy) & SCALE_OFFSET ? access.bytes : 1;
-  const extended = isSigned ? t.shl(t.signExtend(word, 64), Math.log2(scale)) : t.resize(word, 64);
-  const others = t.constant(instruction.fieldAt(policy) & ~(isSigned ? SCALE_OFFSET : 0), 64);
-  return {
-    sum: t.xor(t.add(extended, instruction.fieldAt(offset)), t.shl(others, 48)),
-    positions: [index, offset, policy],
-  };
+  const bits = access.addressing === 'index' || access.addressing === 'both' ? 0 : instruction.register(index)?.bits;
+  if (offset < 0 || (bits !== 32 && bits !== 64)) return [t.constant(0, 64), []];
+  const isGlobal = access.family === 'global';
+  const held = lane.sourceOf(instruction, index, bits);
+  const isSigned = isGlobal && bits === 32 && hasSignedVectorOffset(target);
+  const scale = isSigned && instruction.fieldAt(policy) & SCALE_OFFSET ? Math.log2(access.bytes) : 0;
+  const extended = isSigned ? t.shl(t.signExtend(held, 64), scale) : t.resize(held, 64);
+  const start = isGlobal && base >= 0 ? t.add(lane.sourceOf(instruction, base, 64), extended) : extended;
+  return [t.add(start, instruction.fieldAt(offset)), [index, offset, ...(isGlobal ? [base] : [])]];
 }
 
-/** An instruction without a meaning is some function of its sources. `model` gives their widths. */
+/** The operands that a memory instruction is understood by, and their positions. */
+function accessOf(instruction: Instruction, lane: Lane, target: Target): [t.Term[], number[]] {
+  const { access } = decode(instruction);
+  if (!access) return [[], []];
+  const { data, policy } = access.at;
+  const [address, positions] = addressOf(instruction, access, lane, target);
+  const scaling = access.family === 'global' ? SCALE_OFFSET : 0;
+  const terms = [address, t.constant(instruction.fieldAt(policy) & ~scaling, 32)];
+  if (access.kind !== 'store' || access.bytes > 2) return [terms, [...positions, policy]];
+  const stored = lane.bitsOf(instruction.operandAt(data), access.half ?? 0, 8 * access.bytes);
+  return [
+    [...terms, stored],
+    [...positions, policy, data],
+  ];
+}
+
+/** An instruction without a meaning is some function of its sources. Those of `model` give their order and widths. */
 function sourcesOf(instruction: Instruction, model: Instruction, lane: Lane, target: Target): t.Term[] {
-  const { opcode } = instruction;
   const decoded = decode(instruction);
-  const { sum, positions } = offsetOf(instruction, lane, target);
-  const terms = instruction.reads & SCC ? [sum, lane.sccAt(instruction)] : [sum];
-  instruction.operands.forEach((operand, position) => {
-    const shape = opcode.operands[position];
-    const register = model.register(position);
-    if (positions.includes(position) || ('flags' in operand && operand.flags & DEF)) return;
-    // Which half goes where is part of the source, and the rest of its modifiers is compared beside it.
-    if (decoded.traits.isPairwise && decoded.modifiers && /^src\d_modifiers$/.test(shape?.role ?? '')) return;
-    const { negate, negateHigh, part } = decoded.sourceAt(position);
-    if (decoded.traits.isPairwise) terms.push(t.constant(2 * Number(negate) + Number(negateHigh), 2));
-    const isTyped = shape?.type && decoded.modifiers && !part;
-    const bits = Math.min(register?.bits ?? 64, isTyped && bitsOfType(shape.type) === 16 ? 16 : Infinity);
+  const [terms, covered] = accessOf(instruction, lane, target);
+  const others = (each: Instruction, taken: number[]): number[] =>
+    each.operands.flatMap((operand, position) =>
+      taken.includes(position) || ('flags' in operand && operand.flags & DEF) ? [] : position,
+    );
+  const places = others(model, instruction === model ? covered : accessPositions(model, instruction, covered));
+  if (instruction.reads & SCC) terms.push(lane.sccAt(instruction));
+  others(instruction, covered).forEach((position, index) => {
+    const operand = instruction.operandAt(position);
+    const shape = instruction.opcode.operands[position];
+    const register = model.register(places[index] ?? -1);
+    // Which half of a pair goes where is part of the source, and the rest of its modifiers is compared beside it.
+    const modified = /^(src\d)_modifiers$/.exec(shape?.role ?? '')?.[1];
+    if (modified && decoded.sourceAt(instruction.opcode.indexOf(modified)).isPair) return;
+    const { isPair, negate, negateHigh, part } = decoded.sourceAt(position);
+    if (isPair) terms.push(t.constant(2 * Number(negate) + Number(negateHigh), 2));
+    const typeBits = shape?.type && decoded.modifiers && !part ? bitsOfType(shape.type) : undefined;
+    const bits = typeBits === 16 ? 16 : (register?.bits ?? typeBits ?? 64);
     if (register && !register.subregister && mayBeMask(register.value, target) && !shape?.type)
       terms.push(lane.booleanOf(operand, instruction));
-    else if (bits <= 64)
-      terms.push(lane.sourceOf(instruction, position, register ? bits : bitsOfType(shape?.type ?? 'i64')));
+    else if (bits <= 64) terms.push(lane.sourceOf(instruction, position, bits));
     else for (const offset of startsOf(bits, 32)) terms.push(lane.bitsOf(operand, offset, 32));
   });
   return terms;
 }
 
-const standsFor = (added: Instruction, erased: Instruction): boolean =>
-  added.opcode === erased.opcode &&
-  added.operands.length === erased.operands.length &&
-  added.origin === erased.origin &&
-  added.result() === erased.result();
+/** The positions in `model` of the operands that have these positions in `other`, by their roles in an access. */
+function accessPositions(model: Instruction, other: Instruction, positions: number[]): number[] {
+  const [own, theirs] = [decode(model).access?.at, decode(other).access?.at];
+  const roles = Object.keys(own ?? {}) as (keyof Access['at'])[];
+  return roles.flatMap((role) => (own && theirs && positions.includes(theirs[role]) ? own[role] : []));
+}
+
+/** Accesses may differ in how they spell their address, and in the half that they store. */
+function standsFor(added: Instruction, erased: Instruction): boolean {
+  const kindOf = (instruction: Instruction): unknown => {
+    const { access } = decode(instruction);
+    if (access?.family !== 'global' && !(access?.kind === 'store' && access.bytes <= 2)) return instruction.opcode;
+    const { kind, family, bytes, extension, operation, addressing, half } = access;
+    return [kind, family, bytes, extension, operation, addressing, kind === 'load' && half, instruction.memory].join();
+  };
+  return added.origin === erased.origin && added.result() === erased.result() && kindOf(added) === kindOf(erased);
+}
 
 /** Undefined when the rewrite adds or drops something that has no meaning in one lane. */
 export function obligationsOf(commit: Commit): Obligation[] | undefined {
@@ -115,6 +147,16 @@ export function obligationsOf(commit: Commit): Obligation[] | undefined {
   return unmatched.size > 0 ? undefined : obligations;
 }
 
+/** What was undefined may have become anything: 0 and the new result are the choices that are tried. */
+function isRefinedBy(old: t.Term, current: t.Term | undefined, free: readonly t.Term[]): t.Term {
+  if (current?.bits !== old.bits) return t.constant(0, 1);
+  const isFree = (term: t.Term): boolean =>
+    term.primitive === 'input' && free.some((each) => each.primitive === 'input' && each.value === term.value);
+  const choices = free.length > 0 && old.bits === 32 ? [t.constant(0, 32), current] : [];
+  const chosen = choices.map((choice) => mapTerm(old, (term) => (isFree(term) ? choice : term)));
+  return t.any(...[old, ...chosen].map((each) => t.eq(each, current)));
+}
+
 const ROUNDS = 9;
 /** In the first rounds, only what one side alone reads is looked into. */
 const ONE_SIDED_ROUNDS = 3;
@@ -128,23 +170,22 @@ export function* claimsFor({ at, read }: Obligation, { rewrite, before, after, a
   const opened = new Set<Instruction>();
   for (let round = 0; round < ROUNDS && opened.size <= MOST_OPENED; round++) {
     const unknowns = new Unknowns(analysis);
-    const [old, current] = [before, after].map((side) => new Lane(side, unknowns, analysis.regions.of(at), opened)) as [
-      Lane,
-      Lane,
-    ];
+    const [oldFrontier, newFrontier] = [new Set<Instruction>(), new Set<Instruction>()];
+    const reading = { unknowns, region: analysis.regions.of(at), isOpened: (each: Instruction) => opened.has(each) };
+    const old = new Lane({ ...reading, version: before, frontier: oldFrontier });
+    const current = new Lane({ ...reading, version: after, frontier: newFrontier });
     const [expected, actual] = [read(old, true), read(current, false)];
-    const equalities = expected.flatMap((term, index) => {
-      const other = actual[index];
-      if (unknowns.undefined.has(term)) return [];
-      return other?.bits === term.bits ? t.eq(term, other) : t.constant(0, 1);
-    });
+    const equalities = expected.flatMap((term, index) =>
+      unknowns.undefined.has(term) ? [] : isRefinedBy(term, actual[index], old.leftOut),
+    );
+    if (actual.length > expected.length) equalities.push(t.constant(0, 1));
     const conclusion = t.all(...equalities, ...current.promises);
     for (const facts of unknowns.facts.length > 0 ? [[], unknowns.facts] : [[]]) {
       const premise = t.all(...old.promises, ...facts);
       yield { name: rewrite.name, inputs: unknowns.inputs, cases: [{ premise, conclusion, setting: '' }] };
     }
-    const frontier = [...old.frontier, ...current.frontier];
-    const oneSided = frontier.filter((each) => old.frontier.has(each) !== current.frontier.has(each));
+    const frontier = [...oldFrontier, ...newFrontier];
+    const oneSided = frontier.filter((each) => oldFrontier.has(each) !== newFrontier.has(each));
     if (frontier.length === 0) return;
     for (const each of round < ONE_SIDED_ROUNDS && oneSided.length > 0 ? oneSided : frontier) opened.add(each);
   }

@@ -1,0 +1,86 @@
+/** Which instructions the validator can read, and how. */
+import type { Analysis } from '../../dist/analysis/analysis.js';
+import { indexedPart } from '../../dist/analysis/resolve.js';
+import type { Instruction } from '../../dist/ir/instruction.js';
+import type { Operand } from '../../dist/ir/operand.js';
+import { EXEC } from '../../dist/ir/physical.js';
+import type { Value } from '../../dist/ir/value.js';
+import { decode, movedOperand, roleOf } from '../../dist/isa/decode.js';
+import type { Form } from '../../dist/isa/form.js';
+import { type Shuffle, shuffleOf } from '../../dist/isa/shuffles.js';
+
+/** A shuffle in which each lane fetches, and gets 0 from one that is off. */
+export function fetchingShuffleOf({ opcode, isOpaque }: Instruction): Shuffle | undefined {
+  const shuffle = isOpaque ? undefined : shuffleOf(opcode);
+  return shuffle && !shuffle.sends && !shuffle.fromInactive ? shuffle : undefined;
+}
+
+/** The form that tells each lane's result from its sources. */
+export function formOf(instruction: Instruction, analysis: Analysis): Form | undefined {
+  const { form, modifiers, role } = decode(instruction);
+  const isModal = form?.outputs.some((output) => output?.usesMode);
+  const isUnknown = (isModal && analysis.hasUnknownMode) || (form?.ignoresSignalingNaN && analysis.fn.traits.mode.ieee);
+  const isWhole =
+    !modifiers?.destination?.keepsRest && !form?.isModel && role !== 'resize' && !instruction.opcode.isTerminator;
+  return isWhole && !isUnknown && form?.slots.every(({ source }) => source !== 'vcc') ? form : undefined;
+}
+
+/** Some bits of a result that are those of an operand. */
+interface Piece {
+  readonly operand: Operand | undefined;
+  readonly start: number;
+  readonly bits: number;
+  readonly offset: number;
+}
+
+/** For an instruction that only moves bits. Where pieces overlap, the first counts. */
+export function piecesOf(instruction: Instruction, value: Value): Piece[] | undefined {
+  const { operands, explicitCount, defCount } = instruction;
+  const piece = (operand: Operand | undefined, start = 0, bits = value.bits, offset = 0): Piece => ({
+    operand,
+    start,
+    bits: operand?.kind === 'virtual' ? Math.min(bits, operand.bits) : bits,
+    offset,
+  });
+  const placed = (position: number): Piece => {
+    const { offset, bits } = indexedPart(instruction, position + 1);
+    return piece(operands[position], offset, bits);
+  };
+  const sources = operands.slice(defCount, explicitCount);
+  if (instruction.isOpaque) return undefined;
+  if (movedOperand(instruction)) return [piece(movedOperand(instruction))];
+  switch (roleOf(instruction)) {
+    case 'undefined':
+      return [];
+    case 'tuple':
+      return sources.flatMap((_, index) => (index % 2 ? [] : placed(index + 1)));
+    case 'insert':
+      return [placed(2), piece(operands[1])];
+    case 'merge':
+      return sources.map((each, index) =>
+        piece(each, (index * value.bits) / sources.length, value.bits / sources.length),
+      );
+    case 'split':
+      return [piece(sources[0], 0, value.bits, value.bits * positionOf(value, instruction))];
+    case 'resize':
+      return value.hasVectorType ? undefined : [piece(sources[0])];
+    default:
+      return undefined;
+  }
+}
+
+export const positionOf = (value: Value, { operands }: Instruction): number =>
+  operands.findIndex((each) => each.kind === 'virtual' && each.value === value);
+
+const isUnreadable = (operand: Operand | undefined): boolean => operand?.kind === 'physical' && operand.bit !== EXEC;
+
+/** Whether a `Lane` can tell what the instruction's results are. */
+export function hasMeaning(instruction: Instruction, analysis: Analysis): boolean {
+  const form = formOf(instruction, analysis);
+  const result = instruction.result();
+  if (instruction.defCount > 0 && !result && !form?.condition) return false;
+  if (form) return !form.slots.some(({ source }) => isUnreadable(instruction.operandAt(Number(source))));
+  if (fetchingShuffleOf(instruction)) return true;
+  if (roleOf(instruction) === 'readFirstLane') return !instruction.opcode.isGeneric;
+  return Boolean(result && piecesOf(instruction, result)?.every(({ operand }) => !isUnreadable(operand)));
+}
