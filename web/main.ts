@@ -25,7 +25,11 @@ const pipeline = new PipelineView({
     forgetLink();
     form.set(choice);
   },
-  onFunction: (name) => messages.showRemarks(name),
+  onFunction: (name) => {
+    // Also when the page chose it: an option that leaves it unchanged must not move on to another.
+    form.set({ function: name });
+    messages.showRemarks(name);
+  },
   onSwitchOff: (rule) => form.switchOff(rule),
 });
 const currentWork = (): Work => ({ ...form.settings, code: editor.text });

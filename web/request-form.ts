@@ -143,6 +143,7 @@ export class RequestForm {
     };
     const off = this.listed('disable');
     byId('rules-off').replaceChildren(...(off.length > 0 ? ['Switched off:', ...off.map(switchOn)] : []));
+    // With the wrong code, either gives a wrong result, so they stay in sight.
     if (this.isSet('resume') || this.isSet('beforeMachineCse')) byId<HTMLDetailsElement>('options').open = true;
   }
 }

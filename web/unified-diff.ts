@@ -17,11 +17,11 @@ interface Row {
 
 const theme = EditorView.theme({
   '&': { maxHeight: '70vh' },
-  '.cm-line': { paddingLeft: '4ch', textIndent: '-3.5ch' },
+  '.cm-line': { display: 'flow-root', paddingLeft: '4ch', textIndent: '-3.5ch' },
   '.removed': { background: 'var(--removed)' },
   '.added': { background: 'var(--added)' },
   '.skipped': { background: 'var(--shade)', color: 'var(--faint)' },
-  '[data-rule]::after': { color: 'var(--rule)', content: '"  " attr(data-rule)', whiteSpace: 'pre-wrap' },
+  '[data-rule]::after': { color: 'var(--rule)', content: 'attr(data-rule)', float: 'right', paddingLeft: '5ch' },
 });
 
 const rowsIn = ({ lines, rules }: Listing, kind: Row['kind'], start: number, end: number): Row[] =>

@@ -65,6 +65,10 @@ t.test('working in the page', needs('chromium'), async (t) => {
       const { page, then } = tab;
       await then(page.selectOption('#target', 'gfx1030'));
       await choose(page, 'two.mir', TWO_FUNCTIONS);
+      const peephole = page.locator('#passes').getByLabel('peephole');
+      await then(peephole.uncheck());
+      t.equal(await page.locator('#function :checked').innerText(), 'unpack_field (unchanged)');
+      await then(peephole.check());
       await page.selectOption('#function', 'channel_spread');
       await page.getByRole('radio', { name: /^regbank-combine/ }).check();
       await then(page.getByRole('button', { name: 'Switch off min3-u32' }).click());
