@@ -1280,6 +1280,7 @@ components:
                   - isel
                   - thread-jumps
                   - if-convert
+                  - cross-lane
                   - simplify
                   - isel-uniform
                   - merge-loads
@@ -2408,6 +2409,7 @@ components:
                   - isel
                   - thread-jumps
                   - if-convert
+                  - cross-lane
                   - simplify
                   - isel-uniform
                   - merge-loads
@@ -2524,6 +2526,7 @@ components:
             - isel
             - thread-jumps
             - if-convert
+            - cross-lane
             - simplify
             - isel-uniform
             - merge-loads
@@ -2665,6 +2668,7 @@ components:
                   - isel
                   - thread-jumps
                   - if-convert
+                  - cross-lane
                   - simplify
                   - isel-uniform
                   - merge-loads
@@ -2725,6 +2729,7 @@ components:
                   - isel
                   - thread-jumps
                   - if-convert
+                  - cross-lane
                   - simplify
                   - isel-uniform
                   - merge-loads

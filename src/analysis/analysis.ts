@@ -11,6 +11,7 @@ import type { Target } from '../target/target.js';
 import { analyzeControlFlow } from './control-flow.js';
 import { findRegions, Regions } from './exec.js';
 import type { Facts } from './facts.js';
+import { LaneTable } from './lane-values.js';
 import { Pressure } from './pressure.js';
 import { readsHelperLanes } from './quads.js';
 import { Viewer } from './view.js';
@@ -47,6 +48,8 @@ export class Analysis {
   readonly firstNewId: number;
   readonly regions = new Regions();
   readonly costs: Costs;
+  /** Undefined in a function that never asks for a lane's number. */
+  lanes: LaneTable | undefined = undefined;
   private knownPressure: Pressure | undefined = undefined;
 
   constructor(readonly fn: MachineFunction) {
@@ -124,6 +127,7 @@ export class Analysis {
   private note(instruction: Instruction): void {
     const { opcode } = instruction;
     const { traits } = decode(instruction);
+    if (traits.countsLanes) this.lanes ??= new LaneTable(this);
     this.hasUnknownMode ||= (instruction.writes & MODE) !== 0 || traits.changesMode;
     this.hasHiddenExecChanges ||= traits.needsWholeWave;
     this.hasQuadCode ||= traits.needsQuads || (opcode.is.quad && this.fn.traits.isPixelShader);

@@ -1,6 +1,13 @@
 import type { Block } from '../ir/block.js';
 import { endsIn } from './control-flow.js';
 
+const TRIPS = 4;
+const LOOP_WEIGHTS = Array.from({ length: 5 }, (_, depth) => Math.round(TRIPS ** depth));
+
+/** How many times the loops around a block make it run. */
+export const loopWeight = ({ loopDepth }: Block): number =>
+  LOOP_WEIGHTS[Math.min(loopDepth, LOOP_WEIGHTS.length - 1)] as number;
+
 function probabilityOf(from: Block, to: Block): number {
   // Under a divergent branch, a wave mostly runs both sides.
   if (endsIn(from, 'if') || endsIn(from, 'else') || from.listedSuccessors?.length === 1) return 1;
@@ -14,7 +21,7 @@ function probabilityOf(from: Block, to: Block): number {
   return own ? own / sum : 1 / from.successors.length;
 }
 
-/** How likely a wave is to reach each block, by position in `order`. Loops are counted as running once. */
+/** How often a wave runs each block, by position in `order`. A loop is taken to run `TRIPS` times. */
 export function blockFrequencies(order: readonly Block[]): number[] {
   const frequencies: number[] = [];
   for (const block of order) {
@@ -25,5 +32,5 @@ export function blockFrequencies(order: readonly Block[]): number[] {
           (frequencies[from.order] as number) * (from.loopDepth > block.loopDepth ? 1 : probabilityOf(from, block));
     frequencies.push(block.dominator ? Math.min(arriving, frequencies[block.dominator.order] as number) : 1);
   }
-  return frequencies;
+  return frequencies.map((frequency, position) => frequency * loopWeight(order[position] as Block));
 }

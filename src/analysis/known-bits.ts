@@ -24,6 +24,13 @@ function helper(key: string, build: () => t.Term): AbstractProgram {
 const eitherOf = (a: Facts, b: Facts, bits: number): Facts =>
   helper(`either ${bits}`, () => t.ite(t.input(0, 1), t.input(1, bits), t.input(2, bits)))([unknown(1), a, b]);
 
+const anyOf = (words: readonly number[]): Facts => ({
+  zeros: words.reduce((zeros, word) => zeros & ~word, -1) >>> 0,
+  ones: words.reduce((ones, word) => ones & word, -1) >>> 0,
+  min: Math.min(...words),
+  max: Math.max(...words),
+});
+
 function nodeFacts({ operation, args }: Node, analysis: Analysis, depth: number): Facts {
   const sources: Facts[] = [];
   for (const arg of args) sources.push(search(arg, analysis, depth));
@@ -86,6 +93,11 @@ function sliceFacts(leaf: Slice, analysis: Analysis, depth: number): Facts {
   const known = { offset, bits, facts: unknown(bits), next: analysis.facts.get(value) };
   analysis.facts.set(value, known);
   const viewer = analysis.at(definition);
+  const byLane = bits === 32 ? analysis.lanes?.of(leaf, viewer) : undefined;
+  if (byLane) {
+    known.facts = anyOf(byLane as number[]);
+    return known.facts;
+  }
   const expansion = viewer.expand(slice(value, offset, bits));
   const whole =
     !expansion && bits < value.bits && value.bits <= 64 ? viewer.expand(slice(value, 0, value.bits)) : undefined;

@@ -4,7 +4,7 @@
  * post-order, and through every loop that it enters; that errs on the high side and takes linear time.
  */
 
-import type { Block } from '../ir/block.js';
+import type { Block, Loop } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import { blockNumber, type VirtualOperand } from '../ir/operand.js';
 import type { Value } from '../ir/value.js';
@@ -156,6 +156,14 @@ export class Pressure {
   private endOf({ index }: Value, home: Block): number {
     const end = this.ends[index] ?? -1;
     return end < 0 ? home.order : end;
+  }
+
+  /** Reserves registers for a value to live through a loop, if there is room. */
+  reserveThrough(value: Value, { header, end }: Loop): boolean {
+    const budget = isScalar(value) ? this.sgprs : this.vgprs;
+    const hasRoom = budget.hasRoom(wordsOf(value), header.order, end);
+    if (hasRoom) budget.reserve(wordsOf(value), header.order, end);
+    return hasRoom;
   }
 
   /** Reserves what it takes for a value, defined in `home` from now on, to stand in for another as well. */

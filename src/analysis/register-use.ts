@@ -2,7 +2,7 @@
 import type { Instruction } from '../ir/instruction.js';
 import { DEF, isExplicitExec, type Operand, type VirtualOperand } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
-import type { Value } from '../ir/value.js';
+import { Value } from '../ir/value.js';
 import { constantOf } from '../isa/constants.js';
 import { decode, roleOf } from '../isa/decode.js';
 import type { Form, Slot } from '../isa/form.js';
@@ -52,17 +52,21 @@ export function ignoresInactiveLanes(mask: Value, region: Region, analysis: Anal
   });
 }
 
-/** Whether a lane mask is 0 in every lane outside a region. */
-export function isClearOutside(mask: Value, region: Region, analysis: Analysis, depth = 0): boolean {
-  const writer = mask.definition;
+/** Whether a lane mask, or an operand of `reader` that is one, is 0 in every lane outside a region. */
+export function isClearOutside(
+  mask: Value | Operand | undefined,
+  reader: Instruction,
+  region: Region,
+  analysis: Analysis,
+  depth = 0,
+): boolean {
+  if (!(mask instanceof Value) && mask?.kind !== 'virtual')
+    return isExec(mask, analysis) ? analysis.regions.isWithin(reader, region) : constantOf(mask, 64) === 0n;
+  const writer = mask instanceof Value ? mask.definition : mask.subregister ? undefined : mask.value.definition;
   if (!writer || writer.isOpaque || depth > 4) return false;
   const isInside = analysis.regions.isWithin(writer, region);
-  const isClear = (position: number): boolean => {
-    const operand = writer.operandAt(position);
-    if (operand?.kind === 'virtual')
-      return !operand.subregister && isClearOutside(operand.value, region, analysis, depth + 1);
-    return isExec(operand, analysis) ? isInside : constantOf(operand, 64) === 0n;
-  };
+  const isClear = (position: number): boolean =>
+    isClearOutside(writer.operandAt(position), writer, region, analysis, depth + 1);
   const { role, maskForm, moved } = decode(writer);
   switch (maskForm?.logic) {
     case 'AND':

@@ -102,7 +102,7 @@ function booleanBehindMask(definition: Instruction, at: Site): Leaf | undefined 
 
 /** Whether the operand is EXEC, read where all lanes of `at` were active. */
 export function isWholeExec(operand: Operand | undefined, reader: Instruction, at: Site): boolean {
-  const name = reader.result()?.bits === 64 ? 'exec' : 'exec_lo';
+  const name = reader.result()?.bits === 64 || reader.opcode.operands[1]?.type === 'i64' ? 'exec' : 'exec_lo';
   return operand?.kind === 'physical' && operand.name === name && at.sees(reader);
 }
 

@@ -15,4 +15,7 @@ export const REGISTER_BITS = new Map([
   ['exec_hi', EXEC],
   ['mode', MODE],
   ['noreg', 0],
+  // What is written to it is dropped.
+  ['sgpr_null', 0],
+  ['sgpr_null64', 0],
 ]);

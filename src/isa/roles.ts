@@ -27,6 +27,8 @@ const ROLES = {
   readFirstLane: /^(V_READFIRSTLANE_B32|readfirstlane)$/,
   readLane: /^(V_READLANE_B32|readlane)$/,
   writeLane: /^(V_WRITELANE_B32|writelane)$/,
+  /** Each lane reads the lane that its address names. */
+  permute: /^DS_BPERMUTE_B32$/,
   ballot: /^ballot$/,
   inverseBallot: /^inverse\.ballot$/,
   jump: /^(S_BRANCH|G_BR)$/,
@@ -60,6 +62,7 @@ const TRAITS = {
   needsQuads: /^(WQM|(LDS|DS)_(PARAM|DIRECT)_LOAD|wqm$|image\.(sample|gather|getlod)|lds\.(param|direct))/,
   /** Its result tells which lanes are on. */
   seesLanes: /^(V_READFIRSTLANE_B32|ballot|[if]cmp|readfirstlane|wave\.reduce)/,
+  countsLanes: /^(V_MBCNT|mbcnt)/,
   /** It will write EXEC, though no operand says so. */
   changesLanes: /^(INLINEASM|kill|wqm\.demote|init\.exec|init\.whole\.wave|if$|else|loop|end\.cf)/,
   /** It will write MODE, though no operand says so. */

@@ -1,6 +1,7 @@
 /** Decides a rule's guards for one match. */
 
 import { factsOf } from '../analysis/known-bits.js';
+import { laneMoveOf, writesEveryLane } from '../analysis/lane-moves.js';
 import type { Viewer } from '../analysis/view.js';
 import { flagBits } from '../ir/instruction.js';
 import * as f from '../semantics/float.js';
@@ -33,6 +34,15 @@ function isCanonical(expression: Expression, viewer: Viewer, depth = 0): boolean
   const { mode } = fn.traits;
   if (expression.kind === 'constant')
     return compile(f.canonicalize.at(expression.bits), mode).program.runOn([expression.value]) === expression.value;
+  const move =
+    expression.kind === 'slice' && depth < 4 && expression.bits === 32
+      ? laneMoveOf(expression.value.definition, viewer)
+      : undefined;
+  if (move) {
+    const isOldCanonical =
+      writesEveryLane(move.control) || (move.old !== undefined && isCanonical(move.old, viewer, depth + 1));
+    return isOldCanonical && isCanonical(move.source, viewer, depth + 1);
+  }
   const node = expression.kind === 'slice' && depth < 4 ? viewer.expand(expression) : expression;
   if (node?.kind !== 'node') return false;
   const { family } = node.operation;

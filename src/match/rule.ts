@@ -6,6 +6,7 @@ import type { PromiseFlag } from '../semantics/promises.js';
 
 export const MODE_SETTINGS = {
   'IEEE mode is off': ({ ieee }: FloatMode): boolean => !ieee,
+  'f32 denormals are kept': ({ f32Denormals }: FloatMode): boolean => f32Denormals.input && f32Denormals.output,
   'clamp turns NaN into 0': ({ dx10Clamp }: FloatMode): boolean => dx10Clamp,
 };
 
@@ -27,6 +28,7 @@ export const provably = (condition: Expression): Guard => ({ kind: 'provably', c
 export const flagged = (node: Node, flag: PromiseFlag): Guard => ({ kind: 'flag', node, flag });
 export const canonical = (value: Variable): Guard => ({ kind: 'canonical', value });
 export const ieeeOff: Guard = { kind: 'mode', setting: 'IEEE mode is off' };
+export const denormalsKept: Guard = { kind: 'mode', setting: 'f32 denormals are kept' };
 export const dx10Clamp: Guard = { kind: 'mode', setting: 'clamp turns NaN into 0' };
 export const anyOf = (...guards: Guard[]): Guard => ({ kind: 'anyOf', guards });
 export const oneUse = (node: Node): Guard => ({ kind: 'oneUse', node });

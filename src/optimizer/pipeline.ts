@@ -2,7 +2,7 @@
 
 import { Analysis } from '../analysis/analysis.js';
 import { type Comparison, compare } from '../check/compare.js';
-import { requireSoundIr } from '../check/invariants.js';
+import { requireSoundIr } from '../check/ir-verifier.js';
 import type { Diagnostic, Place } from '../errors.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';

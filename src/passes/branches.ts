@@ -2,20 +2,21 @@
 
 import type { Analysis } from '../analysis/analysis.js';
 import { isClearOutside } from '../analysis/register-use.js';
-import { resolve } from '../analysis/resolve.js';
 import { conditionOf, sccWriter } from '../analysis/scc.js';
 import { isUniform } from '../analysis/uniformity.js';
+import type { Viewer } from '../analysis/view.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
-import type { Operand } from '../ir/operand.js';
+import { type Operand, physical } from '../ir/operand.js';
 import { EXEC, VCC } from '../ir/physical.js';
-import { decode, roleOf } from '../isa/decode.js';
+import { decode } from '../isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { onlyJumpsAfter } from '../rewrite/graph-editor.js';
 import { Plan } from '../select/plan.js';
+import { operandOf } from '../select/registers.js';
 import { Selector } from '../select/selector.js';
-import { and, xor } from '../semantics/integer.js';
+import { and, not, xor } from '../semantics/integer.js';
 import { type Expression, isA, isConstant, slice } from '../semantics/operation.js';
 
 export const SCALAR_BRANCH: Rewrite = {
@@ -23,13 +24,18 @@ export const SCALAR_BRANCH: Rewrite = {
   why: 'A branch on a scalar condition tests SCC, and needs no lane mask.',
 };
 
+export const NEGATED_BRANCH: Rewrite = {
+  name: 'negated-branch',
+  why: 'The `and` with EXEC before a branch can negate its mask too.',
+};
+
 export interface Branch {
   readonly instruction: Instruction;
   /** With some lane on, the branch is taken if this is true in any of them; or, if `isInverted`, in none. */
   readonly condition: Expression;
   readonly isInverted: boolean;
-  /** The copy into VCC that only the branch reads. */
-  readonly vccCopy: Instruction | undefined;
+  /** What sets the VCC that only the branch reads. */
+  readonly vccSetter: Instruction | undefined;
 }
 
 const LONGEST_SCAN = 16;
@@ -37,7 +43,7 @@ const LONGEST_SCAN = 16;
 function vccWriter(branch: Instruction): Instruction | undefined {
   let steps = 0;
   for (let each = branch.previous; each && steps < LONGEST_SCAN; each = each.previous) {
-    if ((each.reads | each.writes) & VCC) return roleOf(each) === 'copy' && each.reads === 0 ? each : undefined;
+    if ((each.reads | each.writes) & VCC) return each.reads & ~EXEC || each.isOpaque ? undefined : each;
     if (!each.opcode.isInert) steps++;
   }
   return undefined;
@@ -55,33 +61,70 @@ export function conditionalBranchOf(block: Block, analysis: Analysis): Branch | 
   const writer = isScc ? sccWriter(instruction.previous) : vccWriter(instruction);
   if (!writer) return undefined;
   if (isScc && !(writer.reads & EXEC))
-    return { instruction, condition: slice(conditionOf(writer), 0, 1), isInverted, vccCopy: undefined };
-  const mask = isScc ? writer.result() : writer.register(1)?.value;
-  const logic = decode(writer).maskForm?.logic;
-  const isWhole = isScc ? logic === 'AND' || logic === 'ANDN2' : !writer.register(1)?.subregister;
+    return { instruction, condition: slice(conditionOf(writer), 0, 1), isInverted, vccSetter: undefined };
   const viewer = analysis.at(instruction);
-  if (!mask || !isWhole || !isClearOutside(mask, viewer.region, analysis)) return undefined;
-  return { instruction, condition: resolve(mask, 0, 1, viewer), isInverted, vccCopy: isScc ? undefined : writer };
+  const condition = activeLanesOf(writer, viewer);
+  return condition && { instruction, condition, isInverted, vccSetter: isScc ? undefined : writer };
 }
 
-/** Branches on SCC where the condition is a scalar one, or on its opposite where it is a negation. */
-function simplifyBranch({ instruction, condition, isInverted, vccCopy }: Branch, editor: Editor): void {
-  editor.attempt(SCALAR_BRANCH, instruction, 'cheaper', () => {
-    if (vccCopy) editor.erase(vccCopy);
-    const plan = Plan.replacing(instruction, editor.analysis);
-    const { viewer } = plan;
-    let [tested, inverts] = [condition, isInverted];
-    for (let peeled = 0; peeled < 4; peeled++) {
-      const inner = tested.kind === 'slice' ? viewer.expand(tested) : undefined;
-      const [a, b] = inner?.kind === 'node' && inner.args.every(({ bits }) => bits === 1) ? inner.args : [];
-      const rest = isConstant(a, 1) ? b : isConstant(b, 1) ? a : undefined;
-      if (!rest || !(isA(inner, and) || isA(inner, xor))) break;
-      [tested, inverts] = [rest, inverts !== isA(inner, xor)];
-    }
-    const again = tested.kind === 'slice' && tested.value.bank !== 'scc' ? (viewer.expand(tested) ?? tested) : tested;
-    if (!isUniform(again, viewer) || !new Selector(plan).scc.replace(again)) return false;
-    plan.emit(inverts ? 'S_CBRANCH_SCC0' : 'S_CBRANCH_SCC1', [], [instruction.operands[0] as Operand]);
+/** The lane mask that an instruction gives, if it is 0 in the inactive lanes. */
+function activeLanesOf(writer: Instruction, viewer: Viewer): Expression | undefined {
+  const { analysis, region } = viewer;
+  const { role, maskForm } = decode(writer);
+  const isClear = (position: number): boolean => isClearOutside(writer.operandAt(position), writer, region, analysis);
+  if (role === 'copy') return writer.reads === 0 && isClear(1) ? viewer.operand(writer, 1, 1) : undefined;
+  const logic =
+    writer.opcode.operands[1]?.type === (analysis.target.waveSize === 32 ? 'i32' : 'i64') ? maskForm?.logic : undefined;
+  if (!(logic === 'AND' ? isClear(1) || isClear(2) : logic === 'ANDN2' && isClear(1))) return undefined;
+  const [a, b] = [viewer.operand(writer, 1, 1), viewer.operand(writer, 2, 1)];
+  if (!a || !b) return undefined;
+  const second = logic === 'AND' ? b : not(b);
+  return isConstant(a, 1) ? second : isConstant(second, 1) ? a : and(a, second);
+}
+
+/** The condition without the negations, and the `and`s with true, around it. */
+function peeled(condition: Expression, viewer: Viewer): { tested: Expression; isNegated: boolean } {
+  let [tested, isNegated] = [condition, false];
+  for (let depth = 0; depth < 4; depth++) {
+    const inner = tested.kind === 'slice' ? viewer.expand(tested) : tested;
+    const [a, b] = inner?.kind === 'node' && inner.args.every(({ bits }) => bits === 1) ? inner.args : [];
+    const rest = isConstant(a, 1) ? b : isConstant(b, 1) ? a : undefined;
+    if (!rest || !(isA(inner, and) || isA(inner, xor))) break;
+    [tested, isNegated] = [rest, isNegated !== isA(inner, xor)];
+  }
+  return { tested, isNegated };
+}
+
+/** Branches on SCC where the condition is a scalar one, and else lets the `and` with EXEC do a negation. */
+function simplifyBranch({ instruction, condition, isInverted, vccSetter }: Branch, editor: Editor): void {
+  const { analysis } = editor;
+  const { tested, isNegated } = peeled(condition, analysis.at(instruction));
+  const isOnScc = editor.attempt(SCALAR_BRANCH, instruction, 'cheaper', () => {
+    const plan = Plan.replacing(instruction, analysis);
+    const again =
+      tested.kind === 'slice' && tested.value.bank !== 'scc' ? (plan.viewer.expand(tested) ?? tested) : tested;
+    if (!isUniform(again, plan.viewer)) return false;
+    if (vccSetter) editor.erase(vccSetter);
+    if (!new Selector(plan).scc.replace(again)) return false;
+    plan.emit(isInverted !== isNegated ? 'S_CBRANCH_SCC0' : 'S_CBRANCH_SCC1', [], [instruction.operands[0] as Operand]);
     return editor.commit(plan);
+  });
+  const isDone = vccSetter && decode(vccSetter).maskForm?.logic === 'ANDN2';
+  if (isOnScc || !vccSetter || isDone || !isNegated || tested.kind !== 'slice') return;
+  // llc drops a branch on this spelling where a path has just set the mask to a constant.
+  editor.attempt(NEGATED_BRANCH, instruction, 'no-dearer', () => {
+    const plan = Plan.replacing(vccSetter, analysis);
+    const selector = new Selector(plan);
+    const flag = selector.computeMask(tested);
+    const mask =
+      flag?.kind === 'slice' && selector.scc.mayClobber() ? operandOf(flag, analysis.target.waveSize) : undefined;
+    if (mask)
+      plan.emit(
+        `S_ANDN2_B${analysis.target.waveSize}`,
+        [vccSetter.operands[0] as Operand],
+        [physical(analysis.target.exec), mask],
+      );
+    return mask && plan;
   });
 }
 
@@ -90,7 +133,7 @@ export function simplifyBranches(editor: Editor): void {
   if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.sccCrossesBlocks) return;
   for (const block of analysis.order) {
     const branch = conditionalBranchOf(block, analysis);
-    if (branch && !(branch.condition.kind === 'slice' && branch.condition.value.bank === 'scc' && !branch.vccCopy))
+    if (branch && !(branch.condition.kind === 'slice' && branch.condition.value.bank === 'scc' && !branch.vccSetter))
       simplifyBranch(branch, editor);
   }
 }

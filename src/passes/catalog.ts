@@ -4,23 +4,29 @@ import { RuleDriver } from '../rewrite/driver.js';
 import type { Editor } from '../rewrite/editor.js';
 import { ADDRESS_ARITHMETIC_RULES } from '../rules/address-arithmetic.js';
 import { BOOLEAN_RULES } from '../rules/booleans.js';
+import { CARRY_RULES } from '../rules/carries.js';
 import { CLASS_RULES } from '../rules/classes.js';
 import { COMPARISON_RULES } from '../rules/comparisons.js';
 import { EXPANSIONS } from '../rules/expansions.js';
-import { FUSION_RULES } from '../rules/fusions.js';
+import { FLOAT_RULES } from '../rules/floats.js';
+import { FUSION_RULES, IDLE_CANONICALIZATIONS } from '../rules/fusions.js';
 import { GLOBAL_OFFSET_RULES } from '../rules/global-offsets.js';
 import { MIN_MAX_RULES } from '../rules/min-max.js';
 import { REGBANK_RULES } from '../rules/regbank.js';
 import { SELECT_RULES } from '../rules/selects.js';
 import { removeUnmerges, UNMERGE_OF_MERGE } from './artifacts.js';
-import { SCALAR_BRANCH, simplifyBranches } from './branches.js';
+import { NEGATED_BRANCH, SCALAR_BRANCH, simplifyBranches } from './branches.js';
+import { BYTE_SHUFFLE, HIGH_HALF_STORE, simplifyByteMoves } from './bytes.js';
+import { FIXED_SHUFFLE, LANE_OPERAND, MASKED_LANE_MOVE, simplifyCrossLaneCode } from './cross-lane.js';
 import { DEAD_INSTRUCTION, eliminateDeadCode } from './dce.js';
 import { convertIfs, IF_TO_SELECT } from './if-convert.js';
+import { hoistInvariants, LOOP_INVARIANT } from './invariants.js';
 import { SELECT, selectInstructions } from './isel.js';
 import { avoidLlcFaults } from './llc-faults.js';
 import { MERGE_SCALAR_LOADS, mergeLoads } from './merge-loads.js';
 import { foldParts, PART_OPERAND } from './parts.js';
 import { COPY_OF_CONSTANT, foldOperands, INLINE_IMMEDIATE, LITERAL_OPERAND, SCALAR_OPERAND } from './peephole.js';
+import { SCALAR_BASE, useScalarBases } from './scalar-base.js';
 import { HOIST, REUSE, shareComputations } from './share.js';
 import { THREAD_JUMP, threadJumps } from './thread-jumps.js';
 import { moveUniformCode, UNIFORM_TO_SCALAR } from './uniform.js';
@@ -43,7 +49,14 @@ function applying(rules: readonly Rule[]): Step {
 
 const DAG_RULES = [...CLASS_RULES, ...BOOLEAN_RULES];
 const BANK_RULES = [...REGBANK_RULES, ...MIN_MAX_RULES];
-const SIMPLIFYING_RULES = [...ADDRESS_ARITHMETIC_RULES, ...SELECT_RULES, ...COMPARISON_RULES, ...FUSION_RULES];
+const SIMPLIFYING_RULES = [
+  ...ADDRESS_ARITHMETIC_RULES,
+  ...CARRY_RULES,
+  ...FLOAT_RULES,
+  ...SELECT_RULES,
+  ...COMPARISON_RULES,
+  ...FUSION_RULES,
+];
 
 export const PASSES = {
   'dag-combine': {
@@ -55,12 +68,13 @@ export const PASSES = {
     summary:
       'Forms min3, max3, med3 and clamp in VGPRs, and removes the masks, extensions and unmerges that legalization leaves.',
     rewrites: [...BANK_RULES, UNMERGE_OF_MERGE],
-    steps: [removeUnmerges, applying(BANK_RULES)],
+    steps: [removeUnmerges, applying([...IDLE_CANONICALIZATIONS, ...BANK_RULES])],
   },
   'isel-offset-fold': {
-    summary: 'Moves constants into the offset fields of memory instructions, where the address arithmetic cannot wrap.',
-    rewrites: GLOBAL_OFFSET_RULES,
-    steps: [applying(GLOBAL_OFFSET_RULES)],
+    summary:
+      'Gives global accesses a scalar base, and moves constants into the offset fields of memory instructions, where the address arithmetic cannot wrap.',
+    rewrites: [...GLOBAL_OFFSET_RULES, SCALAR_BASE],
+    steps: [useScalarBases, applying(GLOBAL_OFFSET_RULES)],
   },
   isel: {
     summary: 'Selects machine instructions for a DAG. MIR from llc is left for llc to select.',
@@ -73,10 +87,15 @@ export const PASSES = {
     steps: [threadJumps],
   },
   'if-convert': { summary: 'Turns small divergent ifs into selects.', rewrites: [IF_TO_SELECT], steps: [convertIfs] },
+  'cross-lane': {
+    summary: 'Turns shuffles with a fixed pattern into DPP, and folds DPP moves into their users.',
+    rewrites: [FIXED_SHUFFLE, MASKED_LANE_MOVE, LANE_OPERAND],
+    steps: [simplifyCrossLaneCode],
+  },
   simplify: {
     summary: 'Fuses instructions, shortens address arithmetic and boolean logic, and drops what changes nothing.',
-    rewrites: [...SIMPLIFYING_RULES, SCALAR_BRANCH],
-    steps: [applying([...DAG_RULES, ...SIMPLIFYING_RULES]), simplifyBranches],
+    rewrites: [...SIMPLIFYING_RULES, BYTE_SHUFFLE, HIGH_HALF_STORE, SCALAR_BRANCH, NEGATED_BRANCH],
+    steps: [applying([...DAG_RULES, ...SIMPLIFYING_RULES]), simplifyByteMoves, simplifyBranches],
   },
   'isel-uniform': {
     summary: 'Moves uniform selects, extensions and their users to the scalar unit.',
@@ -89,9 +108,10 @@ export const PASSES = {
     steps: [mergeLoads],
   },
   share: {
-    summary: 'Computes repeated constants, tuples and instructions once, within the register budget.',
-    rewrites: [REUSE, HOIST],
-    steps: [shareComputations],
+    summary:
+      'Computes repeated constants, tuples and instructions once, and loop invariants before their loop, within the register budget.',
+    rewrites: [REUSE, HOIST, LOOP_INVARIANT],
+    steps: [shareComputations, hoistInvariants],
   },
   peephole: {
     summary: 'Folds inline constants, literals, scalar registers, and bytes and words of registers into their users.',

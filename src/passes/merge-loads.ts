@@ -41,12 +41,19 @@ interface Group {
 
 const WIDTHS = [16, 8, 4, 2];
 const MOST_MEMBERS = 64;
+const LONGEST_SCAN = 40;
+const MOST_LATER_LOADS = 4;
 const MOST_TRIES = 6;
 const MOST_USES = 256;
 
 function loadOf(instruction: Instruction, position: number, target: Target): Load | undefined {
   const [{ access, memory }, result] = [decode(instruction), instruction.result()];
-  if (access?.family !== 'scalar' || access.kind !== 'load' || access.bytes < 4 || access.at.scalar >= 0)
+  if (
+    (access?.family !== 'scalar' && access?.family !== 'scalarBuffer') ||
+    access.kind !== 'load' ||
+    access.bytes < 4 ||
+    access.at.scalar >= 0
+  )
     return undefined;
   const start = (instruction.fieldAt(access.at.offset) * scalarOffsetUnit(target)) / 4;
   const { isPlain, isInvariant, space } = memory;
@@ -68,13 +75,13 @@ function groupLoads({ analysis, fn }: Editor): Group[] {
   for (const [position, instruction] of found.entries()) {
     if (!instruction.opcode.is.smem) stretch++;
     const [load, pointer] = [loadOf(instruction, position, fn.target), instruction.register(1)];
-    const base = load && pointer && resolveOperand(pointer, 64, analysis.at(instruction));
+    const base = load && pointer && resolveOperand(pointer, pointer.bits, analysis.at(instruction));
     if (!load || base?.kind !== 'slice' || base.value.bank !== 'sgpr') continue;
     const isFromSegment = kernelArguments !== undefined && entryRegisterOf(base.value, analysis) === kernelArguments;
     const isUnguarded = stretch === 0 && instruction.block === analysis.order[0];
     if (isFromSegment && isUnguarded) readableWords = Math.max(readableWords, load.end);
     const isKernelArguments = isFromSegment && load.end <= readableWords;
-    const key = `${base.value.name} ${base.offset} ${isKernelArguments || [instruction.block?.number, stretch]}`;
+    const key = `${base.value.name} ${base.offset} ${base.bits} ${isKernelArguments || [instruction.block?.number, stretch]}`;
     const group = groups.get(key) ?? { base, isKernelArguments, loads: [] };
     groups.set(key, group);
     group.loads.push(load);
@@ -117,6 +124,8 @@ class Merger {
   /** Merges add up, so each books its worst case. These then bring the bookings down to the blocks that words cross. */
   readonly corrections: [words: number, from: number, to: number][] = [];
 
+  private readonly withHoles: Value[] = [];
+
   constructor(private readonly editor: Editor) {}
 
   mergeGroup(group: Group): void {
@@ -124,7 +133,8 @@ class Merger {
     // Words between two that the code reads can be read too; nothing is known of those beyond.
     const [least, greatest] = [
       group.isKernelArguments ? 0 : (loads[0] as Load).start,
-      loads.reduce((end, load) => Math.max(end, load.end), 0),
+      // A buffer gives 0 for each word that is out of range, so three words can be read as four.
+      loads.reduce((end, load) => Math.max(end, load.end), 0) + Number(group.base.bits > 64),
     ];
     for (let index = 0; index < loads.length; ) {
       const merged = windowsFrom(loads, index, least, greatest)
@@ -146,7 +156,7 @@ class Merger {
     const baseBlock = base.value.definition?.block;
     if (!anchor || !baseBlock || !dominates(baseBlock, home) || !fitsOffset(4 * origin, scalarOffsets(target)))
       return false;
-    const opcode = wideScalarLoad(width, target);
+    const opcode = wideScalarLoad(width, base.bits > 64, target);
     const isEarlyClobber = opcode.operands[0]?.earlyClobber;
     const { sgprs } = editor.analysis.pressure;
     const sizes = members.map(({ result, start, end }) => ({
@@ -158,12 +168,16 @@ class Merger {
     // At worst every word that now comes earlier is live all the way, and the holes are live at the load.
     const earlier = Math.min(width, total(sizes.filter(({ order }) => order > home.order || reach === home.order)));
     const holes = Math.max(0, width - total(sizes));
+    const wide = Value.fresh(`sgpr_${32 * width}`);
     const isMerged = editor.attempt(MERGE_SCALAR_LOADS, anchor, 'cheaper', () => {
       if (!sgprs.hasRoom(earlier + holes, home.order, home.order) || !sgprs.hasRoom(earlier, home.order, reach))
         return false;
       const plan = Plan.before(anchor, editor.analysis);
-      const pointer = operandIn(slice(base.value, base.offset, 64), classNamed('sreg_64'), plan);
-      const wide = Value.fresh(`sgpr_${32 * width}`);
+      const pointer = operandIn(
+        slice(base.value, base.offset, base.bits),
+        classNamed(base.bits > 64 ? 'sgpr_128' : 'sreg_64'),
+        plan,
+      );
       if (!pointer || !(opcode.is.stable || editor.analysis.isCurrentDialect)) return false;
       const load = plan.emit(
         opcode,
@@ -177,11 +191,40 @@ class Merger {
       return true;
     });
     if (!isMerged) return false;
+    if (holes > 0) this.withHoles.push(wide);
     sgprs.reserve(holes, home.order, home.order);
     sgprs.reserve(earlier, home.order, reach);
     this.corrections.push([-holes, home.order, home.order], [-earlier, home.order, reach]);
     for (const { words, order } of sizes) this.corrections.push([words, home.order, order - 1]);
     return true;
+  }
+
+  /**
+   * llc would give the registers of a hole to a later load, which would then have to wait for this one. A KILL that
+   * reads both keeps them apart, and leaves no code.
+   */
+  keepHoles(): void {
+    const { editor } = this;
+    for (const wide of this.withHoles) {
+      const later: Instruction[] = [];
+      let steps = 0;
+      for (
+        let each = wide.definition?.next;
+        each && ++steps < LONGEST_SCAN && later.length < MOST_LATER_LOADS;
+        each = each.next
+      )
+        if (each.opcode.is.smem && each.result()) later.push(each);
+      const last = later.at(-1);
+      if (!last) continue;
+      const plan = new Plan(editor.analysis, last, last.block as Block, last.next);
+      plan.emit(
+        'KILL',
+        [],
+        [wide, ...later.map((load) => load.result() as Value)].map((value) => use(value)),
+      );
+      editor.commit(plan);
+      editor.keep();
+    }
   }
 
   private redirectUsers(old: Value, wide: Value, offset: number): void {
@@ -221,5 +264,6 @@ export function mergeLoads(editor: Editor): void {
   const groups = editor.analysis.isGeneric ? [] : groupLoads(editor);
   const merger = new Merger(editor);
   for (const group of groups) merger.mergeGroup(group);
+  merger.keepHoles();
   for (const correction of merger.corrections) editor.analysis.pressure.sgprs.reserve(...correction);
 }

@@ -28,8 +28,8 @@ export const HOIST: Rewrite = {
   why: 'The same value is computed on several paths, and once before they part will do.',
 };
 
-/** How many times more often than its copies together a hoisted instruction may run. */
-const SPECULATION = { vector: 2, scalar: 8 };
+/** A hoisted instruction also runs where no copy would have, so together they must run this many times as often. */
+const LEAST_GAIN = 1.4;
 const MOST_CANDIDATES = 4;
 const DEEPEST_HOIST = 4;
 
@@ -109,23 +109,21 @@ class Sharing {
     for (let position = 0; position < later.defCount; position++) {
       const old = later.result(position);
       const kept = first.result(position);
-      if (!old || !kept || old.isPinned) return false;
-      renameUses(old, kept, editor);
+      if (old && (!kept || old.isPinned)) return false;
+      if (old && kept) renameUses(old, kept, editor);
     }
     const plan = Plan.replacing(later, editor.analysis);
     for (let position = 0; position < later.defCount; position++) {
-      const old = later.result(position) as Value;
-      if (old.useCount > 0) plan.emit('COPY', [old], [use(first.result(position) as Value)]);
+      const old = later.result(position);
+      if (old?.useCount) plan.emit('COPY', [old], [use(first.result(position) as Value)]);
     }
     return editor.commit(plan);
   }
 
   private mayHoist(first: Instruction, home: Block, frequency: number): boolean {
     const { analysis } = this.editor;
-    const isScalar = first.result()?.bank === 'sgpr' && !first.opcode.is.valu;
     if (first.opcode.is.loads && !mayLoadEarly(first, analysis)) return false;
-    const isRareEnough =
-      (this.frequencies[home.order] as number) <= frequency * (isScalar ? SPECULATION.scalar : SPECULATION.vector);
+    const isRareEnough = LEAST_GAIN * (this.frequencies[home.order] as number) <= frequency;
     return isRareEnough && home.loopDepth <= (first.block as Block).loopDepth && !writesLiveScc(first, analysis);
   }
 

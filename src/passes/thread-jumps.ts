@@ -67,7 +67,7 @@ function copyJoin(
   join: Block,
   from: Block,
   copy: Block,
-  { instruction: branch, vccCopy }: Branch,
+  { instruction: branch, vccSetter }: Branch,
   editor: Editor,
 ): Map<Value, Value> {
   const plan = new Plan(editor.analysis, branch, copy, undefined);
@@ -79,7 +79,7 @@ function copyJoin(
   const renamed = ({ value, subregister, flags }: VirtualOperand): Operand =>
     new VirtualOperand(flags & DEF ? twinOf(value) : (twins.get(value) ?? value), subregister, flags);
   for (const instruction of join.instructions()) {
-    if (instruction.opcode.isTerminator || instruction === vccCopy) continue;
+    if (instruction.opcode.isTerminator || instruction === vccSetter) continue;
     const source = instruction.opcode.isPhi ? incoming(instruction, from) : undefined;
     const result = instruction.result() as Value;
     if (!source) plan.add(instruction.withOperands(instruction.copyOperands(renamed)));
@@ -131,7 +131,7 @@ function settle(join: Block, target: Block | undefined, branch: Branch | undefin
     // What only the other edge led to would be left unreachable, with PHIs that nothing feeds.
     if (!abandoned.predecessors.some((block) => block !== join && block.order < abandoned.order && block.order >= 0))
       return false;
-    for (const each of [...join.terminators(), ...(branch.vccCopy ? [branch.vccCopy] : [])]) editor.erase(each);
+    for (const each of [...join.terminators(), ...(branch.vccSetter ? [branch.vccSetter] : [])]) editor.erase(each);
     graph.branch(join, target, editor.analysis.regions.of(branch.instruction));
     graph.dropEdgeFromPhis(join, abandoned);
     graph.setSuccessors(join, [target]);
@@ -148,7 +148,7 @@ function canCopy(join: Block, branch: Branch, editor: Editor): boolean {
   let size = 0;
   let weight = 0;
   for (let each = join.first; each; each = each.next) {
-    if (each.opcode.isInert || each.opcode.isTerminator || each === branch.vccCopy) continue;
+    if (each.opcode.isInert || each.opcode.isTerminator || each === branch.vccSetter) continue;
     if (
       ++size > LARGEST_JOIN ||
       !isPure(each, editor.analysis) ||

@@ -8,6 +8,7 @@ import { holds } from '../match/guards.js';
 import { PatternIndex } from '../match/matcher.js';
 import { describeGuard, type Rule } from '../match/rule.js';
 import { planAddress, viewAddress } from '../select/addresses.js';
+import { repetitionsOf } from '../select/plan.js';
 import { planReplacement } from '../select/replace.js';
 import { clamp } from '../semantics/float.js';
 import * as i from '../semantics/integer.js';
@@ -22,15 +23,32 @@ const ADDRESS = -2;
 const MOST_REWRITES_EACH = 32;
 
 /** The instructions that a match covers, and the liberties that all of its float operations allow. */
-function coveredBy({ pairs }: Bindings): { leaving: Instruction[]; flags: number } {
+function coveredBy({ pairs }: Bindings): { leaving: Instruction[]; flags: number; repeats: number } {
   const leaving: Instruction[] = [];
   let flags = -1;
+  let repeats = 1;
   for (const each of pairs) {
+    repeats = Math.max(repeats, repetitionsOf(each));
     if (each.kind !== 'node' || !each.instruction) continue;
     if (!leaving.includes(each.instruction)) leaving.push(each.instruction);
     if (each.operation.usesMode) flags &= each.flags;
   }
-  return { leaving, flags: flags === -1 ? 0 : flags & FAST_MATH_FLAGS };
+  return { leaving, repeats, flags: flags === -1 ? 0 : flags & FAST_MATH_FLAGS };
+}
+
+/** A rule's result. What it repeats of the pattern is read from the register that holds it, if that stays anyway. */
+function resultOf(pattern: Expression, bindings: Bindings, viewer: Viewer, isRoot = true): Expression {
+  if (pattern.kind !== 'node') return bindings.get(pattern) ?? pattern;
+  const matched = isRoot || pattern.bits === 1 ? undefined : bindings.get(pattern);
+  const held =
+    matched?.kind === 'node' && matched.instruction && decode(matched.instruction).hasPlainResult
+      ? matched.instruction.result()
+      : undefined;
+  if (held && held.bits === pattern.bits && held.users().length > 1) return slice(held, 0, held.bits);
+  return viewer.apply(
+    pattern.operation,
+    pattern.args.map((arg) => resultOf(arg, bindings, viewer, false)),
+  );
 }
 
 const isSameAt = (index: number, a: Node, b: Node): boolean => {
@@ -80,6 +98,9 @@ export class RuleDriver {
         return;
       const isRewritten = this.rewrite(analysis.at(instruction), editor);
       if (isRewritten && --budget < 0) throw new Error('the rules keep rewriting their own results');
+      // An addition whose carry is no longer needed can now be rewritten like any other.
+      for (let freed = editor.halfUsed.pop(); freed; freed = editor.halfUsed.pop())
+        if (isRewritten && freed.block && --budget >= 0) this.rewrite(analysis.at(freed), editor);
     });
   }
 
@@ -128,7 +149,7 @@ export class RuleDriver {
 
   private apply(rule: Rule, bindings: Bindings, node: Node, position: number, viewer: Viewer, editor: Editor): boolean {
     const { at, analysis } = viewer;
-    const expression = viewer.instantiate(rule.to, bindings);
+    const expression = resultOf(rule.to, bindings, viewer);
     if (position === ADDRESS) {
       // A folded offset shortens a chain even where the cost stays the same, as long as the offset or scale changes.
       const isProgress =
@@ -136,11 +157,11 @@ export class RuleDriver {
       return isProgress && editor.attempt(rule, at, 'no-dearer', () => planAddress(at, expression, analysis));
     }
     return editor.attempt(rule, at, 'cheaper', () => {
-      const { leaving, flags } = coveredBy(bindings);
+      const { leaving, flags, repeats } = coveredBy(bindings);
       const plan = planReplacement(
         at,
         position,
-        { expression, flags, leaving, mustFuse: rule.to === rule.from },
+        { expression, flags, leaving, repeats, mustFuse: rule.to === rule.from },
         analysis,
       );
       const result = at.result(position);

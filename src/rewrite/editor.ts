@@ -2,9 +2,11 @@
  * Every change to a function goes through an editor, as an attempt. A plan that cannot pay is refused as it is.
  * Any other change is made, the code that it leaves dead is erased, and the whole is kept only if the cost has fallen.
  */
+
 import type { Analysis } from '../analysis/analysis.js';
 import { isDead } from '../analysis/effects.js';
 import type { Region } from '../analysis/exec.js';
+import { loopWeight } from '../analysis/frequency.js';
 import { sccWriter } from '../analysis/scc.js';
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
@@ -52,10 +54,6 @@ interface Savepoint {
   readonly growth: number;
 }
 
-/** Code in a loop counts as running this many times for each level of nesting. */
-const TRIPS = 4;
-const LOOP_WEIGHTS = Array.from({ length: 5 }, (_, depth) => Math.round(TRIPS ** depth));
-
 const endsScc = (operand: Operand): boolean =>
   operand.kind === 'physical' && operand.bit === SCC && (operand.flags & (DEAD | KILLED)) !== 0;
 
@@ -76,6 +74,8 @@ export class Editor {
   private readonly extended: Value[] = [];
   /** The instructions whose operations the attempt's new code does. */
   private readonly absorbed: Instruction[] = [];
+  /** Instructions that may have lost the last use of one of their results. */
+  readonly halfUsed: Instruction[] = [];
   /** Values whose debug uses are dropped if the attempt is kept. */
   private readonly split: Value[] = [];
 
@@ -117,6 +117,9 @@ export class Editor {
   /** Puts a plan's instructions in place. */
   commit(plan: Plan): true {
     const { replaced, block, before, viewer } = plan;
+    const { rebate } = plan;
+    this.cost -= rebate;
+    this.loopCost -= rebate * loopWeight(block);
     if (replaced) this.erase(replaced);
     for (const each of plan.leaving) this.absorbed.push(each);
     for (const instruction of plan.instructions) {
@@ -247,8 +250,9 @@ export class Editor {
     while (this.suspects) {
       const { instruction, earlier } = this.suspects;
       this.suspects = earlier;
-      if (instruction.block && isDead(instruction, this.analysis, this.absorbed.includes(instruction)))
-        this.erase(instruction);
+      if (!instruction.block) continue;
+      if (isDead(instruction, this.analysis, this.absorbed.includes(instruction))) this.erase(instruction);
+      else if (instruction.defCount > 1) this.halfUsed.push(instruction);
     }
   }
 
@@ -269,7 +273,7 @@ export class Editor {
     if (instruction.opcode.isInert) return;
     const cost = sign * this.analysis.costs.of(instruction).cost;
     this.cost += cost;
-    this.loopCost += cost * (LOOP_WEIGHTS[Math.min(block.loopDepth, LOOP_WEIGHTS.length - 1)] as number);
+    this.loopCost += cost * loopWeight(block);
     this.growth += sign;
   }
 

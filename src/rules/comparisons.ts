@@ -73,6 +73,11 @@ const [a, b, c, d, e, n, value, K] = variables(32, 'a', 'b', 'c', 'd', 'e', 'n',
 const isBoolean = provably(i.ule(a, 1));
 const bitTest = i.and(i.lshr(a, n), 1);
 
+function decided(test: Family, outcome: boolean): Identity {
+  const condition = outcome ? test(a, b) : oppositeOf(test, a, b);
+  return [test(a, b), constant(Number(outcome), 1), vectorResult, provably(condition)];
+}
+
 const decidedBefore = (first: Node, opposite: Node): Identity => [
   i.select(first, c, i.select(opposite, d, e)),
   i.select(first, c, d),
@@ -90,6 +95,14 @@ export const COMPARISON_RULES = [
     {
       'never-equal': [i.eq(a, K), constant(0, 1), vectorResult, provably(i.ne(a, K))],
       'always-unequal': [i.ne(a, K), constant(1, 1), vectorResult, provably(i.ne(a, K))],
+      'always-ult': decided(i.ult, true),
+      'never-ult': decided(i.ult, false),
+      'always-ule': decided(i.ule, true),
+      'never-ule': decided(i.ule, false),
+      'always-slt': decided(i.slt, true),
+      'never-slt': decided(i.slt, false),
+      'always-sle': decided(i.sle, true),
+      'never-sle': decided(i.sle, false),
     },
     onSelected,
   ),

@@ -73,6 +73,21 @@ const BIT_FIELDS = rules(
       isLowMask,
       provably(i.ult(K, 0x80000000)),
     ],
+    'any-shift-and-to-bfe': [
+      i.and(i.lshr(a, b), K),
+      i.ubfe(a, b, i.popcount(K)),
+      vectorResult,
+      isLowMask,
+      provably(i.ult(K, 0x80000000)),
+    ],
+    'signed-shift-and-to-bfe': [
+      i.and(i.ashr(a, b), K),
+      i.ubfe(a, b, i.popcount(K)),
+      vectorResult,
+      isLowMask,
+      provably(i.ult(K, 0x80000000)),
+      provably(i.ule(i.add(i.and(b, 31), i.popcount(K)), 32)),
+    ],
     'shifts-to-sbfe': [
       i.ashr(i.shl(a, SHIFT), OTHER),
       i.sbfe(a, i.sub(OTHER, SHIFT), i.sub(32, OTHER)),
@@ -124,6 +139,20 @@ const MULTIPLIES = rules(
   onSelected,
 );
 
+const SHIFTS_FOR_MULTIPLIES = rules(
+  'A shift runs at four times the rate of a multiply, and can add as well.',
+  {
+    'mul-to-shift': [i.mul(a, K), i.shl(a, i.firstLowBit(K)), provably(i.eq(i.popcount(K), 1))],
+    'mul-to-shift-add': [
+      i.mul(a, K),
+      i.add(i.shl(a, i.firstLowBit(i.sub(K, 1))), a),
+      provably(i.eq(i.popcount(i.sub(K, 1)), 1)),
+    ],
+  },
+  onSelected,
+  vectorResult,
+);
+
 const maskedCount = (shift: Family): Identity => [shift(a, i.and(b, K)), shift(a, b), provably(i.eq(i.and(K, 31), 31))];
 
 function canonicalized(bits: number, by: (value: Expression) => Node): Identity {
@@ -149,6 +178,14 @@ const IDLE = rules(
     'shl-masked-count': maskedCount(i.shl),
     'lshr-masked-count': maskedCount(i.lshr),
     'ashr-masked-count': maskedCount(i.ashr),
+  },
+  onSelected,
+);
+
+/** These go before a maximum of three can absorb one. */
+export const IDLE_CANONICALIZATIONS = rules(
+  'The value is canonical already.',
+  {
     'canonical-max-f16': canonicalized(16, byMaximum),
     'canonical-mul-f16': canonicalized(16, byOne),
     'canonical-max-f32': canonicalized(32, byMaximum),
@@ -207,4 +244,13 @@ const TREES = rules(
   onSelected,
 );
 
-export const FUSION_RULES = [...IDLE, ...BIT_FIELDS, ...MULTIPLIES, ...COVERED, ...CLAMPS, ...TREES];
+export const FUSION_RULES = [
+  ...IDLE,
+  ...IDLE_CANONICALIZATIONS,
+  ...BIT_FIELDS,
+  ...SHIFTS_FOR_MULTIPLIES,
+  ...MULTIPLIES,
+  ...COVERED,
+  ...CLAMPS,
+  ...TREES,
+];

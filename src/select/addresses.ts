@@ -1,6 +1,7 @@
 /** The address of a memory access as a node, and the way back from such a node to code. */
 
 import type { Analysis } from '../analysis/analysis.js';
+import type { Leaf } from '../analysis/resolve.js';
 import type { Viewer } from '../analysis/view.js';
 import type { Instruction } from '../ir/instruction.js';
 import { immediate, type Operand, use, type VirtualOperand } from '../ir/operand.js';
@@ -22,7 +23,8 @@ import {
   scalarOffsets,
   scratchOffsets,
 } from '../target/offsets.js';
-import { scalarClass } from '../target/registers.js';
+import { findOpcode } from '../target/opcodes.js';
+import { classNamed, scalarClass } from '../target/registers.js';
 import type { Target } from '../target/target.js';
 import { GenericSelector } from './generic-selector.js';
 import { asGeneric, newGeneric } from './generic-values.js';
@@ -180,4 +182,38 @@ function indexOperand(index: Expression, { opcode }: Instruction, plan: Plan): O
   }
   const leaf = new Selector(plan).compute(index, opcode.is.smem ? 'scalar' : 'vector');
   return leaf && operandIn(leaf, opcode.is.smem ? scalarClass(32) : plan.target.vectorClass(32), plan);
+}
+
+/** Plans the global access that a plan replaces anew, with a scalar base. */
+export function planScalarBase(base: Leaf, index: Leaf, offset: number, plan: Plan): boolean {
+  const access = plan.model;
+  const opcode = findOpcode(access.opcode.name.replace(/(_RTN)?(_t16|_agpr)?$/, '_SADDR$&'));
+  if (!opcode?.isKnown || !(opcode.is.stable || plan.analysis.isCurrentDialect)) return false;
+  const own: Record<string, Operand | undefined> = {
+    saddr: operandIn(base, classNamed(plan.analysis.isCurrentDialect ? 'sreg_64_xexec_xnull' : 'sgpr_64'), plan),
+    vaddr: operandIn(index, classNamed('vgpr_32'), plan),
+    offset: immediate(offset),
+  };
+  const old = access.copyOperands();
+  const explicit = opcode.operands.map(({ role }) => (role in own ? own[role] : old[access.opcode.indexOf(role)]));
+  return (
+    explicit.every((operand) => operand !== undefined) &&
+    Boolean(plan.add(access.withOperands([...explicit, ...old.slice(access.explicitCount)], opcode)))
+  );
+}
+
+/** Plans the narrow store that a plan replaces anew, with its data in the upper half of a word. */
+export function planHighHalfStore(data: Leaf, plan: Plan): boolean {
+  const store = plan.model;
+  const opcode = findOpcode(store.opcode.name.replace(/_(SHORT|BYTE|B16|B8)(_gfx9)?/, '_$1_D16_HI'));
+  const position = decode(store).access?.at.data ?? -1;
+  const operand =
+    opcode?.is.stable && opcode !== store.opcode ? operandIn(data, classNamed('vgpr_32'), plan) : undefined;
+  const isAlike =
+    opcode?.operands.length === store.explicitCount && String(opcode.reads) === String(store.opcode.reads);
+  return (
+    operand !== undefined &&
+    isAlike &&
+    Boolean(plan.add(store.withOperands(store.copyOperands().with(position, operand), opcode)))
+  );
 }

@@ -123,6 +123,20 @@ function findCandidates(operation: Operation, target: Target): Candidates {
   return { all, index: new PatternIndex(all, ({ pattern }) => pattern) };
 }
 
+/** The DPP forms that give an operation and nothing else, and have an old value for the lanes that are left out. */
+export function laneFormsFor(operation: Operation, target: Target): Form[] {
+  const isSimple = ({ is, defs, operands }: Opcode): boolean =>
+    is.dpp && !is.vop3 && defs === 1 && operands.some(({ role }) => role === 'old');
+  return stemsFor(operation)
+    .flatMap(opcodesOf)
+    .filter((opcode) => isSimple(opcode) && suitsTarget(opcode, target))
+    .flatMap((opcode) => machineForm(opcode) ?? [])
+    .filter(
+      ({ results: [result] }) =>
+        result?.kind === 'node' && result.operation === operation && nodesOf(result).length === 1,
+    );
+}
+
 const candidatesByTarget = new WeakMap<Target, IdMap<Candidates>>();
 
 export function candidatesFor(operation: Operation, target: Target): Candidates {

@@ -235,7 +235,9 @@ export class MemorySelector {
 }
 
 /** A scalar load of some words at an immediate offset, that may be replayed. */
-export function wideScalarLoad(words: number, target: Target): Opcode {
+export function wideScalarLoad(words: number, isBuffer: boolean, target: Target): Opcode {
   // A load that is replayed after a page fault must not have overwritten its own address.
-  return opcodeNamed(`S_LOAD_DWORDX${words}_IMM${target.has('xnack-support') ? '_ec' : ''}`);
+  return opcodeNamed(
+    `S_${isBuffer ? 'BUFFER_' : ''}LOAD_DWORDX${words}_IMM${target.has('xnack-support') ? '_ec' : ''}`,
+  );
 }

@@ -12,7 +12,7 @@ import { Value } from '../ir/value.js';
 import { movedOperand } from '../isa/decode.js';
 import { isScalarRegister } from '../isa/legality.js';
 import { purposeOf } from '../isa/roles.js';
-import type { Slice } from '../semantics/operation.js';
+import type { Expression, Slice } from '../semantics/operation.js';
 import { type Opcode, opcodeNamed, perOpcode } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
 
@@ -36,6 +36,16 @@ function timesRead(value: Value, instruction: Instruction | undefined): number {
   return count;
 }
 
+const MOST_REPEATS = 16;
+
+/** Code that llc has unrolled reads the same few constants from registers, so their uses tell how often it recurs. */
+export function repetitionsOf(expression: Expression): number {
+  if (expression.kind === 'constant') return Math.min(expression.written?.value.useCount ?? 1, MOST_REPEATS);
+  let most = 1;
+  for (const arg of expression.kind === 'node' ? expression.args : []) most = Math.max(most, repetitionsOf(arg));
+  return most;
+}
+
 export class Plan {
   readonly instructions: Instruction[] = [];
   readonly target: Target;
@@ -44,6 +54,8 @@ export class Plan {
   flags = 0;
   /** The readers of SCC after the plan are to get it from the plan. */
   setsScc = false;
+  /** How many times the same rewrite is expected in the function. */
+  repeats = 1;
   /** Instructions that are meant to go with the plan: those whose operations it does, or a move that it bypasses. */
   leaving: readonly Instruction[] = [];
 
@@ -154,10 +166,19 @@ export class Plan {
     return cost;
   }
 
+  /** The part of its moves of constants that the repeats will bear, once the `share` pass has merged their moves. */
+  get rebate(): number {
+    let cost = 0;
+    for (const each of this.repeats > 1 ? this.instructions : [])
+      if (movedOperand(each)?.kind === 'immediate' && each.result()?.index === -1)
+        cost += this.analysis.costs.of(each).cost;
+    return Math.floor(cost * (1 - 1 / this.repeats));
+  }
+
   /** Committing the plan changes the function's cost by this at the least: its own, less that of all that may die. */
   get leastChange(): number {
     const { costs } = this.analysis;
-    let change = 0;
+    let change = -this.rebate;
     for (const instruction of this.instructions) change += costs.of(instruction).cost;
     const dying = new Set(this.replaced ? [this.replaced] : []);
     const released = new Map<Value, number>();

@@ -54,11 +54,12 @@ function replaceMask(destination: Value, expression: Expression, unit: UnitChoic
   const { region } = plan.viewer;
   const isUnread = ignoresInactiveLanes(destination, region, analysis);
   const mask =
-    isUnread || isClearOutside(destination, region, analysis)
+    isUnread || isClearOutside(destination, plan.model, region, analysis)
       ? new Selector(plan).computeMask(expression, unit)
       : undefined;
   if (!mask) return false;
-  const isClear = mask.kind === 'constant' ? mask.value === 0 : isClearOutside(mask.value, region, analysis);
+  const isClear =
+    mask.kind === 'constant' ? mask.value === 0 : isClearOutside(mask.value, plan.model, region, analysis);
   if (isUnread || isClear) return deliver(mask, destination, plan);
   return mask.kind === 'constant' && Boolean(plan.emit('COPY', [destination], [physical(target.exec)]));
 }
@@ -72,6 +73,7 @@ export interface Replacement {
   /** The expression is what the code computes already, so only an instruction that covers more of it can gain. */
   readonly mustFuse?: boolean;
   readonly leaving?: Plan['leaving'];
+  readonly repeats?: number | undefined;
 }
 
 function replaceData(destination: Value, { expression, unit, mustFuse }: Replacement, plan: Plan): boolean {
@@ -112,6 +114,7 @@ export function planReplacement(
     return undefined;
   const plan = Plan.replacing(root, analysis);
   plan.flags = replacement.flags;
+  plan.repeats = replacement.repeats ?? 1;
   plan.leaving = replacement.leaving ?? plan.leaving;
   let isPlanned: boolean;
   if (!destination) isPlanned = new Selector(plan).scc.replace(expression);

@@ -96,7 +96,8 @@ export class Selector {
     const chosen = unit === 'scalar' ? unit : 'vector';
     const direct = this.computeOpposite(expression, chosen) ?? this.computeDirectly(expression, chosen);
     const result = direct ?? this.cheapest(this.expansionsOf(expression, chosen));
-    if (result?.kind === 'slice' && (!direct || isPart(expression))) this.remember(expression, undefined, result);
+    if (result?.kind === 'slice' && (!direct || isPart(expression) || expression.operation.family === clamp))
+      this.remember(expression, undefined, result);
     return result;
   }
 

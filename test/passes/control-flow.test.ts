@@ -90,20 +90,21 @@ reuse.stays(
   twice('V_MUL_F32_e32 %a, %b F', 'S_SETREG_IMM32_B32 0, 2305, implicit-def $mode, implicit $mode'),
 );
 
-const arms = (instruction, crowd = 0) => {
+const arms = (instruction, crowd = 0, isEither = false) => {
   const live = Array.from({ length: crowd }, (_, index) => `%k${index}`);
   return `${live.map((name, index) => `${name}:sreg_32 = S_MUL_I32 %s, ${100 + index}`).join('\n')}
     S_CMP_EQ_U32 %s, 0, implicit-def $scc
     S_CBRANCH_SCC1 %bb.2, implicit $scc
     bb.1:
     %x:sreg_32_xm0_xexec = ${instruction}
-    S_ENDPGM 0, ${['%x', ...live].map((name) => `implicit ${name}`)}
+    ${isEither ? 'S_ENDPGM 0, implicit %x' : 'S_NOP 0, implicit %x'}
     bb.2:
     %y:sreg_32_xm0_xexec = ${instruction}
     S_ENDPGM 0, ${['%y', ...live].map((name) => `implicit ${name}`)}`;
 };
 const hoist = casesFor(t, 'hoist', { passes: ['share'] });
 hoist.fires('before the compare', arms('S_LSHL_B32 %t, 3 C'), /S_LSHL_B32.*\n\s+S_CMP_EQ_U32/);
+hoist.stays('where only one of the two would run', arms('S_LSHL_B32 %t, 3 C', 0, true));
 hoist.stays('a load that may fault', arms('S_LOAD_DWORD_IMM %base, 0, 0 :: (invariant load (s32), addrspace 4)'));
 hoist.stays('past the register budget', arms('S_LSHL_B32 %t, 3 C', 70));
 
@@ -133,3 +134,27 @@ const parts = (whole) =>
   `%u:vgpr(s32) = COPY $vgpr0\n${whole}\n%low:vgpr(s32), %high:vgpr(s32) = G_UNMERGE_VALUES %w\n%r:vgpr(s32) = G_SUB %low, %high\nS_ENDPGM 0, implicit %r`;
 unmerge.fires('a merge', parts('%o:vgpr(s32) = COPY $vgpr1\n%w:vgpr(s64) = G_MERGE_VALUES %u, %o'), 'G_SUB %u, %o');
 unmerge.stays('a computed value', parts('%w:vgpr(s64) = G_SITOFP %u'));
+
+const negated = (flag) => `%p:sreg_64_xexec = ${flag}
+  %word:vgpr_32 = V_CNDMASK_B32_e64 0, 0, 0, 1, %p X
+  %q:sreg_64_xexec = V_CMP_NE_U32_e64 1, %word X
+  $vcc = S_AND_B64 $exec, %q, implicit-def $scc
+  S_CBRANCH_VCCNZ %bb.2, implicit $vcc
+  bb.1:
+  S_ENDPGM 0, implicit %a
+  bb.2:
+  S_ENDPGM 0, implicit %b`;
+const negation = casesFor(t, 'negated-branch');
+negation.fires('a flag from elsewhere', negated('COPY %base'), /^(?!.*S_XOR).*\$vcc = S_ANDN2_B64 \$exec, %/s);
+negation.stays('a flag that is not negated', negated('COPY %base').replace('V_CMP_NE', 'V_CMP_EQ'));
+
+const buffered = (offsets) =>
+  `%d:sgpr_128 = REG_SEQUENCE %base, %subreg.sub0_sub1, %s, %subreg.sub2, %t, %subreg.sub3\n${loads(offsets).replaceAll('S_LOAD_DWORD_IMM %base', 'S_BUFFER_LOAD_DWORD_IMM %d')}`;
+const ON_GFX1030 = { target: 'gfx1030', passes: ['merge-loads'] };
+merge.fires('three words of a buffer', buffered([0, 4, 8]), 'S_BUFFER_LOAD_DWORDX4_IMM %d, 0,', ON_GFX1030);
+merge.fires(
+  'a hole stays taken until the next load is under way',
+  loads([0, 4, 12, 400]),
+  /400, 0.*\n\s+KILL %\d+, %w400/,
+  ON_GFX1030,
+);

@@ -60,7 +60,7 @@ const onBothPaths = (instruction) => `${descriptor}
   S_CBRANCH_SCC1 %bb.2, implicit $scc
   bb.1:
   %x:sreg_32_xm0_xexec = ${instruction}
-  S_ENDPGM 0, implicit %x
+  S_NOP 0, implicit %x
   bb.2:
   %y:sreg_32_xm0_xexec = ${instruction}
   S_ENDPGM 0, implicit %y`;

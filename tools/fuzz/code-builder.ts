@@ -15,6 +15,7 @@ import { inRegister, operandIn } from '../../dist/select/registers.js';
 import { Selector } from '../../dist/select/selector.js';
 import { joinHalves } from '../../dist/semantics/bits.js';
 import * as f from '../../dist/semantics/float.js';
+import { i32ToF32 } from '../../dist/semantics/float-functions.js';
 import * as i from '../../dist/semantics/integer.js';
 import {
   constant,
@@ -210,7 +211,9 @@ export class CodeBuilder {
   /** Emits a rule's pattern, with fresh values for its variables. An address is loaded from. `reusesInner` gives inner results a second use. */
   instance(pattern: Node, unit: 'scalar' | 'vector', reusesInner = false): Leaf {
     const isFloat = (variable: Variable): boolean =>
-      nodesOf(pattern).some(({ operation, args }) => operation.usesMode && args.includes(variable));
+      nodesOf(pattern).some(
+        ({ operation, args }) => operation.usesMode && operation.family !== i32ToF32 && args.includes(variable),
+      );
     const usesFloats = nodesOf(pattern).some(({ operation }) => operation.usesMode);
     const variables = new Set(nodesOf(pattern).flatMap(({ args }) => args.filter((arg) => arg.kind === 'variable')));
     const values = new Map(

@@ -5,6 +5,7 @@ import type { Encoding } from './encoding.js';
 import { plain } from './plain.js';
 
 const ROW = 16;
+const OWN_LANE: LaneControl = { pattern: 0b11100100, rows: 15, banks: 15, readsZero: false };
 
 /** The lane that a lane reads: -1 where there is none, and undefined for a pattern that is not known. */
 export function sourceLane(pattern: number, lane: number, waveSize: number): number | undefined {
@@ -49,8 +50,8 @@ export const dpp: Encoding = {
     return modifiers && { ...modifiers, lanes: { pattern, rows, banks, readsZero: Boolean(bound_ctrl) } };
   },
 
-  write({ lanes, ...others }, opcode) {
-    const fields = lanes && plain.write({ ...others, lanes: undefined }, opcode);
+  write({ lanes = OWN_LANE, ...others }, opcode) {
+    const fields = plain.write({ ...others, lanes: undefined }, opcode);
     return (
       fields && {
         ...fields,

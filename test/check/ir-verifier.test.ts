@@ -1,7 +1,7 @@
 /** The IR verifier catches each kind of damage that a pass could do. */
 import t from 'tap';
 import { Analysis } from '../../dist/analysis/analysis.js';
-import { requireSoundIr } from '../../dist/check/invariants.js';
+import { requireSoundIr } from '../../dist/check/ir-verifier.js';
 import { immediate, use } from '../../dist/ir/operand.js';
 import { readForComparison } from '../../dist/optimizer/verify.js';
 import { functionOf } from '../support/mir.js';
