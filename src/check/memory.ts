@@ -8,7 +8,7 @@ export interface Address {
   readonly low: number;
 }
 
-const SPACE_NUMBERS = { global: 1, lds: 2, scratch: 3, buffer: 4, image: 5 };
+const SPACE_SEEDS = { global: mix(0, 1), lds: mix(0, 2), scratch: mix(0, 3), buffer: mix(0, 4), image: mix(0, 5) };
 
 export function addressAfter({ space, high, low }: Address, bytes: number): Address {
   const sum = low + bytes;
@@ -22,7 +22,7 @@ export const describeAddress = ({ space, high, low }: Address): string =>
 
 // 23 bits of hash above 30 of word address fit a double, and make a clash unlikely enough.
 export const keyOf = ({ space, high, low }: Address): number =>
-  (mix(SPACE_NUMBERS[space], high) >>> 9) * 2 ** 30 + (low >>> 2);
+  (mix(SPACE_SEEDS[space], high) >>> 9) * 2 ** 30 + (low >>> 2);
 
 const MOST_REPORTED_WORDS = 64;
 

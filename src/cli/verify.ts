@@ -1,9 +1,8 @@
 import { Command } from 'commander';
-import { InputError } from '../errors.js';
 import { readText, requestFor } from '../io/inputs.js';
 import type { OptimizeOptions, Verification } from '../optimizer/contract.js';
 import type { ListingVerification } from '../optimizer/verify.js';
-import { aboutFile, printable } from './failure.js';
+import { aboutFile, Failure, printable } from './failure.js';
 import { integerBetween } from './options.js';
 
 interface Flags extends Pick<OptimizeOptions, 'target' | 'features'> {
@@ -47,24 +46,22 @@ async function compareFiles(
   files: [string, string],
   { target, features, seed, trials }: Flags,
 ): Promise<(Verification | ListingVerification)[]> {
-  const { readForComparison, compareVersions, compareListings } = await import('../optimizer/verify.js');
+  const { readForComparison, compareVersions, compareKernelSets } = await import('../optimizer/verify.js');
   const { isListing, readListing } = await import('../formats/assembly/listing.js');
+  const { kernelsOf } = await import('../formats/assembly/kernel.js');
   const load = (file: string) =>
     aboutFile(file, async () => {
       const text = await readText(file);
       return isListing(text)
-        ? readListing(text)
+        ? kernelsOf(readListing(text))
         : readForComparison(await requestFor(text, undefined, { target, features }));
     });
   const [before, after] = [await load(files[0]), await load(files[1])];
   if (Array.isArray(before) && Array.isArray(after)) return compareVersions(before, after, { seed, trials });
-  return aboutFile(files.join(' and '), async () => {
-    if (Array.isArray(before) || Array.isArray(after))
-      throw new InputError('invalid-request', 'Assembly can only be compared with assembly.');
-    const results = compareListings(before, after, { seed, trials });
-    if (results.length === 0) throw new InputError('invalid-request', 'The listings hold no function.');
-    return results;
-  });
+  if (Array.isArray(before) || Array.isArray(after))
+    throw new Failure('gcnopt: error: assembly can only be compared with assembly.');
+  if (before.size + after.size === 0) throw new Failure('gcnopt: error: the listings hold no function.');
+  return compareKernelSets(before, after, { seed, trials });
 }
 
 async function verify(beforeFile: string, afterFile: string, flags: Flags): Promise<void> {

@@ -1,8 +1,8 @@
 /** Compares two versions of some code, each in any format, in the interpreter. */
 import { compare, USUAL_EFFORT } from '../check/compare.js';
-import { compareKernels, type KernelComparison } from '../check/final/compare.js';
+import { compareKernels, type KernelComparison, NOT_RUN } from '../check/final/compare.js';
 import { kernelsOf } from '../formats/assembly/kernel.js';
-import type { ListedFunction, Listing } from '../formats/assembly/listing.js';
+import type { Listing } from '../formats/assembly/listing.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { OptimizeRequest, Verification } from './contract.js';
 import { readInput } from './input.js';
@@ -17,14 +17,16 @@ export function readForComparison(request: OptimizeRequest): MachineFunction[] {
     : input.documents.functions.map((document) => input.read(document).fn);
 }
 
+interface Effort {
+  readonly seed?: number | undefined;
+  readonly trials?: number | undefined;
+}
+
 /** Functions are paired by name, unless each side has just one. */
 export function compareVersions(
   before: readonly MachineFunction[],
   after: readonly MachineFunction[],
-  {
-    seed = USUAL_EFFORT.seed,
-    trials = USUAL_EFFORT.leastTrials,
-  }: { seed?: number | undefined; trials?: number | undefined } = {},
+  { seed = USUAL_EFFORT.seed, trials = USUAL_EFFORT.leastTrials }: Effort = {},
 ): Verification[] {
   const effort = {
     ...USUAL_EFFORT,
@@ -50,22 +52,19 @@ export function compareVersions(
 
 export type ListingVerification = KernelComparison & { function: string };
 
-const LEAST_KERNEL_TRIALS = 11;
-const NOT_RUN = { trials: 0, instructions: 0, reached: 0 };
+type Kernels = ReturnType<typeof kernelsOf>;
 
-/** Kernels are paired by name, unless each side has just one. Other functions are checked through their callers. */
-export function compareListings(
-  before: Listing,
-  after: Listing,
-  {
-    seed = USUAL_EFFORT.seed,
-    trials = LEAST_KERNEL_TRIALS,
-  }: { seed?: number | undefined; trials?: number | undefined } = {},
+const LEAST_KERNEL_TRIALS = 11;
+
+/** Kernels are paired by name, unless each side has just one. A function that kernels call is checked through them. */
+export function compareKernelSets(
+  firsts: Kernels,
+  seconds: Kernels,
+  { seed = USUAL_EFFORT.seed, trials = LEAST_KERNEL_TRIALS }: Effort = {},
 ): ListingVerification[] {
-  const [firsts, seconds] = [kernelsOf(before), kernelsOf(after)];
   const names =
     firsts.size === 1 && seconds.size === 1 ? [...firsts.keys()] : [...new Set([...firsts.keys(), ...seconds.keys()])];
-  const results = names.map((name): ListingVerification => {
+  return names.map((name): ListingVerification => {
     const [first, second] = [
       firsts.get(name),
       seconds.get(name) ?? (names.length === 1 ? [...seconds.values()][0] : undefined),
@@ -78,14 +77,7 @@ export function compareListings(
       ...NOT_RUN,
     };
   });
-  const named = new Set(after.lines.flatMap(({ text }) => /[\w.$]+(?="?@)/.exec(text) ?? []));
-  const isUnchecked = ({ symbol }: ListedFunction): boolean =>
-    !seconds.has(symbol) && !(named.has(symbol) && seconds.size > 0);
-  const reason = 'it is no compute kernel, and none calls it';
-  return [
-    ...results,
-    ...after.functions
-      .filter(isUnchecked)
-      .map(({ symbol }): ListingVerification => ({ function: symbol, verdict: 'inconclusive', reason, ...NOT_RUN })),
-  ];
 }
+
+export const compareListings = (before: Listing, after: Listing, effort?: Effort): ListingVerification[] =>
+  compareKernelSets(kernelsOf(before), kernelsOf(after), effort);

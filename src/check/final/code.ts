@@ -17,6 +17,7 @@ import { plumbingStep } from '../moves.js';
 import { opaqueStep } from '../opaque.js';
 import { EXIT, type Step, Stopped, Wave } from '../wave.js';
 import { imageStep } from './images.js';
+import { RETURN_HIGH } from './launch.js';
 import { LoadHints } from './load-hints.js';
 
 /** The run came to something that the interpreter lacks, which says nothing against the code. */
@@ -27,8 +28,6 @@ export const BARRIER = -2;
 export const WAVE_BARRIER = -3;
 export const MODE_CHANGE = -4;
 
-/** The high word of a return address, whose low word is the index of a line. */
-const RETURN_HIGH = 0xc0de00;
 /** llc indexes registers only for arrays with more elements than this, so a smaller index is surely in bounds. */
 const SURE_INDEX = 8;
 const MOST_INDEX = 31;
@@ -55,8 +54,8 @@ export class Code {
   spoilsUndefined = false;
   /** The opcodes that were given a step without a meaning. */
   readonly opaque = new Set<string>();
+  readonly hints: LoadHints;
   private readonly analysis: Analysis;
-  private readonly hints: LoadHints;
   private readonly actions: (Action | undefined)[];
   private readonly stepsByMode = new Map<number, (Step | undefined)[]>();
   private labelsByAddress: Map<number, number> | undefined;
@@ -177,7 +176,7 @@ export class Code {
     this.labelsByAddress ??= new Map([...this.kernel.listing.labels].map(([name, line]) => [symbolHigh(name), line]));
     return () => {
       const label = low(0) === SYMBOL_LOW ? this.labelsByAddress?.get(Number(high(0))) : undefined;
-      const target = high(0) === RETURN_HIGH ? low(0) : label;
+      const target = high(0) === RETURN_HIGH ? Number(low(0)) | 0 : label;
       if (target === undefined)
         throw link
           ? this.unsupported(index, 'its callee is not in the listing')

@@ -6,6 +6,7 @@ import { describeAddress } from '../memory.js';
 import { Stopped } from '../wave.js';
 import { Unsupported } from './code.js';
 import { KernelMemory, WatchedMemory } from './kernel-memory.js';
+import { resultsOf } from './results.js';
 import { type Counts, type KernelRun, Runner } from './runner.js';
 import { KernelTrial } from './trials.js';
 
@@ -28,6 +29,8 @@ export interface KernelEffort {
   /** Trials go on past the least while they reach new lines. */
   readonly leastTrials: number;
 }
+
+export const NOT_RUN = { trials: 0, instructions: 0, reached: 0 };
 
 const MOST_IDLE_TRIALS = 11;
 const MOST_TRIALS = 66;
@@ -101,10 +104,18 @@ function coverageOf({ listing }: Kernel, reached: Uint8Array): Pick<KernelCompar
 
 export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrials }: KernelEffort): KernelComparison {
   const [first, second] = [new Runner(before), new Runner(after)];
-  const { start = 0, end = 0 } = before.listing.functions.find(({ symbol }) => symbol === before.symbol) ?? {};
+  if (before.isCallable !== after.isCallable)
+    return { verdict: 'different', reason: 'only one version is a kernel', ...NOT_RUN };
+  if (before.isCallable) {
+    const theirs = resultsOf(second.code);
+    first.results = second.results = resultsOf(first.code)
+      .slice(0, theirs.length)
+      .map((mask, at) => mask & (theirs[at] as number));
+  }
+  const { start, end } = before;
   const own = before.listing.lines.slice(start, end);
   const usesBarriers = own.some((_, at) => first.code.actionAt(start + at).kind === 'barrier');
-  const hasOutput = own.some((_, at) => first.code.mayWrite(start + at));
+  const hasOutput = before.isCallable || own.some((_, at) => first.code.mayWrite(start + at));
   const reached = new Uint8Array(after.listing.lines.length);
   const agreed: { trial: KernelTrial; hits: [Uint32Array, Uint32Array] }[] = [];
   const outcome = (verdict: KernelComparison['verdict']): KernelComparison => ({
@@ -113,7 +124,7 @@ export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrial
     ...coverageOf(after, reached),
   });
   const stepsPerRun = STEPS_PER_RUN + 8 * own.length;
-  let [reason, isTelling, spent, lastGain] = ['no input made it write anything', false, 0, 0];
+  let [reason, isTelling, spent, lastGain] = ['no input made it write or return anything', false, 0, 0];
 
   for (let index = 0; index < Math.max(MOST_TRIALS, leastTrials); index++) {
     const isSpent =
@@ -140,8 +151,8 @@ export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrial
           reason: found.reason,
           inputs: { trial: index, groupSize: trial.grid.groupSize, group, memory: trial.contents.describe() },
         };
-      reason = found.excuse ?? 'its results are undefined';
-      continue;
+      reason = found.excuse ?? reason;
+      if (found.excuse) continue;
     }
     const { hits } = actual as KernelRun;
     agreed.push({ trial, hits: [expected.hits, hits] });

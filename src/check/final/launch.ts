@@ -1,7 +1,8 @@
 /** What a runtime and the hardware give a kernel: its registers on entry, the dispatch packet, the hidden arguments. */
 import type { Kernel, Sizes } from '../../formats/assembly/kernel.js';
 import { ADD_LANE_ID } from '../accesses.js';
-import type { Location, Wave } from '../wave.js';
+import type { Hint } from '../random.js';
+import { EXIT, type Location, type Wave } from '../wave.js';
 
 export interface Grid {
   readonly groupSize: Sizes;
@@ -11,8 +12,11 @@ export interface Grid {
 }
 
 /** The high words of addresses. Each buffer has 2^37 bytes to itself, and fits the 48 bits of a descriptor. */
-export const REGIONS = { arguments: 0x20, dispatch: 0x40, queue: 0x60 };
+export const REGIONS = { arguments: 0x20, dispatch: 0x40, queue: 0x60, registers: 0x80 };
 export const bufferHigh = (index: number): number => 0x100 + 0x20 * (index % 2040);
+
+/** The high word of a return address, whose low word is the index of a line. */
+export const RETURN_HIGH = 0xc0de00;
 
 export const itemsOf = ([x, y, z]: Sizes): number => x * y * z;
 
@@ -33,13 +37,38 @@ export function modeOf({ field }: Kernel): number {
   return floats | (field('dx10_clamp', 1) << 8) | (field('ieee_mode', 1) << 9);
 }
 
-/** Sets up the wave whose first work-item is `wave.firstItem`. */
-export function startWave(wave: Wave, { field, target }: Kernel, { groupSize }: Grid, group: Sizes): void {
-  const set = (name: string, word: (lane: number) => number): void => {
+const setterOf =
+  (wave: Wave) =>
+  (name: string, word: (lane: number) => number): void => {
     const place = wave.physical(name) as Location;
     const write = wave.writerAt(place, 32);
     for (let lane = 0; lane < (place.laneStep ? wave.size : 1); lane++) write(lane, word(lane));
   };
+
+/** The VGPR after these holds the work-item's ids. */
+export const ARGUMENT_REGISTERS = 31;
+/** What lies below belongs to the callers. */
+const STACK_POINTER = 0x10000;
+
+/** Sets the wave up as a caller does. The arguments are drawn like memory, so that each version gets the same. */
+export function enterFunction(wave: Wave, { target }: Kernel, hintOf: (register: number) => Hint): void {
+  const set = setterOf(wave);
+  const drawn = (slot: number, hint: Hint): number =>
+    wave.memory.read({ space: 'global', high: REGIONS.registers, low: 4 * slot }, 4, hint, true);
+  for (let index = 0; index < ARGUMENT_REGISTERS; index++) {
+    const hint = hintOf(index);
+    set(`vgpr${index}`, (lane) => drawn(64 * index + lane, hint));
+  }
+  set(`vgpr${ARGUMENT_REGISTERS}`, (lane) => lane);
+  const stack = STACK_POINTER * (target.has('architected-flat-scratch') ? 1 : wave.size);
+  const inRegisters = Array.from({ length: 14 }, (_, index) => drawn(64 * ARGUMENT_REGISTERS + index, 'integer'));
+  const given = [...Object.values(USER_SGPRS).flat(), 0, ...inRegisters, EXIT, RETURN_HIGH, stack, stack];
+  for (const [index, word] of given.entries()) set(`sgpr${index}`, () => word);
+}
+
+/** Sets up the wave whose first work-item is `wave.firstItem`. */
+export function startWave(wave: Wave, { field, target }: Kernel, { groupSize }: Grid, group: Sizes): void {
+  const set = setterOf(wave);
   const [waveIndex, waves] = [wave.firstItem / wave.size, Math.ceil(itemsOf(groupSize) / wave.size)];
   const user = Object.entries(USER_SGPRS).flatMap(([name, words]) => (field(`user_sgpr_${name}`) ? words : []));
   const isArchitected = target.has('architected-sgprs');

@@ -1,8 +1,8 @@
-/** Guesses what each loaded word stands for, by following it through the registers in the order of the lines. */
+/** Guesses what each loaded or passed word stands for, by following it through the registers in the order of the lines. */
 import type { Action } from '../../formats/assembly/actions.js';
 import type { ListedFunction, Listing } from '../../formats/assembly/listing.js';
 import type { Instruction } from '../../ir/instruction.js';
-import { DEF, type Operand } from '../../ir/operand.js';
+import { DEF, type Operand, physical } from '../../ir/operand.js';
 import { constantOf } from '../../isa/constants.js';
 import { decode } from '../../isa/decode.js';
 import {
@@ -23,6 +23,7 @@ import {
 import { isA, nodesOf } from '../../semantics/operation.js';
 import type { Hint } from '../random.js';
 import type { Wave } from '../wave.js';
+import { ARGUMENT_REGISTERS } from './launch.js';
 
 /** The uses that a loaded word was seen to have. */
 interface Uses {
@@ -30,13 +31,15 @@ interface Uses {
   readonly cases: Set<number>;
 }
 
+const noUses = (): Uses => ({ hints: new Set(), cases: new Set() });
+
 /** Where a word has several uses, the first of these decides. */
 const PRECEDENCE = ['upperBound', 'pointer', 'double', 'half', 'float', 'upper', 'bound', 'sizes'] as const;
 const MOST_ORIGINS = 4;
 const CARRIERS = [select, add, sub, addCarry, subBorrow, smin, smax, umin, umax];
 
 export class LoadHints {
-  private readonly loads = new Map<Instruction, Uses[]>();
+  private readonly loads = new Map<Instruction | ListedFunction, Uses[]>();
   private readonly scanned = new Set<ListedFunction>();
   /** The loaded words that each register word stems from. */
   private origins = new Map<number, Uses[]>();
@@ -47,8 +50,11 @@ export class LoadHints {
     private readonly actionAt: (index: number) => Action,
   ) {}
 
-  of(load: Instruction, line: number, word: number): Hint {
-    if (!this.loads.has(load)) this.scan(this.listing.functions.find(({ start, end }) => start <= line && line < end));
+  /** Without a load, `word` counts the VGPRs that the function at that line is called with. */
+  of(instruction: Instruction | undefined, line: number, word: number): Hint {
+    const fn = this.listing.functions.find(({ start, end }) => start <= line && line < end);
+    const load = instruction ?? (fn as ListedFunction);
+    this.scan(fn);
     const hintAt = (at: number): Hint => {
       const { hints, cases } = this.loads.get(load)?.[at] ?? {};
       return PRECEDENCE.find((hint) => hints?.has(hint)) ?? (cases?.size ? [...cases] : 'integer');
@@ -59,7 +65,9 @@ export class LoadHints {
   private scan(fn: ListedFunction | undefined): void {
     if (!fn || this.scanned.has(fn)) return;
     this.scanned.add(fn);
-    this.origins = new Map();
+    const passed = Array.from({ length: ARGUMENT_REGISTERS }, noUses);
+    this.loads.set(fn, passed);
+    this.origins = new Map(passed.map((uses, index) => [this.wordsOf(physical(`vgpr${index}`))[0] as number, [uses]]));
     for (let index = fn.start; index < fn.end; index++) {
       const action = this.actionAt(index);
       if (action.kind === 'instructions') for (const instruction of action.instructions) this.follow(instruction);
@@ -130,9 +138,7 @@ export class LoadHints {
     const [result, ...others] = instruction.operands.filter((operand) => 'flags' in operand && operand.flags & DEF);
     const words = this.wordsOf(result);
     const origins = words.map((_, word): Uses[] =>
-      isLoad
-        ? [{ hints: new Set(), cases: new Set() }]
-        : passed.flatMap((operand) => this.originsOf(operand, word)).slice(0, MOST_ORIGINS),
+      isLoad ? [noUses()] : passed.flatMap((operand) => this.originsOf(operand, word)).slice(0, MOST_ORIGINS),
     );
     if (isLoad) this.loads.set(instruction, origins.flat());
     for (const [word, place] of words.entries()) this.origins.set(place, origins[word] as Uses[]);

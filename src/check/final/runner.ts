@@ -2,11 +2,12 @@
 import { cyclesOf, ISSUE_UNITS, type IssueUnit, unitOf } from '../../formats/assembly/actions.js';
 import type { Kernel } from '../../formats/assembly/kernel.js';
 import type { Line } from '../../formats/assembly/listing.js';
+import { physical } from '../../ir/operand.js';
 import type { Run } from '../interpreter.js';
 import { EXIT, Stopped } from '../wave.js';
 import { BARRIER, Code, MODE_CHANGE, WAVE_BARRIER } from './code.js';
 import type { KernelMemory } from './kernel-memory.js';
-import { type Grid, itemsOf, modeOf, startWave } from './launch.js';
+import { enterFunction, type Grid, itemsOf, modeOf, startWave } from './launch.js';
 
 /** Executed instructions, each counted once for a wave, and their modelled issue cycles. */
 export type Counts = Record<'instructions' | IssueUnit | 'cycles', number>;
@@ -39,6 +40,8 @@ export class Runner {
   readonly code: Code;
   /** The steps of the last run, whether it ended or not. */
   steps = 0;
+  /** For a callable function, the bits of each VGPR that count as its result. */
+  results: readonly number[] = [];
   private readonly registerFiles: Uint32Array<ArrayBuffer>[] = [];
 
   constructor(readonly kernel: Kernel) {
@@ -61,11 +64,13 @@ export class Runner {
         const turn = {
           words: this.registerFiles[index].fill(garbage),
           firstItem: index * wave.size,
-          line: kernel.entry,
+          line: kernel.start,
           mode: modeOf(kernel),
         };
         this.switchTo(turn);
         startWave(wave, kernel, grid, group);
+        if (kernel.isCallable)
+          enterFunction(wave, kernel, (register) => code.hints.of(undefined, kernel.start, register));
         return turn;
       });
       for (; turns.length > 0; turns = turns.filter(({ line }) => line !== EXIT))
@@ -74,7 +79,17 @@ export class Runner {
           if (this.steps > mostSteps) throw new Stopped(`no run ended within ${mostSteps} instructions`);
         }
     }
+    this.recordResults(itemsOf(grid.groupSize));
     return { effects: wave.effects, memory, brokePromise: false, hits, steps: this.steps, doubt: code.doubt };
+  }
+
+  private recordResults(lanes: number): void {
+    const { wave } = this.code;
+    for (const [index, mask] of this.results.entries()) {
+      const read = wave.reader(physical(`vgpr${index}`), 32);
+      const words = Array.from({ length: lanes }, (_, lane) => [lane, (Number(read(lane)) & mask) >>> 0]).flat();
+      wave.effects.push({ what: `the result in v${index}`, words, wordsPerLane: 2 });
+    }
   }
 
   private switchTo({ words, firstItem, mode }: Turn): void {

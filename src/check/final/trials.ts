@@ -10,19 +10,23 @@ interface Plan extends Style {
   readonly items: number;
   /** Its instructions are counted: full waves on ordinary values. */
   readonly isTypical?: boolean;
+  /** Data that nothing tests is wholly random, and not small. */
+  readonly isNoisy?: boolean;
+  /** Half of the integer arguments are just below 0, so that indices made of them wrap. */
+  readonly wraps?: boolean;
 }
 
 /** A lone work-item has nobody to race with, and a few run quickly. */
 const PLANS: Plan[] = [
   { items: 64, wildness: 0, scale: 80, isTypical: true },
-  { items: 16, wildness: 0, scale: 8 },
+  { items: 16, wildness: 0, scale: 8, isNoisy: true },
   { items: 1, wildness: 0, scale: 4 },
   { items: 8, wildness: 2, scale: 12 },
-  { items: 64, wildness: 0, scale: 16, isTypical: true },
+  { items: 64, wildness: 0, scale: 16, isTypical: true, isNoisy: true },
   { items: 4, wildness: 8, scale: 8 },
   { items: 128, wildness: 1, scale: 24 },
   { items: 1, wildness: 14, scale: 4 },
-  { items: 16, wildness: 0, scale: 24 },
+  { items: 16, wildness: 0, scale: 24, isNoisy: true, wraps: true },
   { items: 64, wildness: 0, scale: 4000 },
   { items: 36, wildness: 4, scale: 40 },
 ];
@@ -74,7 +78,7 @@ export class KernelTrial {
     const seed = mix(mix(this.seed, high), low);
     const region = space === 'global' ? high : undefined;
     if (region === REGIONS.dispatch) return dispatchWord(this.grid, low);
-    if (region !== REGIONS.arguments) return this.drawFor(seed, hint);
+    if (region !== REGIONS.arguments) return this.style.isNoisy && hint === 'integer' ? seed : this.drawFor(seed, hint);
     const bitsAt = (index: number): bigint | undefined => {
       const { kind, size } = this.kernel.arguments[index] ?? {};
       if (kind === 'by_value' || size !== 8 || kind?.startsWith('hidden'))
@@ -82,6 +86,9 @@ export class KernelTrial {
       return joinHalves(pick(POINTER_LOWS, mix(this.seed, ~index)), bufferHigh(index));
     };
     const isUpper = this.kernel.arguments.some(({ offset, size }) => size === 8 && offset + 4 === low);
+    // Alternating spares a kernel the chance that none, or all, of its arguments are negative.
+    const isNegative = this.style.wraps && hint === 'integer' && !isUpper && (low / 4 + this.index) % 2 === 0;
+    if (isNegative) return argumentWord(this.kernel, low, bitsAt, ~(seed % this.style.scale));
     // An integer argument is mostly a size or a stride, and small ones make lanes write over each other.
     const plain = isUpper ? 'upper' : seed % 4 || this.isTypical ? 'bound' : 'integer';
     return argumentWord(

@@ -41,10 +41,10 @@ export function unitOf({ text }: Line): IssueUnit | undefined {
 }
 
 /** In units of one simple instruction. A dual instruction issues once, and the time spent waiting is not modelled. */
-export function cyclesOf({ text }: Line, action: Action, target: Target): number {
-  const [, idle] = /^s_nop (\d+)/.exec(text) ?? [];
+export function cyclesOf(line: Line, action: Action, target: Target): number {
+  const [, idle] = /^s_nop (\d+)/.exec(line.text) ?? [];
   if (idle) return Number(idle) + 1;
-  const instructions = action.kind === 'instructions' ? action.instructions : [];
+  const instructions = action.kind === 'instructions' && unitOf(line) !== 'memory' ? action.instructions : [];
   return Math.max(1, ...instructions.map(({ opcode }) => target.issueCycles(opcode)));
 }
 

@@ -95,26 +95,7 @@ const EXPANSIONS: [RegExp, (context: Context) => string[]][] = [
   [/^ds_(read|write)2(st64)?_b(32|64)$/, pairedAccess],
 ];
 
-const SELECTION_MASKS: Record<string, number> = {
-  BYTE_0: 0xff,
-  BYTE_1: 0xff00,
-  BYTE_2: 0xff0000,
-  BYTE_3: 0xff000000,
-  WORD_0: 0xffff,
-  WORD_1: 0xffff0000,
-};
-
-function preservingSelection({ mnemonic, operands: [to = '', ...sources], modifiers }: Statement): string[] {
-  const padded = new Map(modifiers).set('dst_unused', 'UNUSED_PAD');
-  const mask = SELECTION_MASKS[modifiers.get('dst_sel') ?? ''] ?? -1;
-  return [
-    writeStatement({ mnemonic, operands: [SPARE.vector, ...sources], modifiers: padded }),
-    `v_bfi_b32 ${to}, ${mask}, ${SPARE.vector}, ${to}`,
-  ];
-}
-
 export function expansionOf(stem: string, statement: Statement, target: Target): string[] | undefined {
-  if (statement.modifiers.get('dst_unused') === 'UNUSED_PRESERVE') return preservingSelection(statement);
   for (const [pattern, expand] of EXPANSIONS) {
     const parts = pattern.exec(stem);
     if (parts) return expand({ ...statement, parts, target });

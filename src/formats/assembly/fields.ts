@@ -62,6 +62,9 @@ const SELECTIONS = ['BYTE_0', 'BYTE_1', 'BYTE_2', 'BYTE_3', 'WORD_0', 'WORD_1', 
 /** For operands that the tables leave without a role, in the order in which opcodes have them. */
 export const UNNAMED_FIELDS = { matrix: ['cbsz', 'abid', 'blgp'], other: ['bitop3', 'byte_sel'] };
 
+/** `Number` takes no sign before `0x`. */
+const signedNumber = (text: string): number => (text.startsWith('-') ? -Number(text.slice(1)) : Number(text));
+
 function spelledField(role: string, modifiers: Modifiers): number {
   const text = modifiers.get(role);
   switch (role) {
@@ -75,7 +78,7 @@ function spelledField(role: string, modifiers: Modifiers): number {
     case 'src1_sel':
       return SELECTIONS.indexOf(text ?? 'DWORD');
     case 'dst_unused':
-      return Number(text === 'UNUSED_SEXT');
+      return ['UNUSED_PAD', 'UNUSED_SEXT', 'UNUSED_PRESERVE'].indexOf(text ?? 'UNUSED_PAD');
     case 'dpp_ctrl':
       return lanePattern(modifiers);
     case 'row_mask':
@@ -88,7 +91,7 @@ function spelledField(role: string, modifiers: Modifiers): number {
     case 'neg_hi':
       return 0;
     default:
-      return text?.startsWith('swizzle') ? swizzlePattern(text) : Number(text || 0);
+      return text?.startsWith('swizzle') ? swizzlePattern(text) : signedNumber(text || '0');
   }
 }
 

@@ -1,9 +1,10 @@
-/** What a runtime needs to launch a kernel, from its descriptor and its metadata. */
+/** What it takes to start a kernel, from its descriptor and its metadata, or a callable function. */
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { InputError } from '../../errors.js';
 import { parseTargetId, type Target, targetFor } from '../../target/target.js';
 import type { Listing } from './listing.js';
+import { RELOCATION } from './symbols.js';
 
 export type Sizes = readonly [x: number, y: number, z: number];
 
@@ -18,8 +19,11 @@ export interface Kernel {
   readonly listing: Listing;
   readonly symbol: string;
   readonly target: Target;
-  /** The index of its first line. */
-  readonly entry: number;
+  /** Its lines are those from `start` up to `end`. */
+  readonly start: number;
+  readonly end: number;
+  /** It has no descriptor, and is entered as a call enters it. */
+  readonly isCallable: boolean;
   /** A field of its descriptor; NaN where that is a formula. */
   readonly field: (name: string, absent?: number) => number;
   readonly arguments: readonly Argument[];
@@ -43,38 +47,56 @@ const metadataSchema = z.object({
   ),
 });
 
-function readMetadata(text: string): z.infer<typeof metadataSchema>['amdhsa.kernels'] {
+function readMetadata({
+  metadata: { text, line },
+  descriptors,
+}: Listing): z.infer<typeof metadataSchema>['amdhsa.kernels'] {
   try {
-    return text ? metadataSchema.parse(parse(text, { logLevel: 'error' }))['amdhsa.kernels'] : [];
+    return text && descriptors.size > 0
+      ? metadataSchema.parse(parse(text, { logLevel: 'error' }))['amdhsa.kernels']
+      : [];
   } catch {
-    throw new InputError('invalid-request', 'The .amdgpu_metadata block is not the YAML that llc writes.');
+    throw new InputError('invalid-request', 'The .amdgpu_metadata block is not the YAML that llc writes.', { line });
   }
 }
 
-/** By symbol. Callable functions and graphics shaders have no descriptor, and are not among them. */
+/** What the descriptor of a function's caller would mostly say. */
+const CALLER = new Map([
+  ['float_denorm_mode_32', '3'],
+  ['uses_dynamic_stack', '1'],
+]);
+
+/** Only the lane masks tell the wave size of a function without a descriptor. */
+const WIDE_MASK = /\b(vcc|exec)\b|^v_cmp\S* s\[/;
+
+/** By symbol: each function that a launch or an outside call can enter. Those that kernels call run as part of them. */
 export function kernelsOf(listing: Listing): Map<string, Kernel> {
+  const { functions, lines, descriptors } = listing;
   const kernels = new Map<string, Kernel>();
-  if (listing.descriptors.size === 0) return kernels;
-  if (!listing.target) throw new InputError('missing-target', 'The listing has no .amdgcn_target line.');
-  const { cpu } = parseTargetId(listing.target);
-  const described = new Map(readMetadata(listing.metadata).map((each) => [each['.symbol'], each]));
-  for (const [symbol, descriptor] of listing.descriptors) {
-    const entry = listing.labels.get(symbol);
-    if (entry === undefined) continue;
-    const field = (name: string, absent = 0): number => Number(descriptor.get(name) ?? absent);
+  if (!listing.target) throw new InputError('missing-target', 'The listing has no .amdgcn_target line.', { line: 1 });
+  const { cpu } = parseTargetId(listing.target, { line: 1 });
+  const described = new Map(readMetadata(listing).map((each) => [each['.symbol'], each]));
+  const called = new Set(
+    descriptors.size > 0 ? lines.map(({ text }) => text.includes('@') && RELOCATION.exec(text)?.[1]) : [],
+  );
+  for (const { symbol, start, end } of functions) {
+    const descriptor = descriptors.get(symbol);
+    if (!descriptor && called.has(symbol)) continue;
+    const field = (name: string, absent = 0): number => Number((descriptor ?? CALLER).get(name) ?? absent);
+    const isWide = descriptor
+      ? !field('wavefront_size32', 1)
+      : lines.slice(start, end).some(({ text }) => WIDE_MASK.test(text));
+    const target = targetFor(cpu, isWide ? '+wavefrontsize64' : '');
     const metadata = described.get(`${symbol}.kd`);
     kernels.set(symbol, {
-      listing,
-      symbol,
-      target: targetFor(cpu, field('wavefront_size32', 1) ? '' : '+wavefrontsize64'),
-      entry,
-      field,
+      ...{ listing, symbol, target, start, end, field },
+      isCallable: !descriptor,
       arguments: (metadata?.['.args'] ?? []).map((each) => ({
         offset: each['.offset'],
         size: each['.size'],
         kind: each['.value_kind'],
       })),
-      mostItems: metadata?.['.max_flat_workgroup_size'] ?? MOST_ITEMS,
+      mostItems: metadata?.['.max_flat_workgroup_size'] ?? (descriptor ? MOST_ITEMS : target.waveSize),
       requiredSizes: metadata?.['.reqd_workgroup_size'],
     });
   }

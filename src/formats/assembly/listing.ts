@@ -37,8 +37,8 @@ export interface Listing {
   readonly data: Map<number, Data>;
   /** Each kernel's `.amdhsa_` fields, by its symbol. */
   readonly descriptors: Map<string, Map<string, string>>;
-  /** YAML. */
-  metadata: string;
+  /** YAML, and the number of the line before it. */
+  readonly metadata: { text: string; line: number };
 }
 
 export const isNote = ({ text }: Pick<Line, 'text'>): boolean => text.startsWith(';');
@@ -60,7 +60,7 @@ class Reader {
     labels: new Map(),
     data: new Map(),
     descriptors: new Map(),
-    metadata: '',
+    metadata: { text: '', line: 0 },
   };
   private readonly functionSymbols = new Set<string>();
   /** A comment has begun the function, and its label has yet to come. */
@@ -78,8 +78,12 @@ class Reader {
 
   read(raw: string, number: number): void {
     if (this.blockEnd) {
+      const { metadata } = this.listing;
       if (raw.trim() === this.blockEnd) this.blockEnd = '';
-      else if (this.blockEnd.endsWith('metadata')) this.listing.metadata += `${raw}\n`;
+      else if (this.blockEnd.endsWith('metadata')) {
+        metadata.text += `${raw}\n`;
+        metadata.line ||= number - 1;
+      }
       return;
     }
     const [labelled, comment] = splitComment(raw);
@@ -149,7 +153,7 @@ class Reader {
       this.isCode = directive === 'text' || /^"?\.text|,"ax/.test(text);
       this.isDebug = text.startsWith('.debug');
       this.data = undefined;
-    } else if (directive === 'amdgcn_target') this.listing.target = unquoted(text);
+    } else if (directive === 'amdgcn_target' || directive === 'amd_amdgpu_isa') this.listing.target = unquoted(text);
     else if (directive === 'type' && text.endsWith('@function'))
       this.functionSymbols.add(unquoted(text.replace(/, ?@function$/, '')));
     else if (directive === 'amdhsa_kernel') {

@@ -1,0 +1,70 @@
+/** Finds the registers in which a callable function returns its value. A listing does not state them. */
+import type { Action } from '../../formats/assembly/actions.js';
+import type { Instruction } from '../../ir/instruction.js';
+import { blockNumber, DEF } from '../../ir/operand.js';
+import { decode } from '../../isa/decode.js';
+import { SGPRS, type Wave } from '../wave.js';
+import type { Code } from './code.js';
+
+const RETURN_REGISTERS = 32;
+
+/** The first 32 VGPRs that an instruction reads, or writes, as bits. */
+function registersOf({ operands }: Instruction, isWritten: boolean, wave: Wave): number {
+  let bits = 0;
+  for (const operand of operands) {
+    const place = 'flags' in operand && Boolean(operand.flags & DEF) === isWritten ? wave.locate(operand) : undefined;
+    const first = place?.laneStep ? (place.start - SGPRS) / wave.size : RETURN_REGISTERS;
+    for (let at = first; at < Math.min(first + (place?.bits ?? 0) / 32, RETURN_REGISTERS); at++) bits |= 1 << at;
+  }
+  return bits;
+}
+
+/** The written registers that the instruction is surely there for: llc often wants only the low word of a wide one. */
+function wantedOf(instruction: Instruction, wave: Wave): number {
+  const { access, form } = decode(instruction);
+  const written = registersOf(instruction, true, wave);
+  if (access?.family === 'scratch' || access?.family === 'buffer') return 0;
+  return form && !form.hasFloatResult && form.slots.length > 2 ? written & -written : written;
+}
+
+/** A jump other than the return, which is through s[30:31]. */
+const isCall = (action: Action): boolean =>
+  action.kind === 'jump' &&
+  (action.link !== undefined || action.to.kind !== 'physical' || action.to.name !== 'sgpr30_sgpr31');
+
+/**
+ * A compiler leaves no dead code, so what is written and cannot be read afterwards is for the caller. The result
+ * starts at v0. Gives the bits that count in each of its registers.
+ */
+export function resultsOf(code: Code): number[] {
+  const { start, end } = code.kernel;
+  const actions = Array.from({ length: end - start }, (_, at) => code.actionAt(start + at));
+  const lines = actions.map((action) => (action.kind === 'instructions' ? action.instructions : []));
+  const reads = actions.map((action, at) =>
+    action.kind === 'indexed' || action.kind === 'unreadable' || isCall(action)
+      ? -1
+      : (lines[at] ?? []).reduce((bits, each) => bits | registersOf(each, false, code.wave), 0),
+  );
+  const readAfter = new Int32Array(lines.length + 1);
+  const readFrom = (at: number): number => (reads[at] ?? 0) | (readAfter[at] ?? 0);
+  for (let isGrowing = true; isGrowing; ) {
+    isGrowing = false;
+    for (let at = lines.length - 1; at >= 0; at--) {
+      const [first] = lines[at] ?? [];
+      const bits =
+        (first && decode(first).role === 'jump' ? 0 : readFrom(at + 1)) |
+        readFrom(blockNumber(first?.operands[0]) - start);
+      isGrowing ||= bits !== readAfter[at];
+      readAfter[at] = bits;
+    }
+  }
+  const unread = lines.reduce(
+    (bits, line, at) =>
+      line.reduce((more, each) => more | (wantedOf(each, code.wave) & ~(readAfter[at] as number)), bits),
+    0,
+  );
+  // Above a 16-bit result lies whatever the last 32-bit instruction left.
+  const hasHalves = lines.flat().some((each) => decode(each).form?.slots[0]?.variable.bits === 16);
+  const count = unread === -1 ? RETURN_REGISTERS : 31 - Math.clz32(~unread & (unread + 1));
+  return Array.from({ length: count }, (_, at) => (hasHalves && at === count - 1 ? 0xffff : -1));
+}

@@ -1,0 +1,127 @@
+/** Faults that only final code shows, and harmless differences that must not be taken for faults. */
+import t from 'tap';
+import { callable, kernel, LOAD, STORE, verdictOf } from './listings.js';
+
+const FRAME = { fields: { private_segment_fixed_size: 16 } };
+const HELPER = '.type helper,@function\nhelper:\nv_add_u32 v2, 7, v0\ns_setpc_b64 s[30:31]';
+const CALL = `s_getpc_b64 s[10:11]
+s_add_u32 s10, s10, helper@rel32@lo+4
+s_addc_u32 s11, s11, helper@rel32@hi+12
+s_swappc_b64 s[30:31], s[10:11]`;
+
+/** Each is a right listing, a part of it, and the wrong text for that part. */
+const FAULTS = {
+  'two objects share a frame slot': [
+    kernel(
+      `${LOAD}scratch_store_dword off, v1, off\nscratch_store_dword off, v0, off offset:4\nscratch_load_dword v1, off, off${STORE}`,
+      FRAME,
+    ),
+    'offset:4',
+    'offset:0',
+  ],
+  'the descriptor asks for too small a frame': [
+    kernel(
+      `${LOAD}scratch_store_dword off, v1, off offset:12\nscratch_load_dword v1, off, off offset:12${STORE}`,
+      FRAME,
+    ),
+    'fixed_size 16',
+    'fixed_size 8',
+  ],
+  'a value leaves a divergent loop in an SGPR': [
+    kernel(`s_mov_b32 s9, 0
+      s_mov_b64 s[10:11], exec
+      .LBB0_1: s_add_i32 s9, s9, 3
+      v_mov_b32 v2, s9
+      v_cmp_gt_u32 vcc, s9, v0
+      s_andn2_b64 exec, exec, vcc
+      s_cbranch_execnz .LBB0_1
+      s_mov_b64 exec, s[10:11]
+      v_mov_b32 v1, v2${STORE}`),
+    'v1, v2',
+    'v1, s9',
+  ],
+  'a ballot is taken outside its arm': [
+    kernel(`v_cmp_gt_u32 vcc, s8, v0\ns_and_saveexec_b64 s[10:11], vcc\nv_mov_b32 v1, exec_lo${STORE}`),
+    'v1, exec_lo',
+    'v1, s10',
+  ],
+  'a constant moves from an index that wraps into the offset': [
+    kernel(`v_add_u32 v1, s8, v0\nv_add_u32 v1, 64, v1\nglobal_load_ubyte v1, v1, s[6:7]${STORE}`),
+    'v_add_u32 v1, 64, v1\nglobal_load_ubyte v1, v1, s[6:7]',
+    'global_load_ubyte v1, v1, s[6:7] offset:64',
+  ],
+  'an address loses its carry': [
+    kernel(`s_add_u32 s4, s4, 0x400\ns_addc_u32 s5, s5, 0\nv_mov_b32 v1, -1${STORE}`),
+    's_addc_u32 s5, s5, 0',
+    '',
+  ],
+  'a barrier is lost': [
+    kernel(
+      `v_lshlrev_b32 v2, 2, v0\nds_write_b32 v2, v0\ns_barrier\nv_xor_b32 v2, 0x100, v2\nds_read_b32 v1, v2${STORE}`,
+    ),
+    's_barrier',
+    '',
+  ],
+  'a callee writes over a register that its caller keeps': [
+    kernel(`${LOAD}${CALL}\nv_xor_b32 v1, v1, v2${STORE}`, { rest: HELPER }),
+    'v_add_u32 v2, 7, v0',
+    'v_add_u32 v1, 7, v0\nv_mov_b32 v2, v1',
+  ],
+  'the descriptor no longer asks for the workgroup id': [
+    kernel(`v_mov_b32 v1, s2${STORE}`, { fields: { system_sgpr_workgroup_id_x: 1 } }),
+    'workgroup_id_x 1',
+    'workgroup_id_x 0',
+  ],
+  'the descriptor flushes denormals': [kernel(`${LOAD}v_mul_f32 v1, 0x7000, v1${STORE}`), 'mode_32 3', 'mode_32 0'],
+  'a register is not initialized': [kernel(`v_mov_b32 v1, 0${STORE}`), 'v_mov_b32 v1, 0', ''],
+  'a loop never ends': [kernel(`${LOAD}.LBB0_1: s_nop 0${STORE}`), 's_nop 0', 's_branch .LBB0_1'],
+  'a function returns another value': [callable('v_mul_f32 v1, v0, v1\nv_max_f32 v0, v1, v2'), 'v_max', 'v_min'],
+};
+
+for (const [name, [right, part, wrong]] of Object.entries(FAULTS))
+  t.test(name, async (t) => {
+    t.has(verdictOf(right, right), { verdict: 'equal' });
+    t.has(verdictOf(right, right.replace(part, wrong)), { verdict: 'different' });
+  });
+
+const HARMLESS = {
+  'the frame is laid out anew': [
+    kernel(`${LOAD}scratch_store_dword off, v1, off offset:4\nscratch_load_dword v1, off, off offset:4${STORE}`, FRAME),
+    /offset:4/g,
+    'offset:8',
+  ],
+  'an undefined value is stored': [
+    kernel(`v_mov_b32 v1, 5\n; implicit-def: $vgpr1${STORE}v_mov_b32 v2, 1\nglobal_store_dword v9, v2, s[6:7]`),
+    'v1, 5',
+    'v1, 6',
+  ],
+  'lanes race, and their accesses change places': [
+    kernel(
+      `v_lshlrev_b32 v2, 2, v0\nglobal_load_dword v1, v2, s[6:7] offset:4\nglobal_store_dword v2, v0, s[6:7]${STORE}`,
+    ),
+    /(global_load.*)\n(.*)/,
+    '$2\n$1',
+  ],
+  'a function uses other registers on the way': [
+    callable('v_mul_f32 v1, v0, v1\nv_max_f32 v0, v1, v2'),
+    /v1(?=, v)/g,
+    'v5',
+  ],
+};
+
+for (const [name, [first, part, other]] of Object.entries(HARMLESS)) {
+  const second = first.replace(part, other);
+  t.match([second !== first, verdictOf(first, second).verdict], [true, 'equal'], name);
+}
+
+t.test('what cannot be run is inconclusive, and the reason names the line', async (t) => {
+  const right = kernel(`${LOAD}s_nop 0${STORE}`);
+  t.match(verdictOf(right, right.replace('s_nop 0', 'v_made_up v1, v2')), {
+    verdict: 'inconclusive',
+    reason: /^line 10 \(v_made_up\)/,
+  });
+  const outside = kernel(`${CALL}${STORE}`);
+  t.match(verdictOf(outside, outside), { verdict: 'inconclusive', reason: /callee is not in the listing/ });
+  const unreached = kernel(`s_cmp_eq_u32 s5, 0\ns_cbranch_scc0 .LBB0_1${STORE}.LBB0_1:`);
+  t.match(verdictOf(unreached, unreached), { verdict: 'inconclusive', reason: /no input made it write/ });
+});
