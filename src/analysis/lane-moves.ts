@@ -1,6 +1,6 @@
 import type { Instruction } from '../ir/instruction.js';
 import { decode } from '../isa/decode.js';
-import { isPlainSource, type LaneControl } from '../isa/modifiers.js';
+import { isPlainSource, type LaneControl } from '../isa/encodings/modifiers.js';
 import { isUndefined, type Leaf } from './resolve.js';
 import type { Viewer } from './view.js';
 

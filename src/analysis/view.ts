@@ -3,8 +3,8 @@ import { flagBits, type Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
 import { EXEC } from '../ir/physical.js';
 import { type Decoded, decode } from '../isa/decode.js';
+import { isPlainSource, modifiedResult, modifiedSource } from '../isa/encodings/modifiers.js';
 import { bindSlots, type Form, type Output, type Slot } from '../isa/form.js';
-import { isPlainSource, modifiedResult, modifiedSource } from '../isa/modifiers.js';
 import { bitsOf, signedValue } from '../semantics/bits.js';
 import * as i from '../semantics/integer.js';
 import {

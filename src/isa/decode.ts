@@ -4,12 +4,12 @@ import type { Operand } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
 import { type Opcode, perOpcode } from '../target/opcodes.js';
 import { encodingOf } from './encode.js';
+import { isPlainSource, type Modifiers, PLAIN, PLAIN_SOURCE, type SourceModifiers } from './encodings/modifiers.js';
 import type { Form } from './form.js';
 import { genericForm } from './generic.js';
 import { laneMaskForm, machineForm, sccCopyForms } from './machine.js';
 import { type Access, genericAccess, selectedAccess } from './memory.js';
 import { type MemoryFacts, readMemoryOperands } from './memory-operands.js';
-import { isPlainSource, type Modifiers, PLAIN, PLAIN_SOURCE, type SourceModifiers } from './modifiers.js';
 import { type Purpose, purposeOf, type Role } from './roles.js';
 
 function fits({ slots }: Form, { sources }: Modifiers): boolean {

@@ -6,11 +6,11 @@ import type { Target } from '../target/target.js';
 import { dpp } from './encodings/dpp.js';
 import type { Encoding } from './encodings/encoding.js';
 import { mix } from './encodings/mix.js';
+import { type Modifiers, PLAIN } from './encodings/modifiers.js';
 import { packed } from './encodings/packed.js';
 import { plain } from './encodings/plain.js';
 import { sdwa } from './encodings/sdwa.js';
 import { withinSourceLimits } from './legality.js';
-import { type Modifiers, PLAIN } from './modifiers.js';
 
 /** The first that serves an opcode is its encoding. */
 export const ENCODINGS: readonly Encoding[] = [sdwa, dpp, mix, packed, plain];

@@ -7,7 +7,7 @@ import { flagBits } from '../ir/instruction.js';
 import { DEF, definition, EARLY_CLOBBER, physical } from '../ir/operand.js';
 import { Value } from '../ir/value.js';
 import { operandsFor } from '../isa/encode.js';
-import { isPlainSource, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/modifiers.js';
+import { isPlainSource, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/encodings/modifiers.js';
 import { type Bindings, type Expression, isSame, type Slice } from '../semantics/operation.js';
 import { type OperandShape, perOpcode } from '../target/opcodes.js';
 import type { Candidate } from './candidates.js';

@@ -1,7 +1,7 @@
 /** Takes the operations off a source that its instruction's modifiers can do for nothing. */
 import { encode } from '../isa/encode.js';
+import { type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/encodings/modifiers.js';
 import type { Slot } from '../isa/form.js';
-import { type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/modifiers.js';
 import { fabs, fneg } from '../semantics/float.js';
 import * as i from '../semantics/integer.js';
 import { type Expression, isA, slice } from '../semantics/operation.js';

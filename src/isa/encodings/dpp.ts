@@ -1,7 +1,7 @@
 /** DPP: a vector opcode whose first source comes from another lane of the row, or of the wave. */
 import { findOpcode } from '../../target/opcodes.js';
-import type { LaneControl } from '../modifiers.js';
 import type { Encoding } from './encoding.js';
+import type { LaneControl } from './modifiers.js';
 import { plain } from './plain.js';
 
 const ROW = 16;

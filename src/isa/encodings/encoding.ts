@@ -1,6 +1,6 @@
 import type { Opcode } from '../../target/opcodes.js';
 import type { Target } from '../../target/target.js';
-import type { Modifiers } from '../modifiers.js';
+import type { Modifiers } from './modifiers.js';
 
 /** The values of an instruction's modifier operands, by role. One that the opcode lacks is 0. */
 export type Fields = Readonly<Record<string, number>>;

@@ -1,7 +1,7 @@
 /** The mixed-precision multiply-adds: each source is an f32, or either half of its register as an f16. */
 import { named, type Opcode } from '../../target/opcodes.js';
-import { type Modifiers, PLAIN, PLAIN_SOURCE } from '../modifiers.js';
 import { ABSOLUTE, type Encoding, NEGATE, SOURCE_FIELDS } from './encoding.js';
+import { type Modifiers, PLAIN, PLAIN_SOURCE } from './modifiers.js';
 
 const FROM_HIGH_HALF = 4;
 const IS_F16 = 8;

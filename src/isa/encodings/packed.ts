@@ -1,6 +1,7 @@
 /** VOP3P: each source has two lanes, and each lane may come from either half. */
-import { PLAIN, PLAIN_SOURCE } from '../modifiers.js';
+
 import { type Encoding, NEGATE, SOURCE_FIELDS } from './encoding.js';
+import { PLAIN, PLAIN_SOURCE } from './modifiers.js';
 
 const NEGATE_HIGH = 2;
 const LOW_FROM_HIGH = 4;

@@ -1,8 +1,8 @@
 /** VOP3, and the scalar and short vector encodings, which are the same without any modifier fields. */
 import { bitsOfType } from '../../target/immediates.js';
 import type { Opcode } from '../../target/opcodes.js';
-import { type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../modifiers.js';
 import { ABSOLUTE, type Encoding, NEGATE, SCALES, SOURCE_FIELDS } from './encoding.js';
+import { type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from './modifiers.js';
 
 const FROM_HIGH_HALF = 4;
 /** Among the first source's bits. */

@@ -1,7 +1,7 @@
 /** SDWA, gfx8 to gfx10: a short vector opcode whose sources and result may each be a byte or a word of a register. */
 import { findOpcode, type Opcode } from '../../target/opcodes.js';
-import { type Part, PLAIN, PLAIN_SOURCE } from '../modifiers.js';
 import { ABSOLUTE, type Encoding, NEGATE, SCALES } from './encoding.js';
+import { type Part, PLAIN, PLAIN_SOURCE } from './modifiers.js';
 
 /** By the value of a `sel` field, as offset and size. */
 const SELECTIONS = [

@@ -1,8 +1,8 @@
 /** What an encoding may do to an operation's sources and result, whichever bits it spells that with. */
-import { clamp, fabs, floatConstant, fmul, fneg } from '../semantics/float.js';
-import { toF32 } from '../semantics/float-functions.js';
-import * as i from '../semantics/integer.js';
-import { constant, type Expression, type Operation } from '../semantics/operation.js';
+import { clamp, fabs, floatConstant, fmul, fneg } from '../../semantics/float.js';
+import { toF32 } from '../../semantics/float-functions.js';
+import * as i from '../../semantics/integer.js';
+import { constant, type Expression, type Operation } from '../../semantics/operation.js';
 
 /** A byte or a word of a 32-bit register. */
 export interface Part {
