@@ -13,7 +13,7 @@ import { decode, movedOperand, roleOf } from '../../dist/isa/decode.js';
 import { isLaneWritten, sourceLane } from '../../dist/isa/encodings/dpp.js';
 import type { Form, Slot } from '../../dist/isa/form.js';
 import { clearsUpperHalf } from '../../dist/isa/legality.js';
-import { type Modifiers, modifiedResult, modifiedSource } from '../../dist/isa/modifiers.js';
+import { type Modifiers, modifiedResult, modifiedSource } from '../../dist/isa/encodings/modifiers.js';
 import type { Shuffle } from '../../dist/isa/shuffles.js';
 import { Program } from '../../dist/semantics/evaluate.js';
 import { type Context, type Expression, node, termOf, variable } from '../../dist/semantics/operation.js';
