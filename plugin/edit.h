@@ -150,7 +150,7 @@ class Edit {
     return AreKnown;
   }
 
-  Error tryOut(ArrayRef<BlockEdit> Edits) {
+  Error tryOut(ArrayRef<BlockEdit> Edits, bool IsChecked) {
     introduceNames();
     for (const BlockEdit &Edit : Edits)
       if (!Parser.MBBSlots.contains(Edit.Number))
@@ -170,7 +170,7 @@ class Edit {
     for (MachineBasicBlock &Block : drop_begin(MF, New.size()))
       if (!Block.pred_empty() || Block.hasAddressTaken())
         return createStringError("a block that is still in use is missing");
-    return checkWellFormed(MF);
+    return IsChecked ? Error::success() : checkWellFormed(MF);
   }
 
   void discardAllBut(const Layout &Blocks) {
@@ -194,8 +194,8 @@ public:
         IsWave32(MF.getSubtarget().checkFeatures("+wavefrontsize32")) {}
 
   /// After an error the function is as it was.
-  Error apply(ArrayRef<BlockEdit> Edits) {
-    if (Error Fault = tryOut(Edits)) {
+  Error apply(ArrayRef<BlockEdit> Edits, bool IsChecked) {
+    if (Error Fault = tryOut(Edits, IsChecked)) {
       Old.restore();
       discardAllBut(Old.Blocks);
       return Fault;
