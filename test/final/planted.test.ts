@@ -114,6 +114,14 @@ for (const [name, [first, part, other]] of Object.entries(HARMLESS)) {
   t.match([second !== first, verdictOf(first, second).verdict], [true, 'equal'], name);
 }
 
+t.test('a search that never hits is judged by the values that it tests', async (t) => {
+  const search = kernel(
+    `v_mov_b32 v2, 0x9e3779b1\nv_mad_u32_u24 v1, v0, v2, v2\nv_cmp_eq_u32 vcc, s5, v1\ns_cbranch_vccz .LBB0_1${STORE}.LBB0_1:`,
+  );
+  t.has(verdictOf(search, search), { verdict: 'equal' });
+  t.has(verdictOf(search, search.replace('79b1', '79b3')), { verdict: 'inconclusive' });
+});
+
 t.test('what cannot be run is inconclusive, and the reason names the line', async (t) => {
   const right = kernel(`${LOAD}s_nop 0${STORE}`);
   t.match(verdictOf(right, right.replace('s_nop 0', 'v_made_up v1, v2')), {

@@ -31,6 +31,8 @@ export const MODE_CHANGE = -4;
 /** llc indexes registers only for arrays with more elements than this, so a smaller index is surely in bounds. */
 const SURE_INDEX = 8;
 const MOST_INDEX = 31;
+/** Ids, counters and flags, which an optimizer often tests in another way. */
+const SMALL_VALUE = 0xffff;
 
 function floatModeOf(bits: number, hasModeBits: boolean): FloatMode {
   if (bits & 15) throw new Unsupported('it changes the rounding mode');
@@ -52,6 +54,8 @@ export class Code {
   doubt: string | undefined;
   /** Registers that llc notes as undefined are filled with garbage. */
   spoilsUndefined = false;
+  /** If it is there, it receives the large values that vector comparisons read from registers. */
+  tested: Set<number> | undefined;
   /** The opcodes that were given a step without a meaning. */
   readonly opaque = new Set<string>();
   readonly hints: LoadHints;
@@ -140,7 +144,21 @@ export class Code {
       accessStep(instruction, wave, (word) => this.hints.of(instruction, index, word)) ??
       imageStep(instruction, wave);
     if (!step) this.opaque.add(instruction.opcode.name);
-    return step ?? opaqueStep(instruction, wave);
+    return step && decode(instruction).role === 'compare'
+      ? this.noting(instruction, step)
+      : (step ?? opaqueStep(instruction, wave));
+  }
+
+  private noting({ operands, defCount, explicitCount }: Instruction, compare: Step): Step {
+    const { wave } = this;
+    const sources = operands.slice(defCount, explicitCount).filter((operand) => wave.locate(operand)?.bits === 32);
+    const readers = sources.map((operand) => wave.reader(operand, 32));
+    return () => {
+      if (this.tested)
+        for (const read of readers)
+          for (const lane of wave.activeLanes) if (read(lane) > SMALL_VALUE) this.tested.add(Number(read(lane)));
+      return compare();
+    };
   }
 
   private sequence(instructions: readonly Instruction[], index: number): Step {

@@ -1,4 +1,5 @@
 /** Compares two listings of a kernel on seeded inputs, and counts what each executes. */
+import { isDeepStrictEqual } from 'node:util';
 import { unitOf } from '../../formats/assembly/actions.js';
 import type { Kernel } from '../../formats/assembly/kernel.js';
 import { difference, GARBAGE, shapeOf } from '../difference.js';
@@ -33,6 +34,7 @@ export interface KernelEffort {
 export const NOT_RUN = { trials: 0, instructions: 0, reached: 0 };
 
 const MOST_IDLE_TRIALS = 11;
+const LEAST_TESTED = 8;
 const MOST_TRIALS = 66;
 /** For one run of the first version, besides what its size earns it. */
 const STEPS_PER_RUN = 12_000;
@@ -123,8 +125,9 @@ export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrial
     trials: agreed.length,
     ...coverageOf(after, reached),
   });
+  let testsAgree = true;
   const stepsPerRun = STEPS_PER_RUN + 8 * own.length;
-  let [reason, isTelling, spent, lastGain] = ['no input made it write or return anything', false, 0, 0];
+  let [reason, isTelling, spent, lastGain] = ['', false, 0, 0];
 
   for (let index = 0; index < Math.max(MOST_TRIALS, leastTrials); index++) {
     const isSpent =
@@ -132,6 +135,7 @@ export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrial
     if (isSpent || (isTelling && index >= leastTrials && index - lastGain >= MOST_IDLE_TRIALS)) break;
     const trial = new KernelTrial(index, seed, before, usesBarriers);
     const mostSteps = !isTelling && spent > 4 * stepsPerRun ? PATIENCE * stepsPerRun : stepsPerRun;
+    for (const { code } of [first, second]) code.tested = isTelling || index < MOST_IDLE_TRIALS ? undefined : new Set();
     const expected = runOn(first, trial, mostSteps);
     spent += first.steps;
     const actual = expected instanceof Stopped ? expected : runOn(second, trial, 8 * expected.steps + stepsPerRun);
@@ -159,8 +163,18 @@ export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrial
     isTelling ||= !hasOutput || expected.memory.written.size + expected.effects.length > 0;
     for (let line = 0; line < hits.length; line++)
       if (hits[line] && !reached[line]) [reached[line], lastGain] = [1, index];
+    if (isTelling || !first.code.tested?.size) continue;
+    // A search writes only on a hit, which no random input gives. Its work shows in the values that it tests.
+    testsAgree &&= isDeepStrictEqual(first.code.tested, second.code.tested);
+    const covered = coverageOf(after, reached);
+    isTelling = testsAgree && first.code.tested.size >= LEAST_TESTED && 2 * covered.reached > covered.instructions;
   }
-  if (!isTelling) return { ...outcome('inconclusive'), reason };
+  if (!isTelling)
+    return {
+      ...outcome('inconclusive'),
+      reason:
+        agreed.length > 0 ? `no input made it write or return anything${reason && `; on some, ${reason}`}` : reason,
+    };
   const typical = agreed.filter(({ trial }) => trial.isTypical);
   const counted = typical.length > 0 ? typical : agreed;
   const counts = {

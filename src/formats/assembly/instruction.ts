@@ -68,7 +68,7 @@ function aluInstruction(stem: string, statement: Statement, target: Target): Ins
   const { modifiers } = statement;
   const texts = [...statement.operands];
   // The short encodings name the VCC that the tables have as implicit.
-  if (opcode.is.valu && opcode.writes.includes('vcc')) texts.splice(opcode.defs, 1);
+  if (opcode.is.valu && opcode.writes.includes('vcc') && opcode.indexOf('sdst') < 0) texts.splice(opcode.defs, 1);
   const isMix = /_mix/.test(stem);
   const isMatrix = /^v_s?(mfma|wmma)/.test(stem);
   const lists = (name: string): number[] => listOf(modifiers.get(name));

@@ -69,8 +69,7 @@ const CALLER = new Map([
 /** Only the lane masks tell the wave size of a function without a descriptor. */
 const WIDE_MASK = /\b(vcc|exec)\b|^v_cmp\S* s\[/;
 
-/** By symbol: each function that a launch or an outside call can enter. Those that kernels call run as part of them. */
-export function kernelsOf(listing: Listing): Map<string, Kernel> {
+function readKernels(listing: Listing): Map<string, Kernel> {
   const { functions, lines, descriptors } = listing;
   const kernels = new Map<string, Kernel>();
   if (!listing.target) throw new InputError('missing-target', 'The listing has no .amdgcn_target line.', { line: 1 });
@@ -100,5 +99,14 @@ export function kernelsOf(listing: Listing): Map<string, Kernel> {
       requiredSizes: metadata?.['.reqd_workgroup_size'],
     });
   }
+  return kernels;
+}
+
+const known = new WeakMap<Listing, Map<string, Kernel>>();
+
+/** By symbol: each function that a launch or an outside call can enter. Those that kernels call run as part of them. */
+export function kernelsOf(listing: Listing): ReadonlyMap<string, Kernel> {
+  const kernels = known.get(listing) ?? readKernels(listing);
+  known.set(listing, kernels);
   return kernels;
 }
