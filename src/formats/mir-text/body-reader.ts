@@ -91,7 +91,7 @@ class BodyReader {
     this.requireClosedBundle();
     for (const instruction of this.misfits) {
       instruction.isOpaque = !fitsShape(instruction, this.fn.target);
-      this.suspects.checkWidths(instruction);
+      this.suspects.checkMisfit(instruction);
     }
     for (const [number, offset] of this.instantiator.blockReferences)
       if (!this.blockNumbers.has(number))
@@ -216,7 +216,7 @@ class BodyReader {
     const start = this.scanner.at;
     const { template, numbers, offsets, opcodeOffset } = readInstruction(this.scanner);
     const { id, name } = template.opcode;
-    const isClean = this.suspects.checkLine(template, start, opcodeOffset);
+    const isClean = this.suspects.checkLine(template, start);
     if (id && isClean) instructionLines.remember(this.scanner, template, offsets);
     if (!id && !this.unknownOpcodes.has(name)) this.unknownOpcodes.set(name, opcodeOffset);
     instructionLines.setNumbers(numbers, offsets);

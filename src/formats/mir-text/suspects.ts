@@ -6,11 +6,12 @@ import { quote, suggest } from '../../errors.js';
 import type { MachineFunction } from '../../ir/function.js';
 import type { Instruction } from '../../ir/instruction.js';
 import { DEF, IMPLICIT, type Operand } from '../../ir/operand.js';
+import type { Opcode } from '../../target/opcodes.js';
 import { findClass, type Subregister } from '../../target/registers.js';
 import { registerTable } from '../../target/tables.js';
 import type { Source } from '../source.js';
 import type { Span } from './documents.js';
-import type { Template } from './template.js';
+import type { Mention, Template } from './template.js';
 
 /** Each costs a search for its place and for the nearest name. */
 const MOST_IN_A_FUNCTION = 20;
@@ -58,35 +59,47 @@ function isHome(name: string): boolean {
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-const isRegisterMask = (operand: Operand | undefined): boolean =>
-  operand?.kind === 'symbol' && operand.symbol === 'registerMask';
+const flagsOf = (operand: Operand): number =>
+  operand.kind === 'virtual' || operand.kind === 'physical' ? operand.flags : 0;
 
-const hasRegister = (operands: readonly Operand[], name: string, flag: number): boolean =>
-  operands.some((each) => each.kind === 'physical' && each.name === name && (each.flags & DEF) === flag);
-
-/** What the text alone shows to be wrong with an operand list. */
-function listFault({ opcode, operands, mentions }: Template): string | undefined {
-  const flags = operands.map((operand) => (operand.kind === 'physical' ? operand.flags : 0));
-  for (const mention of mentions) flags[mention.position] = mention.flags;
-  const explicit = flags.filter((each, index) => !(each & IMPLICIT) && !isRegisterMask(operands[index]));
-  const results = explicit.filter((each) => each & DEF).length;
+function countFault({ opcode, operands }: Instruction): string | undefined {
+  const explicit = operands.filter(
+    (each) => !(flagsOf(each) & IMPLICIT) && !(each.kind === 'symbol' && each.symbol === 'registerMask'),
+  );
+  const results = explicit.filter((each) => flagsOf(each) & DEF).length;
   const wanted = opcode.operands.length;
-  if (opcode.is.variadic ? explicit.length < wanted : explicit.length !== wanted || results !== opcode.defs) {
-    const roles = opcode.operands.slice(opcode.defs).map(({ role }) => role);
-    const sources = counted(roles.length, 'operand') + (/^[^-]+$/.test(roles.join()) ? ` (${roles.join(', ')})` : '');
-    const least = opcode.is.variadic ? 'at least ' : '';
-    return `takes ${least}${counted(opcode.defs, 'result')} and ${sources}, not ${results} and ${explicit.length - results}`;
-  }
-  for (const { kind, position } of mentions) {
-    const shape = opcode.operands[position];
-    if (kind === 'register' && shape?.classes.length === 0 && shape.role !== '-' && (opcode.is.valu || opcode.is.salu))
-      return `takes a number as its ${shape.role}, not a register`;
-  }
+  if (opcode.is.variadic ? explicit.length >= wanted : explicit.length === wanted && results === opcode.defs)
+    return undefined;
+  const roles = opcode.operands.slice(opcode.defs).map(({ role }) => role);
+  const sources = counted(roles.length, 'operand') + (/^[^-]+$/.test(roles.join()) ? ` (${roles.join(', ')})` : '');
+  const least = opcode.is.variadic ? 'at least ' : '';
+  return `takes ${least}${counted(opcode.defs, 'result')} and ${sources}, not ${results} and ${explicit.length - results}`;
+}
+
+function implicitFault({ opcode, operands }: Instruction): string | undefined {
   // A call's implicit operands depend on its callee.
   if (opcode.is.call) return undefined;
-  const written = opcode.writes.find((name) => !hasRegister(operands, name, DEF));
-  const read = opcode.reads.find((name) => !hasRegister(operands, name, 0));
+  const lacks = (flag: number) => (name: string) =>
+    !operands.some((each) => each.kind === 'physical' && each.name === name && (each.flags & DEF) === flag);
+  const [written, read] = [opcode.writes.find(lacks(DEF)), opcode.reads.find(lacks(0))];
   return written ? `lacks "implicit-def $${written}"` : read && `lacks "implicit $${read}"`;
+}
+
+function widthFault({ opcode, firstRegister }: Instruction): string | undefined {
+  for (let operand = firstRegister; operand; operand = operand.nextRegister) {
+    const { bits, value, position } = operand;
+    // A lane mask is as wide as the wave, and a 16-bit operand's register depends on the release.
+    const widths = opcode.operands[position]?.classes.map((each) => each?.bits ?? 0) ?? [];
+    if (value.registerClass && widths.length > 0 && !widths.includes(bits) && Math.min(bits, ...widths) >= 32)
+      return `takes ${widths[0]} bits where %${value.name} has ${bits}`;
+  }
+  return undefined;
+}
+
+/** The role of the operand at this position, if an ALU opcode takes only a number there. */
+function numberRole({ is, operands }: Opcode, position: number): string | undefined {
+  const shape = operands[position];
+  return shape?.classes.length === 0 && shape.role !== '-' && (is.valu || is.salu) ? shape.role : undefined;
 }
 
 export interface Suspect {
@@ -103,17 +116,22 @@ export class Suspects {
   constructor(private readonly source: Source) {}
 
   /** Tells whether the line is clean. The reader remembers only clean lines, and those are never checked again. */
-  checkLine(template: Template, start: number, opcodeOffset: number): boolean {
+  checkLine({ opcode, operands, mentions }: Template, start: number): boolean {
     let isClean = true;
-    for (const operand of template.operands) {
+    for (let index = 0; index < operands.length; index++) {
+      const operand = operands[index] as Operand;
       if (operand.kind === 'physical' && !this.checkRegister(operand.name, start)) isClean = false;
       if (operand.kind === 'symbol' && !this.checkSubregister(operand.part, start)) isClean = false;
     }
-    for (const { subregister } of template.mentions) if (!this.checkSubregister(subregister, start)) isClean = false;
-    // The tables have only LLVM 22's operands, which are LLVM 19's too if the opcode is stable.
-    const fault = isClean && template.opcode.is.stable && listFault(template);
-    if (fault) this.addMisfit(`${template.opcode.name} ${fault}`, opcodeOffset);
-    return isClean && !fault;
+    for (let index = 0; index < mentions.length; index++) {
+      const { kind, subregister, position, flags } = mentions[index] as Mention;
+      if (subregister && !this.checkSubregister(subregister, start)) isClean = false;
+      const role = kind === 'register' && opcode.is.stable && !(flags & IMPLICIT) && numberRole(opcode, position);
+      if (!role) continue;
+      this.addMisfit(opcode, `takes a number as its ${role}, not a register`, start);
+      isClean = false;
+    }
+    return isClean;
   }
 
   checkRegister(name: string, from: number): boolean {
@@ -123,18 +141,12 @@ export class Suspects {
     return false;
   }
 
-  /** Looks for a register of the wrong width in an instruction that does not fit its shape. */
-  checkWidths({ opcode, firstRegister, explicitCount, origin }: Instruction): void {
-    if (!opcode.is.stable || explicitCount !== opcode.operands.length) return;
-    for (let operand = firstRegister; operand; operand = operand.nextRegister) {
-      const { bits, value, position } = operand;
-      // A lane mask is as wide as the wave, and a 16-bit operand's register depends on the release.
-      const widths = opcode.operands[position]?.classes.map((each) => each?.bits ?? 0) ?? [];
-      if (!value.registerClass || widths.length === 0 || widths.includes(bits) || Math.min(bits, ...widths) < 32)
-        continue;
-      const fault = `${opcode.name} takes ${widths[0]} bits where %${value.name} has ${bits}`;
-      this.addMisfit(fault, this.source.text.indexOf(opcode.name, origin));
-    }
+  /** For an instruction that does not fit its shape, as many valid ones do not. */
+  checkMisfit(instruction: Instruction): void {
+    // The tables have only LLVM 22's operands, which are LLVM 19's too if the opcode is stable.
+    if (!instruction.opcode.is.stable) return;
+    const fault = countFault(instruction) ?? implicitFault(instruction) ?? widthFault(instruction);
+    if (fault) this.addMisfit(instruction.opcode, fault, instruction.origin);
   }
 
   /** A class may stand in the body or in the list of registers. */
@@ -166,9 +178,10 @@ export class Suspects {
     this.found.push(nameFault(code, kind, name, known(), from + Math.max(0, column)));
   }
 
-  private addMisfit(fault: string, offset: number): void {
-    if (this.isNew(fault))
-      this.found.push({ code: 'operand-mismatch', message: `${fault}, so LLVM 19 and 22 refuse it.`, offset });
+  private addMisfit({ name }: Opcode, fault: string, from: number): void {
+    const message = `${name} ${fault}, so LLVM 19 and 22 refuse it.`;
+    if (this.isNew(message))
+      this.found.push({ code: 'operand-mismatch', message, offset: this.source.text.indexOf(name, from) });
   }
 }
 
