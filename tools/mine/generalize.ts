@@ -109,7 +109,10 @@ export async function generalize(
       substituted(expression, (part) =>
         pinned.includes(part as Variable) ? constant(instance.constants.get(part as Variable) ?? 0, 32) : undefined,
       );
-    const when = kept.filter((each) => !pins.has(each)).map((each) => provably(fix(each)));
+    const when = kept
+      .map(fix)
+      .filter((each) => variablesOf(each).length > 0)
+      .map(provably);
     return { name: 'mined', why: '', from: fix(shape.pattern) as Node, to: fix(to), when };
   };
   // One float mode guides the search, and the rule that it ends with is proved in all.

@@ -4,12 +4,15 @@ import { factsOf } from '../../dist/analysis/known-bits.js';
 import { CONDITION, type Viewer } from '../../dist/analysis/view.js';
 import type { Instruction } from '../../dist/ir/instruction.js';
 import type { Bits } from '../../dist/semantics/bits.js';
+import { xor } from '../../dist/semantics/integer.js';
 import {
   describe,
   type Expression,
+  isA,
   isSame,
   type Node,
   node,
+  nodesOf,
   type Slice,
   type Variable,
   variable,
@@ -122,6 +125,13 @@ function viewOf(instruction: Instruction, viewer: Viewer): Expression | undefine
   return isMask ? asMask : viewer.view(instruction, 0);
 }
 
+/** EXEC is seen as true, but logic with it is there for the inactive lanes. */
+const readsExec = ({ expression }: Tree): boolean =>
+  nodesOf(expression).some(
+    (each) =>
+      !isA(each, xor) && each.bits === 1 && each.args.some(({ kind, bits }) => kind === 'constant' && bits === 1),
+  );
+
 export class Harvest {
   readonly shapes = new Map<string, Shape>();
   private readonly functions = new Map<string, number>();
@@ -136,7 +146,7 @@ export class Harvest {
       const root = instruction.isOpaque ? undefined : viewOf(instruction, viewer);
       if (root?.kind !== 'node') continue;
       const isVector = instruction.opcode.is.valu || (root.bits === 1 && instruction.defCount > 0);
-      for (const tree of treesOf(root, MOST_INSTRUCTIONS - 1, viewer))
+      for (const tree of treesOf(root, MOST_INSTRUCTIONS - 1, viewer).filter((each) => !readsExec(each)))
         this.count(tree, isVector ? 'vector' : 'scalar', weightOf(instruction) / total, analysis, project);
     }
   }

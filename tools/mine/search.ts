@@ -107,7 +107,7 @@ export function derivedConstants({ variables }: Shape): Expression[] {
 const PLAIN_CONSTANTS = [1, 16, 32, 64].flatMap((bits) => [0, 1, -1].map((value) => constant(value, bits)));
 /** How many pairs of instructions are tried for one instance. */
 const MOST_PAIRS = 1_500_000;
-const COMMON = [i.add, i.sub, i.and, i.or, i.xor, i.shl, i.lshr, i.select, i.bfi, i.ubfe];
+const COMMON = [i.add, i.sub, i.and, i.or, i.xor, i.shl, i.lshr, i.select, i.bfi, i.ubfe, i.umin, i.umax];
 
 function distinct(sources: Source[]): Source[] {
   const seen = new Set<string>();

@@ -27,7 +27,7 @@ export const LAWS: Partial<Record<t.Primitive, Record<string, Law>>> = {
 };
 
 /** The computed functions that round a number to a float, which `fromNumber` does for all. */
-const ROUNDING = /^(rcp|rsq|sqrt|plainExp2|log2|ldexp|toF\d+|[iu]\d+ToF\d+)$/;
+const ROUNDING = /^(rcp|rsq|sqrt|plainExp2|log2|ldexp|ftrunc|ffloor|fceil|froundEven|toF\d+|[iu]\d+ToF\d+)$/;
 
 /** The term with each part as `change` gives it, from the leaves up. */
 export function mapTerm(root: t.Term, change: (term: t.Term) => t.Term): t.Term {
@@ -42,7 +42,12 @@ export function byLawsAlone(root: t.Term): t.Term | undefined {
   const known: t.Term[] = [];
   const weaker = mapTerm(root, (term) => {
     const laws = LAWS[term.primitive];
-    if (ROUNDING.test(term.computation?.name ?? '')) known.push(t.eq(quieted(term), term));
+    const name = term.computation?.name ?? '';
+    if (ROUNDING.test(name)) {
+      const rounded = t.computed(`any_${name}`, term.bits, [...term.args], () => 0);
+      known.push(t.eq(quieted(rounded), rounded));
+      return rounded;
+    }
     if (!laws) return term;
     const apply: Apply = (...args) => t.computed(`any_${term.primitive}`, term.bits, args, () => 0);
     const [a, b, ...rest] = term.args as [t.Term, t.Term];

@@ -3,6 +3,7 @@
  *
  *   npm run prove                  checks, and fails if data/proofs.json claims a proof that does not go through
  *   npm run prove -- --write       also tries the rules that are only tested, and updates data/proofs.json
+ *   npm run prove -- --unproved    only the rules that have no listed proof; for use with --write
  *   npm run prove -- --only NAME   only the claims whose names contain NAME
  */
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -18,8 +19,8 @@ import { LAWS } from './laws.js';
 import { decide } from './prover.js';
 import { startSolver } from './solver.js';
 
-const { write, only } = parseArgs({
-  options: { write: { type: 'boolean' }, only: { type: 'string', default: '' } },
+const { write, only, unproved } = parseArgs({
+  options: { write: { type: 'boolean' }, unproved: { type: 'boolean' }, only: { type: 'string', default: '' } },
 }).values;
 const RULES = ALL_RULES.filter((rule) => !isReselection(rule));
 const TABLE = new URL('../../data/proofs.json', import.meta.url);
@@ -27,10 +28,12 @@ const proved = new Set<string>(JSON.parse(readFileSync(TABLE, 'utf8')).proved);
 // A proof is listed only if it is quick, and is then given ample time, so that a slow machine agrees.
 const solver = await startSolver(write ? 30_000 : 600_000);
 const faults: string[] = [];
+const isChosen = (name: string): boolean =>
+  name.includes(only) && (!unproved || (!proved.has(name) && RULES.some((rule) => rule.name === name)));
 
 /** Returns the names of the claims that are only tested. */
 async function check(kind: string, claims: Claim[], shouldSolve: (claim: Claim) => boolean): Promise<string[]> {
-  const chosen = claims.filter(({ name }) => name.includes(only));
+  const chosen = claims.filter(({ name }) => isChosen(name));
   const tested: string[] = [];
   let provedCount = 0;
   for (const claim of chosen) {
@@ -78,7 +81,7 @@ faults.push(...untried.map((name) => `${name} was not proved`));
 
 if (write && faults.length === 0) {
   const names = RULES.map(({ name }) => name).filter((name) =>
-    name.includes(only) ? !testedRules.includes(name) : proved.has(name),
+    isChosen(name) ? !testedRules.includes(name) : proved.has(name),
   );
   writeFileSync(TABLE, `${JSON.stringify({ proved: names }, null, 1)}\n`);
 }

@@ -23,6 +23,8 @@ const OPERATORS: Partial<Record<Term['primitive'], string>> = {
 /** The computed functions that SMT-LIB has too. All others are uninterpreted. */
 const ROUNDINGS: Record<string, string> = { ftrunc: 'RTZ', ffloor: 'RTN', fceil: 'RTP', froundEven: 'RNE' };
 
+const CONVERSION = /^(to|[iu]\d+To)F\d+$/;
+
 export interface Formula {
   readonly text: string;
   /** The width of each input, by position. */
@@ -81,6 +83,9 @@ function expressionOf(term: Term, names: string[], declare: (name: string) => st
       return asBit(`(fp.${primitive === 'fless' ? 'lt' : 'eq'} ${x} ${y})`);
     case 'computed': {
       const name = term.computation?.name ?? '';
+      const result = formatOf(bits);
+      const rounded = `(_ to_fp${name.startsWith('u') ? '_unsigned' : ''} ${result.exponentBits} ${result.fractionBits + 1})`;
+      if (CONVERSION.test(name)) return toBits(`(${rounded} RNE ${name.startsWith('to') ? x : a})`);
       return ROUNDINGS[name]
         ? toBits(`(fp.roundToIntegral ${ROUNDINGS[name]} ${x})`)
         : `(${declare(name)} ${names.join(' ')})`;

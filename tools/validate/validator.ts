@@ -2,9 +2,10 @@
 import { createHash } from 'node:crypto';
 import { printInstruction } from '../../dist/formats/mir-text/printer.js';
 import type { Rewrite } from '../../dist/match/rule.js';
-import { SCALAR_BRANCH } from '../../dist/passes/branches.js';
+import { NEGATED_BRANCH, SCALAR_BRANCH } from '../../dist/passes/branches.js';
 import { DEAD_INSTRUCTION } from '../../dist/passes/dce.js';
 import { IF_TO_SELECT } from '../../dist/passes/if-convert.js';
+import { LOOP_INVARIANT } from '../../dist/passes/invariants.js';
 import { MERGE_SCALAR_LOADS } from '../../dist/passes/merge-loads.js';
 import { HOIST, REUSE } from '../../dist/passes/share.js';
 import { THREAD_JUMP } from '../../dist/passes/thread-jumps.js';
@@ -21,9 +22,11 @@ const NOT_ARITHMETIC: readonly Rewrite[] = [
   THREAD_JUMP,
   IF_TO_SELECT,
   SCALAR_BRANCH,
+  NEGATED_BRANCH,
   MERGE_SCALAR_LOADS,
   REUSE,
   HOIST,
+  LOOP_INVARIANT,
   DEAD_INSTRUCTION,
 ];
 
