@@ -150,7 +150,7 @@ class Edit {
     return AreKnown;
   }
 
-  Error tryOut(ArrayRef<BlockEdit> Edits, bool IsChecked) {
+  Error tryOut(ArrayRef<BlockEdit> Edits) {
     introduceNames();
     for (const BlockEdit &Edit : Edits)
       if (!Parser.MBBSlots.contains(Edit.Number))
@@ -170,7 +170,7 @@ class Edit {
     for (MachineBasicBlock &Block : drop_begin(MF, New.size()))
       if (!Block.pred_empty() || Block.hasAddressTaken())
         return createStringError("a block that is still in use is missing");
-    return IsChecked ? Error::success() : checkWellFormed(MF);
+    return checkWellFormed(MF);
   }
 
   void discardAllBut(const Layout &Blocks) {
@@ -194,8 +194,8 @@ public:
         IsWave32(MF.getSubtarget().checkFeatures("+wavefrontsize32")) {}
 
   /// After an error the function is as it was.
-  Error apply(ArrayRef<BlockEdit> Edits, bool IsChecked) {
-    if (Error Fault = tryOut(Edits, IsChecked)) {
+  Error apply(ArrayRef<BlockEdit> Edits) {
+    if (Error Fault = tryOut(Edits)) {
       Old.restore();
       discardAllBut(Old.Blocks);
       return Fault;

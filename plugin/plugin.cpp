@@ -112,13 +112,13 @@ class Exchange : public MachineFunctionPass {
     }
   }
 
-  Error apply(MachineFunction &MF, const FunctionText &Sent, const json::Value &Blocks, bool IsChecked) {
+  Error apply(MachineFunction &MF, const FunctionText &Sent, const json::Value &Blocks) {
     std::vector<BlockEdit> Edits;
     json::Path::Root Root;
     if (!fromJSON(Blocks, Edits, Root))
       return Root.getError();
     PerTargetMIParsingState &Parser = Parsers.try_emplace(&MF.getSubtarget(), MF.getSubtarget()).first->second;
-    if (Error Fault = Edit(MF, Sent, Parser).apply(Edits, IsChecked))
+    if (Error Fault = Edit(MF, Sent, Parser).apply(Edits))
       return Fault;
     // The new instructions are in their long encodings, and lack the VCC hints that this pass gives.
     if (!runsAfterSelection())
@@ -150,7 +150,7 @@ public:
       for (MachineInstr *MI : Sent.Instructions)
         Places.push_back(MI->getDebugLoc());
     const json::Value *Blocks = Reply.get("blocks");
-    if (Error Fault = Blocks ? apply(MF, Sent, *Blocks, Reply.get("isChecked")) : Error::success()) {
+    if (Error Fault = Blocks ? apply(MF, Sent, *Blocks) : Error::success()) {
       Talk.ask({{"refused", jsonText(toString(std::move(Fault)))}});
       return false;
     }

@@ -95,7 +95,7 @@ async function compile({ root }: Llvm, output: string): Promise<void> {
   const advice = 'Install g++ (on Fedora gcc-c++)';
   if (!compiler) throw new PluginError(`there is no C++ compiler to build the plugin with. ${advice}`);
   const { hasFailed, output: messages } = await run(compiler, [
-    ...['-std=c++17', '-O2', '-w', '-DNDEBUG', '-fno-rtti', '-fno-exceptions', '-fPIC', '-shared', '-Wl,-z,now'],
+    ...['-std=c++17', '-O1', '-w', '-DNDEBUG', '-fno-rtti', '-fno-exceptions', '-fPIC', '-shared', '-Wl,-z,now'],
     `-I${join(root, 'include')}`,
     `-DGCNOPT_NODE=${JSON.stringify(process.execPath)}`,
     `-DGCNOPT_COMMAND=${JSON.stringify(COMMAND)}`,

@@ -51,7 +51,5 @@ export interface Reply extends Complaint {
   readonly assemble?: true;
   readonly send?: true;
   readonly blocks?: readonly BlockEdit[] | undefined;
-  /** The plugin has taken these blocks for this code in a trial, so they need no second run of LLVM's verifier. */
-  readonly isChecked?: true;
   readonly remarks?: readonly PlacedRemark[] | undefined;
 }

@@ -128,7 +128,7 @@ class Conversation implements Unit {
   private async answer(name: string, sent: FunctionCode): Promise<Reply> {
     const digest = digestOf(sent.code);
     const known = this.answers.get(name);
-    if (known) return known.digest === digest ? { ...known.reply, isChecked: true } : {};
+    if (known) return known.digest === digest ? known.reply : {};
     const reply = await this.optimize(name, sent).catch((error) => {
       this.fail(error, name);
       return {};
