@@ -72,16 +72,18 @@ export async function runDaemon(path: string, idleSeconds: number): Promise<void
     return service;
   });
   let connections = 0;
-  const idle = setTimeout(() => connections === 0 && server.close(() => process.exit()), 1000 * idleSeconds);
+  let idle: NodeJS.Timeout | undefined;
   server.on('connection', async (socket) => {
     connections++;
     socket.on('error', () => {});
     socket.on('close', () => {
       connections--;
-      idle.refresh();
+      idle?.refresh();
     });
     (await app).server.emit('connection', socket);
     socket.resume();
   });
   await app;
+  // Not before: on a busy machine the start alone may take that long.
+  idle = setTimeout(() => connections === 0 && server.close(() => process.exit()), 1000 * idleSeconds);
 }
