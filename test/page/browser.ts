@@ -32,7 +32,10 @@ export async function open(browser, url, options = {}) {
   // The browser also logs each refusal by the service, and tests provoke those.
   page.on(
     'console',
-    (line) => line.type() === 'error' && !/status of 4(00|01|22)/.test(line.text()) && faults.push(line.text()),
+    (line) =>
+      line.type() === 'error' &&
+      !/status of 4(00|01|22)/.test(line.text()) &&
+      faults.push(`${line.text()} ${line.location().url}`),
   );
   page.on(
     'request',

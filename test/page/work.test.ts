@@ -87,8 +87,7 @@ t.test('working in the page', needs('chromium'), async (t) => {
 
       await then(page.reload());
       t.same(await shown(page), work, 'after a reload');
-      await page.getByRole('link', { name: 'Licences' }).click();
-      await page.waitForURL('**/licenses.txt');
+      await page.goto('about:blank');
       await then(page.goBack());
       t.same(await shown(page), work, 'after Back');
 
