@@ -11,16 +11,19 @@ function freeBits(word: number, variants: readonly number[]): number {
   return others.some((changed) => changed & ~passedOn) ? -1 : passedOn;
 }
 
+/** The bits of a word that may differ, given what it is in the runs with other garbage. */
+type Leeway = (word: number, variants: readonly number[], address?: Address) => number;
+
 /** `others` are the first version's runs with other garbage; where they vary, anything goes. */
 export function difference(
   expected: Run,
   actual: Run,
   others: readonly Run[],
-  openBits: (address: Address) => number = () => 0,
+  leeway: Leeway = freeBits,
 ): string | undefined {
-  const differs = (word: (run: Run) => number, open = 0): boolean =>
+  const differs = (word: (run: Run) => number, address?: Address): boolean =>
     word(expected) !== word(actual) &&
-    ((word(expected) ^ word(actual)) & ~open & ~freeBits(word(expected), others.map(word))) !== 0;
+    ((word(expected) ^ word(actual)) & ~leeway(word(expected), others.map(word), address)) !== 0;
   for (let index = 0; index < Math.max(expected.effects.length, actual.effects.length); index++) {
     const [before, after] = [expected.effects[index], actual.effects[index]];
     if (!before || before.what !== after?.what || before.words.length !== after.words.length)
@@ -32,7 +35,7 @@ export function difference(
   }
   for (const { address } of [...expected.memory.written.values(), ...actual.memory.written.values()]) {
     const word = ({ memory }: Run): number => memory.read(address, 4, 'integer');
-    if (differs(word) && differs(word, openBits(address)))
+    if (differs(word, address))
       return `${describeAddress(address)} holds ${hex(word(expected))} before and ${hex(word(actual))} after`;
   }
   return undefined;

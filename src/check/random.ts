@@ -17,7 +17,7 @@ export function mixText(seed: number, text: string): number {
 export const pick = <Item>(items: readonly Item[], random: number): Item => items[random % items.length] as Item;
 
 /** What the code does with a word, which decides what values are worth giving it. */
-export type Hint = 'integer' | 'bound' | 'sizes' | 'float' | 'half' | 'double' | WideHint | Cases;
+export type Hint = 'integer' | 'bound' | 'sizes' | 'bits' | 'float' | 'half' | 'double' | WideHint | Cases;
 
 /** The words of 64-bit values: a pointer's low and high word, and the high word of an integer or of a bound. */
 type WideHint = 'aligned' | 'pointer' | 'upper' | 'upperBound';
@@ -71,6 +71,8 @@ export function drawWord(seed: number, hint: Hint, { wildness, scale }: Style): 
     // Two 16-bit numbers are mostly a workgroup's sizes, and a loop that steps by 0 would never end.
     case 'sizes':
       return 0x10001 * (1 + (random % Math.ceil(scale / 4)));
+    case 'bits':
+      return (random | mix(seed, 3) | mix(seed, 4)) >>> 0;
     case 'upper':
     case 'upperBound':
       return 0;

@@ -95,6 +95,11 @@ const HARMLESS = {
     'v1, 5',
     'v1, 6',
   ],
+  'an undefined element holds what an address left in its register': [
+    kernel(`v_lshlrev_b32 v2, 2, v0\nglobal_load_dword v1, v2, s[6:7]\nv_mov_b32 v3, v2\nv_max_f32 v1, 0, v3${STORE}`),
+    'v3, v2',
+    'v3, v1',
+  ],
   'lanes race, and their accesses change places': [
     kernel(
       `v_lshlrev_b32 v2, 2, v0\nglobal_load_dword v1, v2, s[6:7] offset:4\nglobal_store_dword v2, v0, s[6:7]${STORE}`,

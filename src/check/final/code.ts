@@ -18,6 +18,7 @@ import { opaqueStep } from '../opaque.js';
 import { EXIT, type Step, Stopped, Wave } from '../wave.js';
 import { imageStep } from './images.js';
 import { RETURN_HIGH } from './launch.js';
+import type { Leftovers } from './leftovers.js';
 import { LoadHints } from './load-hints.js';
 
 /** The run came to something that the interpreter lacks, which says nothing against the code. */
@@ -52,8 +53,8 @@ export class Code {
   mode = 0;
   /** Why a difference in this run would prove nothing. */
   doubt: string | undefined;
-  /** Registers that llc notes as undefined are filled with garbage. */
-  spoilsUndefined = false;
+  /** If it is there, leftovers and the registers that llc notes as undefined are filled with garbage. */
+  leftovers: Leftovers | undefined;
   /** If it is there, it receives the large values that vector comparisons read from registers. */
   tested: Set<number> | undefined;
   /** The opcodes that were given a step without a meaning. */
@@ -106,7 +107,7 @@ export class Code {
         return this.indexedStep(action, index);
       case 'undefined': {
         const spoil = plumbingStep(action.instruction, wave);
-        return () => void (this.spoilsUndefined && spoil?.());
+        return () => void (this.leftovers && spoil?.());
       }
       case 'jump':
         return this.jumpStep(action, index);
@@ -164,9 +165,13 @@ export class Code {
   private sequence(instructions: readonly Instruction[], index: number): Step {
     this.wave.fn.traits.mode = floatModeOf(this.mode, this.kernel.target.generation < 12);
     const steps = instructions.map((instruction) => this.stepFor(instruction, index));
-    if (steps.length === 1) return steps[0] as Step;
     return () => {
-      for (const step of steps) step();
+      let next: unknown;
+      for (let at = 0; at < steps.length; at++) {
+        this.leftovers?.spoil(instructions[at] as Instruction);
+        next = (steps[at] as Step)();
+      }
+      return next;
     };
   }
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { unitOf } from '../../formats/assembly/actions.js';
 import type { Kernel } from '../../formats/assembly/kernel.js';
 import { difference, GARBAGE, shapeOf } from '../difference.js';
-import { describeAddress } from '../memory.js';
+import { type Address, describeAddress } from '../memory.js';
 import { Stopped } from '../wave.js';
 import { Unsupported } from './code.js';
 import { KernelMemory, WatchedMemory } from './kernel-memory.js';
@@ -59,9 +59,10 @@ function runOn(runner: Runner, { grid, contents, garbage }: KernelTrial, mostSte
 function faultOf(expected: KernelRun, actual: KernelRun | Stopped): string | undefined {
   if (actual instanceof Stopped)
     return `it ends before, and after ${actual.message.replace(/^no run ended.*/, 'it does not')}`;
-  const { stray } = actual.memory;
-  return stray && !expected.memory.stray
-    ? `after, it reaches ${describeAddress(stray)}, which its descriptor does not ask for`
+  // The hardware gives 0 for a load out of bounds, so one whose result is not used does no harm.
+  const { store } = actual.memory.stray;
+  return store && !expected.memory.stray.store
+    ? `after, it writes ${describeAddress(store)}, which its descriptor does not ask for`
     : undefined;
 }
 
@@ -74,23 +75,25 @@ function examine(
 ): { reason?: string | undefined; excuse?: string } {
   const { grid, contents } = trial;
   if (expected.doubt) return { excuse: expected.doubt };
-  if (expected.memory.stray) return { excuse: 'it indexes scratch memory or LDS out of bounds' };
+  if (expected.memory.stray.load ?? expected.memory.stray.store)
+    return { excuse: 'it indexes scratch memory or LDS out of bounds' };
   const mostSteps = 2 * expected.steps;
   const watched = new WatchedMemory(first.kernel, contents, trial.garbage);
   first.run(grid, watched, { mostSteps, garbage: trial.garbage });
   if (watched.hasRace) return { excuse: 'its lanes race with each other' };
   const others: KernelRun[] = [];
-  for (const garbage of GARBAGE.map((bits) => (bits ^ trial.garbage) >>> 0)) {
+  for (const garbage of GARBAGE) {
     const memory = new KernelMemory(first.kernel, contents, garbage);
     const other = attempt(() => first.run(grid, memory, { mostSteps, garbage, spoilsUndefined: true }));
     if (other instanceof Stopped || shapeOf(other) !== shapeOf(expected))
       return { excuse: 'what it does depends on undefined values' };
     others.push(other);
   }
+  // An undefined register holds a leftover, not garbage, so the runs do not tell which of a word's bits it reaches.
+  const leeway = (word: number, variants: readonly number[], address?: Address): number =>
+    variants.some((variant) => variant !== word) ? -1 : address ? watched.contestedBits(address) : 0;
   return {
-    reason:
-      faultOf(expected, actual) ??
-      difference(expected, actual as KernelRun, others, (address) => watched.contestedBits(address)),
+    reason: faultOf(expected, actual) ?? difference(expected, actual as KernelRun, others, leeway),
   };
 }
 

@@ -19,8 +19,8 @@ function withData({ listing }: Kernel, contents: Contents): Contents {
 }
 
 export class KernelMemory extends Memory {
-  /** The first access past the scratch frame or the LDS that the descriptor asks for. */
-  stray: Address | undefined;
+  /** The first load and store past the scratch frame or the LDS that the descriptor asks for. */
+  readonly stray: { load?: Address; store?: Address } = {};
   private local: Memory;
   private readonly limits: { scratch: number; lds: number };
 
@@ -42,19 +42,19 @@ export class KernelMemory extends Memory {
   /** A wave begins its turn, or its lanes have waited for each other. */
   synchronize(): void {}
 
-  private localFor(address: Address): Memory {
-    if (address.low >= (address.space === 'lds' ? this.limits.lds : this.limits.scratch)) this.stray ??= address;
+  private localFor(address: Address, kind: 'load' | 'store'): Memory {
+    if (address.low >= (address.space === 'lds' ? this.limits.lds : this.limits.scratch)) this.stray[kind] ??= address;
     return this.local;
   }
 
   override read(address: Address, bytes: number, hint: Hint, isUnchanging = false): number {
     return isLocal(address)
-      ? this.localFor(address).read(address, bytes, hint)
+      ? this.localFor(address, 'load').read(address, bytes, hint)
       : super.read(address, bytes, hint, isUnchanging);
   }
 
   override write(address: Address, bytes: number, value: number): void {
-    if (isLocal(address)) this.localFor(address).write(address, bytes, value);
+    if (isLocal(address)) this.localFor(address, 'store').write(address, bytes, value);
     else super.write(address, bytes, value);
   }
 }

@@ -34,7 +34,7 @@ interface Uses {
 const noUses = (): Uses => ({ hints: new Set(), cases: new Set() });
 
 /** Where a word has several uses, the first of these decides. */
-const PRECEDENCE = ['upperBound', 'pointer', 'double', 'half', 'float', 'upper', 'bound', 'sizes'] as const;
+const PRECEDENCE = ['upperBound', 'pointer', 'double', 'half', 'float', 'upper', 'bound', 'sizes', 'bits'] as const;
 const MOST_ORIGINS = 4;
 const CARRIERS = [select, add, sub, addCarry, subBorrow, smin, smax, umin, umax];
 
@@ -119,6 +119,9 @@ export class LoadHints {
       if (isA(outcome, addCarry) || isA(outcome, subBorrow)) this.note(operand, 0, 'upper');
       if (constant === (isA(outcome, and) ? 0xffff : isA(outcome, lshr) ? 16 : -1) && opcode.is.salu)
         this.note(operand, 0, 'sizes');
+      // A bit that is picked out of a loaded word is mostly a filter, with the rest of the code behind it.
+      if (isA(outcome, and) && opcode.is.valu && (constant === undefined || constant === 1))
+        this.note(operand, 0, 'bits');
       if (isOrdering && constant === undefined) this.note(operand, 0, 'bound');
       else if (isTest && constant !== undefined) {
         const value = nodesOf(outcome).some((each) => isA(each, lshr)) ? 1 << Number(constant) : Number(constant);

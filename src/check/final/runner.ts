@@ -8,6 +8,7 @@ import { EXIT, Stopped } from '../wave.js';
 import { BARRIER, Code, MODE_CHANGE, WAVE_BARRIER } from './code.js';
 import type { KernelMemory } from './kernel-memory.js';
 import { enterFunction, type Grid, itemsOf, modeOf, startWave } from './launch.js';
+import { Leftovers } from './leftovers.js';
 
 /** Executed instructions, each counted once for a wave, and their modelled issue cycles. */
 export type Counts = Record<'instructions' | IssueUnit | 'cycles', number>;
@@ -53,7 +54,8 @@ export class Runner {
     const { code, kernel } = this;
     const { wave } = code;
     const hits = new Uint32Array(kernel.listing.lines.length);
-    Object.assign(code, { doubt: undefined, spoilsUndefined });
+    code.doubt = undefined;
+    code.leftovers = spoilsUndefined ? new Leftovers(wave) : undefined;
     wave.reset(garbage);
     wave.memory = memory;
     this.steps = 0;
