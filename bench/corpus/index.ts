@@ -1,66 +1,69 @@
-/** Builds the corpus of real kernels from Debian's packages. It is other people's code: never commit it. */
+/** Builds the corpus from packages. Most of it is other people's code: never commit it. */
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { availableParallelism } from 'node:os';
+import { mkdir, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import pMap from 'p-map';
-import { CompileError } from '../../src/compile/program.js';
-import { unpackInto } from './packages.js';
-import { type Program, SUITES, type SuiteName } from './suites.js';
-import { moduleOf } from './toolchain.js';
+import { hipSuite } from './hip.js';
+import { OPENCL } from './opencl.js';
+import { packagesIn } from './packages.js';
+import { SHADER_CPU } from './radv.js';
+import { SHADERS } from './shaders.js';
+import type { Suite } from './toolchain.js';
+import { tritonSuite } from './triton.js';
 
 export const CORPUS_FOLDER = fileURLToPath(new URL('../../.cache/corpus', import.meta.url));
-export const SUITE_NAMES = Object.keys(SUITES) as SuiteName[];
+
+interface Kind {
+  readonly suites: Readonly<Record<string, Suite>>;
+  /** The one IR serves every CPU. */
+  readonly isPortable?: boolean;
+  readonly onlyCpu?: string;
+}
+
+const kinds = {
+  hip: { suites: { ml: hipSuite('ml.hip'), rocprim: hipSuite('rocprim.hip') } },
+  'hip-unseen': { suites: { kernels: hipSuite('unseen/kernels.hip') } },
+  triton: { suites: { ml: tritonSuite('ml.py') } },
+  'triton-unseen': { suites: { kernels: tritonSuite('unseen/kernels.py') } },
+  opencl: { suites: OPENCL, isPortable: true },
+  shaders: { suites: SHADERS, onlyCpu: SHADER_CPU },
+};
+
+export type KindName = keyof typeof kinds;
+export const KINDS: Record<KindName, Kind> = kinds;
 
 export interface CorpusOptions {
-  readonly folder?: string | undefined;
-  readonly suites?: readonly SuiteName[] | undefined;
-  readonly jobs?: number | undefined;
+  readonly folder?: string;
+  readonly kind?: KindName;
+  readonly cpu?: string;
+  readonly suites?: readonly string[];
 }
 
-/** What became of a program. It is written last, so an interrupted build picks up where it stopped. */
-interface Manifest {
-  readonly files: string[];
-  /** The reason for each function that is left out. */
-  readonly skipped: Record<string, string>;
-}
-
-async function buildProgram({ name, build }: Program, folder: string): Promise<string[]> {
-  const manifestPath = join(folder, `${name}.json`);
-  if (!existsSync(manifestPath)) {
-    const manifest: Manifest = { files: [], skipped: {} };
-    // A program that does not build stops the benchmark: figures from part of the corpus would mislead.
-    const built = await build().catch((error: Error) => {
-      throw new CompileError(`cannot build ${name}: ${error.message}`);
-    });
-    for (const each of built.functions) {
-      try {
-        await writeFile(join(folder, `${name}-${each}.ll`), await moduleOf(built, each));
-        manifest.files.push(`${name}-${each}.ll`);
-      } catch (error) {
-        if (!(error instanceof CompileError) || error.message.startsWith('cannot run')) throw error;
-        manifest.skipped[each] = error.message;
-      }
-    }
-    await writeFile(manifestPath, JSON.stringify(manifest, null, 2));
+/** A suite's folder appears only when it is whole: figures from a part of it would mislead. */
+async function buildSuite(suite: Suite, target: string, folder: string, cpu: string): Promise<void> {
+  console.error(`Building ${target}`);
+  const [partial, scratch] = [join(folder, 'partial'), join(folder, 'scratch')];
+  for (const each of [partial, scratch]) {
+    await rm(each, { recursive: true, force: true });
+    await mkdir(each);
   }
-  const { files }: Manifest = JSON.parse(await readFile(manifestPath, 'utf8'));
-  return files.map((file) => join(folder, file));
+  for await (const [name, text] of suite({ packages: packagesIn(join(folder, 'packages')), cpu, scratch }))
+    await writeFile(join(partial, name), text);
+  await rename(partial, target);
+  await rm(scratch, { recursive: true });
 }
 
-/** The sorted paths of the corpus's .ll files, each `FOLDER/ir/SUITE/NAME.ll`. Only what is missing is built. */
+/** The sorted paths of one kind's modules, each `FOLDER/ir/KIND[/CPU]/SUITE/NAME.ll`. Only what is missing is built. */
 export async function buildCorpus(options: CorpusOptions = {}): Promise<string[]> {
-  const { folder = CORPUS_FOLDER, suites = SUITE_NAMES, jobs = availableParallelism() } = options;
-  const unpack = unpackInto(join(folder, 'packages'));
+  const { folder = CORPUS_FOLDER, kind = 'opencl', cpu = '', suites } = options;
+  const root = join(folder, 'ir', kind, KINDS[kind].isPortable ? '' : cpu);
+  await mkdir(root, { recursive: true });
   const paths: string[] = [];
-  for (const suite of suites) {
-    const irFolder = join(folder, 'ir', suite);
-    await mkdir(irFolder, { recursive: true });
-    const built = await pMap(await SUITES[suite](unpack), (each) => buildProgram(each, irFolder), {
-      concurrency: jobs,
-    });
-    paths.push(...built.flat());
+  for (const [name, suite] of Object.entries(KINDS[kind].suites)) {
+    if (suites && !suites.includes(name)) continue;
+    const target = join(root, name);
+    if (!existsSync(target)) await buildSuite(suite, target, folder, cpu);
+    paths.push(...(await readdir(target)).filter((file) => file.endsWith('.ll')).map((file) => join(target, file)));
   }
   return paths.sort();
 }

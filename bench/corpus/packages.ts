@@ -1,27 +1,54 @@
-/** Debian packages, downloaded and unpacked but never installed. */
+/** Packages, downloaded and unpacked but never installed. Each function gives the folder that the files are in. */
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { runProgram } from '../../src/compile/program.js';
+import { CompileError, runProgram } from '../../src/compile/program.js';
 
-/** Gives the folder that a package's files are in. */
-export type Unpack = (name: string) => Promise<string>;
+/** Fills an empty folder, and tells which version it got. */
+type Fetch = (root: string, name: string) => Promise<string | Buffer>;
 
-export const unpackInto =
-  (folder: string): Unpack =>
-  async (name) => {
-    const unpacked = join(folder, name);
-    if (existsSync(unpacked)) return unpacked;
-    await mkdir(folder, { recursive: true });
-    const cwd = await mkdtemp(`${unpacked}-`);
-    try {
-      await runProgram('apt-get', ['download', name], { cwd });
-      const [archive = ''] = await readdir(cwd);
-      await runProgram('dpkg-deb', ['--extract', archive, 'files'], { cwd });
-      await writeFile(`${unpacked}.version`, (await runProgram('dpkg-deb', ['--show', archive], { cwd })).stdout);
-      await rename(join(cwd, 'files'), unpacked);
-    } finally {
-      await rm(cwd, { recursive: true, force: true });
-    }
-    return unpacked;
+async function debian(root: string, name: string): Promise<Buffer> {
+  await runProgram('apt-get', ['download', name], { cwd: root });
+  const [archive = ''] = await readdir(root);
+  await runProgram('dpkg-deb', ['--extract', archive, '.'], { cwd: root });
+  return (await runProgram('dpkg-deb', ['--show', archive], { cwd: root })).stdout;
+}
+
+async function npm(root: string, name: string): Promise<string> {
+  const archive = (await runProgram('npm', ['pack', '--silent', name], { cwd: root })).stdout.toString().trim();
+  await runProgram('tar', ['-xf', archive], { cwd: root });
+  return name;
+}
+
+const conda =
+  (more: readonly string[]): Fetch =>
+  async (root, name) => {
+    await runProgram('micromamba', ['create', '-y', '-p', join(root, 'env'), '-c', 'conda-forge', name, ...more]);
+    return name;
   };
+
+export function packagesIn(folder: string) {
+  const once = async (name: string, fetch: Fetch): Promise<string> => {
+    const root = join(folder, name);
+    // The version is written last, so an interrupted download starts again.
+    if (existsSync(`${root}.version`)) return root;
+    await rm(root, { recursive: true, force: true });
+    await mkdir(root, { recursive: true });
+    await writeFile(`${root}.version`, await fetch(root, name));
+    return root;
+  };
+  return {
+    debian: (name: string) => once(name, debian),
+    npm: async (name: string) => join(await once(name, npm), 'package'),
+    conda: async (name: string, more = ['--no-deps']) => join(await once(name, conda(more)), 'env'),
+  };
+}
+
+export type Packages = ReturnType<typeof packagesIn>;
+
+/** For a file whose place differs between releases and architectures. */
+export async function findFile(root: string, name: string): Promise<string> {
+  const found = (await readdir(root, { recursive: true })).find((path) => path.endsWith(`/${name}`));
+  if (!found) throw new CompileError(`there is no ${name} under ${root}`);
+  return join(root, found);
+}

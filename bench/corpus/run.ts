@@ -1,121 +1,87 @@
-/** `npm run bench:corpus`: prints a Markdown table with a row for each CPU and stage. */
-import { availableParallelism } from 'node:os';
-import { join, relative } from 'node:path';
+/** `npm run bench:corpus`: prints a Markdown table with a row for each kind of code and CPU. */
+import { basename, dirname, join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { listModules, type ModuleFile } from '../../src/cli/compile-files.js';
-import { aboutCommand } from '../../src/cli/compile-options.js';
+import { aboutCommand, type CompileFlags, withCompileOptions } from '../../src/cli/compile-options.js';
 import { printable, reportFailure } from '../../src/cli/failure.js';
 import { integerBetween } from '../../src/cli/options.js';
-import { FORMS } from '../../src/cli/report-forms.js';
-import { findLlc } from '../../src/compile/find-llc.js';
-import { CompileError } from '../../src/compile/program.js';
-import { STAGES, type StageName } from '../../src/compile/stages.js';
-import { Outputs } from '../../src/io/outputs.js';
-import { runOptimizer } from '../../src/optimizer/optimize.js';
-import { pluginFor } from '../../src/plugin/build.js';
-import { formatPercent, type Metric } from '../../src/report/metrics.js';
-import { type Summary, summarize } from '../../src/report/summary.js';
+import { rowsOf } from '../../src/report/rows.js';
 import { parseTargetId } from '../../src/target/target.js';
-import { buildCorpus, CORPUS_FOLDER, SUITE_NAMES } from './index.js';
-import { type Measurement, measure } from './measure.js';
-import type { SuiteName } from './suites.js';
+import { buildCorpus, CORPUS_FOLDER, KINDS, type KindName } from './index.js';
+import { againstAco, measure } from './measure.js';
+import { cellsOf, findingsOf, HEADER, instructionsIn, isFault } from './table.js';
 import { LLVM } from './toolchain.js';
 
-interface Flags {
+interface Flags extends CompileFlags {
+  corpus: string;
+  kind: KindName[];
   ir?: string;
-  suite?: SuiteName[];
-  cpu: string[];
-  stage: StageName[];
   every: number;
-  asCompile?: boolean;
-  llc: string;
-  jobs: number;
-  out: string;
 }
 
-const TOTALS = ['executed', 'issueCycles', 'instructions', 'weighted', 'bytes', 'vgprs', 'cycles'] as const;
-const HEADER = [
-  ...[
-    'CPU',
-    'Stage',
-    'Modules',
-    'Executed',
-    'Issue cycles',
-    'Instructions',
-    'Loop-weighted',
-    'Bytes',
-    'VGPRs',
-    'Cycles',
-  ],
-  ...['Helped', 'Hurt', 'Lost occupancy', 'Failed', 'Beyond llc', 'llc time', 'Optimizer time'],
-];
+interface Part {
+  readonly name: string;
+  readonly cpu: string;
+  readonly files: readonly ModuleFile[];
+}
+
+const CPUS = ['gfx942', 'gfx1100'];
 
 const printRow = (cells: readonly (string | number)[]): void => console.log(`| ${cells.join(' | ')} |`);
 
-async function filesOf({ ir, suite, jobs }: Flags): Promise<ModuleFile[]> {
-  if (ir) return listModules(ir);
-  console.error(`Building what is missing of the corpus in ${CORPUS_FOLDER}`);
-  const paths = await buildCorpus({ suites: suite, jobs });
-  return paths.map((path) => ({ name: relative(join(CORPUS_FOLDER, 'ir'), path), path }));
-}
-
-function figuresOf({ report, timesMs }: Measurement, summary: Summary, failed: number): (string | number)[] {
-  const total = (metric: Metric) => summary.totals.find((each) => each.metric === metric);
-  const timesPlain = (ms: number): string => (timesMs.plain > 0 ? `${(ms / timesMs.plain).toFixed(2)}x` : '');
-  return [
-    summary.measured,
-    ...TOTALS.map(total).map((each) => (each ? formatPercent(each.percent) : '')),
-    total('instructions')?.helped ?? 0,
-    total('instructions')?.hurt ?? 0,
-    total('occupancy')?.hurt ?? 0,
-    failed,
-    report.modules.filter(({ outcome }) => outcome === 'error').length,
-    timesPlain(timesMs.total - timesMs.optimizer),
-    timesPlain(timesMs.optimizer),
-  ];
+async function partsOf({ corpus, kind: kinds, ir, target }: Flags): Promise<Part[]> {
+  if (target) parseTargetId(target);
+  const cpus = target ? [target] : CPUS;
+  if (ir) return Promise.all(cpus.map(async (cpu) => ({ name: 'own', cpu, files: await listModules(ir) })));
+  const parts: Part[] = [];
+  for (const kind of kinds) {
+    const { onlyCpu } = KINDS[kind];
+    for (const cpu of onlyCpu ? [onlyCpu] : cpus) {
+      const paths = await buildCorpus({ folder: resolve(corpus), kind, cpu });
+      const files = paths.map((path) => ({ name: `${basename(dirname(path))}/${basename(path)}`, path }));
+      parts.push({ name: kind, cpu, files });
+    }
+  }
+  return parts;
 }
 
 async function run(flags: Flags): Promise<void> {
-  const { every, asCompile = false, jobs, out } = flags;
-  for (const target of flags.cpu) parseTargetId(target);
-  const llc = await findLlc(flags.llc);
-  if (asCompile && flags.stage.includes('regbank'))
-    throw new CompileError('the plugin does not run at the regbank stage');
-  const files = (await filesOf(flags)).filter((_, index) => index % every === 0);
-  const way = asCompile
-    ? { plugin: await pluginFor(llc.program), llcFlags: [] }
-    : { llcFlags: ['-verify-machineinstrs'] };
-  const shared = { llc, ...way, fallback: asCompile, filetype: 'asm', optimizer: runOptimizer } as const;
-  const outputs = new Outputs(files.map(({ path }) => path));
+  const parts = await partsOf(flags);
+  const reports = join(flags.corpus, 'reports');
+  const notes: string[] = [];
   printRow(HEADER);
   printRow(HEADER.map((_, column) => (column < 2 ? ':--' : '--:')));
-  for (const target of flags.cpu) {
-    for (const stage of flags.stage) {
-      const measurement = await measure(files, { ...shared, stage, optimize: { target } }, jobs);
-      const { report } = measurement;
-      const summary = summarize(report);
-      const failed = report.modules.filter(({ outcome }) => outcome === 'failed' || outcome === 'interface-changed');
-      printRow([target, stage, ...figuresOf(measurement, summary, failed.length)]);
-      for (const { name, reason } of failed) console.error(printable(`${target} ${stage} ${name}: ${reason}`));
-      if (summary.measured === 0 || (failed.length > 0 && !asCompile)) process.exitCode = 1;
-      const stem = join(out, `${target}-${stage}${asCompile ? '-compile' : ''}`);
-      for (const form of ['json', 'html'] as const) outputs.write(`${stem}.${form}`, FORMS[form](report, summary));
-    }
+  for (const { name, cpu, files } of parts) {
+    const sample = files.filter((_, index) => index % flags.every === 0);
+    const report = await measure(
+      sample,
+      { llc: `llc-${LLVM}`, ...flags, target: cpu },
+      join(reports, `${name}-${cpu}`),
+    );
+    printRow([name, cpu, ...cellsOf(report)]);
+    notes.push(...findingsOf(report).map((finding) => `${name} on ${cpu}: ${finding}`));
+    if (name === 'shaders')
+      notes.push(
+        `llc alone beside ACO: ${instructionsIn(againstAco(report, sample, 'before'))}`,
+        `gcnopt beside ACO: ${instructionsIn(againstAco(report, sample, 'after'))}`,
+      );
+    const rows = rowsOf(report);
+    if (rows.some(isFault) || !rows.some(({ after }) => after)) process.exitCode = 1;
   }
-  console.error(`Times are multiples of plain llc's, and steadiest with --jobs 1. The full reports are in ${out}`);
+  for (const note of notes) console.log(`\n${printable(note)}`);
+  console.error(`Changes are geometric means, with (helped/hurt) functions. Reports and listings are in ${reports}`);
 }
 
-await new Command('npm run bench:corpus --')
-  .description('Measures the final code of llc alone against the round trip, with no fallback.')
-  .option('--ir <folder>', 'measure the .ll files under this folder, and build no corpus')
-  .addOption(new Option('--suite <names...>', 'only these parts of the corpus').choices(SUITE_NAMES).conflicts('ir'))
-  .option('--cpu <names...>', 'the CPUs', ['gfx900', 'gfx942', 'gfx1100', 'gfx1200'])
-  .addOption(new Option('--stage <names...>').choices(Object.keys(STAGES)).default(['late', 'gisel-late']))
+await withCompileOptions(new Command('npm run bench:corpus --'))
+  .description(`Measures the code of gcnopt compile against that of llc alone, by default for ${CPUS.join(' and ')}.`)
+  .option('--corpus <folder>', 'where the corpus and the reports are kept; what is missing is built', CORPUS_FOLDER)
+  .addOption(
+    new Option('--kind <names...>', 'the kinds of code').choices(Object.keys(KINDS)).default(Object.keys(KINDS)),
+  )
+  .addOption(
+    new Option('--ir <folder>', 'measure the modules under this folder, and build no corpus').conflicts('kind'),
+  )
   .option('--every <n>', 'take every nth module', integerBetween(1, 1_000_000), 1)
-  .option('--as-compile', 'measure what gcnopt compile gives: the plugin, and the fallback')
-  .option('--llc <program>', 'the llc to run', `llc-${LLVM}`)
-  .option('--jobs <count>', 'modules at a time', integerBetween(1, 1024), availableParallelism())
-  .option('--out <folder>', 'where the reports go', join(CORPUS_FOLDER, 'reports'))
   .action((flags: Flags) => aboutCommand(() => run(flags)))
   .parseAsync()
   .catch(reportFailure);

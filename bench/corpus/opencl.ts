@@ -1,21 +1,17 @@
-/** The programs of the corpus, and the options with which their applications build them. */
+/** The OpenCL programs of the corpus, and the options with which their applications build them. */
 import { readdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { Unpack } from './packages.js';
-import { type Built, buildFromLibrary, buildOpenCl, findDeviceLibraries, LLVM } from './toolchain.js';
-
-export interface Program {
-  readonly name: string;
-  readonly build: () => Promise<Built>;
-}
+import { buildFromLibrary, buildOpenCl, findDeviceLibraries, type Program, suiteOf } from './opencl-build.js';
+import type { Packages } from './packages.js';
+import { LLVM } from './toolchain.js';
 
 const defining = (macros: Record<string, string | number>): string[] =>
   Object.entries(macros).map(([name, value]) => `-D${name}=${value}`);
 
 /** A photo editor's filters: floats and images, under relaxed math. */
-async function darktable(unpack: Unpack): Promise<Program[]> {
-  const libraries = await findDeviceLibraries(unpack);
-  const folder = join(await unpack('darktable'), 'usr/share/darktable/kernels');
+async function darktable(packages: Packages): Promise<Program[]> {
+  const libraries = await findDeviceLibraries(packages);
+  const folder = join(await packages.debian('darktable'), 'usr/share/darktable/kernels');
   const flags = ['-cl-fast-relaxed-math', ...defining({ AMD: 1 }), `-I${folder}`];
   return (await readdir(folder))
     .filter((file) => file.endsWith('.cl'))
@@ -39,11 +35,11 @@ const PYFAI_PROGRAMS = [
 ];
 
 /** Diffraction image analysis: strict floats, local memory and atomics. */
-async function pyfai(unpack: Unpack): Promise<Program[]> {
-  const libraries = await findDeviceLibraries(unpack);
+async function pyfai(packages: Packages): Promise<Program[]> {
+  const libraries = await findDeviceLibraries(packages);
   const python = 'usr/lib/python3/dist-packages';
-  const folder = join(await unpack('python3-pyfai'), python, 'pyFAI/resources/openCL');
-  const doubleWord = join(await unpack('python3-silx'), python, 'silx/resources/opencl/doubleword.cl');
+  const folder = join(await packages.debian('python3-pyfai'), python, 'pyFAI/resources/openCL');
+  const doubleWord = join(await packages.debian('python3-silx'), python, 'silx/resources/opencl/doubleword.cl');
   const flags = defining({ NBINS: 1000, BINS: 1000, NIMAGE: 2048 * 2048, WORKGROUP_SIZE: 256, NLUT: 64, ON_CPU: 0 });
   return PYFAI_PROGRAMS.map((files) => ({
     name: files.at(-1) ?? '',
@@ -61,9 +57,9 @@ async function pyfai(unpack: Unpack): Promise<Program[]> {
 const HASH_MODES = [0, 100, 200, 900, 1400, 10100, 11500, 18700, 25700, 27900];
 
 /** Hash functions: long blocks of integer and bit operations. */
-async function hashcat(unpack: Unpack): Promise<Program[]> {
-  const libraries = await findDeviceLibraries(unpack);
-  const folder = join(await unpack('hashcat-data'), 'usr/share/hashcat/OpenCL');
+async function hashcat(packages: Packages): Promise<Program[]> {
+  const libraries = await findDeviceLibraries(packages);
+  const folder = join(await packages.debian('hashcat-data'), 'usr/share/hashcat/OpenCL');
   const macros = {
     ...{ KERNEL_STATIC: 1, INCLUDE_PATH: basename(folder), 'XM2S(x)': '#x', 'M2S(x)': 'XM2S(x)' },
     ...{ VENDOR_ID: 1, DEVICE_TYPE: 4, LOCAL_MEM_TYPE: 1, VECT_SIZE: 1 },
@@ -90,14 +86,17 @@ const MATH_FUNCTIONS = [
 ] as const;
 
 /** A math library: callable functions with many tests for special values. */
-async function libclc(unpack: Unpack): Promise<Program[]> {
-  const library = join(await unpack(`libclc-${LLVM}`), 'usr/lib/clc/amdgcn-amd-amdhsa.bc');
+async function libclc(packages: Packages): Promise<Program[]> {
+  const library = join(await packages.debian(`libclc-${LLVM}`), 'usr/lib/clc/amdgcn-amd-amdhsa.bc');
   const functions = MATH_FUNCTIONS.flatMap(([names, overloads]) =>
     names.split(' ').flatMap((name) => overloads.split(' ').map((types) => `_Z${name.length}${name}${types}`)),
   );
   return [{ name: 'math', build: () => buildFromLibrary(library, functions) }];
 }
 
-export const SUITES = { darktable, hashcat, libclc, pyfai };
-
-export type SuiteName = keyof typeof SUITES;
+export const OPENCL = {
+  darktable: suiteOf(darktable),
+  hashcat: suiteOf(hashcat),
+  libclc: suiteOf(libclc),
+  pyfai: suiteOf(pyfai),
+};
