@@ -60,6 +60,24 @@ function matchInto({ pattern, args }: Variant, expression: Expression, expander:
   return length + 2;
 }
 
+/** Whether the pattern's operations are there in some order of sources, whatever its variables come to. */
+function hasShape(pattern: Expression, expression: Expression, expander: Expander): boolean {
+  if (pattern.kind === 'variable') return !pattern.isConstant || expression.kind === 'constant';
+  if (pattern.kind !== 'node') return isSame(pattern, expression);
+  const args = expander.as(expression, pattern.operation)?.args;
+  if (!args) return false;
+  for (let swap = 0; swap <= Number(pattern.operation.commutes); swap++) {
+    let index = 0;
+    while (
+      index < args.length &&
+      hasShape(pattern.args[index] as Expression, args[index < 2 ? index ^ swap : index] as Expression, expander)
+    )
+      index++;
+    if (index === args.length) return true;
+  }
+  return false;
+}
+
 /** A quick look at the root's sources, which rules most patterns out before anything is expanded. */
 function hasOtherConstant({ args }: Variant, node: Node): boolean {
   for (let index = 0; index < args.length; index++) {
@@ -84,8 +102,11 @@ function admits(pattern: Expression, source: SourceKind): boolean {
 
 interface Choice<Item> {
   readonly item: Item;
-  readonly variant: Variant;
+  readonly variants: readonly Variant[];
 }
+
+/** The orders of a pattern double with each commutative operation. From so many on, one look at its shape comes first. */
+const MANY_ORDERS = 4;
 
 /** The variants that are left after a look at the first few sources. It grows as kinds of source turn up. */
 class Decision<Item> {
@@ -97,7 +118,9 @@ class Decision<Item> {
     readonly choices: readonly Choice<Item>[],
     private readonly position: number,
   ) {
-    this.looksBehind = choices.some(({ variant }) => variant.args[position]?.pattern.kind === 'node');
+    this.looksBehind = choices.some(({ variants }) =>
+      variants.some(({ args }) => args[position]?.pattern.kind === 'node'),
+    );
   }
 
   after(source: SourceKind): Decision<Item> {
@@ -105,7 +128,10 @@ class Decision<Item> {
   }
 
   private grow(source: SourceKind): Decision<Item> {
-    const left = this.choices.filter(({ variant }) => admits((variant.args[this.position] as Variant).pattern, source));
+    const isAdmitted = ({ args }: Variant): boolean => admits((args[this.position] as Variant).pattern, source);
+    const left = this.choices
+      .map(({ item, variants }) => ({ item, variants: variants.filter(isAdmitted) }))
+      .filter(({ variants }) => variants.length > 0);
     const decision = new Decision(left, this.position + 1);
     this.next.set(idOf(source), decision);
     return decision;
@@ -139,7 +165,7 @@ export class PatternIndex<Item> {
   private firstDecision(items: readonly Item[]): Decision<Item> {
     const variants = (item: Item): Variant[] => variantsOf(this.patternOf(item), this.ordersOf(item));
     return new Decision(
-      items.flatMap((item) => variants(item).map((variant) => ({ item, variant }))),
+      items.map((item) => ({ item, variants: variants(item) })),
       0,
     );
   }
@@ -150,10 +176,13 @@ export class PatternIndex<Item> {
     expander: Expander,
     take: (item: Item, bindings: Bindings) => Answer | undefined,
   ): Answer | undefined {
-    for (const { item, variant } of this.candidates(node, expander)) {
-      const length = hasOtherConstant(variant, node) ? -1 : matchInto(variant, node, expander, 0);
-      const answer = length >= 0 && take(item, new Bindings(found.slice(0, length)));
-      if (answer) return answer;
+    for (const { item, variants } of this.candidates(node, expander)) {
+      if (variants.length >= MANY_ORDERS && !hasShape((variants[0] as Variant).pattern, node, expander)) continue;
+      for (const variant of variants) {
+        const length = hasOtherConstant(variant, node) ? -1 : matchInto(variant, node, expander, 0);
+        const answer = length >= 0 && take(item, new Bindings(found.slice(0, length)));
+        if (answer) return answer;
+      }
     }
     return undefined;
   }

@@ -43,6 +43,11 @@ export function asPart(expression: Expression): { whole: Expression; part: Part 
   return whole && { whole, part: part.bits === expression.bits ? { ...part, isSigned: false } : part };
 }
 
+/** Whether the expression is such a part, its sign aside. */
+export const hasPart = (expression: Expression | undefined): boolean =>
+  expression?.kind === 'node' &&
+  (isA(expression, fneg) || isA(expression, fabs) ? hasPart(expression.args[0]) : asPart(expression) !== undefined);
+
 export interface Peeled {
   readonly rest: Expression;
   readonly peeled: SourceModifiers;

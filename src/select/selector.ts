@@ -29,7 +29,7 @@ import {
 import { type Candidate, candidatesFor } from './candidates.js';
 import { ConditionCode } from './condition-code.js';
 import { emitForm } from './emit-form.js';
-import { asPart } from './peel.js';
+import { asPart, hasPart } from './peel.js';
 import type { Plan } from './plan.js';
 import { inRegister, isScalarLeaf, joinWords, whole } from './registers.js';
 
@@ -180,7 +180,6 @@ export class Selector {
     const root = isClamped ? inner : node;
     const { analysis, target } = this.plan;
     const hasConstant = someLeaf(node, isLargeConstant);
-    const hasNodes = root.args.some(({ kind }) => kind === 'node');
     const ways: Way[] = [];
     let size = 0;
     let last: Candidate | undefined;
@@ -191,7 +190,7 @@ export class Selector {
       if (
         (form.unit !== unit && !candidate.isMaskLogic) ||
         (candidate.isForLiterals && !hasConstant) ||
-        (candidate.isForParts && !hasNodes)
+        (candidate.isForParts && !form.slots.some(({ variable }) => hasPart(bindings.get(variable))))
       )
         return false;
       if (!(form.opcode.is.stable || analysis.isCurrentDialect) || (isClamped && !form.hasFloatResult)) return false;

@@ -47,7 +47,7 @@ function scopesByNumber(subjects: readonly Subject[]): string[] {
   const refuse = (subject: Subject): never =>
     subject.refuse('its fences name their scopes by numbers that change on resuming, and they do not match its IR');
   for (const subject of subjects) {
-    if (!subject.section('body').text.includes('_FENCE ')) continue;
+    if (!subject.section('body').text.includes('FENCE ')) continue;
     for (const { ir, mir } of fencesByBlock(subject)) {
       const isPaired = ir.length === mir.length && ir.every(({ ordering }, at) => ordering === mir[at]?.ordering);
       for (const { scope } of ir) names.add(scope);
