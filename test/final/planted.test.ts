@@ -100,6 +100,14 @@ const HARMLESS = {
     'v3, v2',
     'v3, v1',
   ],
+  'an undefined value steers a store out of the LDS': [
+    kernel(
+      `v_mov_b32 v1, 1\ns_cmp_lt_u32 s8, 9\ns_cbranch_scc0 .LBB0_1\nv_mov_b32 v2, 4\n; implicit-def: $vgpr2\nds_write_b32 v2, v0\n.LBB0_1:${STORE}`,
+      { fields: { group_segment_fixed_size: 8 } },
+    ),
+    'v2, 4',
+    'v2, 8',
+  ],
   'lanes race, and their accesses change places': [
     kernel(
       `v_lshlrev_b32 v2, 2, v0\nglobal_load_dword v1, v2, s[6:7] offset:4\nglobal_store_dword v2, v0, s[6:7]${STORE}`,

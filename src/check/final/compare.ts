@@ -56,6 +56,8 @@ function runOn(runner: Runner, { grid, contents, garbage }: KernelTrial, mostSte
   return attempt(() => runner.run(grid, new KernelMemory(runner.kernel, contents, garbage), { mostSteps, garbage }));
 }
 
+const strays = ({ memory: { stray } }: KernelRun): boolean => (stray.load ?? stray.store) !== undefined;
+
 function faultOf(expected: KernelRun, actual: KernelRun | Stopped): string | undefined {
   if (actual instanceof Stopped)
     return `it ends before, and after ${actual.message.replace(/^no run ended.*/, 'it does not')}`;
@@ -75,8 +77,7 @@ function examine(
 ): { reason?: string | undefined; excuse?: string } {
   const { grid, contents } = trial;
   if (expected.doubt) return { excuse: expected.doubt };
-  if (expected.memory.stray.load ?? expected.memory.stray.store)
-    return { excuse: 'it indexes scratch memory or LDS out of bounds' };
+  if (strays(expected)) return { excuse: 'it indexes scratch memory or LDS out of bounds' };
   const mostSteps = 2 * expected.steps;
   const watched = new WatchedMemory(first.kernel, contents, trial.garbage);
   first.run(grid, watched, { mostSteps, garbage: trial.garbage });
@@ -85,7 +86,7 @@ function examine(
   for (const garbage of GARBAGE) {
     const memory = new KernelMemory(first.kernel, contents, garbage);
     const other = attempt(() => first.run(grid, memory, { mostSteps, garbage, spoilsUndefined: true }));
-    if (other instanceof Stopped || shapeOf(other) !== shapeOf(expected))
+    if (other instanceof Stopped || strays(other) || shapeOf(other) !== shapeOf(expected))
       return { excuse: 'what it does depends on undefined values' };
     others.push(other);
   }

@@ -42,7 +42,8 @@ const metadataSchema = z.object({
       '.reqd_workgroup_size': z
         .tuple([size, size, size])
         .refine(([x, y, z]) => x * y * z <= MOST_ITEMS)
-        .optional(),
+        .optional()
+        .catch(undefined),
     }),
   ),
 });
