@@ -18,10 +18,12 @@ const hasIdentity =
   (identity: number): Law =>
   (apply, a) =>
     t.eq(apply(a, t.constant(fromNumber(identity, a.bits), a.bits)), quieted(a));
+const addsZero: Law = (apply, a) =>
+  t.eq(apply(a, t.constant(0, a.bits)), t.ite(t.ne(a, t.signBit(a.bits)), quieted(a), 0));
 
 export const LAWS: Partial<Record<t.Primitive, Record<string, Law>>> = {
   mul: { commutes, 'keeps a sign': (apply, a, b) => t.eq(apply(a, negated(b)), negated(apply(a, b))) },
-  fadd: { commutes, 'gives one NaN': givesOneNaN, 'ignores -0': hasIdentity(-0) },
+  fadd: { commutes, 'gives one NaN': givesOneNaN, 'ignores -0': hasIdentity(-0), 'ignores 0 but for -0': addsZero },
   fmul: { commutes, 'gives one NaN': givesOneNaN, 'ignores 1': hasIdentity(1) },
   fma: { commutes, 'gives one NaN': givesOneNaN },
 };

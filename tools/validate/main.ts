@@ -18,7 +18,7 @@ const { values, positionals } = parseArgs({
 });
 const files = corpusOf(positionals, values);
 
-const solver = await startSolver(30_000, 3_000_000);
+const solver = await startSolver(15_000, 3_000_000);
 const validator = new Validator(solver);
 const noCounts = (): Record<Outcome, number> => ({ proved: 0, undecided: 0, inexpressible: 0, refuted: 0 });
 const byRule: Record<string, Record<Outcome, number>> = {};

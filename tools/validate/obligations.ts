@@ -160,7 +160,7 @@ function isRefinedBy(old: t.Term, current: t.Term | undefined, free: readonly t.
 const ROUNDS = 9;
 /** In the first rounds, only what one side alone reads is looked into. */
 const ONE_SIDED_ROUNDS = 3;
-const MOST_OPENED = 120;
+const MOST_OPENED = 40;
 
 /**
  * The obligation as claims, each of which is enough. They take ever more of the unchanged code into account, since a

@@ -41,7 +41,9 @@ export interface Finding {
   readonly detail: string;
 }
 
-const MOST_EXACT_TRIES = 3;
+const MOST_EXACT_TRIES = 2;
+/** After a rule has been too much for the solver this often, its rewrites get one quick try each. */
+const MOST_DEFEATS = 2;
 
 interface Keyed {
   readonly key: string;
@@ -62,6 +64,7 @@ export class Validator {
   /** How often each rewrite that is not arithmetic was committed. */
   readonly others = new Map<string, number>();
   private readonly verdicts = new Map<string, Verdict>();
+  private readonly defeats = new Map<string, number>();
   private pending: Pending[] = [];
 
   constructor(private readonly solver: Solver) {}
@@ -77,7 +80,7 @@ export class Validator {
     const findings: Finding[] = [];
     for (const { obligations, ...rewrite } of this.pending.splice(0)) {
       const verdicts: Verdict[] = [];
-      for (const claims of obligations ?? []) verdicts.push(await this.decideAny(claims));
+      for (const claims of obligations ?? []) verdicts.push(await this.decideAny(claims, rewrite.rule));
       const wrong = verdicts.find((verdict) => verdict.status === 'wrong');
       const isProved = verdicts.every(({ status }) => status === 'proved');
       const outcome = !obligations ? 'inexpressible' : wrong ? 'refuted' : isProved ? 'proved' : 'undecided';
@@ -87,20 +90,25 @@ export class Validator {
   }
 
   /** Only the last claim knows enough for its counterexample to count. */
-  private async decideAny(claims: readonly Keyed[]): Promise<Verdict> {
+  private async decideAny(claims: readonly Keyed[], rule: string): Promise<Verdict> {
     const { solver, verdicts } = this;
+    const isHard = (this.defeats.get(rule) ?? 0) >= MOST_DEFEATS;
+    const open: Keyed[] = [];
     for (const { key, claim } of claims) {
       const each = claim.cases[0] as Case;
-      const sampled = verdicts.has(key) ? undefined : bySampling(claim, each, QUICK_TESTS);
-      if (sampled) verdicts.set(key, sampled.status === 'wrong' ? sampled : await bySolver(claim, each, solver, true));
-      if (verdicts.get(key)?.status === 'proved') return { status: 'proved' };
+      let verdict = verdicts.get(key) ?? bySampling(claim, each, QUICK_TESTS);
+      if (!verdicts.has(key) && verdict.status !== 'wrong' && !(isHard && open.length > 0))
+        verdict = await bySolver(claim, each, solver, true);
+      verdicts.set(key, verdict);
+      if (verdict.status === 'proved') return verdict;
+      if (verdict.status === 'tested only') open.push({ key, claim });
     }
     // What the solver cannot finish does not get easier as it grows.
-    const open = claims.filter(({ key }) => verdicts.get(key)?.status === 'tested only');
-    for (const { key, claim } of open.slice(0, MOST_EXACT_TRIES)) {
+    for (const { key, claim } of open.slice(0, isHard ? 0 : MOST_EXACT_TRIES)) {
       verdicts.set(key, await bySolver(claim, claim.cases[0] as Case, solver, false));
       if (verdicts.get(key)?.status === 'proved') return { status: 'proved' };
     }
+    this.defeats.set(rule, (this.defeats.get(rule) ?? 0) + 1);
     return verdicts.get(claims.at(-1)?.key ?? '') as Verdict;
   }
 
