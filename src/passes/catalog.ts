@@ -12,6 +12,7 @@ import { FLOAT_RULES } from '../rules/floats.js';
 import { FUSION_RULES, IDLE_CANONICALIZATIONS } from '../rules/fusions.js';
 import { GLOBAL_OFFSET_RULES } from '../rules/global-offsets.js';
 import { MIN_MAX_RULES } from '../rules/min-max.js';
+import { MINED_RULES } from '../rules/mined.js';
 import { REGBANK_RULES } from '../rules/regbank.js';
 import { SELECT_RULES } from '../rules/selects.js';
 import { removeUnmerges, UNMERGE_OF_MERGE } from './artifacts.js';
@@ -56,6 +57,7 @@ const SIMPLIFYING_RULES = [
   ...SELECT_RULES,
   ...COMPARISON_RULES,
   ...FUSION_RULES,
+  ...MINED_RULES,
 ];
 
 export const PASSES = {
