@@ -140,7 +140,7 @@ export class Editor {
         this.replace(each, each.withOperands(each.copyOperands().map(withLiveScc)));
   }
 
-  /** Moves an instruction as it is. Its sources may now be read in another order. */
+  /** Moves an instruction as it is. Its sources and its results may now live longer. */
   move(
     instruction: Instruction,
     block: Block,
@@ -151,8 +151,7 @@ export class Editor {
     this.erase(instruction);
     this.onUndo(() => this.analysis.regions.set(instruction, old));
     this.insert(instruction, block, before, region);
-    for (let each = instruction.firstRegister; each; each = each.nextRegister)
-      if (!(each.flags & DEF)) this.extend(each.value);
+    for (let each = instruction.firstRegister; each; each = each.nextRegister) this.extend(each.value);
   }
 
   /** The value no longer reaches all the debug instructions that name it. */

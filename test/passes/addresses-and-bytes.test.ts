@@ -71,5 +71,6 @@ const looped = (factor) => `S_BRANCH %bb.1
   S_ENDPGM 0, implicit %r`;
 const invariant = casesFor(t, 'loop-invariant');
 invariant.fires('a new instruction', looped('%b'), /V_LSHLREV_B32.*bb\.1:/s);
+invariant.fires('whose use was its last', looped('%b').replace('_e32 %x', '_e32 killed %x'), /V_SUB_U32_e32 %x, %v/);
 invariant.stays('what changes each round', looped('%v'));
 invariant.stays('what llc left there', looped('%b'), { passes: ['share'] });
