@@ -124,7 +124,7 @@ function findCandidates(operation: Operation, target: Target): Candidates {
 }
 
 /** The DPP forms that give an operation and nothing else, and have an old value for the lanes that are left out. */
-export function laneFormsFor(operation: Operation, target: Target): Form[] {
+function findLaneForms(operation: Operation, target: Target): Form[] {
   const isSimple = ({ is, defs, operands }: Opcode): boolean =>
     is.dpp && !is.vop3 && defs === 1 && operands.some(({ role }) => role === 'old');
   return stemsFor(operation)
@@ -137,10 +137,16 @@ export function laneFormsFor(operation: Operation, target: Target): Form[] {
     );
 }
 
-const candidatesByTarget = new WeakMap<Target, IdMap<Candidates>>();
-
-export function candidatesFor(operation: Operation, target: Target): Candidates {
-  if (!candidatesByTarget.has(target)) candidatesByTarget.set(target, new IdMap());
-  const known = candidatesByTarget.get(target) as IdMap<Candidates>;
-  return known.get(operation.id) ?? known.set(operation.id, findCandidates(operation, target));
+function perOperationAndTarget<Fact extends object>(
+  find: (operation: Operation, target: Target) => Fact,
+): (operation: Operation, target: Target) => Fact {
+  const byTarget = new WeakMap<Target, IdMap<Fact>>();
+  return (operation, target) => {
+    if (!byTarget.has(target)) byTarget.set(target, new IdMap());
+    const known = byTarget.get(target) as IdMap<Fact>;
+    return known.get(operation.id) ?? known.set(operation.id, find(operation, target));
+  };
 }
+
+export const candidatesFor = perOperationAndTarget(findCandidates);
+export const laneFormsFor = perOperationAndTarget(findLaneForms);

@@ -197,11 +197,11 @@ export class Selector {
       // The order of the sources matters only where the second cannot be a constant or an SGPR.
       if (candidate === last && (form.opcode.is.vop3 || form.unit === 'scalar')) return false;
       last = candidate;
+      const leastCost = this.leastCostOf(candidate, bindings);
+      // Fusing two instructions saves none if a source then has to be computed anew.
+      if (leastSize > 1 && leastCost > candidate.leastCost) return false;
       size ||= candidate.size;
-      ways.push({
-        emit: () => emitForm(candidate, bindings, isClamped, this),
-        leastCost: this.leastCostOf(candidate, bindings),
-      });
+      ways.push({ emit: () => emitForm(candidate, bindings, isClamped, this), leastCost });
       return false;
     });
     return ways;

@@ -12,24 +12,20 @@ export function sourceLane(pattern: number, lane: number, waveSize: number): num
   const [row, place, count] = [lane - (lane % ROW), lane % ROW, pattern % ROW];
   const inRow = (other: number): number => (other >= 0 && other < ROW ? row + other : -1);
   if (pattern < 0x100) return lane - (lane % 4) + ((pattern >> (2 * (lane % 4))) & 3);
-  const byCount: Record<number, number> = {
-    256: inRow(place + count),
-    272: inRow(place - count),
-    288: inRow((place + ROW - count) % ROW),
-    336: inRow(count),
-    352: inRow(place ^ count),
-  };
-  const fixed: Record<number, number> = {
-    304: lane + 1 < waveSize ? lane + 1 : -1,
-    308: (lane + 1) % waveSize,
-    312: lane - 1,
-    316: (lane + waveSize - 1) % waveSize,
-    320: inRow(ROW - 1 - place),
-    321: lane ^ 7,
-    322: row - 1,
-    323: lane < 32 ? -1 : 31,
-  };
-  return fixed[pattern] ?? byCount[pattern - count];
+  if (pattern === 0x130) return lane + 1 < waveSize ? lane + 1 : -1;
+  if (pattern === 0x134) return (lane + 1) % waveSize;
+  if (pattern === 0x138) return lane - 1;
+  if (pattern === 0x13c) return (lane + waveSize - 1) % waveSize;
+  if (pattern === 0x140) return inRow(ROW - 1 - place);
+  if (pattern === 0x141) return lane ^ 7;
+  if (pattern === 0x142) return row - 1;
+  if (pattern === 0x143) return lane < 32 ? -1 : 31;
+  const kind = pattern - count;
+  if (kind === 0x100) return inRow(place + count);
+  if (kind === 0x110) return inRow(place - count);
+  if (kind === 0x120) return inRow((place + ROW - count) % ROW);
+  if (kind === 0x150) return inRow(count);
+  return kind === 0x160 ? inRow(place ^ count) : undefined;
 }
 
 /** Whether the row and bank masks let a lane's result through. */
