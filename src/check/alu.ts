@@ -53,12 +53,14 @@ function compile(decoded: Decoded, form: Form, promises: number, mode: FloatMode
   return { program: new Program([...terms, t.all(...kept)], form.slots.length + 1), outputs };
 }
 
-const computations = new WeakMap<Decoded, Map<string, Computation | undefined>>();
+const computations = new WeakMap<Form, WeakMap<Decoded, Map<string, Computation | undefined>>>();
 
 function computationOf(decoded: Decoded, form: Form, promises: number, mode: FloatMode): Computation | undefined {
   const key = `${promises} ${modeKey(mode)}`;
-  const known = computations.get(decoded) ?? new Map<string, Computation | undefined>();
-  if (!known.has(key)) computations.set(decoded, known.set(key, compile(decoded, form, promises, mode)));
+  const ofForm = computations.get(form) ?? new WeakMap();
+  const known = ofForm.get(decoded) ?? new Map<string, Computation | undefined>();
+  if (!known.has(key))
+    computations.set(form, ofForm.set(decoded, known.set(key, compile(decoded, form, promises, mode))));
   return known.get(key);
 }
 

@@ -49,10 +49,9 @@ for (const n of [1, 16, 32, 64]) {
   const banks = n === 32 ? 'both' : 'none';
   const floatBanks = n === 16 ? 'none' : 'vector';
   define(alike(integer, 2), banks, { G_ADD: i.add, G_SUB: i.sub, G_MUL: i.mul, ...EXTREMES });
-  define(alike(integer, 2), 'none', { G_PTR_ADD: i.add, G_UADDSAT: i.uaddSaturating, G_USUBSAT: i.usubSaturating });
+  define(alike(integer, 2), 'none', { G_UADDSAT: i.uaddSaturating, G_USUBSAT: i.usubSaturating });
   define(alike(integer, 1), 'none', { G_ABS: i.abs, G_BITREVERSE: i.reverse });
   define(`${integer} i32 -> ${integer}`, n === 16 ? 'none' : 'both', SHIFTS);
-  define(alike(integer, 3), n === 32 ? 'vector' : 'none', { G_AMDGPU_SMED3: i.smed3, G_AMDGPU_UMED3: i.umed3 });
   for (const predicate of INTEGER_PREDICATES)
     define(`${integer} ${integer} -> b1`, n === 64 ? 'vector' : banks, {
       [`G_ICMP intpred(${predicate.name})`]: compare(predicate),
@@ -68,16 +67,11 @@ for (const n of [1, 16, 32, 64]) {
     G_FCEIL: x.fceil,
     G_INTRINSIC_ROUNDEVEN: x.froundEven,
     G_FRINT: x.froundEven,
-    G_AMDGPU_RCP_IFLAG: x.rcpForDivision,
     fract: x.fract,
     'frexp.mant': x.frexpMantissa,
     rcp: x.rcp,
     rsq: x.rsq,
     sqrt: x.sqrt,
-    exp2: x.exp2,
-    log: x.log2,
-    sin: x.sin,
-    cos: x.cos,
   });
   define(alike(float, 2), floatBanks, { G_FADD: f.fadd, G_FMUL: f.fmul });
   define(alike(float, 2), 'none', {
@@ -86,27 +80,29 @@ for (const n of [1, 16, 32, 64]) {
     G_FMAXIMUM: f.fmaximum,
     ...FLOAT_EXTREMES,
   });
-  // llc 22's own combiner can crash on a resumed G_AMDGPU_FMED3, so a median is written as a selected instruction.
-  define(alike(float, 3), 'none', { G_AMDGPU_FMED3: f.fmed3 });
   define(alike(float, 3), 'none', {
     G_FMA: f.fma,
     G_FMAD: f.fmad,
-    'fmad.ftz': f.fmad,
-    fmed3: f.fmed3,
     'div.fixup': x.divFixup,
   });
   define(`${float} k16 -> b1`, 'vector', { G_IS_FPCLASS: f.fpClass });
   define(`${float} i32 -> b1`, 'none', { class: (a, mask) => f.fpClass(a, i.low16(mask)) });
   define(`${float} i32 -> ${float}`, 'none', { G_FLDEXP: x.ldexp });
-  define(`${float} -> i32`, 'none', { 'frexp.exp': x.frexpExponent, G_FPTOSI: x.toI32, G_FPTOUI: x.toU32 });
+  define(`${float} -> i32`, 'none', { G_FPTOSI: x.toI32, G_FPTOUI: x.toU32 });
+  if (n < 64) {
+    define(alike(integer, 3), n === 32 ? 'vector' : 'none', { G_AMDGPU_SMED3: i.smed3, G_AMDGPU_UMED3: i.umed3 });
+    define(alike(float, 1), 'none', { exp2: x.exp2, log: x.log2, sin: x.sin, cos: x.cos });
+    // llc 22's own combiner can crash on a resumed G_AMDGPU_FMED3, so a median is written as a selected instruction.
+    define(alike(float, 3), 'none', { G_AMDGPU_FMED3: f.fmed3, fmed3: f.fmed3, 'fmad.ftz': f.fmad });
+  }
   if (n === 16) continue;
 
+  define(alike(integer, 2), 'none', { G_PTR_ADD: i.add });
+  define(`${float} -> i32`, 'none', { 'frexp.exp': x.frexpExponent });
   define(`${integer} -> i32`, 'none', {
     G_CTPOP: i.popcount,
     G_AMDGPU_FFBH_U32: i.firstHighBit,
     G_AMDGPU_FFBL_B32: i.firstLowBit,
-    G_CTLZ_ZERO_UNDEF: i.firstHighBit,
-    G_CTTZ_ZERO_UNDEF: i.firstLowBit,
     G_CTLZ: (a) => i.umin(i.firstHighBit(a), n),
     G_CTTZ: (a) => i.umin(i.firstLowBit(a), n),
   });
@@ -143,6 +139,9 @@ define(alike('i32', 2), 'none', {
   'mbcnt.lo': (mask, base) => i.add(i.lowLanesBelow(mask), base),
   'mbcnt.hi': (mask, base) => i.add(i.highLanesBelow(mask), base),
 });
+// At 64 bits, what llc selects for these gives 31 for zero on one bank, and -1 on the other.
+define('i32 -> i32', 'none', { G_CTLZ_ZERO_UNDEF: i.firstHighBit, G_CTTZ_ZERO_UNDEF: i.firstLowBit });
+define('f32 -> f32', 'none', { G_AMDGPU_RCP_IFLAG: x.rcpForDivision });
 define(alike('i32', 3), 'vector', { G_UBFX: i.ubfe, G_SBFX: i.sbfe });
 define(alike('i32', 3), 'none', { G_FSHR: (a, b, count) => i.alignbit(a, b, i.low16(count)) });
 define('i32 i32 -> i32 b1', 'none', {

@@ -108,7 +108,7 @@ define('i32 i32 i32', {
 define('i32 i32', { V_ADD_I32: i.add, V_SUB_I32: i.sub, V_PK_ADD_I16: i.packed(i.add), V_PK_SUB_U16: i.packed(i.sub) });
 define('i16 i16', { V_ADD_I16: i.add, V_SUB_I16: i.sub });
 define('i16 i16 i16', { V_MAD_I16: i.mad });
-define('i16', { V_NOT_B16: i.not, V_MOV_B16: (a) => a, V_CVT_U32_U16: i.zext16, V_CVT_I32_I16: i.sext16 });
+define('i16', { V_NOT_B16: i.not, V_CVT_U32_U16: i.zext16, V_CVT_I32_I16: i.sext16 });
 define('i64', { V_MOV_B64: (a) => a, V_MOV_B64_DPP_PSEUDO: (a) => a });
 // Each source gives the half that its low lane would read.
 define('i64 i64', { V_PK_MOV_B32: (a, b) => i.pair(i.low(a), i.low(b)) });
@@ -169,6 +169,7 @@ define('f32 i32 i32', {
     i.bfi(i.shl(word(0xff), i.shl(byte, 3)), i.shl(i.umin(x.toU32(x.froundEven(a)), 0xff), i.shl(byte, 3)), c),
 });
 define('p32 p32 -> p32', { V_PK_MINIMUM_F16: i.packed(f.fminimum), V_PK_MAXIMUM_F16: i.packed(f.fmaximum) });
+define('p32 p32 p32 -> p32', { V_PK_MINIMUM3_F16: i.packed(f.fminimum3), V_PK_MAXIMUM3_F16: i.packed(f.fmaximum3) });
 for (const n of [16, 32]) {
   define(`f${n} f${n} f${n} -> f${n}`, {
     [`V_MINIMUMMAXIMUM_F${n}`]: (a, b, c) => f.fmaximum(f.fminimum(a, b), c),
