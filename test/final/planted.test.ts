@@ -3,6 +3,8 @@ import t from 'tap';
 import { callable, kernel, LOAD, STORE, verdictOf } from './listings.js';
 
 const FRAME = { fields: { private_segment_fixed_size: 16 } };
+const STORE_COLOUR =
+  '\nv_mov_b32 v3, 0\nv_mov_b32 v4, 0\nv_lshlrev_b32 v9, 4, v0\nglobal_store_dwordx4 v9, v[2:5], s[4:5]';
 const HELPER = '.type helper,@function\nhelper:\nv_add_u32 v2, 7, v0\ns_setpc_b64 s[30:31]';
 const CALL = `s_getpc_b64 s[10:11]
 s_add_u32 s10, s10, helper@rel32@lo+4
@@ -74,6 +76,11 @@ const FAULTS = {
   ],
   'the descriptor flushes denormals': [kernel(`${LOAD}v_mul_f32 v1, 0x7000, v1${STORE}`), 'mode_32 3', 'mode_32 0'],
   'a register is not initialized': [kernel(`v_mov_b32 v1, 0${STORE}`), 'v_mov_b32 v1, 0', ''],
+  'the fourth channel is wrong': [
+    kernel(`${LOAD}v_add_f32 v5, 1.0, v1\nv_mul_f32 v2, v1, v1${STORE_COLOUR}`),
+    'v5, 1.0',
+    'v5, 2.0',
+  ],
   'a loop never ends': [kernel(`${LOAD}.LBB0_1: s_nop 0${STORE}`), 's_nop 0', 's_branch .LBB0_1'],
   'a function returns another value': [callable('v_mul_f32 v1, v0, v1\nv_max_f32 v0, v1, v2'), 'v_max', 'v_min'],
 };
@@ -107,6 +114,11 @@ const HARMLESS = {
     ),
     'v2, 4',
     'v2, 8',
+  ],
+  'a colour of three channels is stored with a leftover as its fourth': [
+    kernel(`${LOAD}v_add_f32 v5, 1.0, v1\nv_mul_f32 v2, v5, v5${STORE_COLOUR}`),
+    'v5, 1.0, v1\nv_mul_f32 v2, v5, v5',
+    'v6, 1.0, v1\nv_mul_f32 v2, v6, v6',
   ],
   'lanes race, and their accesses change places': [
     kernel(

@@ -1,7 +1,8 @@
 /**
- * llc notes a wholly undefined register, but not an undefined element of a vector: it copies whatever that register
- * last held. One kind of leftover can be told from data: an integer that has been used as one, is then copied, and is
- * read as a float.
+ * llc notes a wholly undefined register, but not an undefined element of a vector: that is whatever its register last
+ * held. Two kinds of leftover can be told from data, because both have served another purpose already:
+ * - a copy of a used integer that is read as a float;
+ * - a used value at the end of a four-word store whose first word is fresh, as when a colour has only three channels.
  */
 import type { Instruction } from '../../ir/instruction.js';
 import { DEF, type Operand } from '../../ir/operand.js';
@@ -10,43 +11,60 @@ import { select } from '../../semantics/integer.js';
 import { isA } from '../../semantics/operation.js';
 import type { Wave } from '../wave.js';
 
-const [OTHER, INTEGER, USED_INTEGER, COPIED_INTEGER] = [0, 1, 2, 3];
+const INTEGER = 1;
+const USED = 2;
+const COPIED = 4;
+
+const isWritten = (operand: Operand): boolean => 'flags' in operand && (operand.flags & DEF) !== 0;
 
 export class Leftovers {
-  /** For each wave's registers, what each word holds. */
-  private readonly kinds = new Map<Uint32Array, Uint8Array>();
+  /** For each wave's registers, the marks of each word. */
+  private readonly marks = new Map<Uint32Array, Uint8Array>();
+  /** What the last instruction was not to see. */
+  private hidden: { words: Uint32Array; at: number; word: number }[] = [];
 
   constructor(private readonly wave: Wave) {}
 
+  private startsOf(operand: Operand | undefined): number[] {
+    const place = this.wave.locate(operand);
+    return place?.laneStep
+      ? Array.from({ length: place.bits / 32 }, (_, word) => place.start + word * place.wordStep)
+      : [];
+  }
+
   /** To be called before each instruction. It puts garbage in place of the leftovers that the instruction reads. */
   spoil(instruction: Instruction): void {
+    for (const { words, at, word } of this.hidden) words[at] = word;
+    this.hidden = [];
     const { words, activeLanes, garbage } = this.wave;
-    const kinds = this.kinds.get(words) ?? new Uint8Array(words.length);
-    this.kinds.set(words, kinds);
-    const { form, moved } = decode(instruction);
-    const startsOf = (operand: Operand | undefined): number[] => {
-      const place = this.wave.locate(operand);
-      return place?.laneStep
-        ? Array.from({ length: place.bits / 32 }, (_, word) => place.start + word * place.wordStep)
-        : [];
-    };
-    const computes = moved === 0 && !isA(form?.results[0], select);
-    const isInteger =
-      computes && form !== undefined && !form.hasFloatResult && form.slots.every(({ isFloat }) => !isFloat);
-    const [copied = -1] = moved ? startsOf(instruction.operands[moved]) : [];
-    const isWritten = (operand: Operand): boolean => 'flags' in operand && (operand.flags & DEF) !== 0;
-    for (const [position, operand] of instruction.operands.entries()) {
-      const isFloat = form?.slots.some((slot) => slot.source === position && slot.isFloat);
-      for (const start of computes && !isWritten(operand) ? startsOf(operand) : [])
+    const marks = this.marks.get(words) ?? new Uint8Array(words.length);
+    this.marks.set(words, marks);
+    const has = (at: number, wanted: number): boolean => ((marks[at] as number) & wanted) === wanted;
+    const { opcode, operands } = instruction;
+    const { form, moved, access } = decode(instruction);
+    const isSelect = isA(form?.results[0], select);
+    const data = opcode.is.stores && !opcode.is.loads ? (access?.at.data ?? 0) : -1;
+    const stored = this.startsOf(operands[data]);
+    const [first = 0, , , last = 0] = stored;
+    for (const lane of stored.length === 4 ? activeLanes : []) {
+      if (!has(last + lane, USED) || has(first + lane, USED)) continue;
+      this.hidden.push({ words, at: last + lane, word: words[last + lane] as number });
+      words[last + lane] = garbage;
+    }
+    for (const [position, operand] of operands.entries()) {
+      const isFloat = !isSelect && form?.slots.some((slot) => slot.source === position && slot.isFloat);
+      for (const start of moved || position === data || isWritten(operand) ? [] : this.startsOf(operand))
         for (const lane of activeLanes) {
-          if (isFloat && kinds[start + lane] === COPIED_INTEGER) words[start + lane] = garbage;
-          else if (!isFloat && kinds[start + lane] === INTEGER) kinds[start + lane] = USED_INTEGER;
+          if (isFloat && has(start + lane, INTEGER | USED | COPIED)) words[start + lane] = garbage;
+          // An integer that is read as a float is the bits of one.
+          marks[start + lane] = ((marks[start + lane] as number) & (isFloat ? ~INTEGER : -1)) | USED;
         }
     }
-    for (const start of instruction.operands.filter(isWritten).flatMap(startsOf))
-      for (const lane of activeLanes) {
-        const isCopy = copied >= 0 && (kinds[copied + lane] as number) >= USED_INTEGER;
-        kinds[start + lane] = isCopy ? COPIED_INTEGER : isInteger ? INTEGER : OTHER;
-      }
+    const isInteger = form !== undefined && !form.hasFloatResult && form.slots.every(({ isFloat }) => !isFloat);
+    const [source] = moved ? this.startsOf(operands[moved]) : [];
+    const copyOf = (at: number): number => (has(at, USED) ? (marks[at] as number) | COPIED : 0);
+    for (const start of operands.filter(isWritten).flatMap((operand) => this.startsOf(operand)))
+      for (const lane of activeLanes)
+        marks[start + lane] = source === undefined ? (isInteger && !isSelect ? INTEGER : 0) : copyOf(source + lane);
   }
 }
