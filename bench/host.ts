@@ -30,9 +30,8 @@ for (const path of paths) {
     .replace(/^target .*\n/gm, '')
     .replace(/^attributes (#\d+) = .*/gm, 'attributes $1 = { nounwind }');
   const [expected = []] = runOnHost(portable, [{ signature, inputs }]);
-  // SDWA has no meaning in the interpreter. Nor has the mixed-precision fma, but switching that off takes gfx10 with it.
-  const code = llc('gfx1030', ['-amdgpu-sdwa-peephole=false', '-stop-after=si-shrink-instructions'], source);
-  if (!code || code.includes('V_FMA_MIX')) continue;
+  const code = llc('gfx1030', ['-stop-after=si-shrink-instructions'], source);
+  if (!code) continue;
   const [fn] = readForComparison({ format: 'mir-text', code: optimize({ format: 'mir-text', code }).code });
   const gaps = fn
     ? runOnWave(fn, signature, inputs).map((value, lane) => distance(value, expected[lane] ?? 0n, result))

@@ -90,7 +90,6 @@ const withCarry = (
 ): Family => define(name, [[32, 32, 1], bits], meaning, traits);
 const carryOut = (a: Term, b: Term): Term => t.ult(t.not(b), a);
 export const carry = define('carry', [[32, 32], 1], carryOut, COMMUTES);
-export const wideOverflow = define('wideOverflow', [[64, 64], 1], carryOut);
 export const addCarry = withCarry('addCarry', 32, (a, b, c) => t.add(t.add(a, b), t.resize(c, 32)), COMMUTES);
 export const addCarryOut = withCarry(
   'addCarryOut',

@@ -28,8 +28,7 @@ t.test('generated LLVM IR', needs('llc-22', 'lli-22'), async (t) => {
     ['gfx900', 'gisel-late'],
     ['gfx1030', 'regbank'],
   ]) {
-    // SDWA and v_perm have no meaning in the interpreter.
-    const code = stop(ir, cpu, stage, ['-amdgpu-sdwa-peephole=false']);
+    const code = stop(ir, cpu, stage);
     t.same(wrong(readForComparison({ format: 'mir-text', code })), [], `${cpu} ${stage}`);
     t.same(
       wrong(readForComparison({ format: 'mir-text', code: optimize({ format: 'mir-text', code }).code })),
