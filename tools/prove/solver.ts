@@ -32,12 +32,16 @@ export async function startSolver(timeLimitMs: number, workLimit = WORK_LIMIT): 
         throw new Error(Z3.get_error_msg(context, Z3.get_error_code(context)));
       const verdict = await Z3.solver_check(context, solver);
       if (verdict !== Z3_lbool.Z3_L_TRUE) return { kind: verdict === Z3_lbool.Z3_L_FALSE ? 'never' : 'unknown' };
-      const model = Z3.model_to_string(context, Z3.solver_get_model(context, solver));
+      // Printing the whole model, with its functions, can take far longer than finding it.
+      const model = Z3.solver_get_model(context, solver);
+      Z3.model_inc_ref(context, model);
       const values: Bits[] = [];
       for (const [position, bits] of inputs) {
-        const digits = new RegExp(`^input${position} -> #([xb][\\da-f]+)`, 'm').exec(model)?.[1] ?? 'x0';
-        values[position] = bitsOf(BigInt(`0${digits}`), bits);
+        const input = Z3.mk_const(context, Z3.mk_string_symbol(context, `input${position}`), Z3.mk_bv_sort(context, bits));
+        const value = Z3.model_eval(context, model, input, true);
+        values[position] = bitsOf(value ? BigInt(Z3.get_numeral_string(context, value)) : 0, bits);
       }
+      Z3.model_dec_ref(context, model);
       return { kind: 'example', inputs: values };
     } finally {
       Z3.del_context(context);

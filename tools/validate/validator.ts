@@ -92,7 +92,8 @@ export class Validator {
   /** Only the last claim knows enough for its counterexample to count. */
   private async decideAny(claims: readonly Keyed[], rule: string): Promise<Verdict> {
     const { solver, verdicts } = this;
-    const isHard = (this.defeats.get(rule) ?? 0) >= MOST_DEFEATS;
+    const hasDefeated = (this.defeats.get(rule) ?? 0) >= MOST_DEFEATS;
+    let isHard = hasDefeated;
     const open: Keyed[] = [];
     for (const { key, claim } of claims) {
       const each = claim.cases[0] as Case;
@@ -101,10 +102,12 @@ export class Validator {
         verdict = await bySolver(claim, each, solver, true);
       verdicts.set(key, verdict);
       if (verdict.status === 'proved') return verdict;
-      if (verdict.status === 'tested only') open.push({ key, claim });
+      if (verdict.status !== 'tested only') continue;
+      open.push({ key, claim });
+      isHard ||= verdict.isTooHard === true;
     }
     // What the solver cannot finish does not get easier as it grows.
-    for (const { key, claim } of open.slice(0, isHard ? 0 : MOST_EXACT_TRIES)) {
+    for (const { key, claim } of open.slice(0, hasDefeated ? 0 : MOST_EXACT_TRIES)) {
       verdicts.set(key, await bySolver(claim, claim.cases[0] as Case, solver, false));
       if (verdicts.get(key)?.status === 'proved') return { status: 'proved' };
     }
