@@ -1,18 +1,26 @@
 /** Keeps the optimized code clear of shapes that llc's later passes get wrong; docs/passes.md describes them. */
 
 import { type Leaf, partOf, resolveOperand } from '../analysis/resolve.js';
+import { CONDITION } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
-import { type Operand, use } from '../ir/operand.js';
+import { immediate, type Operand, use } from '../ir/operand.js';
+import { SCC } from '../ir/physical.js';
 import { decode, movedOperand, roleOf } from '../isa/decode.js';
 import { isLiteral } from '../isa/legality.js';
 import type { Editor } from '../rewrite/editor.js';
 import { applyChanges } from '../rewrite/operands.js';
 import { Plan } from '../select/plan.js';
-import { inRegister, joinWords } from '../select/registers.js';
+import { inRegister, joinWords, operandIn } from '../select/registers.js';
 import { planReplacement } from '../select/replace.js';
+import * as i from '../semantics/integer.js';
+import { type Expression, isA, isConstant, type Node } from '../semantics/operation.js';
 import type { OperandShape } from '../target/opcodes.js';
+import { classNamed } from '../target/registers.js';
 
 const sourcesOf = (user: Instruction): number[] => decode(user).form?.slots.map(({ source }) => Number(source)) ?? [];
+
+const constantLast = ({ args }: Node): readonly Expression[] =>
+  args[0]?.kind === 'constant' ? args.toReversed() : args;
 
 const isWideScalarMove = (maker: Instruction | undefined): boolean =>
   maker !== undefined && decode(maker).traits.isWideMove && maker.result()?.bank === 'sgpr';
@@ -61,6 +69,24 @@ function keepToOneLiteral(user: Instruction, editor: Editor): void {
   if (factor && editor.commit(plan)) applyChanges(user, [{ position, operand: use(factor) }], editor);
 }
 
+/**
+ * For a compare that finds one masked bit clear, llc's peephole pass turns the mask's s_and into an s_bitcmp0, even
+ * where something reads the SCC of that s_and. A test that is an s_bitcmp0 already gives it no cause.
+ */
+function testClearBitDirectly(compare: Instruction, editor: Editor): void {
+  const plan = Plan.replacing(compare, editor.analysis);
+  const test = plan.viewer.view(compare, CONDITION);
+  const [masked, expected] = isA(test, i.eq) || isA(test, i.ne) ? constantLast(test) : [];
+  const and = masked?.kind === 'slice' && masked.bits === 32 ? plan.viewer.as(masked, i.and.at(32)) : undefined;
+  const [word, mask] = and ? constantLast(and) : [];
+  if (word?.kind !== 'slice' || mask?.kind !== 'constant') return;
+  const bit = Math.log2(Number(mask.value));
+  if (!Number.isInteger(bit) || !isConstant(expected, isA(test, i.eq) ? 0 : Number(mask.value))) return;
+  const source = operandIn(word, classNamed('sreg_32'), plan);
+  plan.setsScc = true;
+  if (source && plan.emit('S_BITCMP0_B32', [], [source, immediate(bit)])) editor.commit(plan);
+}
+
 export function avoidLlcFaults(editor: Editor): void {
   const { fn, analysis } = editor;
   if (!fn.isChanged || analysis.isGeneric) return;
@@ -70,6 +96,8 @@ export function avoidLlcFaults(editor: Editor): void {
     if (isWide && !hasLongLiterals) splitMovedAddend(user, editor);
     else if (!isWide && hasLongLiterals && user.id >= analysis.firstNewId) keepToOneLiteral(user, editor);
   }
+  for (const compare of analysis.filter(({ writes, defCount }) => writes === SCC && defCount === 0))
+    testClearBitDirectly(compare, editor);
   editor.eraseDeadCode();
   editor.keep();
 }

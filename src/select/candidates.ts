@@ -131,10 +131,7 @@ function findLaneForms(operation: Operation, target: Target): Form[] {
     .flatMap(opcodesOf)
     .filter((opcode) => isSimple(opcode) && suitsTarget(opcode, target))
     .flatMap((opcode) => machineForm(opcode) ?? [])
-    .filter(
-      ({ results: [result] }) =>
-        result?.kind === 'node' && result.operation === operation && nodesOf(result).length === 1,
-    );
+    .filter(({ outputs: [output] }) => output?.isPlain && (output.expression as Node).operation === operation);
 }
 
 function perOperationAndTarget<Fact extends object>(

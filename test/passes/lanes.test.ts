@@ -41,6 +41,12 @@ fold.fires(
   moved(ZERO, SHIFT, 'V_MUL_F32_e64 1, %m, 0, %b, 0, 0 F'),
   /V_MUL_F32_dpp %\w+, 1, %a, 0, %b,/,
 );
+fold.fires(
+  'an exclusive or, which is no negation',
+  moved(ZERO, SHIFT, 'V_XOR_B32_e32 %b, %m X'),
+  /V_XOR_B32_dpp %\w+, %a, %b,/,
+);
+fold.stays('an exclusive or with an SGPR', moved(ZERO, SHIFT, 'V_XOR_B32_e32 %s, %m X'));
 fold.stays('a defined old value', moved(DEFINED, SHIFT, ADD));
 fold.stays('rows left out of a product', moved(ZERO, SOME_ROWS, 'V_MUL_U32_U24_e32 %b, %m X'));
 fold.stays('beside an SGPR', moved(ZERO, SHIFT, 'V_ADD_U32_e32 %s, %m X'));

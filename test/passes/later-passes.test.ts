@@ -153,3 +153,17 @@ t.test('a literal factor does not stand beside an addend that llc would fold', a
     /V_MOV_B32_e32 1044705466.*V_FMA_F32_e64 [^\n]*999963476/s,
   );
 });
+
+t.test('a test for a clear bit is an s_bitcmp0, so that llc does not make one of the s_and', async (t) => {
+  const body = (compare, mask = 4) => `%k:sreg_32 = S_MOV_B32 ${mask}
+    %x:sreg_32 = S_AND_B32 %s, %k, implicit-def $scc
+    %y:sreg_32 = S_CSELECT_B32 %s, %t, implicit $scc
+    ${compare}, implicit-def $scc
+    %z:sreg_32 = S_CSELECT_B32 %y, 9, implicit $scc
+    S_ENDPGM 0, implicit %z`;
+  const code = (...args) => checked(t, functionOf(body(...args)), 'gfx900', { passes: ['peephole'] }).code;
+  for (const compare of ['S_CMP_EQ_U32 %x, 0', 'S_CMP_LG_U32 4, %x'])
+    t.match(code(compare), 'S_BITCMP0_B32 %s, 2, implicit-def $scc');
+  t.notMatch(code('S_CMP_EQ_U32 %x, 4'), 'S_BITCMP0');
+  t.notMatch(code('S_CMP_EQ_U32 %x, 0', 6), 'S_BITCMP0');
+});
