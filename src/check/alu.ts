@@ -102,7 +102,8 @@ export function aluStep(
   const old = wave.reader(operands[Math.max(tied, 0)], computation.outputs[0]?.bits ?? 32);
   const part = decoded.modifiers?.destination;
   const keptBits = part?.keepsRest ? ~((2 ** part.bits - 1) << part.offset) : 0;
-  const implicit = opcode.writes[0] ?? (form.condition && 'scc');
+  const implicit =
+    form.condition || form.unit === 'scalar' ? (opcode.writes[0] ?? (form.condition && 'scc')) : undefined;
   const places = [
     ...[0, 1].map((position) =>
       position < instruction.defCount && (form.results[0] || !form.condition)

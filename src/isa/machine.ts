@@ -45,7 +45,8 @@ function bind(
   });
   const [value, flag] = outputsOf(meaning, slots);
   const pairBits = signature.endsWith('-> p32') ? 16 : signature.endsWith('-> p64') ? 32 : undefined;
-  const isFlagImplicit = opcode.writes.length > 0;
+  // LLVM says that the SDWA class tests write VCC, though they name their destination.
+  const isFlagImplicit = opcode.writes.length > 0 && (value !== undefined || opcode.defs === 0);
   return makeForm({
     opcode,
     unit: opcode.is.salu ? 'scalar' : 'vector',

@@ -3,7 +3,15 @@ import { type Listing, readListing } from '../../../dist/formats/assembly/listin
 import { type Plan, type Statement, writeKernel } from './generate.js';
 import { inputBytes } from './inputs.js';
 import type { Kernel } from './ir.js';
-import { compileOurs, compilePlain, differenceOf, runOnGpu, runOnHost, type Setting } from './machines.js';
+import {
+  compileOurs,
+  compilePlain,
+  compileUnoptimized,
+  differenceOf,
+  runOnGpu,
+  runOnHost,
+  type Setting,
+} from './machines.js';
 
 export const SETTINGS: readonly Setting[] = [
   { cpu: 'gfx942', features: '', stage: 'late', usesPlugin: true },
@@ -19,8 +27,11 @@ export const SETTINGS: readonly Setting[] = [
 ];
 
 export interface Finding {
-  /** `plain` means that llc's own code is not the host's: a fault of llc, or of the meanings. */
-  readonly verdict: 'agree' | 'plain' | 'ours' | 'llc-fails' | 'compile-fails';
+  /**
+   * Where llc's own code is not the host's, it is `llc-suspect` if llc's code at -O0 is, and else `plain`.
+   * Either can be a fault of llc or of the meanings; the shrunk listing tells.
+   */
+  readonly verdict: 'agree' | 'llc-suspect' | 'plain' | 'ours' | 'llc-fails' | 'compile-fails';
   readonly detail: string;
   /** Our code is not llc's. */
   readonly isChanged?: boolean;
@@ -66,18 +77,22 @@ export async function compareKernels(plans: readonly Plan[], setting: Setting, i
   const input = inputBytes(inputSeed);
   const expected = runOnHost(hosted, [input]).flat();
   const [plainListing, ourListing] = texts.map((text) => readListing(text)) as [Listing, Listing];
-  return kernels.map((kernel, index) => {
+  const judge = async (kernel: Kernel, index: number): Promise<Finding> => {
+    const runIn = (listing: Listing) => run(listing, kernel, input, expected[index] as Buffer);
+    const [plain, ours] = [runIn(plainListing), runIn(ourListing)];
+    if (plain.difference) {
+      const unoptimized = runIn(readListing(await compileUnoptimized(kernel.text, setting)));
+      return { verdict: unoptimized.difference ? 'plain' : 'llc-suspect', detail: plain.difference };
+    }
     const [plainCode, ourCode] = texts.map((text) => codeOf(text, kernel.name));
-    const [plain, ours] = [plainListing, ourListing].map((listing) =>
-      run(listing, kernel, input, expected[index] as Buffer),
-    );
     return {
-      verdict: plain?.difference ? 'plain' : ours?.difference ? 'ours' : 'agree',
-      detail: plain?.difference ?? ours?.difference ?? '',
+      verdict: ours.difference ? 'ours' : 'agree',
+      detail: ours.difference ?? '',
       isChanged: plainCode !== ourCode,
-      opcodes: [...(plain?.opcodes ?? []), ...(ours?.opcodes ?? [])],
+      opcodes: [...plain.opcodes, ...ours.opcodes],
     };
-  });
+  };
+  return Promise.all(kernels.map(judge));
 }
 
 /** Every list with one statement removed, or replaced by one of its parts. */

@@ -86,7 +86,7 @@ async function llc(
     '-mtriple=amdgcn-amd-amdhsa',
     `-mcpu=${cpu}`,
     `-mattr=${features}`,
-    '-O3',
+    ...(flags.includes('-O0') ? [] : ['-O3']),
     '--disable-symbolication',
     // SelectionDAG takes over the functions that GlobalISel cannot select.
     '-global-isel-abort=0',
@@ -97,6 +97,10 @@ async function llc(
 }
 
 export const compilePlain = (ir: string, setting: Setting): Promise<string> => llc(setting, [], ir);
+
+/** With SelectionDAG, whatever the setting. */
+export const compileUnoptimized = (ir: string, setting: Setting): Promise<string> =>
+  llc({ ...setting, stage: 'late' }, ['-O0'], ir);
 
 /** Every rewrite is kept, whether or not the final code gains by it. */
 export async function compileOurs(ir: string, setting: Setting): Promise<string> {

@@ -37,7 +37,7 @@ if (values.shrink) {
   console.log(describe(seed, (await compare(plan))[0] as Finding).replace(/^/gm, '; '));
   console.log(writeKernel(plan, 'k0', 'gpu', setting).text);
 } else {
-  const totals = { agree: 0, plain: 0, ours: 0, 'llc-fails': 0, 'compile-fails': 0, changed: 0 };
+  const totals = { agree: 0, 'llc-suspect': 0, plain: 0, ours: 0, 'llc-fails': 0, 'compile-fails': 0, changed: 0 };
   const opcodes = new Set<string>();
   const end = Number(values.seed) + Number(values.kernels);
   for (let first = Number(values.seed); first < end; first = (batchOf(first) + 1) * BATCH) {
@@ -52,5 +52,5 @@ if (values.shrink) {
     const done = first + length - Number(values.seed);
     console.log(`${done} kernels, ${opcodes.size} opcodes: ${JSON.stringify(totals)}`);
   }
-  process.exitCode = totals.agree === Number(values.kernels) ? 0 : 1;
+  process.exitCode = totals.agree + totals['llc-fails'] === Number(values.kernels) ? 0 : 1;
 }

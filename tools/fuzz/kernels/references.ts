@@ -427,6 +427,7 @@ define(
 );
 define('f32', { V_CVT_FLR_I32_F32: '(@fptosi.sat>i32 (@floor a))' });
 define('v2f16', { S_CVT_HI_F32_F16: half('a', 1) });
+define('v2f16', { 'V_CMP_CLASS_F16_sdwa $a, 60 src0_sel:WORD_1': '; (@is.fpclass>i1 (extract.1 a) 60:i32)' });
 define('f16 f16', { V_PACK_B32_F16: '(vector a b)' });
 define('f32 f32', {
   V_MUL_LEGACY_F32: `(select ${hasZero} 0 (fmul a b))`,
