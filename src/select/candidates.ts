@@ -131,7 +131,12 @@ function findLaneForms(operation: Operation, target: Target): Form[] {
     .flatMap(opcodesOf)
     .filter((opcode) => isSimple(opcode) && suitsTarget(opcode, target))
     .flatMap((opcode) => machineForm(opcode) ?? [])
-    .filter(({ outputs: [output] }) => output?.isPlain && (output.expression as Node).operation === operation);
+    .filter(
+      ({ results: [result] }) =>
+        result?.kind === 'node' &&
+        result.operation === operation &&
+        result.args.every(({ kind }) => kind === 'variable'),
+    );
 }
 
 function perOperationAndTarget<Fact extends object>(
