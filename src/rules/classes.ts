@@ -1,6 +1,6 @@
 /** Tests of a float's class. */
 import { type Identity, provably, rules, variables } from '../match/rule.js';
-import { ALL_CLASSES, fpClass } from '../semantics/float.js';
+import { ALL_CLASSES, ford, fpClass, funo } from '../semantics/float.js';
 import { and, eq, not, or, xor } from '../semantics/integer.js';
 import { constant, type Family, type Variable, variable } from '../semantics/operation.js';
 
@@ -10,6 +10,15 @@ const [half, float, double] = [variable('x', 16), variable('x', 32), variable('x
 const merged = (logic: Family, x: Variable): Identity => [
   logic(fpClass(x, A), fpClass(x, B)),
   fpClass(x, and(logic(A, B), ALL_CLASSES)),
+];
+const NAN_CLASSES = 0b11;
+const orNaN = (x: Variable): Identity => [
+  or(fpClass(x, A), funo(x, x)),
+  fpClass(x, and(or(A, NAN_CLASSES), ALL_CLASSES)),
+];
+const andNumber = (x: Variable): Identity => [
+  and(fpClass(x, A), ford(x, x)),
+  fpClass(x, and(A, ALL_CLASSES & ~NAN_CLASSES)),
 ];
 const negated = (x: Variable): Identity => [not(fpClass(x, A)), fpClass(x, and(not(A), ALL_CLASSES))];
 const decided = (x: Variable, mask: number): Identity => [
@@ -29,6 +38,14 @@ export const CLASS_RULES = [
     'class-or-f64': merged(or, double),
     'class-and-f64': merged(and, double),
     'class-xor-f64': merged(xor, double),
+  }),
+  ...rules('A value is unordered with itself if it is in one of the two classes of NaN.', {
+    'class-or-nan-f16': orNaN(half),
+    'class-and-number-f16': andNumber(half),
+    'class-or-nan-f32': orNaN(float),
+    'class-and-number-f32': andNumber(float),
+    'class-or-nan-f64': orNaN(double),
+    'class-and-number-f64': andNumber(double),
   }),
   ...rules('A value outside some classes is in one of the others.', {
     'class-not-f16': negated(half),
