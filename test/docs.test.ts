@@ -16,16 +16,17 @@ t.test("the README's commands", needs('llc-22', 'curl', 'sh'), async (t) => {
   t.teardown(() => service.stop());
   const cwd = t.testdir();
   cpSync(join(ROOT, 'examples'), join(cwd, 'examples'), { recursive: true });
-  // The packaging tests install and start a fresh copy.
+  // The packaging tests install and start a fresh copy, and build the CMake example with it.
   const commands = blocksOf('README.md', 'sh')
     .flatMap((block) => block.trim().split('\n'))
-    .filter((command) => !command.startsWith('npm ci'));
+    .filter((command) => !/^(npm ci|cmake) /.test(command));
   for (const command of commands) {
-    const local = command.replace('http://127.0.0.1:8080', service.url).replace('npx gcnopt', '"$0" "$1"');
+    const local = command.replace('http://127.0.0.1:8080', service.url).replace(/^gcnopt/, '"$0" "$1"');
     const { status, stderr } = run('sh', ['-c', local, process.execPath, CLI], { cwd });
     t.equal(status, 0, command, { stderr });
   }
   for (const output of ['out.s', 'brightest.s']) t.match(readFileSync(join(cwd, output), 'utf8'), 's_endpgm');
+  t.notMatch(readFileSync(join(cwd, 'optimized/brightest.s'), 'utf8'), 's_or_b32', "the shader's two tests are one");
 });
 
 t.test('the formats page', async (t) => {
