@@ -75,7 +75,8 @@ faults.push(...testedLaws.filter((name) => !BY_DEFINITION.includes(name)).map((n
 const widthsOf = (family: Family): number[] => (family.at(0).usesMode ? [16, 32, 64] : [1, 16, 32, 64]);
 const commuting = allFamilies()
   .flatMap((family) => (family.at(0).sources.includes(0) ? widthsOf(family) : [0]).map(family.at))
-  .filter(({ commutes }) => commutes);
+  // No target has a 64-bit median.
+  .filter(({ commutes, name }) => commutes && name !== 'fmed3.64');
 const untried = await check('commutative operations', commuting.map(commutativityClaim), () => true);
 faults.push(...untried.map((name) => `${name} was not proved`));
 
