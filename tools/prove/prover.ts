@@ -51,7 +51,8 @@ export function bySampling(claim: Claim, each: Case, tests: number): Verdict {
 export async function bySolver(claim: Claim, each: Case, solver: Solver, byLaws: boolean): Promise<Verdict> {
   const broken = brokenBy(each);
   const answer = await solver.satisfy((byLaws && byLawsAlone(broken)) || broken);
-  if (answer.kind !== 'example') return answer.kind === 'never' ? { status: 'proved' } : { status: 'tested only', isTooHard: true };
+  if (answer.kind !== 'example')
+    return answer.kind === 'never' ? { status: 'proved' } : { status: 'tested only', isTooHard: true };
   // An example may rest on a choice for an uninterpreted function that the real one does not make.
   const values = claim.inputs.map(({ bits }, position) => answer.inputs[position] ?? bitsOf(0, bits));
   return new Program([broken], values.length).runOn(values) ? failureOn(claim, each, values) : TESTED;

@@ -37,7 +37,11 @@ export async function startSolver(timeLimitMs: number, workLimit = WORK_LIMIT): 
       Z3.model_inc_ref(context, model);
       const values: Bits[] = [];
       for (const [position, bits] of inputs) {
-        const input = Z3.mk_const(context, Z3.mk_string_symbol(context, `input${position}`), Z3.mk_bv_sort(context, bits));
+        const input = Z3.mk_const(
+          context,
+          Z3.mk_string_symbol(context, `input${position}`),
+          Z3.mk_bv_sort(context, bits),
+        );
         const value = Z3.model_eval(context, model, input, true);
         values[position] = bitsOf(value ? BigInt(Z3.get_numeral_string(context, value)) : 0, bits);
       }
