@@ -1,9 +1,10 @@
 /** Keeps the optimized code clear of shapes that llc's later passes get wrong; docs/passes.md describes them. */
 
+import { outermostLoopAfter } from '../analysis/control-flow.js';
 import { type Leaf, partOf, resolveOperand } from '../analysis/resolve.js';
 import { CONDITION } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
-import { immediate, type Operand, use } from '../ir/operand.js';
+import { immediate, KILLED, type Operand, use } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
 import { decode, movedOperand, roleOf } from '../isa/decode.js';
 import { isLiteral } from '../isa/legality.js';
@@ -87,6 +88,16 @@ function testClearBitDirectly(compare: Instruction, editor: Editor): void {
   if (source && plan.emit('S_BITCMP0_B32', [], [source, immediate(bit)])) editor.commit(plan);
 }
 
+/** llc leaves `killed` on the use, in a loop, of a frame address from outside it. Its own verifier refuses that. */
+function dropKillsInLoops(editor: Editor): void {
+  for (const block of editor.analysis.order)
+    for (let each = block.loop && block.first; each; each = each.next)
+      for (let source = each.firstRegister; source; source = source.nextRegister) {
+        const home = source.flags & KILLED ? source.value.definition?.block : undefined;
+        if (home && outermostLoopAfter(home.order, block)) editor.extend(source.value);
+      }
+}
+
 export function avoidLlcFaults(editor: Editor): void {
   const { fn, analysis } = editor;
   if (!fn.isChanged || analysis.isGeneric) return;
@@ -98,6 +109,7 @@ export function avoidLlcFaults(editor: Editor): void {
   }
   for (const compare of analysis.filter(({ writes, defCount }) => writes === SCC && defCount === 0))
     testClearBitDirectly(compare, editor);
+  dropKillsInLoops(editor);
   editor.eraseDeadCode();
   editor.keep();
 }

@@ -1,6 +1,6 @@
 /** Scalar bases, byte shuffles, stores of upper halves and loop invariants. */
 import t from 'tap';
-import { casesFor } from '../support/mir.js';
+import { casesFor, checked, functionOf } from '../support/mir.js';
 
 const address = (high, base = '%base') => `%k:vgpr_32 = V_MOV_B32_e32 0 X
   %low:vgpr_32, %carry:sreg_32_xm0_xexec = V_ADD_CO_U32_e64 ${base}.sub0, %i, 0 X
@@ -74,3 +74,8 @@ invariant.fires('a new instruction', looped('%b'), /V_LSHLREV_B32.*bb\.1:/s);
 invariant.fires('whose use was its last', looped('%b').replace('_e32 %x', '_e32 killed %x'), /V_SUB_U32_e32 %x, %v/);
 invariant.stays('what changes each round', looped('%v'));
 invariant.stays('what llc left there', looped('%b'), { passes: ['share'] });
+
+t.test("llc's own wrong killed flag in a loop is dropped", async (t) => {
+  const code = functionOf(looped('%v').replace('_e32 %x, %v', '_e32 %x, killed %b'));
+  t.match(checked(t, code, 'gfx900').code, 'V_SUB_U32_e32 %x, %b,');
+});
