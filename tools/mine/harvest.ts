@@ -8,7 +8,6 @@ import { xor } from '../../dist/semantics/integer.js';
 import {
   describe,
   type Expression,
-  isA,
   isSame,
   type Node,
   node,
@@ -129,7 +128,9 @@ function viewOf(instruction: Instruction, viewer: Viewer): Expression | undefine
 const readsExec = ({ expression }: Tree): boolean =>
   nodesOf(expression).some(
     (each) =>
-      !isA(each, xor) && each.bits === 1 && each.args.some(({ kind, bits }) => kind === 'constant' && bits === 1),
+      each.operation.family !== xor &&
+      each.bits === 1 &&
+      each.args.some(({ kind, bits }) => kind === 'constant' && bits === 1),
   );
 
 export class Harvest {
