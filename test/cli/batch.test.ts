@@ -127,7 +127,7 @@ t.test('a killed run leaves only whole files, and is resumed', async (t) => {
   const folder = t.testdir({ in: Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`${at}.mir`, code])) });
   const killed = start(folder, ['--workers', '1']);
   await until(
-    () => existsSync(join(folder, 'out/.gcnopt-journal')) && statSync(join(folder, 'out/.gcnopt-journal')).size,
+    () => existsSync(join(folder, 'out')) && readdirSync(join(folder, 'out')).some((name) => /^\d/.test(name)),
   );
   await killed.stop('SIGKILL');
   t.same([...new Set(Object.values(outputsIn(folder)))], [optimized(code)]);
