@@ -47,7 +47,12 @@ export function openPost(url, headers = {}) {
 export function isProblem(t, { status, headers, json }, wanted, message = wanted.code) {
   const type = headers['content-type'];
   const shape = { title: String, detail: String, ...wanted };
-  t.match({ status, type, json }, { status: wanted.status, type: 'application/problem+json', json: shape }, message);
+  // The diff of a large answer would take minutes.
+  t.match(
+    { status, type, json: status === 200 ? undefined : json },
+    { status: wanted.status, type: 'application/problem+json', json: shape },
+    message,
+  );
 }
 
 export const optimized = (code, options = {}) =>
