@@ -48,8 +48,9 @@ export class HeapWatch {
   private connect(): Session {
     const session = new Session();
     session.connect();
+    // Only the title has the thread's id: `workerId` counts the threads as this session meets them.
     session.on('NodeWorker.attachedToWorker', ({ params }) =>
-      this.sessionIds.set(Number(params.workerInfo.workerId), params.sessionId),
+      this.sessionIds.set(Number(/\d+/.exec(params.workerInfo.title)?.[0]), params.sessionId),
     );
     session.on('NodeWorker.receivedMessageFromWorker', ({ params }) => {
       const { id, result } = JSON.parse(params.message);

@@ -123,7 +123,10 @@ t.test('the deadline', async (t) => {
 });
 
 t.test('a request that needs more than a thread may have fails alone, whatever fills the heap', async (t) => {
-  const { url } = await serviceFor(t, ['--thread-heap', '64MiB']);
+  // A module loader, as a monitoring agent brings, has threads of its own among the pool's.
+  const loader = 'import { register } from "node:module"; register("data:text/javascript,")';
+  const NODE_OPTIONS = `--import=data:text/javascript,${encodeURIComponent(loader)}`;
+  const { url } = await serviceFor(t, ['--thread-heap', '64MiB'], { NODE_OPTIONS });
   const steps = Array.from({ length: 100_000 }, (_, at) => `t${at + 2}: i32 = mul t${at + 1}, t1\n`);
   const bodies = {
     'one long function': chain('f', 60_000),
