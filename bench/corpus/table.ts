@@ -27,7 +27,7 @@ export function cellsOf(report: Report): (string | number)[] {
     rows.length,
     ...MEANS.map((metric) => meanOf(summary, metric)),
     rises.length > 0 ? formatPercent(Math.max(...rises)) : '',
-    `${equal + different} of ${rows.filter(({ isKernel }) => isKernel).length}`,
+    equal + different,
     summary.spreads.find(({ metric }) => metric === 'occupancy')?.hurt ?? '',
   ];
 }

@@ -50,6 +50,6 @@ t.test('a mean hides neither a loss nor a wrong result', async (t) => {
   });
   const functions = [kernel('a', 25, 'equal'), kernel('b', 200, 'different'), kernel('c', 25, 'inconclusive')];
   const report = { modules: [{ name: 'm', outcome: 'optimized', rules: {}, functions }] };
-  t.same(cellsOf(report), [3, '-50.00% (2/1)', '', '', '-10.00% (3/0)', '+100.00%', '2 of 3', '']);
+  t.same(cellsOf(report), [3, '-50.00% (2/1)', '', '', '-10.00% (3/0)', '+100.00%', 2, '']);
   t.same(findingsOf(report), ['m: b: different: a store', 'm: b: executes +100.00%']);
 });
