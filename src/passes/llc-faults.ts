@@ -14,14 +14,11 @@ import { Plan } from '../select/plan.js';
 import { inRegister, joinWords, operandIn } from '../select/registers.js';
 import { planReplacement } from '../select/replace.js';
 import * as i from '../semantics/integer.js';
-import { type Expression, isA, isConstant, type Node } from '../semantics/operation.js';
+import { constantLast, isA, isConstant } from '../semantics/operation.js';
 import type { OperandShape } from '../target/opcodes.js';
 import { classNamed } from '../target/registers.js';
 
 const sourcesOf = (user: Instruction): number[] => decode(user).form?.slots.map(({ source }) => Number(source)) ?? [];
-
-const constantLast = ({ args }: Node): readonly Expression[] =>
-  args[0]?.kind === 'constant' ? args.toReversed() : args;
 
 const isWideScalarMove = (maker: Instruction | undefined): boolean =>
   maker !== undefined && decode(maker).traits.isWideMove && maker.result()?.bank === 'sgpr';
@@ -77,9 +74,9 @@ function keepToOneLiteral(user: Instruction, editor: Editor): void {
 function testClearBitDirectly(compare: Instruction, editor: Editor): void {
   const plan = Plan.replacing(compare, editor.analysis);
   const test = plan.viewer.view(compare, CONDITION);
-  const [masked, expected] = isA(test, i.eq) || isA(test, i.ne) ? constantLast(test) : [];
+  const [masked, expected] = isA(test, i.eq) || isA(test, i.ne) ? constantLast(test.args) : [];
   const and = masked?.kind === 'slice' && masked.bits === 32 ? plan.viewer.as(masked, i.and.at(32)) : undefined;
-  const [word, mask] = and ? constantLast(and) : [];
+  const [word, mask] = and ? constantLast(and.args) : [];
   if (word?.kind !== 'slice' || mask?.kind !== 'constant') return;
   const bit = Math.log2(Number(mask.value));
   if (!Number.isInteger(bit) || !isConstant(expected, isA(test, i.eq) ? 0 : Number(mask.value))) return;

@@ -10,7 +10,7 @@ import { decode } from '../isa/decode.js';
 import { type Access, ADDRESS_SPACES } from '../isa/memory.js';
 import { signedValue } from '../semantics/bits.js';
 import * as i from '../semantics/integer.js';
-import { constant, type Expression, isA, slice } from '../semantics/operation.js';
+import { constant, constantLast, type Expression, isA, slice } from '../semantics/operation.js';
 import {
   BUFFER_OFFSETS,
   fitsOffset,
@@ -83,7 +83,7 @@ export class MemorySelector {
     allows: (base: Expression, offset: number) => boolean = () => true,
   ): [Leaf, number] {
     const args = this.viewer.as(this.pointer, i.add.at(this.pointer.bits))?.args ?? [];
-    const [base, addend] = args[0]?.kind === 'constant' ? args.toReversed() : args;
+    const [base, addend] = constantLast(args);
     const offset = addend?.kind === 'constant' ? Number(signedValue(addend.value, addend.bits)) : Number.NaN;
     return base && this.fits(offset, range) && allows(base, offset)
       ? [this.select(base), offset]

@@ -271,3 +271,7 @@ export function describe(expression: Expression): string {
       return `${expression.operation.family.label}(${expression.args.map(describe).join(', ')})`;
   }
 }
+
+/** The two sources of a commutative operation, with a constant second if there is one. */
+export const constantLast = (args: readonly Expression[]): readonly Expression[] =>
+  args[0]?.kind === 'constant' ? args.toReversed() : args;
