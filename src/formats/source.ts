@@ -1,17 +1,11 @@
 /** An input text, and the lines and columns of places in it. */
 import { InputError, type InputErrorCode, type Place } from '../errors.js';
 
-/** The lines are counted first, because a list that grew to a large module's size would take five times the memory. */
-function lineStartsOf(text: string): Int32Array {
-  let count = 1;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
-  const starts = new Int32Array(count);
-  for (let line = 1; line < count; line++) starts[line] = text.indexOf('\n', starts[line - 1]) + 1;
-  return starts.fill(text.startsWith('\uFEFF') ? 1 : 0, 0, 1);
-}
-
 export class Source {
-  private lineStarts: Int32Array | undefined = undefined;
+  /** Of the first `linesFound` lines. They are looked for only as far as a place has been asked for. */
+  private lineStarts = new Int32Array(1);
+  private linesFound = 1;
+  private searched = 0;
 
   /**
    * `pointers` is for text generated from JSON: it gives the JSON pointer behind each line. `firstLine` is for an
@@ -24,8 +18,8 @@ export class Source {
   ) {}
 
   placeOf(offset: number): Place {
-    this.lineStarts ??= lineStartsOf(this.text);
-    let [low, high] = [0, this.lineStarts.length - 1];
+    this.findLinesUpTo(offset);
+    let [low, high] = [0, this.linesFound - 1];
     while (low < high) {
       const middle = (low + high + 1) >> 1;
       if ((this.lineStarts[middle] as number) <= offset) low = middle;
@@ -33,6 +27,20 @@ export class Source {
     }
     if (this.pointers) return { pointer: this.pointers[low] ?? '/code' };
     return { line: low + this.firstLine, column: Math.max(0, offset - (this.lineStarts[low] as number)) + 1 };
+  }
+
+  private findLinesUpTo(offset: number): void {
+    if (this.text.startsWith('\uFEFF')) this.lineStarts[0] = 1;
+    while (this.searched <= offset) {
+      this.searched = this.text.indexOf('\n', this.searched) + 1 || Number.POSITIVE_INFINITY;
+      if (this.searched > this.text.length) return;
+      if (this.linesFound === this.lineStarts.length) {
+        const longer = new Int32Array(2 * this.linesFound);
+        longer.set(this.lineStarts);
+        this.lineStarts = longer;
+      }
+      this.lineStarts[this.linesFound++] = this.searched;
+    }
   }
 
   error(code: InputErrorCode, message: string, offset: number): InputError {

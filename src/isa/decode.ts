@@ -86,17 +86,19 @@ const FIELD_VALUES = 512;
 /** The records of one opcode, by what tells its instructions apart. */
 const recordsOf = perOpcode((opcode) => {
   const roles = encodingOf(opcode).roles.filter((role) => opcode.indexOf(role) >= 0);
-  return { roles, positions: roles.map((role) => opcode.indexOf(role)), known: new Map<unknown, Decoded>() };
+  const positions = Int32Array.from(roles, (role) => opcode.indexOf(role));
+  return { roles, positions, known: new Map<unknown, Decoded>() };
 });
 
 /** A number for the values of the modifier fields; undefined if one is no small number. */
-function keyOf(instruction: Instruction, positions: readonly number[]): number | string | undefined {
+function keyOf(instruction: Instruction, positions: Int32Array): number | string | undefined {
   let key: number | string = 0;
-  for (const position of positions) {
+  for (let index = 0; index < positions.length; index++) {
+    const value = instruction.fieldAt(positions[index] as number);
     // llc writes a flag that is on as 1 or as -1.
-    const value = instruction.fieldAt(position) + 1;
-    if (!(value >= 0 && value < FIELD_VALUES)) return undefined;
-    key = typeof key === 'number' && key < 2 ** 40 ? key * FIELD_VALUES + value : `${key} ${value}`;
+    if (!(value >= -1 && value < FIELD_VALUES - 1)) return undefined;
+    const digit = value < 0 ? FIELD_VALUES - 1 : value;
+    key = typeof key === 'number' && key < 2 ** 40 ? key * FIELD_VALUES + digit : `${key} ${digit}`;
   }
   return key;
 }

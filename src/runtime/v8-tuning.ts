@@ -18,6 +18,9 @@ export function tuneV8(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
   // Every thread compiles the optimizer for itself. With less inlining that ends sooner, and the code is no slower.
   setFlagsFromString('--max-inlined-bytecode-size=120');
+  // Between requests no IR is alive. V8 would then forget its classes' layouts, and with them the compiled passes.
+  setFlagsFromString('--retain-maps-for-n-gc=1000000');
+  setFlagsFromString('--no-memory-reducer');
   // By default a heap grows to four times what is alive in it before V8 collects again.
   setFlagsFromString('--heap-growing-percent=50');
 }
