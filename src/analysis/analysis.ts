@@ -3,10 +3,12 @@
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import { flagBits, type Instruction } from '../ir/instruction.js';
-import { MODE, SCC } from '../ir/physical.js';
+import { MODE, SCC, VCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
 import { Costs } from '../isa/cost.js';
 import { decode } from '../isa/decode.js';
+import { literalsOf } from '../isa/legality.js';
+import type { Immediate } from '../target/immediates.js';
 import type { Target } from '../target/target.js';
 import { analyzeControlFlow } from './control-flow.js';
 import { findRegions, Regions } from './exec.js';
@@ -14,6 +16,7 @@ import type { Facts } from './facts.js';
 import { LaneTable } from './lane-values.js';
 import { Pressure } from './pressure.js';
 import { readsHelperLanes } from './quads.js';
+import { setsVcc } from './vcc.js';
 import { Viewer } from './view.js';
 
 /** The known bits of one slice of a value, in a list of those that have been asked for. */
@@ -38,18 +41,22 @@ export class Analysis {
   /** llc will switch the helper lanes of quads on for parts of it. */
   private hasQuadCode = false;
   sccCrossesBlocks = false;
+  vccCrossesBlocks = false;
   hasCalls = false;
   /** Opcodes that LLVM 19 lacks in this shape may be written. */
   isCurrentDialect = false;
   /** The instruction flags that hold for every user of a result. */
   readonly trustedFlags: number;
   readonly facts = new Map<Value, SliceFacts>();
+  /** The constants that a rewrite has put in registers because it expected to recur; see select/plan.ts. */
+  readonly madeConstants = new Set<string>();
   /** The instructions from this id on were made by passes. */
   readonly firstNewId: number;
   readonly regions = new Regions();
   readonly costs: Costs;
   /** Undefined in a function that never asks for a lane's number. */
   lanes: LaneTable | undefined = undefined;
+  private literalUses: Map<Immediate, number> | undefined = undefined;
   private knownPressure: Pressure | undefined = undefined;
 
   constructor(readonly fn: MachineFunction) {
@@ -75,6 +82,17 @@ export class Analysis {
     return this.knownPressure;
   }
 
+  /** As counted when first asked. */
+  usesOfLiteral(value: Immediate): number {
+    if (!this.literalUses) {
+      this.literalUses = new Map();
+      for (const user of this.filter(({ opcode }) => opcode.unit === 'valu'))
+        for (const literal of literalsOf(user, this.target))
+          this.literalUses.set(literal, (this.literalUses.get(literal) ?? 0) + 1);
+    }
+    return this.literalUses.get(value) ?? 1;
+  }
+
   /** The code as it is seen from an instruction. */
   at(instruction: Instruction): Viewer {
     return new Viewer(this, instruction);
@@ -83,15 +101,17 @@ export class Analysis {
   refresh(): void {
     const { fn } = this;
     this.refreshControlFlow();
-    this.isGeneric = this.sccCrossesBlocks = false;
+    this.isGeneric = this.sccCrossesBlocks = this.vccCrossesBlocks = false;
     this.hasUnknownMode = fn.traits.hasDynamicMode;
     this.isCurrentDialect = fn.traits.isCurrentDialect;
     for (const block of fn.blocks) {
-      let hasWrittenScc = false;
+      let [hasWrittenScc, hasSetVcc] = [false, false];
       for (let instruction = block.first; instruction; instruction = instruction.next) {
         if (instruction.opcode.isInert) continue;
         this.sccCrossesBlocks ||= !hasWrittenScc && (instruction.reads & SCC) !== 0;
         hasWrittenScc ||= (instruction.writes & SCC) !== 0;
+        this.vccCrossesBlocks ||= !hasSetVcc && (instruction.reads & VCC) !== 0;
+        hasSetVcc ||= setsVcc(instruction, this);
         this.note(instruction);
       }
     }

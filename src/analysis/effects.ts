@@ -5,9 +5,12 @@ import { MODE, SCC, VCC } from '../ir/physical.js';
 import { decode } from '../isa/decode.js';
 import type { Analysis } from './analysis.js';
 import { isSccLive } from './scc.js';
+import { isVccLiveAfter } from './vcc.js';
 
-const writesRegister = (operand: Operand): boolean =>
-  operand.kind === 'physical' && (operand.flags & DEF) !== 0 && !(operand.bit === VCC && operand.flags & DEAD);
+const writesRegister = (operand: Operand, isVccDead: boolean): boolean =>
+  operand.kind === 'physical' &&
+  (operand.flags & DEF) !== 0 &&
+  !(operand.bit === VCC && (isVccDead || operand.flags & DEAD));
 
 const NO_EXCEPTION = flagBits('nofpexcept');
 
@@ -20,13 +23,13 @@ export const isPure = (instruction: Instruction, analysis: Analysis): boolean =>
   isReplaceable(instruction) && !mayRaise(instruction, analysis);
 
 /** Whether it is pure apart from its exceptions, so that other code for the same operation can take its place. */
-export function isReplaceable(instruction: Instruction): boolean {
+export function isReplaceable(instruction: Instruction, isVccDead = false): boolean {
   const { opcode } = instruction;
   const { is } = opcode;
   if (instruction.isOpaque || is.terminator || is.stores || is.effects || is.call) return false;
   const decoded = decode(instruction);
   if (decoded.traits.mustStay || (is.loads && !decoded.memory.isPlain)) return false;
-  if (instruction.writes & ~SCC && instruction.operands.some(writesRegister)) return false;
+  if (instruction.writes & ~SCC && instruction.operands.some((each) => writesRegister(each, isVccDead))) return false;
   return instruction.defCount > 0 || instruction.writes !== 0;
 }
 
@@ -39,5 +42,10 @@ export function isDead(instruction: Instruction, analysis: Analysis, isAbsorbed:
     const result = instruction.result(position);
     if (result && (result.useCount > 0 || result.isPinned)) return false;
   }
-  return (isAbsorbed ? isReplaceable : isPure)(instruction, analysis) && !writesLiveScc(instruction, analysis);
+  const isVccDead = (instruction.writes & VCC) !== 0 && !isVccLiveAfter(instruction, analysis);
+  return (
+    isReplaceable(instruction, isVccDead) &&
+    (isAbsorbed || !mayRaise(instruction, analysis)) &&
+    !writesLiveScc(instruction, analysis)
+  );
 }

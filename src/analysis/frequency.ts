@@ -2,6 +2,8 @@ import type { Block } from '../ir/block.js';
 import { endsIn } from './control-flow.js';
 
 const TRIPS = 4;
+/** A wave skips an arm of a divergent branch only if none of its lanes wants it. */
+const DIVERGENT_ARM = 0.75;
 const LOOP_WEIGHTS = Array.from({ length: 5 }, (_, depth) => Math.round(TRIPS ** depth));
 
 /** How many times the loops around a block make it run. */
@@ -9,8 +11,8 @@ export const loopWeight = ({ loopDepth }: Block): number =>
   LOOP_WEIGHTS[Math.min(loopDepth, LOOP_WEIGHTS.length - 1)] as number;
 
 function probabilityOf(from: Block, to: Block): number {
-  // Under a divergent branch, a wave mostly runs both sides.
-  if (endsIn(from, 'if') || endsIn(from, 'else') || from.listedSuccessors?.length === 1) return 1;
+  if (from.listedSuccessors?.length === 1) return 1;
+  if (endsIn(from, 'if') || endsIn(from, 'else')) return to.predecessors.length === 1 ? DIVERGENT_ARM : 1;
   let own: number | undefined;
   let sum = 0;
   for (const { number, probability } of from.listedSuccessors ?? []) {

@@ -1,8 +1,8 @@
 /** Instructions seen as expressions over operations, at whichever level they are written. */
 import { flagBits, type Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
-import { EXEC } from '../ir/physical.js';
-import { type Decoded, decode } from '../isa/decode.js';
+import { EXEC, VCC } from '../ir/physical.js';
+import { type Decoded, decode, roleOf } from '../isa/decode.js';
 import { isPlainSource, modifiedResult, modifiedSource } from '../isa/encodings/modifiers.js';
 import { bindSlots, type Form, type Output, type Slot } from '../isa/form.js';
 import { bitsOf, signedValue } from '../semantics/bits.js';
@@ -25,6 +25,7 @@ import type { Analysis } from './analysis.js';
 import { covers, type Region, type Site } from './exec.js';
 import { isLaneMask, isWholeExec, partOf, resolve, resolveOperand } from './resolve.js';
 import { conditionOf, sccWriter } from './scc.js';
+import { isWholeVcc, setsVcc, vccWriter } from './vcc.js';
 
 /** The result position that stands for an instruction's SCC. */
 export const CONDITION = -1;
@@ -130,8 +131,9 @@ export class Viewer implements Site {
     decoded: Decoded,
     { source, variable: { bits } }: Slot,
   ): Expression | undefined {
-    if (typeof source !== 'number') {
-      const writer = source === 'scc' ? sccWriter(instruction.previous) : undefined;
+    if (source === 'vcc') return this.vccAt(instruction);
+    if (source === 'scc') {
+      const writer = sccWriter(instruction.previous);
       return writer && slice(conditionOf(writer), 0, 1);
     }
     const modifiers = decoded.sourceAt(source);
@@ -140,6 +142,23 @@ export class Viewer implements Site {
     if (modifiers.part && instruction.register(source)?.bits !== 32) return undefined;
     const held = this.operand(instruction, source, modifiers.part ? 32 : bits);
     return held && modifiedSource(held, modifiers, bits, (operation, args) => this.apply(operation, args));
+  }
+
+  /** The lane's bit of the VCC that an instruction reads, where that is a copy of a mask. */
+  private vccAt(reader: Instruction): Expression | undefined {
+    const writer = vccWriter(reader);
+    const mask = writer && roleOf(writer) === 'copy' && setsVcc(writer, this.analysis) ? writer.register(1) : undefined;
+    const isMask = mask && !mask.subregister && mask.bits === this.analysis.target.waveSize && isLaneMask(mask.value);
+    return isMask && !mask.instruction.isOpaque ? this.operand(mask.instruction, 1, 1) : undefined;
+  }
+
+  /** For a mask that is copied out of VCC, the instruction that gave it as a carry. */
+  private carrierOf({ value, bits }: Slice): Instruction | undefined {
+    const copy = value.definition;
+    if (bits !== 1 || copy?.reads !== VCC || copy.isOpaque || roleOf(copy) !== 'copy') return undefined;
+    const isWhole = value.bits === this.analysis.target.waveSize && isWholeVcc(copy.operands[1], this.analysis);
+    const writer = isWhole ? vccWriter(copy) : undefined;
+    return writer?.opcode.is.valu && setsVcc(writer, this.analysis) && this.sees(writer) ? writer : undefined;
   }
 
   operand(instruction: Instruction, position: number, bits: number): Expression | undefined {
@@ -173,6 +192,10 @@ export class Viewer implements Site {
     const { value, offset, bits } = leaf;
     const { definition } = value;
     if (!definition) return undefined;
+    if (definition.reads === VCC) {
+      const carry = this.expand(leaf);
+      return carry?.kind === 'node' ? carry.operation : undefined;
+    }
     const position = value.bank === 'scc' ? CONDITION : definition.result(0) === value ? 0 : 1;
     const form = this.formOf(definition, bits === 1 && position === 0);
     const result = form && outputOf(form, position)?.expression;
@@ -183,10 +206,13 @@ export class Viewer implements Site {
     return expansion?.kind === 'node' ? expansion.operation : undefined;
   }
 
-  private findExpansion({ value, offset, bits }: Slice): Expression | undefined {
+  private findExpansion(leaf: Slice): Expression | undefined {
+    const { value, offset, bits } = leaf;
     const { definition } = value;
     if (!definition || (!definition.block && definition.id >= 0) || !this.canRedo(definition)) return undefined;
     if (value.bank === 'scc') return this.view(definition, CONDITION);
+    const carrier = this.carrierOf(leaf);
+    if (carrier) return this.view(carrier, CONDITION);
     const position = definition.result(0) === value ? 0 : 1;
     const whole = definition.result(position) === value ? this.view(definition, position, bits === 1) : undefined;
     if (!whole) return undefined;

@@ -56,11 +56,16 @@ export function opaqueStep(instruction: Instruction, wave: Wave): Step {
   const { readers, isVector } = sourceWords(instruction, wave);
   const isExit = opcode.isTerminator && opcode.is.barrier && operands.every((operand) => blockNumber(operand) < 0);
   // Generic image loads are marked as stores too, but their memory operands tell.
-  const { role, memory: described } = decode(instruction);
+  const { role, traits, memory: described } = decode(instruction);
   const stores = opcode.is.stores && (described.stores || !described.loads);
   const hasEffect =
-    !opcode.isKnown || stores || opcode.is.effects || opcode.is.call || opcode.isTerminator || role === 'assembly';
-  const hint = decode(instruction).traits.givesFloats ? 'float' : 'integer';
+    !opcode.isKnown ||
+    stores ||
+    (opcode.is.effects && !traits.guidesScheduler) ||
+    opcode.is.call ||
+    opcode.isTerminator ||
+    role === 'assembly';
+  const hint = traits.givesFloats ? 'float' : 'integer';
   const results = operands.flatMap((operand) => {
     const isResult = 'flags' in operand && operand.flags & DEF && !isAmbient(operand);
     const place = isResult ? wave.locate(operand) : undefined;

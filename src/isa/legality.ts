@@ -25,13 +25,13 @@ export function fitsShape(instruction: Instruction, target: Target): boolean {
   if (!opcode.isKnown || instruction.bundle !== 'none' || role === 'assembly') return false;
   if (instruction.annotations && PINNING_ANNOTATION.test(instruction.annotations)) return false;
   const implicitCount = operands.length - explicitCount;
-  const isLaneCopy =
-    role === 'copy' &&
-    implicitCount === 1 &&
+  // llc adds a read of EXEC to a copy between banks, and leaves it on when that becomes a move, which has its own.
+  const hasExtraExec =
+    (role === 'copy' ? instruction.register(1) !== undefined : role === 'move' && opcode.is.valu) &&
     instruction.reads === EXEC &&
-    !instruction.writes &&
-    instruction.register(1) !== undefined;
-  if (implicitCount !== opcode.reads.length + opcode.writes.length && !isLaneCopy) return false;
+    !instruction.writes;
+  const extra = implicitCount - opcode.reads.length - opcode.writes.length;
+  if (extra !== 0 && !(extra === 1 && hasExtraExec)) return false;
   for (let index = explicitCount; index < operands.length; index++)
     if (operands[index]?.kind !== 'physical') return false;
   if (opcode.is.variadic) return explicitCount >= opcode.operands.length;
@@ -69,6 +69,12 @@ export function isLiteral(operand: Operand, shape: OperandShape, target: Target)
   if (!shape.type || operand.kind === 'virtual' || operand.kind === 'physical') return false;
   return operand.kind === 'symbol' || shape.immediates === 'constant' || !isInline(operand.value, shape.type, target);
 }
+
+export const literalsOf = ({ opcode, operands }: Instruction, target: Target): Immediate[] =>
+  opcode.operands.flatMap((shape, at) => {
+    const operand = operands[at];
+    return operand?.kind === 'immediate' && isLiteral(operand, shape, target) ? operand.value : [];
+  });
 
 const implicitBusReads = perOpcode(({ reads }) => reads.filter((name) => name === 'vcc' || name === 'm0').length);
 

@@ -1,6 +1,6 @@
 /**
- * Meanings that only the interpreter uses: no rule sees them and the selector never chooses them. Either the
- * hardware may differ in the last bit or on denormals, or a rewrite has a better opcode for the same operation.
+ * Meanings that only the checks use: no rule sees them and the selector never chooses them. Either the hardware may
+ * differ in the last bit or on denormals, or a rewrite has a better opcode for the same operation.
  */
 import * as f from '../semantics/float.js';
 import * as x from '../semantics/float-functions.js';

@@ -54,6 +54,8 @@ const TRAITS = {
   /** Its mere presence tells llc something. */
   mustStay:
     /^(KILL|WQM|SOFT_WQM|STRICT_\w+|WWM\w*|BUNDLE|PATCH\w+|STACKMAP|STATEPOINT|FAULTING_OP|LOCAL_ESCAPE|SI_SPILL\w+|G_DYN_STACKALLOC)$/,
+  /** It only tells llc's scheduler what not to move, and leaves no code. */
+  guidesScheduler: /^SCHED_BARRIER$/,
   /** What it gives depends on where it stands, in a way that its operands do not show. */
   isBoundToPlace: /^(S_GETPC|SI_)/,
   /** llc switches inactive lanes on for it. */
@@ -70,6 +72,8 @@ const TRAITS = {
   givesFloats: /IMAGE|INTERP|PARAM|FORMAT|_F32/i,
   /** It does the same to both halves of its sources. */
   isPairwise: /^V_PK_/,
+  /** It adds the products of its first two sources' bytes to the third. */
+  isByteDot: /^V_DOT4C?_[IU]32_(I|U|IU)8(_e32|_e64)?$/,
   /** It has forms that hold a literal factor or addend. */
   isMultiplyAdd: /^V_(FMAC?|MA[CD])_F/,
   /** llc makes two moves of it, unless the target has one. */

@@ -29,7 +29,7 @@ const ROUNDERS = new Set([
   x.u32ToF32,
 ]);
 
-function isCanonical(expression: Expression, viewer: Viewer, depth = 0): boolean {
+export function isCanonical(expression: Expression, viewer: Viewer, depth = 0): boolean {
   const { fn, target } = viewer.analysis;
   const { mode } = fn.traits;
   if (expression.kind === 'constant')

@@ -4,6 +4,7 @@ import type { Analysis } from '../analysis/analysis.js';
 import { isClearOutside } from '../analysis/register-use.js';
 import { conditionOf, sccWriter } from '../analysis/scc.js';
 import { isUniform } from '../analysis/uniformity.js';
+import { vccWriter } from '../analysis/vcc.js';
 import type { Viewer } from '../analysis/view.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
@@ -38,15 +39,11 @@ export interface Branch {
   readonly vccSetter: Instruction | undefined;
 }
 
-const LONGEST_SCAN = 16;
-
-function vccWriter(branch: Instruction): Instruction | undefined {
-  let steps = 0;
-  for (let each = branch.previous; each && steps < LONGEST_SCAN; each = each.previous) {
-    if ((each.reads | each.writes) & VCC) return each.reads & ~EXEC || each.isOpaque ? undefined : each;
-    if (!each.opcode.isInert) steps++;
-  }
-  return undefined;
+/** What sets the VCC of a branch, if nothing else reads that. */
+function soleVccWriter(branch: Instruction): Instruction | undefined {
+  const writer = vccWriter(branch);
+  for (let each = writer?.next; each && each !== branch; each = each.next) if (each.reads & VCC) return undefined;
+  return writer && !(writer.reads & ~EXEC) && !writer.isOpaque ? writer : undefined;
 }
 
 export function conditionalBranchOf(block: Block, analysis: Analysis): Branch | undefined {
@@ -58,7 +55,7 @@ export function conditionalBranchOf(block: Block, analysis: Analysis): Branch | 
     return undefined;
   const { isInverted } = test;
   const isScc = test.register === 'scc';
-  const writer = isScc ? sccWriter(instruction.previous) : vccWriter(instruction);
+  const writer = isScc ? sccWriter(instruction.previous) : soleVccWriter(instruction);
   if (!writer) return undefined;
   if (isScc && !(writer.reads & EXEC))
     return { instruction, condition: slice(conditionOf(writer), 0, 1), isInverted, vccSetter: undefined };

@@ -20,6 +20,9 @@ import { NEGATED_BRANCH, SCALAR_BRANCH, simplifyBranches } from './branches.js';
 import { BYTE_SHUFFLE, HIGH_HALF_STORE, simplifyByteMoves } from './bytes.js';
 import { FIXED_SHUFFLE, LANE_OPERAND, MASKED_LANE_MOVE, simplifyCrossLaneCode } from './cross-lane.js';
 import { DEAD_INSTRUCTION, eliminateDeadCode } from './dce.js';
+import { SHARED_DIVISOR, shareDivisors } from './divisions.js';
+import { chainDots, DOT_CHAIN } from './dots.js';
+import { foldHalves, HALF_RESULT, HALF_SOURCE } from './halves.js';
 import { convertIfs, IF_TO_SELECT } from './if-convert.js';
 import { hoistInvariants, LOOP_INVARIANT } from './invariants.js';
 import { SELECT, selectInstructions } from './isel.js';
@@ -27,9 +30,10 @@ import { avoidLlcFaults } from './llc-faults.js';
 import { MERGE_SCALAR_LOADS, mergeLoads } from './merge-loads.js';
 import { foldParts, PART_OPERAND } from './parts.js';
 import { COPY_OF_CONSTANT, foldOperands, INLINE_IMMEDIATE, LITERAL_OPERAND, SCALAR_OPERAND } from './peephole.js';
-import { SCALAR_BASE, useScalarBases } from './scalar-base.js';
+import { SCALAR_BASE, SCALAR_STEP, useScalarBases } from './scalar-base.js';
 import { HOIST, REUSE, shareComputations } from './share.js';
 import { THREAD_JUMP, threadJumps } from './thread-jumps.js';
+import { avoidTupleMoves, PAIR_IN_PLACE, ZERO_PAIR } from './tuples.js';
 import { moveUniformCode, UNIFORM_TO_SCALAR } from './uniform.js';
 
 type Step = (editor: Editor) => void;
@@ -75,7 +79,7 @@ export const PASSES = {
   'isel-offset-fold': {
     summary:
       'Gives global accesses a scalar base, and moves constants into the offset fields of memory instructions, where the address arithmetic cannot wrap.',
-    rewrites: [...GLOBAL_OFFSET_RULES, SCALAR_BASE],
+    rewrites: [...GLOBAL_OFFSET_RULES, SCALAR_BASE, SCALAR_STEP],
     steps: [useScalarBases, applying(GLOBAL_OFFSET_RULES)],
   },
   isel: {
@@ -96,8 +100,25 @@ export const PASSES = {
   },
   simplify: {
     summary: 'Fuses instructions, shortens address arithmetic and boolean logic, and drops what changes nothing.',
-    rewrites: [...SIMPLIFYING_RULES, BYTE_SHUFFLE, HIGH_HALF_STORE, SCALAR_BRANCH, NEGATED_BRANCH],
-    steps: [applying([...DAG_RULES, ...SIMPLIFYING_RULES]), simplifyByteMoves, simplifyBranches],
+    rewrites: [
+      ...SIMPLIFYING_RULES,
+      SHARED_DIVISOR,
+      DOT_CHAIN,
+      HALF_SOURCE,
+      HALF_RESULT,
+      BYTE_SHUFFLE,
+      HIGH_HALF_STORE,
+      SCALAR_BRANCH,
+      NEGATED_BRANCH,
+    ],
+    steps: [
+      applying([...DAG_RULES, ...SIMPLIFYING_RULES]),
+      shareDivisors,
+      chainDots,
+      foldHalves,
+      simplifyByteMoves,
+      simplifyBranches,
+    ],
   },
   'isel-uniform': {
     summary: 'Moves uniform selects, extensions and their users to the scalar unit.',
@@ -117,8 +138,16 @@ export const PASSES = {
   },
   peephole: {
     summary: 'Folds inline constants, literals, scalar registers, and bytes and words of registers into their users.',
-    rewrites: [INLINE_IMMEDIATE, COPY_OF_CONSTANT, LITERAL_OPERAND, SCALAR_OPERAND, PART_OPERAND],
-    steps: [foldOperands, foldParts],
+    rewrites: [
+      INLINE_IMMEDIATE,
+      COPY_OF_CONSTANT,
+      LITERAL_OPERAND,
+      SCALAR_OPERAND,
+      PART_OPERAND,
+      PAIR_IN_PLACE,
+      ZERO_PAIR,
+    ],
+    steps: [foldOperands, foldParts, avoidTupleMoves],
   },
   dce: {
     summary: 'Erases instructions whose results are never used.',

@@ -8,16 +8,18 @@ import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import type { Value } from '../ir/value.js';
 import { decode, roleOf } from '../isa/decode.js';
 import { isLaneWritten, sourceLane } from '../isa/encodings/dpp.js';
-import { PLAIN } from '../isa/encodings/modifiers.js';
+import { isPlainSource, PLAIN } from '../isa/encodings/modifiers.js';
 import type { Form } from '../isa/form.js';
+import { isCanonical } from '../match/guards.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { laneFormsFor } from '../select/candidates.js';
 import { emitLaneMove, emitSwizzle, emitWithLanes, patternFor } from '../select/lanes.js';
 import { peel } from '../select/peel.js';
 import { Plan } from '../select/plan.js';
+import { fmax, fmin } from '../semantics/float.js';
 import * as i from '../semantics/integer.js';
-import { constant, type Expression, isA, isConstant, type Node } from '../semantics/operation.js';
+import { constant, type Expression, isA, isConstant, isSame, type Node } from '../semantics/operation.js';
 
 export const FIXED_SHUFFLE: Rewrite = {
   name: 'fixed-shuffle',
@@ -104,6 +106,8 @@ function planMasked({ source, old, control }: LaneMove, moved: Value, user: Node
 
 /** With 0 as one source, these give the other. */
 const KEEP_BESIDE_ZERO = [i.add, i.or, i.xor, i.umax];
+/** With the same value as both sources, these give it. */
+const KEEP_BESIDE_ITSELF = [i.and, i.or, i.smin, i.smax, i.umin, i.umax, fmin, fmax];
 
 function planFused(form: Form, args: readonly Expression[], move: LaneMove, moved: Value, plan: Plan): boolean {
   const pattern = form.results[0] as Node;
@@ -118,7 +122,15 @@ function planFused(form: Form, args: readonly Expression[], move: LaneMove, move
     return false;
   const isZeroOutside = !move.old || isConstant(move.old, 0);
   const lanes = { ...move.control, readsZero: move.control.readsZero || isZeroOutside };
-  const keepsOther = isZeroOutside && KEEP_BESIDE_ZERO.includes(pattern.operation.family);
+  const { family } = pattern.operation;
+  const isOwnOutside =
+    other !== undefined &&
+    move.old !== undefined &&
+    isSame(move.old, other) &&
+    parts.every(({ peeled }) => isPlainSource(peeled)) &&
+    KEEP_BESIDE_ITSELF.includes(family) &&
+    (!pattern.operation.usesMode || isCanonical(other, plan.viewer));
+  const keepsOther = isOwnOutside || (isZeroOutside && KEEP_BESIDE_ZERO.includes(family));
   if (!writesEveryLane(lanes) && !keepsOther) return false;
   const modifiers = { ...PLAIN, lanes, sources: parts.map(({ peeled }) => peeled) };
   return emitWithLanes(

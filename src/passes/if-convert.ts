@@ -21,7 +21,7 @@ import { joinWords } from '../select/registers.js';
 import { deliver } from '../select/replace.js';
 import { Selector } from '../select/selector.js';
 import { select } from '../semantics/integer.js';
-import { isSame } from '../semantics/operation.js';
+import { type Expression, isSame, slice } from '../semantics/operation.js';
 
 export const IF_TO_SELECT: Rewrite = {
   name: 'if-to-select',
@@ -30,6 +30,7 @@ export const IF_TO_SELECT: Rewrite = {
 
 /** The issue cycles of an arm that may run with no lane wanting it; a skipped arm's branch costs about half. */
 const LONGEST_ARM = 16;
+const MOST_REMEMBERED = 16;
 
 /** `from` ends in `opener`, which runs `arm` for some lanes; all meet again in `join`. */
 interface Arm {
@@ -106,6 +107,8 @@ function withoutLanes(operand: Operand | undefined, arm: Block, depth = 0): 0n |
 class Conversion {
   /** The last instruction before the place where the `if` stood. */
   private readonly top: Instruction | undefined;
+  /** llc often gives a value two PHIs, whole and in words. */
+  private readonly choices: { choice: Expression; result: Value; offset: number }[] = [];
 
   /** The head's terminators are gone. */
   constructor(
@@ -178,7 +181,12 @@ class Conversion {
       );
       if (!a || !b || isUndefined(a) || isUndefined(b) || isSame(a, b)) return isUndefined(a) ? (b ?? a) : a;
       const condition = resolve(this.condition.value, 0, 1, viewer);
-      return new Selector(plan).compute(isElse ? select(condition, b, a) : select(condition, a, b), 'vector');
+      const choice = isElse ? select(condition, b, a) : select(condition, a, b);
+      const earlier = this.choices.find((each) => each.result !== result && isSame(each.choice, choice));
+      if (earlier) return slice(earlier.result, earlier.offset, bits);
+      this.choices.push({ choice, result, offset: index * bits });
+      if (this.choices.length > MOST_REMEMBERED) this.choices.shift();
+      return new Selector(plan).compute(choice, 'vector');
     });
     if (!words.every((word) => word !== undefined)) return false;
     const whole = words.length > 1 ? joinWords(words, 'vgpr', plan) : words[0];

@@ -41,7 +41,13 @@ function mayBeShared(instruction: Instruction, result: Value, analysis: Analysis
   const decoded = decode(instruction);
   const isTuple = decoded.role === 'tuple';
   if (opcode.unit === 'pseudo' && !isTuple && analysis.costs.of(instruction).instructions === 0) return false;
-  if (!result.registerClass || result.useCount === 0 || reads & ~(EXEC | MODE) || writes & ~SCC) return false;
+  if (
+    !result.registerClass ||
+    !(result.useCount || instruction.result(1)?.useCount) ||
+    reads & ~(EXEC | MODE) ||
+    writes & ~SCC
+  )
+    return false;
   if (opcode.is.convergent || opcode.isPhi || decoded.traits.isBoundToPlace) return false;
   if ((reads & MODE && analysis.hasUnknownMode) || !isPure(instruction, analysis)) return false;
   if (opcode.is.loads && !(opcode.is.smem && decoded.memory.isInvariant)) return false;

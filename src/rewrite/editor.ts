@@ -8,14 +8,15 @@ import { isDead } from '../analysis/effects.js';
 import type { Region } from '../analysis/exec.js';
 import { loopWeight } from '../analysis/frequency.js';
 import { sccWriter } from '../analysis/scc.js';
+import { vccWriter } from '../analysis/vcc.js';
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import { DEAD, DEF, KILLED, type Operand, physical } from '../ir/operand.js';
-import { SCC } from '../ir/physical.js';
+import { SCC, VCC } from '../ir/physical.js';
 import type { Value } from '../ir/value.js';
 import type { Rewrite } from '../match/rule.js';
-import { Plan } from '../select/plan.js';
+import { constantKey, Plan } from '../select/plan.js';
 
 /** Who decides which rewrites may happen, and hears of those that did. */
 export interface Observer {
@@ -29,8 +30,8 @@ export interface Observer {
 
 export const UNOBSERVED: Observer = { allows: () => true, applied: () => {}, touched: undefined, missed: undefined };
 
-/** `cheaper` and `no-dearer` compare costs; `always` is for what must happen, or is judged by its own pass. */
-export type Acceptance = 'cheaper' | 'no-dearer' | 'always';
+/** `less-in-loops` compares costs as loops weigh them, the next two also as they are. `always` is for what must happen, or is judged by its own pass. */
+export type Acceptance = 'less-in-loops' | 'cheaper' | 'no-dearer' | 'always';
 
 /** An entry in the log of an attempt: an insertion, an erasure from `block`, or anything else with its `undo`. */
 interface Change {
@@ -68,6 +69,7 @@ export class Editor {
   growth = 0;
   private cost = 0;
   private loopCost = 0;
+  private hasRebate = false;
   private lastChange: Change | undefined = undefined;
   /** Instructions that may have become dead. */
   private suspects: Suspect | undefined = undefined;
@@ -100,6 +102,8 @@ export class Editor {
     if (!block) return;
     const writer = instruction.reads & SCC ? sccWriter(instruction.previous) : undefined;
     if (writer) this.suspect(writer);
+    const maskWriter = instruction.reads & VCC ? vccWriter(instruction) : undefined;
+    if (maskWriter) this.suspect(maskWriter);
     this.account(instruction, block, -1);
     block.remove(instruction);
     this.log(instruction, block, next, undefined);
@@ -118,6 +122,7 @@ export class Editor {
   commit(plan: Plan): true {
     const { replaced, block, before, viewer } = plan;
     const { rebate } = plan;
+    this.hasRebate ||= rebate > 0;
     this.cost -= rebate;
     this.loopCost -= rebate * loopWeight(block);
     if (replaced) this.erase(replaced);
@@ -216,7 +221,8 @@ export class Editor {
         ? (acceptance === 'always' || outcome.leastChange < limit) && this.commit(outcome)
         : isLegal;
     if (isMade) this.eraseDeadCode();
-    const isKept = isMade && (acceptance === 'always' || (this.loopCost <= 0 && this.cost < limit));
+    const pays = acceptance === 'less-in-loops' ? this.loopCost < 0 : this.loopCost <= 0 && this.cost < limit;
+    const isKept = isMade && (acceptance === 'always' || pays);
     if (isKept) {
       this.confirm(rewrite);
       this.observer.applied(rewrite, at);
@@ -241,6 +247,7 @@ export class Editor {
   /** Lets what has been done so far stand as it is. */
   private forget(): void {
     this.lastChange = this.suspects = undefined;
+    this.hasRebate = false;
     while (this.extended.length > 0) this.extended.pop();
     while (this.absorbed.length > 0) this.absorbed.pop();
   }
@@ -283,6 +290,8 @@ export class Editor {
     for (let change = this.lastChange; change; change = change.earlier) {
       const { instruction, block: erasedFrom } = change;
       if (!instruction) continue;
+      const key = this.hasRebate && instruction.block && constantKey(instruction, instruction.block);
+      if (key) this.analysis.madeConstants.add(key);
       if (rewrite) this.observer.touched?.(rewrite, instruction);
       for (let index = 0; erasedFrom && index < instruction.defCount; index++) {
         const value = instruction.result(index);

@@ -3,14 +3,15 @@ import type { Analysis } from '../analysis/analysis.js';
 import { isReplaceable } from '../analysis/effects.js';
 import type { Leaf } from '../analysis/resolve.js';
 import { sccWriter } from '../analysis/scc.js';
+import { vccWriter } from '../analysis/vcc.js';
 import type { Viewer } from '../analysis/view.js';
 import type { Block } from '../ir/block.js';
 import { Instruction } from '../ir/instruction.js';
 import { DEAD, DEF, definition, IMPLICIT, noOperands, type Operand, physical } from '../ir/operand.js';
-import { SCC } from '../ir/physical.js';
+import { SCC, VCC } from '../ir/physical.js';
 import { Value } from '../ir/value.js';
 import { movedOperand } from '../isa/decode.js';
-import { isScalarRegister } from '../isa/legality.js';
+import { isScalarRegister, literalsOf } from '../isa/legality.js';
 import { purposeOf } from '../isa/roles.js';
 import type { Expression, Slice } from '../semantics/operation.js';
 import { type Opcode, opcodeNamed, perOpcode } from '../target/opcodes.js';
@@ -44,6 +45,12 @@ export function repetitionsOf(expression: Expression): number {
   let most = 1;
   for (const arg of expression.kind === 'node' ? expression.args : []) most = Math.max(most, repetitionsOf(arg));
   return most;
+}
+
+/** The same for all moves of one constant to one bank in a block. */
+export function constantKey(move: Instruction, block: Block): string | undefined {
+  const source = movedOperand(move);
+  return source?.kind === 'immediate' ? `${block.number} ${move.result()?.className} ${source.value}` : undefined;
 }
 
 export class Plan {
@@ -166,13 +173,43 @@ export class Plan {
     return cost;
   }
 
-  /** The part of its moves of constants that the repeats will bear, once the `share` pass has merged their moves. */
+  /** The part of its moves of constants that others will bear, once the `share` pass has merged the moves. */
   get rebate(): number {
-    let cost = 0;
-    for (const each of this.repeats > 1 ? this.instructions : [])
-      if (movedOperand(each)?.kind === 'immediate' && each.result()?.index === -1)
-        cost += this.analysis.costs.of(each).cost;
-    return Math.floor(cost * (1 - 1 / this.repeats));
+    let [own, repeated] = [0, 0];
+    const keys: string[] = [];
+    for (const each of this.instructions) {
+      const key = each.result()?.index === -1 ? constantKey(each, this.block) : undefined;
+      if (!key) continue;
+      const { cost } = this.analysis.costs.of(each);
+      if (keys.includes(key) || this.analysis.madeConstants.has(key)) repeated += cost;
+      else own += cost;
+      keys.push(key);
+    }
+    const repeats = own ? Math.max(this.repeats, this.repeatsOfOldLiterals) : 1;
+    const share = repeats > 1 ? own * (1 - 1 / repeats) + this.shareOfOldMoves : 0;
+    return repeated + Math.floor(Math.min(own, share));
+  }
+
+  /** Where llc has put the constants of unrolled code in place, the rarest of them tells how often the code recurs. */
+  private get repeatsOfOldLiterals(): number {
+    const counts = this.leaving.flatMap((old) =>
+      literalsOf(old, this.target).map((value) => this.analysis.usesOfLiteral(value)),
+    );
+    return counts.length > 0 ? Math.min(...counts, MOST_REPEATS) : 1;
+  }
+
+  /** The repeats together also let the constants go that only the old code reads. */
+  private get shareOfOldMoves(): number {
+    let share = 0;
+    for (const old of this.leaving)
+      for (let each = old.firstRegister; each; each = each.nextRegister) {
+        const { value } = each;
+        const { definition: move, useCount } = value;
+        const isKept = this.instructions.some((instruction) => timesRead(value, instruction));
+        if (move && useCount > 1 && !isKept && movedOperand(move))
+          share += this.analysis.costs.of(move).cost / useCount;
+      }
+    return share;
   }
 
   /** Committing the plan changes the function's cost by this at the least: its own, less that of all that may die. */
@@ -186,13 +223,15 @@ export class Plan {
       change -= costs.of(instruction).cost;
       const writer = instruction.reads & SCC ? sccWriter(instruction.previous) : undefined;
       if (writer) dying.add(writer);
+      const maskWriter = instruction.reads & VCC ? vccWriter(instruction) : undefined;
+      if (maskWriter) dying.add(maskWriter);
       for (let each = instruction.firstRegister; each; each = each.nextRegister) {
         const { value } = each;
         if (each.flags & DEF || !value.definition) continue;
         const count = (released.get(value) ?? 0) + 1;
         released.set(value, count);
         const isUnused = count === this.usesOf(value) + timesRead(value, this.replaced);
-        if (isUnused && isReplaceable(value.definition)) dying.add(value.definition);
+        if (isUnused && isReplaceable(value.definition, true)) dying.add(value.definition);
       }
     }
     return change;

@@ -21,8 +21,12 @@ base.fires(
   far(SMALL, 20480),
   /V_ADD_U32\w* %i, 24576.*GLOBAL_LOAD_DWORD_SADDR %\w+, %\w+, -4080, 0/s,
 );
-base.stays('where the constant may make the index wrap', far('COPY %a', 20480));
-base.stays('a constant far below', far(SMALL, -20480));
+base.fires(
+  'a constant that may make the index wrap',
+  far('COPY %a', 20480),
+  /S_ADD_U32 .*24576.*_SADDR %\w+, %a, -4080/s,
+);
+base.fires('a constant far below', far(SMALL, -20480), /S_ADD_U32 .*-16384.*_SADDR %\w+, %i, -4080/s);
 base.stays('a 64-bit index', stored(address('%c')));
 base.stays(
   'a base in VGPRs',
@@ -31,6 +35,47 @@ base.stays(
 base.stays('an index that gfx1250 may read as negative', stored(address('%k')).replace('vreg_64', 'vreg_64_align2'), {
   target: 'gfx1250',
 });
+
+const throughVcc = (between = '', after = '') => `%i:vgpr_32 = ${SMALL}
+  %k:vgpr_32 = V_MOV_B32_e32 0 X
+  %index:vreg_64_align2 = REG_SEQUENCE %i, %subreg.sub0, %k, %subreg.sub1
+  %p:vreg_64_align2 = V_LSHL_ADD_U64_e64 %base, 0, %index X
+  %l:vgpr_32 = V_ADD_CO_U32_e32 8192, %p.sub0, implicit-def $vcc X
+  ${between}
+  %carry:sreg_64_xexec = COPY $vcc
+  %h:vgpr_32, %unused:sreg_64_xexec = V_ADDC_U32_e64 0, %p.sub1, %carry, 0 X
+  %q:vreg_64_align2 = REG_SEQUENCE %l, %subreg.sub0, %h, %subreg.sub1
+  %r:vgpr_32 = GLOBAL_LOAD_DWORD %q, 0, 0 X
+  ${after}
+  S_ENDPGM 0, implicit %r`;
+const GFX942 = { target: 'gfx942' };
+base.fires('a carry through VCC', throughVcc(), /^(?!.*vcc).*_SADDR/s, GFX942);
+base.stays(
+  'a carry that the next block reads too',
+  `${throughVcc('', 'bb.1:\nliveins: $vcc\n%m:vgpr_32 = V_CNDMASK_B32_e32 %b, %c, implicit $vcc X')}, implicit %m`,
+  GFX942,
+);
+base.stays('a carry that is half overwritten', throughVcc('$vcc_lo = COPY %s'), GFX942);
+
+const stepped = (start, step = '1024', live = '') => `%i:vgpr_32 = COPY %a\n${start}
+  S_BRANCH %bb.1
+  bb.1:
+  %n:sreg_32 = PHI %s, %bb.0, %next, %bb.1
+  %q:vreg_64 = PHI %p, %bb.0, %moved, %bb.1
+  GLOBAL_STORE_DWORD %q, %b, 0, 0 X
+  %l:vgpr_32, %again:sreg_32_xm0_xexec = V_ADD_CO_U32_e64 ${step}, %q.sub0, 0 X
+  %h:vgpr_32, dead $sgpr_null = V_ADDC_U32_e64 0, %q.sub1, %again, 0 X
+  %moved:vreg_64 = REG_SEQUENCE %l, %subreg.sub0, %h, %subreg.sub1
+  %next:sreg_32 = S_LSHR_B32 %n, 8, implicit-def $scc
+  S_CBRANCH_SCC1 %bb.1, implicit $scc
+  bb.2:
+  S_ENDPGM 0${live}`;
+const step = casesFor(t, 'scalar-step', { target: 'gfx1100' });
+step.fires('by a constant', stepped(address('%k')), /^(?!.*V_ADD).*_SADDR %a.*S_ADD_U32 .*1024/s);
+step.fires('by a scalar', stepped(address('%k'), '%t'), /^(?!.*V_ADD).*_SADDR %a/s);
+step.stays('by a vector', stepped(address('%k'), '%c'));
+step.stays('from a 64-bit index', stepped(address('%c')));
+step.stays('a pointer that is needed afterwards', stepped(address('%k'), '1024', ', implicit %moved'));
 
 const joined = (first, second, rest = '') => `%x:vgpr_32 = ${first} X
   %y:vgpr_32 = ${second} X
@@ -49,6 +94,16 @@ bytes.fires(
   'upper halves behind selects',
   `${rounded('x', '%a')}\n${rounded('y', '%b')}\n%r:vgpr_32 = V_PERM_B32_e64 %y, %x, ${0x05040100} X\nS_ENDPGM 0, implicit %r`,
   /^(?!.*LSHR).*V_PERM_B32_e64 %\w+, %\w+, 117834498/s,
+);
+
+const inVcc = (name, source) => `%${name}p:sreg_64_xexec = V_CMP_O_F32_e64 0, ${source}, 0, ${source}, 0 F
+  $vcc = COPY %${name}p
+  %${name}:vgpr_32 = V_CNDMASK_B32_sdwa 0, %k, 0, ${source}, 0, 6, 0, 6, 5, implicit $vcc X`;
+bytes.fires(
+  'upper halves behind selects on VCC',
+  `%k:vgpr_32 = V_MOV_B32_e32 32767 X\n%order:sreg_32 = S_MOV_B32 ${0x05040100}\n${inVcc('x', '%a')}\n${inVcc('y', '%b')}\n%r:vgpr_32 = V_PERM_B32_e64 %y, %x, %order X\nS_ENDPGM 0, implicit %r`,
+  /^(?!.*(sdwa|vcc))/s,
+  { target: 'gfx900' },
 );
 
 const narrow = (count, store = 'GLOBAL_STORE_SHORT_SADDR %b, %x, %base, 0, 0') =>

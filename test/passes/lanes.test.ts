@@ -47,6 +47,14 @@ fold.fires(
   /V_XOR_B32_dpp %\w+, %a, %b,/,
 );
 fold.stays('an exclusive or with an SGPR', moved(ZERO, SHIFT, 'V_XOR_B32_e32 %s, %m X'));
+const OWN = '%old:vgpr_32 = COPY %b';
+fold.fires(
+  'a maximum with the old value',
+  moved(OWN, SOME_ROWS, 'V_MAX_I32_e32 %b, %m X'),
+  'V_MAX_I32_dpp %b, %a, %b, 322, 10, 15, 0',
+);
+fold.stays('a sum with the old value', moved(OWN, SOME_ROWS, ADD));
+fold.stays('a maximum that would quiet the old value', moved(OWN, SOME_ROWS, 'V_MAX_F32_e32 %b, %m F'));
 fold.stays('a defined old value', moved(DEFINED, SHIFT, ADD));
 fold.stays('rows left out of a product', moved(ZERO, SOME_ROWS, 'V_MUL_U32_U24_e32 %b, %m X'));
 fold.stays('beside an SGPR', moved(ZERO, SHIFT, 'V_ADD_U32_e32 %s, %m X'));

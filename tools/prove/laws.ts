@@ -9,6 +9,7 @@ import * as t from '../../dist/semantics/term.js';
 type Apply = (...args: t.Term[]) => t.Term;
 type Law = (apply: Apply, a: t.Term, b: t.Term, ...rest: t.Term[]) => t.Term;
 
+const float = (value: number, { bits }: t.Term): t.Term => t.constant(fromNumber(value, bits), bits);
 const negated = (a: t.Term): t.Term => t.sub(t.constant(0, a.bits), a);
 const quieted = (a: t.Term): t.Term => t.ite(isNaNTerm(a), t.constant(quietNaN(a.bits), a.bits), a);
 
@@ -17,15 +18,25 @@ const givesOneNaN: Law = (apply, ...args) => t.eq(quieted(apply(...args)), apply
 const hasIdentity =
   (identity: number): Law =>
   (apply, a) =>
-    t.eq(apply(a, t.constant(fromNumber(identity, a.bits), a.bits)), quieted(a));
+    t.eq(apply(a, float(identity, a)), quieted(a));
 const addsZero: Law = (apply, a) =>
   t.eq(apply(a, t.constant(0, a.bits)), t.ite(t.ne(a, t.signBit(a.bits)), quieted(a), 0));
+
+const multipliesAlone: Law = (apply, a, b) => t.eq(apply(a, b, float(-0, a)), t.fmul(a, b));
+const addsAlone: Law = (apply, a, _, c) => t.eq(apply(a, float(1, a), c), t.fadd(a, c));
+const addsNothing: Law = (apply, a, _, c) => t.eq(apply(float(-0, a), float(0, a), c), quieted(c));
 
 export const LAWS: Partial<Record<t.Primitive, Record<string, Law>>> = {
   mul: { commutes, 'keeps a sign': (apply, a, b) => t.eq(apply(a, negated(b)), negated(apply(a, b))) },
   fadd: { commutes, 'gives one NaN': givesOneNaN, 'ignores -0': hasIdentity(-0), 'ignores 0 but for -0': addsZero },
   fmul: { commutes, 'gives one NaN': givesOneNaN, 'ignores 1': hasIdentity(1) },
-  fma: { commutes, 'gives one NaN': givesOneNaN },
+  fma: {
+    commutes,
+    'gives one NaN': givesOneNaN,
+    'is a product with -0': multipliesAlone,
+    'is a sum with 1': addsAlone,
+    'ignores -0 times 0': addsNothing,
+  },
 };
 
 /** The computed functions that round a number to a float, which `fromNumber` does for all. */
@@ -39,6 +50,9 @@ export function mapTerm(root: t.Term, change: (term: t.Term) => t.Term): t.Term 
   return changed.get(root) as t.Term;
 }
 
+const hidden = (term: t.Term): t.Term =>
+  LAWS[term.primitive] ? t.computed(`any_${term.primitive}`, term.bits, [...term.args], () => 0) : term;
+
 /** A weaker condition, in which only their laws are known of those primitives: what it rules out, `root` does too. */
 export function byLawsAlone(root: t.Term): t.Term | undefined {
   const known: t.Term[] = [];
@@ -46,15 +60,16 @@ export function byLawsAlone(root: t.Term): t.Term | undefined {
     const laws = LAWS[term.primitive];
     const name = term.computation?.name ?? '';
     if (ROUNDING.test(name)) {
-      const rounded = t.computed(`any_${name}`, term.bits, [...term.args], () => 0);
+      const args = name.startsWith('toF') ? term.args.map(quieted) : [...term.args];
+      const rounded = t.computed(`any_${name}`, term.bits, args, () => 0);
       known.push(t.eq(quieted(rounded), rounded));
       return rounded;
     }
     if (!laws) return term;
-    const apply: Apply = (...args) => t.computed(`any_${term.primitive}`, term.bits, args, () => 0);
+    const apply: Apply = (...args) => hidden({ ...term, args });
     const [a, b, ...rest] = term.args as [t.Term, t.Term];
     for (const law of Object.values(laws)) known.push(law(apply, a, b, ...rest), law(apply, b, a, ...rest));
     return apply(...term.args);
   });
-  return known.length > 0 ? t.all(weaker, ...known) : undefined;
+  return known.length > 0 ? mapTerm(t.all(weaker, ...known), hidden) : undefined;
 }

@@ -20,12 +20,21 @@ import { type Context, type Expression, node, termOf, variable } from '../../dis
 import { PROMISE_FLAGS, promiseOf } from '../../dist/semantics/promises.js';
 import * as t from '../../dist/semantics/term.js';
 import { describes } from '../prove/claims.js';
-import { fetchingShuffleOf, formOf, hasMeaning, piecesOf, positionOf } from './meanings.js';
+import {
+  fetchingShuffleOf,
+  formOf,
+  hasMeaning,
+  maskInVcc,
+  piecesOf,
+  positionOf,
+  tiedPosition,
+  vccSetterFor,
+} from './meanings.js';
 import type { Version } from './recorder.js';
 import { Unknowns } from './unknowns.js';
 
-/** The position that stands for SCC among an instruction's outputs. */
-const SCC_OUTPUT = 2;
+/** The position that stands for SCC or VCC among an instruction's outputs. */
+const CONDITION_OUTPUT = 2;
 
 /** Reading stops at a value that has come through more shuffles than this. */
 const MOST_SHUFFLES = 4;
@@ -92,14 +101,15 @@ export class Lane {
       return this.bitsOf(operand, 0, 1);
     if (operand?.kind === 'virtual' && !operand.subregister && !(operand.flags & UNDEF))
       return this.maskBit(operand.value);
-    if (reader.opcode.isGeneric) return this.bitsOf(operand, 0, 1);
+    const isSplat = operand?.kind === 'immediate' && (operand.value === 0 || operand.value === -1);
+    if (reader.opcode.isGeneric || isSplat) return this.bitsOf(operand, 0, 1);
     return this.ownBit(this.bitsOf(operand, 0, waveSize));
   }
 
   /** The SCC that an instruction reads. */
   sccAt(reader: Instruction): t.Term {
     const writer = this.version.sccWriterOf(reader);
-    const computed = writer && this.outputsOf(writer)?.[SCC_OUTPUT];
+    const computed = writer && this.outputsOf(writer)?.[CONDITION_OUTPUT];
     return (
       computed ??
       this.unknowns.named(
@@ -145,6 +155,9 @@ export class Lane {
   private findMaskBit(mask: Value): t.Term {
     const maker = this.version.definitionOf(mask);
     const { waveSize } = this.analysis.target;
+    const setter = maker && vccSetterFor(maker, this.analysis);
+    const carry = setter && this.outputsOf(setter)?.[CONDITION_OUTPUT];
+    if (setter && carry) return t.and(carry, this.isActiveAt(setter));
     if (maker && mask.bits === waveSize && hasMeaning(maker, this.analysis)) {
       const { maskForm } = decode(maker);
       const moved = movedOperand(maker);
@@ -185,7 +198,8 @@ export class Lane {
         partner.isActiveAt(instruction),
       );
     const slotTerm = ({ source, variable: { bits } }: Slot, index: number): t.Term => {
-      if (typeof source !== 'number') return this.sccAt(instruction);
+      if (source === 'scc') return this.sccAt(instruction);
+      if (source === 'vcc') return this.booleanOf(maskInVcc(instruction, this.analysis), instruction);
       const modifiers = decoded.sourceAt(source);
       const read = (lane: Lane): t.Term => lane.sourceOf(instruction, source, modifiers.part ? 32 : bits);
       const held = partner && isThere && index === 0 ? t.ite(isThere, read(partner), 0) : read(this);
@@ -204,11 +218,15 @@ export class Lane {
     const clamped = modifiers.clamp && !form.hasFloatResult && plain?.bits !== 1 ? form.saturated : plain;
     const first = clamped && modifiedResult(clamped, modifiers, form.hasFloatResult);
     const outputs = [first, second, form.condition].map((each) => each && termOf(each, context, leaf));
-    if (!control || !isThere) return outputs;
     const [result] = outputs;
+    const { destination } = modifiers;
+    if (result && destination?.keepsRest) {
+      const rest = t.constant(~((2 ** destination.bits - 1) << destination.offset) >>> 0, 32);
+      return [t.or(result, t.and(this.bitsOf(instruction.operandAt(tiedPosition(instruction)), 0, 32), rest))];
+    }
+    if (!control || !isThere) return outputs;
     if (!result || result.bits === 1) return [];
-    const tied = instruction.opcode.operands.findIndex(({ tiedTo }) => tiedTo === 0);
-    const old = this.bitsOf(instruction.operandAt(tied), 0, result.bits);
+    const old = this.bitsOf(instruction.operandAt(tiedPosition(instruction)), 0, result.bits);
     if (this.unknowns.undefined.has(old)) this.leftOut.push(old);
     const isWritten = this.whereIs(this.numbers, (lane) => isLaneWritten(control, lane));
     return [t.ite(control.readsZero ? isWritten : t.and(isWritten, isThere), result, old)];

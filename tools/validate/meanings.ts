@@ -1,6 +1,7 @@
 /** Which instructions the validator can read, and how. */
 import type { Analysis } from '../../dist/analysis/analysis.js';
 import { indexedPart } from '../../dist/analysis/resolve.js';
+import { isWholeVcc, setsVcc, vccWriter } from '../../dist/analysis/vcc.js';
 import type { Instruction } from '../../dist/ir/instruction.js';
 import type { Operand } from '../../dist/ir/operand.js';
 import { EXEC } from '../../dist/ir/physical.js';
@@ -20,9 +21,26 @@ export function formOf(instruction: Instruction, analysis: Analysis): Form | und
   const { form, modifiers, role } = decode(instruction);
   const isModal = form?.outputs.some((output) => output?.usesMode);
   const isUnknown = (isModal && analysis.hasUnknownMode) || (form?.ignoresSignalingNaN && analysis.fn.traits.mode.ieee);
-  const isWhole =
-    !modifiers?.destination?.keepsRest && !form?.isModel && role !== 'resize' && !instruction.opcode.isTerminator;
-  return isWhole && !isUnknown && form?.slots.every(({ source }) => source !== 'vcc') ? form : undefined;
+  const keepsUnnamed = modifiers?.destination?.keepsRest && tiedPosition(instruction) < 0;
+  const isWhole = !keepsUnnamed && role !== 'resize' && !instruction.opcode.isTerminator;
+  const isVccKnown = form?.slots.every(({ source }) => source !== 'vcc' || maskInVcc(instruction, analysis));
+  return isWhole && !isUnknown && isVccKnown ? form : undefined;
+}
+
+/** Where the register stands whose value the result starts with, or -1. */
+export const tiedPosition = ({ opcode }: Instruction): number =>
+  opcode.operands.findIndex(({ tiedTo }) => tiedTo === 0);
+
+/** The mask that has been copied to the VCC which an instruction reads. */
+export function maskInVcc(reader: Instruction, analysis: Analysis): Operand | undefined {
+  const writer = vccWriter(reader);
+  return writer && roleOf(writer) === 'copy' && setsVcc(writer, analysis) ? writer.register(1) : undefined;
+}
+
+/** For a copy of VCC, the vector instruction that has set it. */
+export function vccSetterFor(copy: Instruction, analysis: Analysis): Instruction | undefined {
+  const writer = roleOf(copy) === 'copy' && isWholeVcc(copy.operands[1], analysis) ? vccWriter(copy) : undefined;
+  return writer?.opcode.is.valu && setsVcc(writer, analysis) ? writer : undefined;
 }
 
 /** Some bits of a result that are those of an operand. */

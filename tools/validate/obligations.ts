@@ -129,7 +129,9 @@ function standsFor(added: Instruction, erased: Instruction): boolean {
 export function obligationsOf(commit: Commit): Obligation[] | undefined {
   const { before, after, analysis, sccReaders } = commit;
   const obligations: Obligation[] = sccReaders.map((at) => ({ at, read: (lane) => [lane.sccAt(at)] }));
-  const unmatched = new Set([...after.changed].filter((each) => !hasMeaning(each, analysis)));
+  const unmatched = new Set(
+    [...after.changed].filter((each) => !hasMeaning(each, analysis) && !decode(each).traits.guidesScheduler),
+  );
   for (const erased of before.changed) {
     const added = [...unmatched].find((each) => standsFor(each, erased));
     if (added) {
@@ -141,7 +143,7 @@ export function obligationsOf(commit: Commit): Obligation[] | undefined {
     }
     const isSeen = (value: Value): boolean => value.isPinned || value.users().some((user) => !after.changed.has(user));
     const seen = resultsOf(erased).filter(isSeen);
-    if (!hasMeaning(erased, analysis) && (seen.length > 0 || !isReplaceable(erased))) return undefined;
+    if (!hasMeaning(erased, analysis) && (seen.length > 0 || !isReplaceable(erased, true))) return undefined;
     for (const value of seen) obligations.push(sameValue(value, commit));
   }
   return unmatched.size > 0 ? undefined : obligations;

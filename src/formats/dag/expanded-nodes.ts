@@ -1,11 +1,9 @@
 /** DAG nodes that the hardware has no instruction for, as sequences of operations that it has. */
+import type { Hold } from '../../semantics/division.js';
 import * as f from '../../semantics/float.js';
 import * as x from '../../semantics/float-functions.js';
 import * as i from '../../semantics/integer.js';
 import { constant, type Expression } from '../../semantics/operation.js';
-
-/** Computes an expression once, so that it can be named several times. */
-export type Hold = (expression: Expression) => Expression;
 
 const { floatConstant: number } = f;
 
@@ -46,25 +44,6 @@ export function divideSigned(dividend: Expression, divisor: Expression, hold: Ho
     return i.sub(i.xor(magnitude, sign), sign);
   };
   return [withSign(quotient, i.xor(dividend, divisor)), withSign(remainder, dividend)];
-}
-
-/** Correctly rounded, by Newton's method on operands that the division helpers keep in range. Needs denormals. */
-export function divideFloats(numerator: Expression, denominator: Expression, hold: Hold): Expression {
-  if (numerator.bits === 16) return x.toF16(divideFloats(hold(x.toF32(numerator)), hold(x.toF32(denominator)), hold));
-  const below = hold(f.fneg(x.divScale(denominator, denominator, numerator)));
-  const above = hold(x.divScale(numerator, denominator, numerator));
-  let inverse = hold(x.rcp(f.fneg(below)));
-  for (let step = 0; step < numerator.bits / 32; step++)
-    inverse = hold(f.fma(f.fma(below, inverse, number(1, below.bits)), inverse, inverse));
-  let quotient = hold(f.fmul(above, inverse));
-  if (numerator.bits === 32) quotient = hold(f.fma(f.fma(below, quotient, above), inverse, quotient));
-  const scaledBack = x.divFmas(
-    f.fma(below, quotient, above),
-    inverse,
-    quotient,
-    x.divScaleFlag(numerator, denominator, numerator),
-  );
-  return x.divFixup(scaledBack, denominator, numerator);
 }
 
 const ZERO_OR_PLUS_INFINITY = 0x260;

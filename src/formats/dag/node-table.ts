@@ -7,6 +7,7 @@
  */
 
 import { byteToFloat } from '../../isa/machine-table.js';
+import { divideFloats, type Hold } from '../../semantics/division.js';
 import * as f from '../../semantics/float.js';
 import * as x from '../../semantics/float-functions.js';
 import * as i from '../../semantics/integer.js';
@@ -16,7 +17,7 @@ import * as e from './expanded-nodes.js';
 export interface NodeContext {
   /** The width of the first result. */
   readonly bits: number;
-  readonly hold: e.Hold;
+  readonly hold: Hold;
   /** Compares two operands by the node's condition code. */
   readonly compare: (a: Expression, b: Expression) => Expression;
   /** Quiets a signaling NaN where the mode needs it and the node's flags allow one. */
@@ -118,14 +119,14 @@ define('i32 i32 -> i32', {
   '@mbcnt.hi': ([mask, base]) => i.add(i.highLanesBelow(mask), base),
 });
 
-function unsignedHigh64(a: Expression, b: Expression, hold: e.Hold): Expression {
+function unsignedHigh64(a: Expression, b: Expression, hold: Hold): Expression {
   const upper = (wide: Expression): Expression => i.zext(i.high(wide));
   const middle = hold(i.add(i.umulWide(i.high(a), i.low(b)), upper(i.umulWide(i.low(a), i.low(b)))));
   const other = i.add(i.umulWide(i.low(a), i.high(b)), i.zext(i.low(middle)));
   return i.add(hold(i.add(i.umulWide(i.high(a), i.high(b)), upper(middle))), upper(hold(other)));
 }
 
-function highProduct(a: Expression, b: Expression, extension: 'zero' | 'sign', hold: e.Hold): Expression {
+function highProduct(a: Expression, b: Expression, extension: 'zero' | 'sign', hold: Hold): Expression {
   if (a.bits === 16) return i.low16(i.lshr(i.mul(resize(a, 32, extension), resize(b, 32, extension)), 16));
   if (a.bits === 32) return (extension === 'sign' ? i.smulHigh : i.umulHigh)(a, b);
   const unsigned = hold(unsignedHigh64(a, b, hold));
@@ -274,7 +275,7 @@ define('F F -> F', {
     if (isApproximate && a.bits < 64) return f.fmul(a, x.rcp(b));
     if (a.bits < 64 && !keepsF32Denormals)
       refuse('is an exact division, which needs f32 denormals; keep them in "mode" or add the flag afn');
-    return e.divideFloats(a, b, hold);
+    return divideFloats(a, b, hold);
   },
 });
 define('F -> F', {

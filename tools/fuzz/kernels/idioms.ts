@@ -121,6 +121,7 @@ export const VALUES: Idiom[] = [
     '(add (sub (@umax a b) (@umin a b)) c)',
     dot(4, 8, '{zext,sext}'),
     dot(2, 16, '{zext,sext}'),
+    `(add ${dot(4, 8, '{zext,sext}')} ${dot(4, 8, '{zext,sext}').replaceAll(' a ', ' c ')})`,
     '(@amdgcn.alignbyte a b c) | (@fshr a b (shl c 3))',
   ]),
   ...group('i64', ['({sitofp,uitofp}.{f32,f64,f64} a)', '(bitcast.v2i32 a)']),
@@ -146,9 +147,15 @@ export const VALUES: Idiom[] = [
     '(@ldexp a (ashr b:i32 27))',
   ]),
   ...group('f32 f64', ['(fdiv a b)', '(@sqrt a)']),
+  ...group('f32', [
+    '(vector (fdiv a c) (fdiv {b,(fneg b),K} c))',
+    '(vector (fptrunc.f16 a) (fptrunc.f16 {b,(fneg b)}))',
+  ]),
+  ...group('v2f16', ['({fadd,fmul,fsub} (fpext.v2f32 a) {b:v2f32,(fpext.v2f32 b)})']),
   ...group('v2f16 v2f32', ['({fadd,fmul} a (shuffle.{1.0,0.0,1.1} b b))']),
   ...group('f16', [
     '(fpext.f32 a)',
+    '(vector (@floor a) ({fadd,fsub,fmul} b c))',
     '({fadd,fmul,fsub} (fpext.f32 a) b:f32)',
     '(@fma (fpext.f32 a) (fpext.f32 {b,(fneg b),(extract.1 b:v2f16)}) {c:f32,(fpext.f32 c)})',
     '(fptrunc.f16 (@fma (fpext.f32 a) b:f32 c:f32))',

@@ -1,0 +1,25 @@
+/** The two lanes of the packed f32 instructions. */
+import type { Instruction } from '../ir/instruction.js';
+import { UNDEF } from '../ir/operand.js';
+import { decode } from '../isa/decode.js';
+import { fadd, fma, fmul } from '../semantics/float.js';
+import { packed } from '../semantics/integer.js';
+import type { Family } from '../semantics/operation.js';
+import { type Leaf, resolve } from './resolve.js';
+import type { Viewer } from './view.js';
+
+const LANE_OPERATIONS = new Map([fadd, fmul, fma].map((family) => [packed(family, 32), family]));
+
+/** What a packed f32 instruction does in each lane. */
+export function laneOperationOf(instruction: Instruction): Family | undefined {
+  const result = instruction.opcode.is.packed ? decode(instruction).form?.results[0] : undefined;
+  return result?.kind === 'node' ? LANE_OPERATIONS.get(result.operation.family) : undefined;
+}
+
+/** The words that its low and high lanes read from the register at a position. */
+export function lanesOfSource(instruction: Instruction, position: number, viewer: Viewer): Leaf[] | undefined {
+  const operand = instruction.register(position);
+  if (!operand || operand.flags & UNDEF) return undefined;
+  const halves = decode(instruction).sourceAt(position).halves ?? [0, 16];
+  return halves.map((half) => resolve(operand.value, operand.offset + (half && 32), 32, viewer));
+}
