@@ -43,6 +43,7 @@ export class Analysis {
   sccCrossesBlocks = false;
   vccCrossesBlocks = false;
   hasCalls = false;
+  hasByteDots = false;
   /** Opcodes that LLVM 19 lacks in this shape may be written. */
   isCurrentDialect = false;
   /** The instruction flags that hold for every user of a result. */
@@ -151,6 +152,7 @@ export class Analysis {
     this.hasUnknownMode ||= (instruction.writes & MODE) !== 0 || traits.changesMode;
     this.hasHiddenExecChanges ||= traits.needsWholeWave;
     this.hasQuadCode ||= traits.needsQuads || (opcode.is.quad && this.fn.traits.isPixelShader);
+    this.hasByteDots ||= traits.isByteDot;
     this.hasCalls ||= opcode.is.call;
     this.isGeneric ||= opcode.isGeneric;
     // A 16-bit register in a true16 opcode shows that the text is from after LLVM 19.

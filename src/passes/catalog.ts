@@ -99,7 +99,8 @@ export const PASSES = {
     steps: [simplifyCrossLaneCode],
   },
   simplify: {
-    summary: 'Fuses instructions, shortens address arithmetic and boolean logic, and drops what changes nothing.',
+    summary:
+      'Fuses instructions, shortens addresses, divisions, f16 conversions, dot products and boolean logic, and drops what changes nothing.',
     rewrites: [
       ...SIMPLIFYING_RULES,
       SHARED_DIVISOR,
@@ -137,7 +138,8 @@ export const PASSES = {
     steps: [shareComputations, hoistInvariants],
   },
   peephole: {
-    summary: 'Folds inline constants, literals, scalar registers, and bytes and words of registers into their users.',
+    summary:
+      'Folds inline constants, literals, scalar registers, and parts and pairs of registers into their users, and clears accumulators two at a time.',
     rewrites: [
       INLINE_IMMEDIATE,
       COPY_OF_CONSTANT,

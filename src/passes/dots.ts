@@ -74,7 +74,8 @@ class Sum {
   }
 
   private include(term: Expression): void {
-    const maker = term.kind === 'slice' && term.value.useCount === 1 ? term.value.definition : undefined;
+    const value = term.kind === 'slice' && term.value.useCount === 1 ? term.value : undefined;
+    const maker = value?.definition?.result() === value ? value?.definition : undefined;
     const isInner = maker?.opcode.is.valu && maker.block === this.model.block && this.viewer.sees(maker);
     if (isA(term, add)) for (const arg of term.args) this.include(arg);
     else if (!(isInner && this.room-- > 0 && this.open(maker)) && !isConstant(term, 0)) this.others.push(term);
@@ -117,7 +118,7 @@ function planChain(root: Instruction, dot: Instruction, analysis: Analysis): Pla
 
 export function chainDots(editor: Editor): void {
   const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges) return;
+  if (!analysis.hasByteDots || analysis.isGeneric || analysis.hasHiddenExecChanges) return;
   const tried = new Set<Instruction>();
   for (const dot of analysis.filter(isDot)) {
     const root = dot.block && rootOf(dot, analysis);

@@ -70,6 +70,8 @@ export class Editor {
   private cost = 0;
   private loopCost = 0;
   private hasRebate = false;
+  /** Moves that were not paid for in full. Erasing one gains nothing, or two rules could undo each other for ever. */
+  private readonly rebated = new Set<Instruction>();
   private lastChange: Change | undefined = undefined;
   /** Instructions that may have become dead. */
   private suspects: Suspect | undefined = undefined;
@@ -277,7 +279,8 @@ export class Editor {
 
   private account(instruction: Instruction, block: Block, sign: number): void {
     if (instruction.opcode.isInert) return;
-    const cost = sign * this.analysis.costs.of(instruction).cost;
+    const isUnpaid = this.rebated.size > 0 && this.rebated.has(instruction);
+    const cost = isUnpaid ? 0 : sign * this.analysis.costs.of(instruction).cost;
     this.cost += cost;
     this.loopCost += cost * loopWeight(block);
     this.growth += sign;
@@ -292,6 +295,7 @@ export class Editor {
       if (!instruction) continue;
       const key = this.hasRebate && instruction.block && constantKey(instruction, instruction.block);
       if (key) this.analysis.madeConstants.add(key);
+      if (key) this.rebated.add(instruction);
       if (rewrite) this.observer.touched?.(rewrite, instruction);
       for (let index = 0; erasedFrom && index < instruction.defCount; index++) {
         const value = instruction.result(index);

@@ -16,8 +16,10 @@ export function tuneV8(): void {
   // V8 begins to allocate in the old generation wherever it has seen objects survive. Once one large function has
   // done that, dead old objects keep the IR of every later function alive through collections.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  // Every thread compiles the optimizer for itself. With less inlining that ends sooner, and the code is no slower.
+  // Every thread compiles the optimizer for itself. With less inlining, and only the hotter functions, that costs less.
   setFlagsFromString('--max-inlined-bytecode-size=120');
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+  setFlagsFromString('--interrupt-budget=400000');
   // Between requests no IR is alive. V8 would then forget its classes' layouts, and with them the compiled passes.
   setFlagsFromString('--retain-maps-for-n-gc=1000000');
   setFlagsFromString('--no-memory-reducer');

@@ -1,7 +1,7 @@
 /** What the engine guards for every rule: EXEC, SCC, the mode, upper halves, inactive lanes and offset fields. */
 import t from 'tap';
 import { optimize } from '../../dist/index.js';
-import { casesFor, functionOf } from '../support/mir.js';
+import { casesFor, checked, functionOf } from '../support/mir.js';
 
 const chain = (opcode, between = '', end = 'S_ENDPGM 0, implicit %r') =>
   `%m:vgpr_32 = ${opcode('%b', '%c')}\n${between}\n%r:vgpr_32 = ${opcode('%a', '%m')}\n${end}`;
@@ -176,3 +176,11 @@ min3.fires(
   `S_BRANCH %bb.2\nbb.1:\n${chain(umin).replace('%c', '%later')}\nbb.2:\n%later:vgpr_32 = V_NOT_B32_e32 %c X\nS_BRANCH %bb.1`,
   'V_MIN3_U32_e64 %b, %later, %a',
 );
+
+t.test('rules that share the cost of a constant do not undo each other', async (t) => {
+  const choice = (name, tested) => `%${name}p:sreg_32_xm0_xexec = V_CMP_NE_U32_e64 2, ${tested} X
+    %${name}k:vgpr_32 = V_MOV_B32_e32 1084227584 X
+    %${name}:vgpr_32 = V_CNDMASK_B32_e64 0, 1088421888, 0, %${name}k, %${name}p X`;
+  const body = `${choice('x', '%a')}\n${choice('y', '%b')}\nS_ENDPGM 0, implicit %x, implicit %y`;
+  checked(t, functionOf(body), 'gfx1030');
+});

@@ -60,5 +60,11 @@ chain.fires(
   dots(ALIKE, { second: 'V_DOT4_U32_U8' }).replace('%e, %t', '%e, 0'),
   /U8 8, %f1.*I8 8, %f0|I8 8, %f0.*U8 8, %f1/s,
 );
+chain.fires(
+  'beside the carries of another sum',
+  dots(`${ALIKE}\n%x:vgpr_32, %m:sreg_32_xm0_xexec = V_ADD_CO_U32_e64 %a, %b, 0 X`).replace('%e, %t', '%e, %m'),
+  /V_DOT4_I32_I8 .*, 8, %m,/,
+  { target: 'gfx1030' },
+);
 chain.stays('sums that saturate', dots(ALIKE, { clamp: 1 }));
 chain.stays('products that are needed apart', dots(ALIKE, { live: ', implicit %d, implicit %e' }));
