@@ -1,6 +1,6 @@
 /** Computes once what is computed in several places: constants, constant tuples and pure instructions. */
 
-import { commonDominator, dominates } from '../analysis/control-flow.js';
+import { commonDominator, dominates, endsIn } from '../analysis/control-flow.js';
 import { isPure, writesLiveScc } from '../analysis/effects.js';
 import { covers, type Region } from '../analysis/exec.js';
 import { blockFrequencies } from '../analysis/frequency.js';
@@ -28,8 +28,11 @@ export const HOIST: Rewrite = {
   why: 'The same value is computed on several paths, and once before they part will do.',
 };
 
-/** A hoisted instruction also runs where no copy would have, so together they must run this many times as often. */
-const LEAST_GAIN = 1.4;
+/**
+ * A hoisted instruction also runs where no copy would have, so together they must run this many times as often.
+ * Two guarded copies are not enough: both may lie on a rare path, as the reduction of a sine's and a cosine's angle does.
+ */
+const LEAST_GAIN = 1.6;
 const MOST_CANDIDATES = 4;
 const DEEPEST_HOIST = 4;
 
@@ -38,6 +41,14 @@ interface Provider {
   readonly result: Value;
   frequency: number;
 }
+
+/** A wave runs at least one of them, and often both. */
+const areArmsOfOneIf = (first: Block, second: Block, home: Block): boolean =>
+  endsIn(home, 'if') &&
+  [first, second].every(({ predecessors }) => predecessors.length === 1) &&
+  first.dominator === home &&
+  second.dominator?.dominator === home &&
+  endsIn(second.dominator, 'else');
 
 class Sharing {
   private readonly providers: ValueNumbers<Provider>;
@@ -58,11 +69,25 @@ class Sharing {
     for (let index = earlier.length - 1; index >= 0; index--) {
       const provider = earlier[index] as Provider;
       const first = provider.result.definition;
-      if (!first || !this.share(first, instruction, provider.frequency + frequency)) continue;
+      const home = first?.block;
+      if (!first || !this.share(first, instruction, earlier, frequency)) continue;
       provider.frequency += frequency;
+      if (provider.result.definition?.block !== home) this.serveOthers(provider, earlier);
       return;
     }
     if (earlier.push({ result, frequency }) > MOST_CANDIDATES) earlier.shift();
+  }
+
+  /** What has been hoisted may now stand in for the earlier copies too. */
+  private serveOthers(hoisted: Provider, providers: Provider[]): void {
+    for (const other of providers.slice()) {
+      const [first, later] = [hoisted.result.definition, other.result.definition];
+      if (!first?.block || !later?.block || first.block === later.block || !dominates(first.block, later.block))
+        continue;
+      if (!this.share(first, later, providers, 0)) continue;
+      hoisted.frequency += other.frequency;
+      providers.splice(providers.indexOf(other), 1);
+    }
   }
 
   /** Whether `later` would give what an instruction in the region gives, in every bit that its users read. */
@@ -75,7 +100,7 @@ class Sharing {
     return covers(region, own) && masks.every((mask) => ignoresInactiveLanes(mask, own, analysis));
   }
 
-  private share(first: Instruction, later: Instruction, frequency: number): boolean {
+  private share(first: Instruction, later: Instruction, providers: readonly Provider[], frequency: number): boolean {
     const { editor } = this;
     const from = first.block as Block;
     const to = later.block as Block;
@@ -90,7 +115,9 @@ class Sharing {
       (home.loopDepth === to.loopDepth && home.loop !== to.loop)
     )
       return false;
-    if (home !== from && !this.mayHoist(first, home, frequency)) return false;
+    const isCertain = home === from || areArmsOfOneIf(from, to, home);
+    if (!isCertain && !this.isWorthHoisting(home, providers, frequency)) return false;
+    if (home !== from && !this.mayHoist(first, home)) return false;
     const result = first.result() as Value;
     const other = later.result() as Value;
     const { pressure } = editor.analysis;
@@ -120,11 +147,18 @@ class Sharing {
     return editor.commit(plan);
   }
 
-  private mayHoist(first: Instruction, home: Block, frequency: number): boolean {
+  private isWorthHoisting(home: Block, providers: readonly Provider[], frequency: number): boolean {
+    const least = this.frequencies[home.order] as number;
+    let total = frequency;
+    for (const { result, frequency } of providers)
+      if (result.definition?.block && dominates(home, result.definition.block)) total += frequency;
+    return frequency >= least || total >= LEAST_GAIN * least;
+  }
+
+  private mayHoist(first: Instruction, home: Block): boolean {
     const { analysis } = this.editor;
     if (first.opcode.is.loads && !mayLoadEarly(first, analysis)) return false;
-    const isRareEnough = LEAST_GAIN * (this.frequencies[home.order] as number) <= frequency;
-    return isRareEnough && home.loopDepth <= (first.block as Block).loopDepth && !writesLiveScc(first, analysis);
+    return home.loopDepth <= (first.block as Block).loopDepth && !writesLiveScc(first, analysis);
   }
 
   /** Moves the instruction before the block's terminators, with the moves and copies that it reads. */

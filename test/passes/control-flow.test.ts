@@ -108,6 +108,40 @@ hoist.stays('where only one of the two would run', arms('S_LSHL_B32 %t, 3 C', 0,
 hoist.stays('a load that may fault', arms('S_LOAD_DWORD_IMM %base, 0, 0 :: (invariant load (s32), addrspace 4)'));
 hoist.stays('past the register budget', arms('S_LSHL_B32 %t, 3 C', 70));
 
+const guarded = (count) =>
+  `${Array.from(
+    { length: count },
+    (_, at) => `%p${at}:sreg_64 = V_CMP_LT_U32_e64 ${at}, %a X
+    %m${at}:sreg_64 = SI_IF %p${at}, %bb.${2 * at + 2} CF
+    S_BRANCH %bb.${2 * at + 1}
+    bb.${2 * at + 1}:
+    %x${at}:vgpr_32 = V_XOR_B32_e32 %b, %c X
+    GLOBAL_STORE_DWORD_SADDR %a, %x${at}, %base, ${4 * at}, 0 X
+    bb.${2 * at + 2}:
+    SI_END_CF %m${at} CF`,
+  ).join('\n')}\nS_ENDPGM 0`;
+hoist.fires('from three guarded copies', guarded(3), /^(?!.*XOR.*XOR).*V_XOR.*bb\.1:/s);
+hoist.stays('from two guarded copies', guarded(2));
+hoist.fires(
+  'from both arms of an if',
+  `%p:sreg_64 = V_CMP_LT_U32_e64 5, %a X
+  %m:sreg_64 = SI_IF %p, %bb.2 CF
+  S_BRANCH %bb.1
+  bb.1:
+  %x:vgpr_32 = V_XOR_B32_e32 %b, %c X
+  GLOBAL_STORE_DWORD_SADDR %a, %x, %base, 0, 0 X
+  bb.2:
+  %n:sreg_64 = SI_ELSE %m, %bb.4 CF
+  S_BRANCH %bb.3
+  bb.3:
+  %y:vgpr_32 = V_XOR_B32_e32 %b, %c X
+  GLOBAL_STORE_DWORD_SADDR %a, %y, %base, 4, 0 X
+  bb.4:
+  SI_END_CF %n CF
+  S_ENDPGM 0`,
+  /^(?!.*XOR.*XOR).*V_XOR.*bb\.1:/s,
+);
+
 const loads = (offsets, kind = 'invariant load (s32), addrspace 4') =>
   `${offsets.map((offset) => `%w${offset}:sreg_32_xm0_xexec = S_LOAD_DWORD_IMM %base, ${offset}, 0 :: (${kind})`).join('\n')}\nS_ENDPGM 0, ${offsets.map((offset) => `implicit %w${offset}`)}`;
 const merge = casesFor(t, 'merge-scalar-loads');
