@@ -80,6 +80,12 @@ paths:
             relied on.
           schema:
             type: string
+        - name: beforeVopd
+          in: query
+          description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
+            changes it. Needs resume to be false.
+          schema:
+            type: string
         - name: verify
           in: query
           description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
@@ -284,6 +290,12 @@ paths:
             relied on.
           schema:
             type: string
+        - name: beforeVopd
+          in: query
+          description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
+            changes it. Needs resume to be false.
+          schema:
+            type: string
         - name: verify
           in: query
           description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
@@ -420,6 +432,12 @@ paths:
           in: query
           description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
             relied on.
+          schema:
+            type: string
+        - name: beforeVopd
+          in: query
+          description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
+            changes it. Needs resume to be false.
           schema:
             type: string
         - name: verify
@@ -1287,6 +1305,7 @@ components:
                   - share
                   - peephole
                   - dce
+                  - dual-issue
               code:
                 type: string
               added:
@@ -1401,6 +1420,10 @@ components:
         beforeMachineCse:
           description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
             relied on.
+          type: boolean
+        beforeVopd:
+          description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
+            changes it. Needs resume to be false.
           type: boolean
         verify:
           description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
@@ -2085,6 +2108,10 @@ components:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
               type: boolean
+            beforeVopd:
+              description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
+                changes it. Needs resume to be false.
+              type: boolean
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2151,6 +2178,10 @@ components:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
               type: boolean
+            beforeVopd:
+              description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
+                changes it. Needs resume to be false.
+              type: boolean
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2216,6 +2247,10 @@ components:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
               type: boolean
+            beforeVopd:
+              description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
+                changes it. Needs resume to be false.
+              type: boolean
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2280,6 +2315,10 @@ components:
             beforeMachineCse:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
+              type: boolean
+            beforeVopd:
+              description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
+                changes it. Needs resume to be false.
               type: boolean
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
@@ -2416,6 +2455,7 @@ components:
                   - share
                   - peephole
                   - dce
+                  - dual-issue
               summary:
                 type: string
               rules:
@@ -2533,6 +2573,7 @@ components:
             - share
             - peephole
             - dce
+            - dual-issue
         rule:
           type: string
         function:
@@ -2675,6 +2716,7 @@ components:
                   - share
                   - peephole
                   - dce
+                  - dual-issue
               why:
                 type: string
               kind:
@@ -2736,6 +2778,7 @@ components:
                   - share
                   - peephole
                   - dce
+                  - dual-issue
               rewrites:
                 type: integer
                 minimum: -9007199254740991

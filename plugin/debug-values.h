@@ -2,8 +2,29 @@
 #pragma once
 
 #include "layout.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace gcnopt {
+
+/// Which instruction of the old layout has last written each physical register, as a block is passed through.
+class LastWriters {
+  const TargetRegisterInfo &TRI;
+  ArrayRef<Line> Lines;
+  size_t Passed = 0;
+  DenseMap<MCRegUnit, MachineInstr *> Writers;
+
+public:
+  LastWriters(const MachineFunction &MF, ArrayRef<Line> Lines) : TRI(*MF.getSubtarget().getRegisterInfo()), Lines(Lines) {}
+
+  SmallVector<MachineInstr *> before(size_t Index, MCRegister Reg) {
+    for (; Passed < Index; ++Passed)
+      for (const MachineOperand &Def : Lines[Passed].MI->all_defs())
+        if (Def.getReg().isPhysical())
+          for (MCRegUnit Unit : TRI.regunits(Def.getReg()))
+            Writers[Unit] = Lines[Passed].Origin;
+    return map_to_vector(TRI.regunits(Reg), [&](MCRegUnit Unit) { return Writers.lookup(Unit); });
+  }
+};
 
 /// Each goes behind what has become of the instructions before it, and they keep their order.
 inline void restoreDebugInstructions(MachineFunction &MF, const Layout &Old, const Layout &New) {
@@ -40,6 +61,7 @@ inline void restoreDebugInstructions(MachineFunction &MF, const Layout &Old, con
     const std::vector<Line> &Lines = At.Block->Lines;
     size_t First = partition_point(Lines, [](const Line &L) { return L.MI->isPHI(); }) - Lines.begin();
     size_t Last = partition_point(Lines, [](const Line &L) { return !L.MI->isTerminator(); }) - Lines.begin();
+    LastWriters Then(MF, Each.Lines), Now(MF, Lines);
     for (const Line &Line : Each.Lines) {
       if (!Line.MI->isDebugInstr()) {
         if (Place Found = Behind.lookup(Line.MI); Found.Block == At.Block)
@@ -51,7 +73,11 @@ inline void restoreDebugInstructions(MachineFunction &MF, const Layout &Old, con
         ++Index;
       Block.insert(Index < Lines.size() ? Lines[Index].MI->getIterator() : Block.instr_end(), Line.MI);
       auto IsLost = [&](const MachineOperand &Operand) {
-        return Operand.isReg() && Operand.getReg().isVirtual() && MF.getRegInfo().def_empty(Operand.getReg());
+        if (!Operand.isReg() || !Operand.getReg())
+          return false;
+        if (Operand.getReg().isVirtual())
+          return MF.getRegInfo().def_empty(Operand.getReg());
+        return Then.before(&Line - Each.Lines.data(), Operand.getReg()) != Now.before(Index, Operand.getReg());
       };
       if (Line.MI->isDebugValue() && (IsSpeculated || any_of(Line.MI->debug_operands(), IsLost)))
         Line.MI->setDebugValueUndef();

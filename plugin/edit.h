@@ -202,7 +202,8 @@ public:
     }
     restoreDebugInstructions(MF, Old.Blocks, New);
     discardAllBut(New);
-    MF.getProperties().resetNoPHIs();
+    if (MRI.isSSA())
+      MF.getProperties().resetNoPHIs();
     return Error::success();
   }
 };

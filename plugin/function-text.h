@@ -82,6 +82,8 @@ private:
     Header.Legalized = MF.getProperties().hasLegalized();
     Header.RegBankSelected = MF.getProperties().hasRegBankSelected();
     Header.Selected = MF.getProperties().hasSelected();
+    if (!MF.getRegInfo().isSSA())
+      Header.NoVRegs = MF.getProperties().hasNoVRegs();
     Header.TracksRegLiveness = MF.getRegInfo().tracksLiveness();
     for (auto [Physical, Virtual] : MF.getRegInfo().liveins()) {
       yaml::MachineFunctionLiveIn &LiveIn = Header.LiveIns.emplace_back();

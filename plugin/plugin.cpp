@@ -92,6 +92,14 @@ struct AnyMachinePass : MachineFunctionPass {
 class Exchange : public MachineFunctionPass {
   /// Each holds a table of 47,000 opcode names.
   std::map<const TargetSubtargetInfo *, PerTargetMIParsingState> Parsers;
+  const bool IsAllocated;
+
+  bool isWanted(MachineFunction &MF) const {
+    if (MF.getName().empty() || MF.empty() || skipFunction(MF.getFunction()))
+      return false;
+    // The pass that the first exchange follows runs again after register allocation.
+    return IsAllocated ? MF.getSubtarget().checkFeatures("+vopd,+wavefrontsize32") : MF.getRegInfo().isSSA();
+  }
 
   static void emitRemarks(MachineFunction &MF, const json::Array &Remarks, ArrayRef<DebugLoc> Places) {
     for (const json::Value &Each : Remarks) {
@@ -121,18 +129,17 @@ class Exchange : public MachineFunctionPass {
     if (Error Fault = Edit(MF, Sent, Parser).apply(Edits))
       return Fault;
     // The new instructions are in their long encodings, and lack the VCC hints that this pass gives.
-    if (!runsAfterSelection())
+    if (!runsAfterSelection() && !IsAllocated)
       AnyMachinePass::run(*std::unique_ptr<Pass>(passNamed("si-shrink-instructions")->createPass()), MF);
     return Error::success();
   }
 
 public:
   static inline char ID;
-  Exchange() : MachineFunctionPass(ID) {}
+  explicit Exchange(char &PassID = ID, bool IsAllocated = false) : MachineFunctionPass(PassID), IsAllocated(IsAllocated) {}
 
   bool runOnMachineFunction(MachineFunction &MF) override {
-    // The pass that this one follows runs again after register allocation.
-    if (!MF.getRegInfo().isSSA() || MF.getName().empty() || MF.empty() || skipFunction(MF.getFunction()))
+    if (!isWanted(MF))
       return false;
     Session &Talk = Session::InTrial ? *Session::InTrial : *getAnalysisIfAvailable<Session>();
     if (!Talk.ask({{"function", jsonText(GlobalValue::dropLLVMManglingEscape(MF.getName()))}}).get("send"))
@@ -143,7 +150,8 @@ public:
     json::Object Reply = Talk.ask({{"code", jsonText(Sent.Text)},
                                    {"target", jsonText(MF.getSubtarget().getCPU())},
                                    {"features", jsonText(Features)},
-                                   {"beforeMachineCse", runsAfterSelection()}});
+                                   {"beforeMachineCse", runsAfterSelection()},
+                                   {"beforeVopd", IsAllocated}});
     const json::Array *Remarks = Reply.getArray("remarks");
     std::vector<DebugLoc> Places;
     if (Remarks)
@@ -151,7 +159,10 @@ public:
         Places.push_back(MI->getDebugLoc());
     const json::Value *Blocks = Reply.get("blocks");
     if (Error Fault = Blocks ? apply(MF, Sent, *Blocks) : Error::success()) {
-      Talk.ask({{"refused", jsonText(toString(std::move(Fault)))}});
+      std::string Cause = toString(std::move(Fault));
+      // LLVM's own allocated code does not always pass its verifier, which is no fault of the answer.
+      if (!IsAllocated || MF.verify(nullptr, nullptr, &nulls(), /*AbortOnError=*/false))
+        Talk.ask({{"refused", jsonText(Cause)}});
       return false;
     }
     if (Remarks)
@@ -160,8 +171,14 @@ public:
   }
 };
 
+struct AllocatedExchange : Exchange {
+  static inline char ID;
+  AllocatedExchange() : Exchange(ID, /*IsAllocated=*/true) {}
+};
+
 RegisterPass<Session> SessionPass("gcnopt-session", "gcnopt's line to its optimizer", false, true);
 RegisterPass<Exchange> ExchangePass(Name, "gcnopt");
+RegisterPass<AllocatedExchange> AllocatedExchangePass("gcnopt-allocated", "gcnopt, after register allocation");
 
 RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase &Passes, TargetPassConfig *Config) {
   // It is also called for the host's code.
@@ -171,6 +188,8 @@ RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase
     Passes.add(new Session(&Machine));
   Config->insertPass(passNamed(runsAfterSelection() ? "finalize-isel" : "si-shrink-instructions")->getTypeInfo(),
                      &Exchange::ID);
+  // The last pass before gcn-create-vopd. Waits, hazards and delays are all seen to later.
+  Config->insertPass(passNamed("xray-instrumentation")->getTypeInfo(), &AllocatedExchange::ID);
 });
 
 } // namespace

@@ -23,6 +23,16 @@ const KEPT: Denormals = { input: true, output: true };
 
 export const DEFAULT_MODE: FloatMode = { ieee: true, dx10Clamp: true, f32Denormals: KEPT, otherDenormals: KEPT };
 
+/** About a function whose registers are allocated. */
+export interface Allocation {
+  /** A kernel or a shader: no caller expects anything of its registers. */
+  readonly isEntry: boolean;
+  /** It is such, and nothing limits its VGPRs or hands them out as it runs. */
+  readonly ownsItsVgprs: boolean;
+  /** Some VGPRs matter in inactive lanes too, and no list of live registers has them. */
+  readonly hasWholeWaveVgprs: boolean;
+}
+
 /** What the function's header and its IR say about it. */
 export interface FunctionTraits {
   mode: FloatMode;
@@ -48,6 +58,8 @@ export interface FunctionTraits {
   kernelArguments?: string | undefined;
   /** The register that holds all three work-item ids, 10 bits each. */
   packedWorkItemIds?: string | undefined;
+  /** Defined where llc is about to form VOPD pairs. */
+  allocation?: Allocation | undefined;
 }
 
 export const DEFAULT_TRAITS: FunctionTraits = {

@@ -46,6 +46,8 @@ const ROLES = {
   widenExec: /^S_OR_SAVEEXEC_B/,
   return: /^SI_RETURN$/,
   assembly: /^INLINEASM/,
+  /** Only sums up the operands of the instructions in its braces. */
+  bundle: /^BUNDLE$/,
 };
 
 export type Role = keyof typeof ROLES | 'other';

@@ -45,6 +45,12 @@ export const optionsSchema = z.object({
     .describe(
       "Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be relied on.",
     ),
+  beforeVopd: z
+    .boolean()
+    .optional()
+    .describe(
+      "Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue changes it. Needs resume to be false.",
+    ),
   verify: z
     .boolean()
     .optional()

@@ -1,6 +1,7 @@
 /** Runs the passes over the functions of one request, and gathers what the answer says about them. */
 
 import { Analysis } from '../analysis/analysis.js';
+import { compareAllocated } from '../check/allocated.js';
 import { type Comparison, compare } from '../check/compare.js';
 import { requireSoundIr } from '../check/ir-verifier.js';
 import type { Diagnostic, Place } from '../errors.js';
@@ -9,7 +10,7 @@ import type { Instruction } from '../ir/instruction.js';
 import { Costs } from '../isa/cost.js';
 import { forgetMatches } from '../match/matcher.js';
 import type { Rewrite } from '../match/rule.js';
-import { CLOSING_STEP, PASSES, type PassName } from '../passes/catalog.js';
+import { CLOSING_STEP, PASSES, type Pass, type PassName } from '../passes/catalog.js';
 import { Unselectable } from '../passes/isel.js';
 import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
 import { Editor, type Observer } from '../rewrite/editor.js';
@@ -73,7 +74,7 @@ export class Pipeline {
     if (outcome && this.settings.verify) {
       // A function that no pass touched needs no run.
       const comparison = outcome.statistics.passes.some(({ rewrites }) => rewrites > 0)
-        ? compare(read().fn, input.fn)
+        ? (input.fn.traits.allocation ? compareAllocated : compare)(read().fn, input.fn)
         : UNTOUCHED;
       this.verification.push({ function: input.fn.name, ...comparison });
       if (comparison.verdict === 'inconclusive')
@@ -115,19 +116,21 @@ export class Pipeline {
     const analysis = isOptimizable ? new Analysis(fn) : undefined;
     const costs = analysis?.costs ?? new Costs(fn.target);
     let count = measure(fn, statistics.before, costs, analysis);
+    const last = statistics.passes.findLast(({ name }) => PASSES[name].steps.length > 0);
     for (const pass of statistics.passes) {
       pass.instructionsBefore += count;
+      const started = performance.now();
+      const { steps, afterAllocation }: Pass = PASSES[pass.name];
+      const observer = this.observerFor(fn, pass, outcome);
       if (analysis) {
-        const started = performance.now();
-        const observer = this.observerFor(fn, pass, outcome);
         const editor = new Editor(analysis, this.settings.observe?.(observer, analysis) ?? observer);
-        if (isWanted(pass.name)) for (const step of PASSES[pass.name].steps) step(editor);
-        if (pass === statistics.passes.at(-1)) CLOSING_STEP(editor);
+        if (isWanted(pass.name)) for (const step of steps) step(editor);
+        if (pass === last) CLOSING_STEP(editor);
         if (this.settings.verify && pass.rewrites > 0) requireSoundIr(analysis, pass.name);
         count += editor.growth;
-        pass.timeMs += performance.now() - started;
-        outcome.tracer?.endPass(pass.name);
-      }
+      } else if (isWanted(pass.name)) afterAllocation?.(fn, observer);
+      pass.timeMs += performance.now() - started;
+      outcome.tracer?.endPass(pass.name);
       pass.instructionsAfter += count;
     }
     if (fn.isChanged) measure(fn, statistics.after, costs, analysis);

@@ -17,6 +17,7 @@ export interface Settings {
   readonly mostInstructions?: number | undefined;
   readonly resume: boolean;
   readonly beforeMachineCse: boolean;
+  readonly beforeVopd: boolean;
   readonly verify: boolean;
   readonly remarks: boolean;
   readonly trace: boolean;
@@ -62,6 +63,10 @@ function featureWarnings(features: string): Diagnostic[] {
 export function settingsOf(options: OptimizeOptions): Settings {
   const { target, features = '', passes, disable = [], verify = false, remarks = false, trace = false } = options;
   const id = target ? parseTargetId(target, { pointer: '/target' }) : undefined;
+  if (options.beforeVopd && options.resume !== false) {
+    const message = 'llc cannot resume safely after register allocation. Use the plugin, or set resume to false.';
+    throw new InputError('cannot-resume', message, { pointer: '/beforeVopd' });
+  }
   return {
     cpu: id?.cpu,
     features: `${id?.features ?? ''},${features}`,
@@ -70,6 +75,7 @@ export function settingsOf(options: OptimizeOptions): Settings {
     maxRewrites: options.maxRewrites ?? Number.POSITIVE_INFINITY,
     resume: options.resume ?? true,
     beforeMachineCse: options.beforeMachineCse ?? false,
+    beforeVopd: options.beforeVopd ?? false,
     verify,
     remarks,
     trace,

@@ -1,7 +1,8 @@
 /** The passes, in their default order, each with its rewrites. */
+import type { MachineFunction } from '../ir/function.js';
 import { isRule, type Rewrite, type Rule } from '../match/rule.js';
 import { RuleDriver } from '../rewrite/driver.js';
-import type { Editor } from '../rewrite/editor.js';
+import type { Editor, Observer } from '../rewrite/editor.js';
 import { ADDRESS_ARITHMETIC_RULES } from '../rules/address-arithmetic.js';
 import { BOOLEAN_RULES } from '../rules/booleans.js';
 import { CARRY_RULES } from '../rules/carries.js';
@@ -22,6 +23,7 @@ import { FIXED_SHUFFLE, LANE_OPERAND, MASKED_LANE_MOVE, simplifyCrossLaneCode } 
 import { DEAD_INSTRUCTION, eliminateDeadCode } from './dce.js';
 import { SHARED_DIVISOR, shareDivisors } from './divisions.js';
 import { chainDots, DOT_CHAIN } from './dots.js';
+import { DUAL_PAIRS, formDualPairs } from './dual-issue/pass.js';
 import { foldHalves, HALF_RESULT, HALF_SOURCE } from './halves.js';
 import { convertIfs, IF_TO_SELECT } from './if-convert.js';
 import { hoistInvariants, LOOP_INVARIANT } from './invariants.js';
@@ -41,7 +43,9 @@ type Step = (editor: Editor) => void;
 export interface Pass {
   readonly summary: string;
   readonly rewrites: readonly Rewrite[];
+  /** For SSA form. */
   readonly steps: readonly Step[];
+  readonly afterAllocation?: (fn: MachineFunction, observer: Observer) => void;
 }
 
 function applying(rules: readonly Rule[]): Step {
@@ -155,6 +159,12 @@ export const PASSES = {
     summary: 'Erases instructions whose results are never used.',
     rewrites: [DEAD_INSTRUCTION],
     steps: [eliminateDeadCode],
+  },
+  'dual-issue': {
+    summary: 'After register allocation, reorders and renames so that more VOPD pairs form. It needs beforeVopd.',
+    rewrites: [DUAL_PAIRS],
+    steps: [],
+    afterAllocation: formDualPairs,
   },
 } satisfies Record<string, Pass>;
 

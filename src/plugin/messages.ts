@@ -6,6 +6,8 @@ export interface FunctionCode {
   readonly target: string;
   readonly features: string;
   readonly beforeMachineCse: boolean;
+  /** On targets with dual issue each function comes a second time, after register allocation. */
+  readonly beforeVopd: boolean;
 }
 
 export type Question =

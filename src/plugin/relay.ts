@@ -43,13 +43,25 @@ const GIVEN_UP = ['internal-error', 'verify-different'];
 const digestOf = (code: string): string => createHash('sha1').update(code).digest('base64');
 const asError = (thrown: unknown): Error => (thrown instanceof Error ? thrown : new Error(String(thrown)));
 
+/** By function. */
+type Answers = Map<string, { readonly digest: string; readonly reply: Reply }>;
+
+/** A function's second result adds to its first. */
+const joined = (first: OptimizeResult, { stats, diagnostics, remarks }: OptimizeResult): OptimizeResult => ({
+  ...first,
+  stats: { ...first.stats, passes: [...first.stats.passes, ...stats.passes.filter(({ rewrites }) => rewrites > 0)] },
+  diagnostics: [...first.diagnostics, ...diagnostics.filter(({ code }) => GIVEN_UP.includes(code))],
+  ...(remarks && { remarks: [...(first.remarks ?? []), ...remarks] }),
+});
+
 class Conversation implements Unit {
   name = '';
   cpu = '';
   readonly results = new Map<string, OptimizeResult>();
   readonly failures: Error[] = [];
   isInterrupted = false;
-  private readonly answers = new Map<string, { readonly digest: string; reply: Reply }>();
+  private readonly ssaAnswers: Answers = new Map();
+  private readonly allocatedAnswers: Answers = new Map();
   private readonly lines: AsyncIterator<string>;
   private complaint: Complaint = {};
   private wantsRemarks = false;
@@ -102,20 +114,22 @@ class Conversation implements Unit {
   /** Serves one run of the back end, and returns the plugin's last word on it. */
   private async generate(start: Reply, leftAlone: LeftAlone, isJudged: boolean): Promise<Question | undefined> {
     let name = '';
+    let answers = this.ssaAnswers;
     let hasEdited = false;
     for (this.say(start); ; ) {
       const question = await this.next();
       if (question && 'function' in question) {
         name = question.function;
-        const isWanted = leftAlone !== 'all' && !leftAlone.has(name) && (!isJudged || this.answers.has(name));
+        const isWanted = leftAlone !== 'all' && !leftAlone.has(name) && (!isJudged || this.ssaAnswers.has(name));
         this.say(isWanted ? { send: true } : {});
       } else if (question && 'code' in question) {
-        const reply = await this.answer(name, question);
+        answers = question.beforeVopd ? this.allocatedAnswers : this.ssaAnswers;
+        const reply = await this.answer(name, question, answers);
         hasEdited ||= Boolean(reply.blocks);
         this.say(reply);
       } else if (question && 'refused' in question) {
-        this.answers.set(name, { digest: '', reply: {} });
-        this.results.delete(name);
+        answers.set(name, { digest: '', reply: {} });
+        if (answers === this.ssaAnswers) this.results.delete(name);
         this.fail(new Error(`LLVM refuses the answer: ${question.refused}`), name);
         this.say({});
       } else {
@@ -125,15 +139,17 @@ class Conversation implements Unit {
     }
   }
 
-  private async answer(name: string, sent: FunctionCode): Promise<Reply> {
+  private async answer(name: string, sent: FunctionCode, answers: Answers): Promise<Reply> {
     const digest = digestOf(sent.code);
-    const known = this.answers.get(name);
+    const known = answers.get(name);
     if (known) return known.digest === digest ? known.reply : {};
+    // What has failed on a function once is not tried on it again.
+    if (sent.beforeVopd && !this.results.has(name)) return {};
     const reply = await this.optimize(name, sent).catch((error) => {
       this.fail(error, name);
       return {};
     });
-    this.answers.set(name, { digest, reply });
+    answers.set(name, { digest, reply });
     return reply;
   }
 
@@ -157,7 +173,8 @@ class Conversation implements Unit {
     // The text has a stand-in for a name that would need quoting.
     for (const each of [result.diagnostics, result.remarks ?? [], result.verification ?? []].flat())
       each.function &&= name;
-    this.results.set(name, { ...result, format: 'mir-text', code: '' });
+    const first = this.results.get(name);
+    this.results.set(name, first ? joined(first, result) : { ...result, format: 'mir-text', code: '' });
     return { blocks, remarks: this.wantsRemarks ? placeRemarks(sent.code, result.remarks ?? []) : undefined };
   }
 }

@@ -2,6 +2,7 @@
 import { lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { runOptimizer } from '../../dist/optimizer/optimize.js';
 import { freePort, until } from '../support/daemons.js';
 import { serviceFor } from '../support/http.js';
 import { scratchFor } from '../support/install.js';
@@ -83,8 +84,8 @@ t.test('remarks are at source lines, and debug information changes nothing', nee
   const [plain, debug] = [await compile([], env), await compile(['-g', '-Rpass=gcnopt'], env)];
   t.same(codeOf(debug), codeOf(plain));
   t.same(
-    requests.slice(2).map(({ code }) => code),
-    requests.slice(0, 2).map(({ code }) => code),
+    requests.slice(4).map(({ code }) => code),
+    requests.slice(0, 4).map(({ code }) => code),
   );
   t.equal(plain.stderr, '');
   for (const line of [5, 9])
@@ -94,6 +95,38 @@ t.test('remarks are at source lines, and debug information changes nothing', nee
   const output = join(t.testdir(), 'a.o');
   await compile(['-g', '-mllvm', '-verify-machineinstrs', '-Xclang', '-emit-obj', '-o', output], env);
   t.has(await start(['llvm-dwarfdump-22', '--verify', output]), { status: 0 });
+});
+
+t.test('after allocation more pairs form, and no variable names a stale register', needsPlugin(), async (t) => {
+  const input = `extern "C" __attribute__((device, used)) void chains(float *p) {
+    float a = p[0], b = p[1], c = p[2], d = p[3];
+    ${Array.from({ length: 6 }, (_, n) => `float x${n} = a * b, y${n} = c - d; a = x${n} * d; b = y${n} + a; c = c * y${n}; d = __builtin_amdgcn_rcpf(d) + x${n};`).join('\n')}
+    p[0] = a; p[1] = b; p[2] = c; p[3] = d;
+  }`;
+  const build = async (disable, ...flags) => {
+    const { env } = await serverFor(t, (request) => runOptimizer({ ...request, disable }));
+    return compile(['-ffp-contract=off', '-mllvm', '-verify-machineinstrs', ...flags], env, input);
+  };
+  const [unpaired, paired, debug] = [await build(['dual-pairs'], '-g'), await build([]), await build([], '-g')];
+  const count = ({ stdout }, pattern) => stdout.match(pattern)?.length ?? 0;
+  t.ok(count(paired, /\tv_dual_/g) > count(unpaired, /\tv_dual_/g));
+  t.same(codeOf(debug), codeOf(paired));
+  const madeBy = ({ stdout }) => {
+    const opcodes = new Map();
+    const found = [];
+    for (const line of stdout.split('\n')) {
+      for (const [, opcode, register] of line.matchAll(/v_(?:dual_)?(mul|sub|add)\w* v(\d+)/g))
+        opcodes.set(register, opcode);
+      const [, variable, register] = /DEBUG_VALUE: chains:([xy])\d <- .*\$vgpr(\d+)/.exec(line) ?? [];
+      if (variable) found.push(`${variable} by ${opcodes.get(register)}`);
+    }
+    return found;
+  };
+  t.same([...new Set(madeBy(unpaired))].sort(), ['x by mul', 'y by sub']);
+  t.same(
+    madeBy(debug).filter((each) => !madeBy(unpaired).includes(each)),
+    [],
+  );
 });
 
 t.test(

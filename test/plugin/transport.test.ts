@@ -58,7 +58,7 @@ t.test('a request holds one function, and does not grow with the module', needsP
     return requests;
   };
   const [few, many] = [await requestsFor(0), await requestsFor(20)];
-  t.equal(many.length, 21);
+  t.equal(many.length, 2 * 21, 'before and after allocation');
   t.same(
     many.find(({ code }) => code.includes('brightest')),
     few[0],
@@ -155,7 +155,7 @@ t.test(
     t.same(code(trials[0]), code(await alone(AWKWARD, ['-mcpu=gfx1100'])));
     t.notSame(code(trials[1]), code(trials[2]));
     t.same(code(trials[2]), code(stdout));
-    t.equal(asked, 3);
+    t.equal(asked, 2 * 3, 'before and after allocation');
   },
 );
 

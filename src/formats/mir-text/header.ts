@@ -1,6 +1,7 @@
 /** The YAML keys of a function, read only as far as the optimizer needs them. */
 
 import {
+  type Allocation,
   DEFAULT_MODE,
   type Denormals,
   type FloatMode,
@@ -156,6 +157,19 @@ function kernelArgumentBytes(header: Header, ir: EmbeddedIr, irFunction: IrFunct
     ir.triple.endsWith('amdhsa') && irFunction && !irFunction.attributes.includes('"amdgpu-no-implicitarg-ptr"');
   const hidden = hasHidden ? Number(attributeOf(irFunction, 'amdgpu-implicitarg-num-bytes') ?? LEAST_HIDDEN_BYTES) : 0;
   return hidden ? 8 * Math.ceil(explicit / 8) + hidden : 4 * Math.ceil(explicit / 4);
+}
+
+/** Undefined unless the header says that registers are allocated, and that the lists of live ones hold. */
+export function allocationOf(header: Header, ir: EmbeddedIr): Allocation | undefined {
+  if (!header.flag('noVRegs') || !header.flag('tracksRegLiveness')) return undefined;
+  const { isEntryFunction: isEntry, info } = header;
+  const irFunction = ir.functions.get(header.name);
+  const isLimited = attributeOf(irFunction, 'amdgpu-num-vgpr') || Number(fieldOf(info, 'dynamicVGPRBlockSize'));
+  return {
+    isEntry,
+    ownsItsVgprs: isEntry && !isLimited,
+    hasWholeWaveVgprs: /wwmReservedRegs:(?!\s*\[\s*\])/.test(info),
+  };
 }
 
 export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): FunctionTraits {

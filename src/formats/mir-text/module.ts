@@ -16,7 +16,7 @@ import {
   type TextEdit,
 } from './documents.js';
 import { attributeOf, type EmbeddedIr, needsCode, readEmbeddedIr } from './embedded-ir.js';
-import { Header, traitsOf } from './header.js';
+import { allocationOf, Header, traitsOf } from './header.js';
 import { repairSpelling } from './repairs.js';
 
 export const MOST_INSTRUCTIONS = 1_000_000;
@@ -26,6 +26,7 @@ export interface ReadOptions {
   readonly cpu?: string | undefined;
   readonly features?: string | undefined;
   readonly beforeMachineCse?: boolean | undefined;
+  readonly beforeVopd?: boolean | undefined;
   readonly mostInstructions?: number | undefined;
   /** False leaves a function as it is written unless a pass changes it. */
   readonly resume?: boolean;
@@ -36,7 +37,7 @@ export interface ReadFunction {
   readonly header: Header;
   readonly body: Body;
   readonly lines: Span;
-  /** False when the function must come back as it is; a diagnostic says why. */
+  /** Whether the passes for SSA form may run. */
   readonly isOptimizable: boolean;
   readonly diagnostics: Diagnostic[];
 }
@@ -96,6 +97,13 @@ export class MirModule {
         offset,
       );
 
+    if (this.options.beforeVopd) {
+      fn.traits.allocation = fn.values.length === 0 ? allocationOf(header, this.ir) : undefined;
+      const message =
+        'beforeVopd needs a function with noVRegs and tracksRegLiveness, so this one is not optimized. Stop llc before gcn-create-vopd.';
+      if (!fn.traits.allocation) report('note', 'not-allocated', message, document.start);
+      return { fn, header, body, lines, isOptimizable: false, diagnostics };
+    }
     const notSsa = /^false$/i.test(header.value('isSSA'))
       ? { reason: 'its header says so', offset: document.start }
       : body.notSsa;
