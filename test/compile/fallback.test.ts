@@ -64,6 +64,7 @@ for (const way of ['plugin', 'stop and resume'])
         let ends = 0;
         const optimizer = (request) => {
           const result = runOptimizer(request);
+          if (request.beforeVopd) return result;
           return { ...result, code: result.code.replace(/^(?= +S_ENDPGM)/gm, () => (++ends === 2 ? spoil : '')) };
         };
         const options = { llc: await findLlc('llc-22'), llcFlags: [], stage: 'late', fallback: true, plugin, filetype };

@@ -15,7 +15,7 @@ t.test('the Makefile builds an object through a service', needs('make', 'llc-22'
   const cwd = t.testdir({ ...KERNELS, Makefile: example('Makefile') });
   t.has(run('make', [`GCNOPT=${GCNOPT}`, `SERVER=${url}`], { cwd }), { status: 0 });
   t.equal(readFileSync(join(cwd, 'build/gfx1100/brightest.o'), 'latin1').slice(0, 4), '\x7fELF');
-  t.equal(await metric(url, 'gcnopt_cache_requests_total{result="miss"}'), 1);
+  t.equal(await metric(url, 'gcnopt_cache_requests_total{result="miss"}'), 2, 'before and after allocation');
   t.equal(run('make', ['--question'], { cwd }).status, 0, 'and then has nothing left to do');
 });
 
