@@ -7,8 +7,8 @@ import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
 import { DEF, IMPLICIT, type Operand } from '../ir/operand.js';
 import { isHalfRegister, unitsOf, VGPR_UNITS } from '../ir/physical.js';
+import { roleOf } from '../isa/decode.js';
 import { dualFormOf } from '../isa/dual.js';
-import { purposeOf } from '../isa/roles.js';
 import type { Comparison } from './compare.js';
 
 interface Flow {
@@ -30,7 +30,7 @@ function flowOf(block: Block): Flow {
   };
   for (const instruction of block.instructions()) {
     const { opcode, operands, origin } = instruction;
-    if (purposeOf(opcode).role === 'bundle') continue;
+    if (roleOf(instruction) === 'bundle') continue;
     flow.steps.set(origin, { instruction, inputs: operands.map(inputOf) });
     if (opcode.is.effects || (opcode.unit !== 'valu' && opcode.unit !== 'salu')) flow.ordered.push(origin);
     for (const [position, operand] of operands.entries())

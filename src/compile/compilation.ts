@@ -41,8 +41,8 @@ const PATIENCE = { baseMs: 60_000, factor: 20 };
 
 export class Compilation {
   readonly exchanges: Exchange[] = [];
-  /** Of wall-clock time. */
-  readonly timesMs = { plain: 0, optimizer: 0 };
+  /** The wall-clock time that llc has taken alone. */
+  private plainMs = 0;
   private plainListing: Promise<Output> | undefined;
 
   constructor(
@@ -52,13 +52,13 @@ export class Compilation {
 
   /** Once llc has compiled the module alone. */
   get patienceMs(): number {
-    return PATIENCE.baseMs + PATIENCE.factor * this.timesMs.plain;
+    return PATIENCE.baseMs + PATIENCE.factor * this.plainMs;
   }
 
-  async timed<Result>(phase: 'plain' | 'optimizer', work: () => Result | Promise<Result>): Promise<Result> {
+  async timePlain<Result>(work: () => Promise<Result>): Promise<Result> {
     const started = performance.now();
     const result = await work();
-    this.timesMs[phase] += performance.now() - started;
+    this.plainMs += performance.now() - started;
     return result;
   }
 
@@ -72,12 +72,12 @@ export class Compilation {
   }
 
   plain(): Promise<Output> {
-    this.plainListing ??= this.timed('plain', () => this.llc([]));
+    this.plainListing ??= this.timePlain(() => this.llc([]));
     return this.plainListing;
   }
 
   async ask(request: OptimizeRequest): Promise<TextResult> {
-    const result = await this.timed('optimizer', () => this.options.optimizer(request));
+    const result = await this.options.optimizer(request);
     if (result.format !== 'mir-text') throw new CompileError('the optimizer did not answer with MIR text');
     return result;
   }

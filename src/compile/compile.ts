@@ -8,7 +8,7 @@ import { stopAndResume } from './resumed.js';
 
 export type { CompileOptions, Optimizer } from './compilation.js';
 
-export interface Compiled extends Judged, Pick<Compilation, 'exchanges' | 'timesMs'> {
+export interface Compiled extends Judged, Pick<Compilation, 'exchanges'> {
   readonly kept?: { readonly isOurs: boolean; readonly output: Uint8Array } | undefined;
   /** What llc printed to standard error. */
   readonly warnings: string;
@@ -25,14 +25,14 @@ export async function compileModule(bytes: Buffer, options: CompileOptions): Pro
   const { llc, llcFlags, optimize, fallback, filetype, plugin } = options;
   const module = await prepareInput(llc, bytes, { target: optimize.target, features: optimize.features, llcFlags });
   const compilation = new Compilation(module, options);
-  const { exchanges, timesMs } = compilation;
+  const { exchanges } = compilation;
   const plainOutput = (): Promise<Output> =>
     filetype === 'asm' ? compilation.plain() : compilation.llc(['-filetype=obj']);
 
   const finish = async ({ compiled, output = plainOutput }: Attempt): Promise<Compiled> => {
-    if (!compiled.kept) return { ...compiled, kept: undefined, warnings: '', exchanges, timesMs };
+    if (!compiled.kept) return { ...compiled, kept: undefined, warnings: '', exchanges };
     const { stdout, stderr } = await output();
-    return { ...compiled, kept: { ...compiled.kept, output: stdout }, warnings: stderr, exchanges, timesMs };
+    return { ...compiled, kept: { ...compiled.kept, output: stdout }, warnings: stderr, exchanges };
   };
   try {
     return await finish(await (plugin ? withPlugin(compilation, plugin) : stopAndResume(compilation)));

@@ -11,7 +11,7 @@ export async function withPlugin(compilation: Compilation, plugin: string): Prom
 
   async function decide(unit: Unit): Promise<LeftAlone> {
     const assemble = (leftAlone: LeftAlone): Promise<string> => {
-      if (leftAlone === 'all') return compilation.timed('plain', () => unit.assemble('all'));
+      if (leftAlone === 'all') return compilation.timePlain(() => unit.assemble('all'));
       timer = timer?.refresh() ?? setTimeout(() => hung.abort(), compilation.patienceMs);
       return unit.assemble(leftAlone);
     };

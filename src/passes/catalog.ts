@@ -172,7 +172,7 @@ export type PassName = keyof typeof PASSES;
 
 export const PASS_NAMES = Object.keys(PASSES) as [PassName, ...PassName[]];
 
-/** Ends whichever pass a request runs last. */
+/** Ends the last of a request's passes for SSA form. */
 export const CLOSING_STEP: Step = avoidLlcFaults;
 
 export const REWRITES: readonly (Rewrite & { readonly pass: PassName })[] = PASS_NAMES.flatMap((pass) =>

@@ -8,6 +8,7 @@ import { dominates } from '../analysis/control-flow.js';
 import { isPure } from '../analysis/effects.js';
 import type { Leaf } from '../analysis/resolve.js';
 import type { Viewer } from '../analysis/view.js';
+import { addToGroup } from '../groups.js';
 import type { Block } from '../ir/block.js';
 import { flagBits, type Instruction } from '../ir/instruction.js';
 import { immediate } from '../ir/operand.js';
@@ -96,8 +97,7 @@ export function shareDivisors(editor: Editor): void {
   const groups = new Map<string, Division[]>();
   for (const fixup of analysis.filter((each) => isA(decode(each).form?.results[0], divFixup))) {
     const division = divisionAt(fixup, analysis);
-    const key = division && describe(division.denominator);
-    if (division && key && !groups.get(key)?.push(division)) groups.set(key, [division]);
+    if (division) addToGroup(groups, describe(division.denominator), division);
   }
   for (const group of groups.values()) {
     const first = group[0] as Division;

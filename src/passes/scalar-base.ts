@@ -5,6 +5,7 @@ import type { Leaf } from '../analysis/resolve.js';
 import { narrowed, termsOf } from '../analysis/sums.js';
 import { isUniform } from '../analysis/uniformity.js';
 import type { Viewer } from '../analysis/view.js';
+import { addToGroup } from '../groups.js';
 import type { Block } from '../ir/block.js';
 import type { Instruction } from '../ir/instruction.js';
 import type { Value } from '../ir/value.js';
@@ -111,9 +112,6 @@ function rebaseStepped(pointer: Value, accesses: readonly Instruction[], editor:
   return addresses.length === accesses.length && rebase(addresses, editor);
 }
 
-const append = <Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): unknown =>
-  groups.get(key)?.push(item) ?? groups.set(key, [item]);
-
 export function useScalarBases(editor: Editor): void {
   const { analysis } = editor;
   if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.target.generation < 9) return;
@@ -122,9 +120,9 @@ export function useScalarBases(editor: Editor): void {
     (each) => each.opcode.is.flat && decode(each).access?.family === 'global' && decode(each).access?.at.base === -1,
   )) {
     const address = addressOf(access, analysis);
-    if (address) append(groups, `${describe(address.base)} ${describe(address.index)}`, address);
+    if (address) addToGroup(groups, `${describe(address.base)} ${describe(address.index)}`, address);
     for (const term of !address && access.block?.loop ? termsOfAddress(access, analysis.at(access)) : [])
-      if (term.kind === 'slice' && term.value.definition?.opcode.isPhi) append(stepped, term.value, access);
+      if (term.kind === 'slice' && term.value.definition?.opcode.isPhi) addToGroup(stepped, term.value, access);
   }
   for (const group of groups.values())
     if (group.length <= LARGEST_GROUP && group.every(({ access }) => access.block))

@@ -3,7 +3,7 @@ import type { Block } from '../../ir/block.js';
 import type { Instruction } from '../../ir/instruction.js';
 import { DEF, KILLED, type Operand, physical } from '../../ir/operand.js';
 import { unitsOf, vgprNamed } from '../../ir/physical.js';
-import type { Node } from './region.js';
+import { type Node, setPositions } from './region.js';
 
 const NO_REGISTER = physical('noreg');
 
@@ -48,7 +48,7 @@ export function commit(
     if (each.opcode.isInert && each.bundle === 'none') inert.push(withoutPlace(each));
     block.remove(each);
   }
-  for (const [position, node] of order.entries()) node.position = position;
+  setPositions(order);
   for (const node of order) {
     const written = instructionsOf(node, swapped.has(node));
     for (const each of written) block.insert(each, end);

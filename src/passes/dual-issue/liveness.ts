@@ -4,7 +4,7 @@ import type { Allocation } from '../../ir/function.js';
 import type { Instruction } from '../../ir/instruction.js';
 import { DEF } from '../../ir/operand.js';
 import { EXEC, unitsOf, VGPR_UNITS } from '../../ir/physical.js';
-import { purposeOf } from '../../isa/roles.js';
+import { roleOf } from '../../isa/decode.js';
 import { isMovable, writesWhole } from './region.js';
 
 export const vgprsIn = ({ operands }: Instruction): number[] =>
@@ -24,8 +24,9 @@ export class LiveVgprs {
   private readonly overwritten: number[] = [];
   private areAllLive: boolean;
 
-  static isUnknownTo({ opcode }: Instruction): boolean {
-    return !opcode.isKnown || opcode.is.call || purposeOf(opcode).role === 'assembly';
+  static isUnknownTo(instruction: Instruction): boolean {
+    const { opcode } = instruction;
+    return !opcode.isKnown || opcode.is.call || roleOf(instruction) === 'assembly';
   }
 
   constructor(block: Block, blocks: ReadonlyMap<number, Block>, { isEntry }: Allocation) {
@@ -41,7 +42,7 @@ export class LiveVgprs {
   }
 
   stepBack(instruction: Instruction): void {
-    if (purposeOf(instruction.opcode).role === 'bundle') return;
+    if (roleOf(instruction) === 'bundle') return;
     this.areAllLive ||= LiveVgprs.isUnknownTo(instruction);
     // Under another EXEC, a write may leave lanes as they were.
     if (instruction.writes & EXEC) for (const unit of this.overwritten.splice(0)) this.live.add(unit);

@@ -3,8 +3,8 @@ import type { Block } from '../../ir/block.js';
 import type { Allocation, MachineFunction } from '../../ir/function.js';
 import type { Instruction } from '../../ir/instruction.js';
 import { VGPR_UNITS } from '../../ir/physical.js';
+import { roleOf } from '../../isa/decode.js';
 import { hasDualIssue, vgprsGranted } from '../../isa/dual.js';
-import { purposeOf } from '../../isa/roles.js';
 import type { Rewrite } from '../../match/rule.js';
 import type { Observer } from '../../rewrite/editor.js';
 import type { Target } from '../../target/target.js';
@@ -44,15 +44,15 @@ function groupsOf(block: Block): Group[] {
 /** Only a bundle of memory accesses moves. */
 const movesAsOne = ([first, ...inner]: Group): boolean =>
   inner.length > 0
-    ? purposeOf((first as Instruction).opcode).role === 'bundle' &&
-      inner.every((each) => each.opcode.unit === 'memory' && isMovable(each))
+    ? roleOf(first) === 'bundle' && inner.every((each) => each.opcode.unit === 'memory' && isMovable(each))
     : isMovable(first as Instruction);
 
 /** The VGPRs that a function may use anywhere: those that its waves are given anyway, if it shares them with no other. */
 function spareVgprs(fn: MachineFunction, { ownsItsVgprs }: Allocation): number[] {
+  if (!ownsItsVgprs) return [];
   let used = 0;
   for (const instruction of fn.instructions()) {
-    if (!ownsItsVgprs || LiveVgprs.isUnknownTo(instruction)) return [];
+    if (LiveVgprs.isUnknownTo(instruction)) return [];
     for (const unit of vgprsIn(instruction)) used = Math.max(used, unit + 1);
   }
   return Array.from({ length: vgprsGranted(used, fn.target) }, (_, unit) => unit);

@@ -54,6 +54,11 @@ export class Node {
   }
 }
 
+/** Makes this the order under consideration. */
+export function setPositions(order: readonly Node[]): void {
+  for (const [position, node] of order.entries()) node.position = position;
+}
+
 export interface Region {
   readonly nodes: readonly Node[];
   readonly webs: readonly Web[];

@@ -1,8 +1,7 @@
 /** Moves values to other VGPRs, one at a time and only to one that is free for the value's whole life. */
-import { VGPR_UNITS } from '../../ir/physical.js';
 import type { Target } from '../../target/target.js';
 import { EVERY_CLASH, leastClashes } from './issue.js';
-import type { Node, Web } from './region.js';
+import { type Node, setPositions, type Web } from './region.js';
 import { type Schedule, WINDOW } from './schedule.js';
 
 /** The node at position `p` reads at `2p`, and writes at `2p + 1`. */
@@ -30,13 +29,14 @@ export class Renamer {
   private readonly movable: Life[] = [];
 
   constructor(order: readonly Node[], webs: readonly Web[], pool: readonly number[]) {
-    for (const [position, node] of order.entries()) node.position = position;
+    setPositions(order);
     for (const unit of pool) this.tenants.set(unit, []);
     for (const web of webs) {
-      const tenants = web.unit < VGPR_UNITS ? this.tenants.get(web.unit) : undefined;
-      const life = tenants && lifeOf(web);
-      if (life) tenants.push(life);
-      if (life && web.limit > 0) this.movable.push(life);
+      const tenants = this.tenants.get(web.unit);
+      if (!tenants) continue;
+      const life = lifeOf(web);
+      tenants.push(life);
+      if (web.limit > 0) this.movable.push(life);
     }
   }
 

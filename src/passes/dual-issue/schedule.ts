@@ -1,7 +1,7 @@
 /** A list scheduler that puts instructions that pair side by side, and stays close to the order that it is given. */
 import type { Target } from '../../target/target.js';
 import { Clock, leastClashes, mayPair, type Weigh } from './issue.js';
-import type { Node } from './region.js';
+import { type Node, setPositions } from './region.js';
 
 /** How far an instruction may run ahead of the first that is still waiting. */
 export const WINDOW = 48;
@@ -73,7 +73,7 @@ export interface Schedule {
 
 /** Two instructions pair if their clashes weigh less than 1. */
 export function schedule(given: readonly Node[], weigh: Weigh, target: Target): Schedule {
-  for (const [position, node] of given.entries()) node.position = position;
+  setPositions(given);
   const entries = withDependences(given);
   const clock = new Clock();
   const order: Node[] = [];

@@ -1,6 +1,6 @@
 /** Wrong versions of the rows of the opcode tables, which the comparison with the host must catch. */
 import { actionOf } from '../../../dist/formats/assembly/actions.js';
-import type { FloatMode } from '../../../dist/ir/function.js';
+import { DEFAULT_MODE } from '../../../dist/ir/function.js';
 import { type Decoded, decode } from '../../../dist/isa/decode.js';
 import { type Form, type Meaning, makeForm, outputsOf } from '../../../dist/isa/form.js';
 import { MACHINE_MEANINGS } from '../../../dist/isa/machine-table.js';
@@ -27,8 +27,6 @@ export function recordsIn({ listing, kernel, target }: OpcodeKernel, stem: strin
   });
 }
 
-const KEPT = { input: true, output: true };
-const MODE: FloatMode = { ieee: true, dx10Clamp: true, f32Denormals: KEPT, otherDenormals: KEPT };
 const dice = new Dice(1);
 
 function draw(bits: number): Bits {
@@ -44,7 +42,7 @@ const POOLS = new Map([1, 16, 32, 64].map((bits) => [bits, Array.from({ length: 
 /** Forms that agree on the samples count as one. */
 function differ(one: Form, other: Form): boolean {
   const { slots } = one;
-  const context = { mode: MODE, lane: t.input(slots.length, 32) };
+  const context = { mode: DEFAULT_MODE, lane: t.input(slots.length, 32) };
   const leaf = (each: Expression): t.Term =>
     t.input(
       slots.findIndex(({ variable }) => variable === each),
