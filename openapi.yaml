@@ -80,6 +80,12 @@ paths:
             relied on.
           schema:
             type: string
+        - name: floatFlagsHold
+          in: query
+          description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
+            The plugin sees to that.
+          schema:
+            type: string
         - name: beforeVopd
           in: query
           description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
@@ -290,6 +296,12 @@ paths:
             relied on.
           schema:
             type: string
+        - name: floatFlagsHold
+          in: query
+          description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
+            The plugin sees to that.
+          schema:
+            type: string
         - name: beforeVopd
           in: query
           description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
@@ -432,6 +444,12 @@ paths:
           in: query
           description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
             relied on.
+          schema:
+            type: string
+        - name: floatFlagsHold
+          in: query
+          description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
+            The plugin sees to that.
           schema:
             type: string
         - name: beforeVopd
@@ -1300,6 +1318,7 @@ components:
                   - if-convert
                   - cross-lane
                   - simplify
+                  - relax-floats
                   - isel-uniform
                   - merge-loads
                   - share
@@ -1402,7 +1421,8 @@ components:
             type: string
             maxLength: 200
         disable:
-          description: Rules that must not fire, by their names in /v1/rules.
+          description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
+            take that liberty.
           maxItems: 1000
           type: array
           items:
@@ -1420,6 +1440,10 @@ components:
         beforeMachineCse:
           description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
             relied on.
+          type: boolean
+        floatFlagsHold:
+          description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
+            The plugin sees to that.
           type: boolean
         beforeVopd:
           description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
@@ -2089,7 +2113,8 @@ components:
                 type: string
                 maxLength: 200
             disable:
-              description: Rules that must not fire, by their names in /v1/rules.
+              description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
+                take that liberty.
               maxItems: 1000
               type: array
               items:
@@ -2107,6 +2132,10 @@ components:
             beforeMachineCse:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
+              type: boolean
+            floatFlagsHold:
+              description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
+                The plugin sees to that.
               type: boolean
             beforeVopd:
               description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
@@ -2159,7 +2188,8 @@ components:
                 type: string
                 maxLength: 200
             disable:
-              description: Rules that must not fire, by their names in /v1/rules.
+              description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
+                take that liberty.
               maxItems: 1000
               type: array
               items:
@@ -2177,6 +2207,10 @@ components:
             beforeMachineCse:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
+              type: boolean
+            floatFlagsHold:
+              description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
+                The plugin sees to that.
               type: boolean
             beforeVopd:
               description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
@@ -2228,7 +2262,8 @@ components:
                 type: string
                 maxLength: 200
             disable:
-              description: Rules that must not fire, by their names in /v1/rules.
+              description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
+                take that liberty.
               maxItems: 1000
               type: array
               items:
@@ -2246,6 +2281,10 @@ components:
             beforeMachineCse:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
+              type: boolean
+            floatFlagsHold:
+              description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
+                The plugin sees to that.
               type: boolean
             beforeVopd:
               description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
@@ -2297,7 +2336,8 @@ components:
                 type: string
                 maxLength: 200
             disable:
-              description: Rules that must not fire, by their names in /v1/rules.
+              description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
+                take that liberty.
               maxItems: 1000
               type: array
               items:
@@ -2315,6 +2355,10 @@ components:
             beforeMachineCse:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
+              type: boolean
+            floatFlagsHold:
+              description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
+                The plugin sees to that.
               type: boolean
             beforeVopd:
               description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
@@ -2450,6 +2494,7 @@ components:
                   - if-convert
                   - cross-lane
                   - simplify
+                  - relax-floats
                   - isel-uniform
                   - merge-loads
                   - share
@@ -2568,6 +2613,7 @@ components:
             - if-convert
             - cross-lane
             - simplify
+            - relax-floats
             - isel-uniform
             - merge-loads
             - share
@@ -2711,6 +2757,7 @@ components:
                   - if-convert
                   - cross-lane
                   - simplify
+                  - relax-floats
                   - isel-uniform
                   - merge-loads
                   - share
@@ -2730,6 +2777,13 @@ components:
                   - proved
                   - tested only
                 description: Proved with an SMT solver, or only run in the interpreter.
+              liberty:
+                description: The flag in the code under which it may change a float result.
+                type: string
+                enum:
+                  - contract
+                  - nsz
+                  - afn
               from:
                 type: string
               to:
@@ -2773,6 +2827,7 @@ components:
                   - if-convert
                   - cross-lane
                   - simplify
+                  - relax-floats
                   - isel-uniform
                   - merge-loads
                   - share

@@ -1,5 +1,6 @@
 // gcnopt's plugin for clang, llc and lld. It carries each function to the optimizer and back, and optimizes nothing.
 #include "edit.h"
+#include "float-flags.h"
 #include "relay.h"
 #include "trial.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
@@ -151,6 +152,7 @@ public:
                                    {"target", jsonText(MF.getSubtarget().getCPU())},
                                    {"features", jsonText(Features)},
                                    {"beforeMachineCse", runsAfterSelection()},
+                                   {"floatFlagsHold", MergeWatcher::WatchedSinceSelection == &MF},
                                    {"beforeVopd", IsAllocated}});
     const json::Array *Remarks = Reply.getArray("remarks");
     std::vector<DebugLoc> Places;
@@ -177,6 +179,9 @@ struct AllocatedExchange : Exchange {
 };
 
 RegisterPass<Session> SessionPass("gcnopt-session", "gcnopt's line to its optimizer", false, true);
+RegisterPass<WatchPass<Watch::Begin>> BeginPass("gcnopt-watch", "gcnopt watches float flags");
+RegisterPass<WatchPass<Watch::Pause>> PausePass("gcnopt-pause-watch", "gcnopt stops watching float flags");
+RegisterPass<WatchPass<Watch::Resume>> ResumePass("gcnopt-resume-watch", "gcnopt watches float flags again");
 RegisterPass<Exchange> ExchangePass(Name, "gcnopt");
 RegisterPass<AllocatedExchange> AllocatedExchangePass("gcnopt-allocated", "gcnopt, after register allocation");
 
@@ -186,10 +191,15 @@ RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase
     return;
   if (!Session::InTrial)
     Passes.add(new Session(&Machine));
-  Config->insertPass(passNamed(runsAfterSelection() ? "finalize-isel" : "si-shrink-instructions")->getTypeInfo(),
-                     &Exchange::ID);
+  auto Follow = [&](StringRef Anchor, AnalysisID Ours) { Config->insertPass(passNamed(Anchor)->getTypeInfo(), Ours); };
+  if (!runsAfterSelection()) {
+    Follow("finalize-isel", &WatchPass<Watch::Begin>::ID);
+    Follow("machine-cse", &WatchPass<Watch::Pause>::ID);
+    Follow("si-peephole-sdwa", &WatchPass<Watch::Resume>::ID);
+  }
+  Follow(runsAfterSelection() ? "finalize-isel" : "si-shrink-instructions", &Exchange::ID);
   // The last pass before gcn-create-vopd. Waits, hazards and delays are all seen to later.
-  Config->insertPass(passNamed("xray-instrumentation")->getTypeInfo(), &AllocatedExchange::ID);
+  Follow("xray-instrumentation", &AllocatedExchange::ID);
 });
 
 } // namespace

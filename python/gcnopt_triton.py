@@ -21,6 +21,7 @@ from triton.backends.amd.compiler import HIPBackend
 _PACKAGE = Path(__file__).resolve().parents[1]
 _NODE = shutil.which("node")
 _LLC = shutil.which(os.environ.get("GCNOPT_LLC") or shutil.which("llc-22") or "llc")
+_DISABLED = os.environ.get("GCNOPT_DISABLE", "")
 _TIMEOUT_SECONDS = 600
 
 
@@ -52,7 +53,8 @@ def _optimize(ir, own, options):
         source, theirs, ours = (Path(folder, name) for name in ("kernel.ll", "triton.s", "gcnopt.s"))
         source.write_text(_inlining_all(ir), encoding="utf-8")
         theirs.write_text(own, encoding="utf-8")
-        _gcnopt("compile", source, "-o", ours, f"--llc={_LLC}", "--no-fallback", *_target_flags(options))
+        flags = [f"--llc={_LLC}", "--no-fallback", *_target_flags(options)]
+        _gcnopt("compile", source, "-o", ours, *flags, *([f"--disable={_DISABLED}"] if _DISABLED else []))
         outcome = json.loads(_gcnopt("report", theirs, ours, "--format=json"))["modules"][0]["outcome"]
         listing = ours.read_text(encoding="utf-8")
     if outcome != "optimized":
@@ -66,7 +68,7 @@ def _optimize(ir, own, options):
 def _install():
     ingredients = [Path(__file__), _PACKAGE / "package.json", _PACKAGE / "dist/cli/bundle.cjs"]
     llc = os.stat(_LLC)
-    setting = f"{os.path.realpath(_LLC)} {llc.st_size} {llc.st_mtime} {os.environ.get('GCNOPT_SERVER')}"
+    setting = f"{os.path.realpath(_LLC)} {llc.st_size} {llc.st_mtime} {os.environ.get('GCNOPT_SERVER')} {_DISABLED}"
     key = hashlib.sha256(setting.encode() + b"".join(path.read_bytes() for path in ingredients)).hexdigest()
     earlier_hook, earlier_listener = knobs.runtime.add_stages_inspection_hook, knobs.compilation.listener
     own_hash = HIPBackend.hash

@@ -16,7 +16,7 @@ export function ruleReference(): string {
     const reasons = new Map<string, string[]>();
     for (const rule of rules.filter(({ pass }) => pass === name)) {
       const rewrite = rule.from ? `${code(rule.from)} → ${code(rule.to ?? '')}` : 'a procedure';
-      const row = `| ${code(rule.name)} | ${rewrite} | ${(rule.when ?? []).join('; ')} | ${rule.proof} |`;
+      const row = `| ${code(rule.name)} | ${rewrite} | ${(rule.when ?? []).join('; ')} | ${rule.proof}${rule.liberty ? ` under ${code(rule.liberty)}` : ''} |`;
       reasons.set(rule.why, [...(reasons.get(rule.why) ?? []), row]);
     }
     const tables = [...reasons].map(

@@ -1,4 +1,5 @@
 /** The final code of llc alone against that of `gcnopt compile`, as it is listed and as it runs. */
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pMap from 'p-map';
@@ -7,6 +8,7 @@ import { type CompileFlags, compileOptionsOf, jobsOf } from '../../src/cli/compi
 import { FORMS } from '../../src/cli/report-forms.js';
 import { checkFinalCode } from '../../src/compile/final-check.js';
 import { Outputs } from '../../src/io/outputs.js';
+import { tookLiberty, withoutLiberties } from '../../src/optimizer/fewer-rules.js';
 import { reportOfRun } from '../../src/report/labels.js';
 import { type ModuleReport, moduleReport, type Report } from '../../src/report/report.js';
 import { summarize } from '../../src/report/summary.js';
@@ -23,7 +25,12 @@ export async function measure(files: readonly ModuleFile[], flags: CompileFlags,
     for (const [side, listing] of Object.entries(listings))
       outputs.write(join(folder, side, `${file.name}.s`), listing);
     // Not with `--verify`, which would put llc's code in the place of a wrong result and so hide it.
-    const checks = checkFinalCode(listings.before, listings.after);
+    const isRelaxed = compiled.exchanges.some(({ result }) => result && tookLiberty(result.stats));
+    const exact = isRelaxed
+      ? await compileFile(file, { ...options, optimize: withoutLiberties(options.optimize) })
+      : compiled;
+    const exactListing = 'kept' in exact && exact.kept ? Buffer.from(exact.kept.output).toString() : undefined;
+    const checks = checkFinalCode(listings.before, listings.after, exactListing);
     const functions = compiled.functions.map((each) => {
       const checked = checks.get(each.name);
       return {

@@ -65,7 +65,7 @@ export class Analysis {
     this.firstNewId = fn.instructionCount;
     this.costs = new Costs(fn.target);
     this.refresh();
-    this.trustedFlags = this.isGeneric || fn.traits.precedesMachineCse ? -1 : flagBits('nofpexcept');
+    this.trustedFlags = this.isGeneric ? -1 : fn.traits.trueFlags | flagBits('nofpexcept');
     this.hasHiddenExecChanges ||= this.hasQuadCode && readsHelperLanes(this);
   }
 

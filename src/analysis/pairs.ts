@@ -2,9 +2,9 @@
 import type { Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
 import { decode } from '../isa/decode.js';
-import { fadd, fma, fmul } from '../semantics/float.js';
+import { fadd, fma, fmul, fneg } from '../semantics/float.js';
 import { packed } from '../semantics/integer.js';
-import type { Family } from '../semantics/operation.js';
+import type { Expression, Family } from '../semantics/operation.js';
 import { type Leaf, resolve } from './resolve.js';
 import type { Viewer } from './view.js';
 
@@ -22,4 +22,18 @@ export function lanesOfSource(instruction: Instruction, position: number, viewer
   if (!operand || operand.flags & UNDEF) return undefined;
   const halves = decode(instruction).sourceAt(position).halves ?? [0, 16];
   return halves.map((half) => resolve(operand.value, operand.offset + (half && 32), 32, viewer));
+}
+
+/** What the instruction computes, for each word of its result. */
+export function wordsOf(instruction: Instruction, viewer: Viewer): (Expression | undefined)[] {
+  const [operation, decoded] = [laneOperationOf(instruction), decode(instruction)];
+  if (!operation || !decoded.hasPlainResult) return [viewer.view(instruction, 0)];
+  return [0, 1].map((lane) => {
+    const sources = decoded.form?.slots.map(({ source }) => {
+      const word = lanesOfSource(instruction, Number(source), viewer)?.[lane];
+      const { negate, negateHigh } = decoded.sourceAt(Number(source));
+      return word && (lane ? negateHigh : negate) ? fneg(word) : word;
+    });
+    return sources?.every((source) => source !== undefined) ? operation(...sources) : undefined;
+  });
 }

@@ -30,6 +30,8 @@ export interface Effort {
   readonly mostSteps: number;
   /** For all trials together. */
   readonly mostStops: number;
+  /** Floats need only be close, and so there are no edge values, which one rounding more can turn into anything. */
+  readonly tolerant?: boolean | undefined;
 }
 
 export const USUAL_EFFORT: Effort = {
@@ -54,6 +56,19 @@ function onlyIn(fn: MachineFunction, other: MachineFunction): Set<Instruction> {
   return new Set(fn.instructions().filter((instruction) => !known.has(signature(instruction))));
 }
 
+/** The deepest pattern of a rule that asks for a flag, counting the copies between its instructions. */
+const DEEPEST_PROMISE = 3;
+
+/** A rewrite may rest on the flags of what it erased, and on those of a source that stays for another reader. */
+function withSources(erased: ReadonlySet<Instruction>): Set<Instruction> {
+  const all = new Set(erased);
+  for (let depth = 0; depth < DEEPEST_PROMISE; depth++)
+    for (const { operands } of [...all])
+      for (const operand of operands)
+        if (operand.kind === 'virtual' && operand.value.definition) all.add(operand.value.definition);
+  return all;
+}
+
 export function compare(before: MachineFunction, after: MachineFunction, effort: Effort = USUAL_EFFORT): Comparison {
   const [erased, added] = [onlyIn(before, after), onlyIn(after, before)];
   const result: Comparison = { verdict: 'inconclusive', trials: 0, rewritten: erased.size + added.size, executed: 0 };
@@ -67,8 +82,9 @@ export function compare(before: MachineFunction, after: MachineFunction, effort:
     }
   };
   if (before.target.waveSize !== after.target.waveSize) return { ...result, reason: 'the wave sizes differ' };
+  const watched = withSources(erased);
   const [first, second] =
-    attempt(() => [new Interpreter(before, (each) => erased.has(each)), new Interpreter(after)]) ?? [];
+    attempt(() => [new Interpreter(before, (each) => watched.has(each)), new Interpreter(after)]) ?? [];
   if (!first || !second) return result;
   const hints = Trial.hintsFor(first);
   const mostSteps = effort.mostSteps + 4 * before.values.length;
@@ -85,12 +101,13 @@ export function compare(before: MachineFunction, after: MachineFunction, effort:
         ? pioneers.at(-1 - (mix(index, 0) % Math.min(pioneers.length, 8)))
         : undefined;
     const trial = new Trial(index, effort.seed, before, hints, parent);
+    if (effort.tolerant && !trial.isTame) continue;
     const expected = attempt(() => first.run(trial.inputs(), mostSteps));
     if (!expected) stops++;
     // Selection makes several instructions of one, but a version that needs this many more does not end.
     const actual = expected && attempt(() => second.run(trial.inputs(), 8 * mostSteps + 4 * after.values.length));
     if (!expected) continue;
-    let reason = actual ? difference(expected, actual, []) : 'it ends before and does not end after';
+    let reason = actual ? difference(expected, actual, [], effort) : 'it ends before and does not end after';
     if (reason) {
       const others = GARBAGE.flatMap((garbage) => attempt(() => first.run(trial.inputs(), mostSteps, garbage)) ?? []);
       const isUndefined =
@@ -101,7 +118,7 @@ export function compare(before: MachineFunction, after: MachineFunction, effort:
           : 'the inputs break what its flags promise';
         continue;
       }
-      if (actual) reason = difference(expected, actual, others);
+      if (actual) reason = difference(expected, actual, others, effort);
     }
     if (reason) return { ...result, verdict: 'different', reason, inputs: trial.describe() };
     result.trials++;

@@ -1,6 +1,8 @@
 /** Finds where the results of two runs differ. */
+
 import type { Run } from './interpreter.js';
 import { type Address, describeAddress, hex } from './memory.js';
+import { areClose } from './tolerance.js';
 
 /** What undefined bits hold in the further runs of the first version: all ones, a pattern, and a small float. */
 export const GARBAGE = [0xffffffff, 0x5a5a5a5a, 0x3e99999a];
@@ -19,10 +21,11 @@ export function difference(
   expected: Run,
   actual: Run,
   others: readonly Run[],
-  leeway: Leeway = freeBits,
+  { tolerant = false, leeway = freeBits }: { tolerant?: boolean | undefined; leeway?: Leeway } = {},
 ): string | undefined {
   const differs = (word: (run: Run) => number, address?: Address): boolean =>
     word(expected) !== word(actual) &&
+    !(tolerant && areClose(word(expected), word(actual))) &&
     ((word(expected) ^ word(actual)) & ~leeway(word(expected), others.map(word), address)) !== 0;
   for (let index = 0; index < Math.max(expected.effects.length, actual.effects.length); index++) {
     const [before, after] = [expected.effects[index], actual.effects[index]];

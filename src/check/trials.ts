@@ -48,6 +48,10 @@ export class Trial {
     );
   }
 
+  get isTame(): boolean {
+    return this.style.wildness === 0;
+  }
+
   private seedFor(input: number): number {
     let owner: Trial = this;
     while (owner.parent && mix(owner.seed, ~input) % INPUTS_PER_CHANGE !== 0) owner = owner.parent;

@@ -16,7 +16,11 @@ export const withOptimizeOptions = (command: Command): Command =>
     .option('-t, --target <cpu>', 'an -mcpu name, alias or target id; optional when the code names its CPU')
     .option('--features <list>', 'as -mattr, such as +wavefrontsize64')
     .option('--passes <list>', 'the passes to run, separated by commas; "" runs none', commaList)
-    .option('--disable <list>', 'rules that must not fire, separated by commas', commaList)
+    .option(
+      '--disable <list>',
+      'rules that must not fire, separated by commas; contract,nsz,afn keeps floats exact',
+      commaList,
+    )
     .option(
       '--max-rewrites <count>',
       'stop after this many rewrites, to bisect',

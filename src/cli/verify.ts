@@ -8,6 +8,7 @@ import { integerBetween } from './options.js';
 interface Flags extends Pick<OptimizeOptions, 'target' | 'features'> {
   seed: number;
   trials?: number;
+  tolerant?: boolean;
   json?: boolean;
 }
 
@@ -44,7 +45,7 @@ export function describeVerification(result: Verification | ListingVerification)
 
 async function compareFiles(
   files: [string, string],
-  { target, features, seed, trials }: Flags,
+  { target, features, seed, trials, tolerant }: Flags,
 ): Promise<(Verification | ListingVerification)[]> {
   const { readForComparison, compareVersions, compareKernelSets } = await import('../optimizer/verify.js');
   const { isListing, readListing } = await import('../formats/assembly/listing.js');
@@ -57,11 +58,11 @@ async function compareFiles(
         : readForComparison(await requestFor(text, undefined, { target, features }));
     });
   const [before, after] = [await load(files[0]), await load(files[1])];
-  if (Array.isArray(before) && Array.isArray(after)) return compareVersions(before, after, { seed, trials });
+  if (Array.isArray(before) && Array.isArray(after)) return compareVersions(before, after, { seed, trials, tolerant });
   if (Array.isArray(before) || Array.isArray(after))
     throw new Failure('gcnopt: error: assembly can only be compared with assembly.');
   if (before.size + after.size === 0) throw new Failure('gcnopt: error: the listings hold no function.');
-  return compareKernelSets(before, after, { seed, trials });
+  return compareKernelSets(before, after, { seed, trials, tolerant });
 }
 
 async function verify(beforeFile: string, afterFile: string, flags: Flags): Promise<void> {
@@ -83,5 +84,6 @@ export const verifyCommand = new Command('verify')
   .option('--features <list>', 'as -mattr')
   .option('--seed <number>', 'chooses the inputs', integerBetween(0, 2 ** 32 - 1), 1)
   .option('--trials <number>', 'the least number of trials', integerBetween(1, 100_000))
+  .option('--tolerant', 'floats need only be close, as after the rules under contract, nsz and afn')
   .option('--json', 'print the results as JSON')
   .action(verify);

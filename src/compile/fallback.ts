@@ -2,13 +2,16 @@
 
 import { measureFunctions } from '../formats/assembly/figures.js';
 import type { Verification } from '../optimizer/contract.js';
-import { type FunctionVerdict, type Judgement, judge, type Verdict } from './judge.js';
+import { type FunctionVerdict, type Judgement, judge, registerLoss, type Verdict } from './judge.js';
+import { retriesFor } from './retries.js';
 
 export type LeftAlone = ReadonlySet<string> | 'all';
 
 /** What the optimizer said of one function. */
 export interface Findings {
-  readonly stats: { readonly passes: readonly { readonly rules: Readonly<Record<string, number>> }[] };
+  readonly stats: {
+    readonly passes: readonly { readonly name: string; readonly rules: Readonly<Record<string, number>> }[];
+  };
   readonly verification?: readonly Verification[] | undefined;
 }
 
@@ -20,6 +23,10 @@ export interface Unit {
   /** Whether even a function that is left alone may come out other than the compiler makes it. */
   readonly isInexact?: boolean;
   readonly assemble: (leftAlone: LeftAlone) => Promise<string>;
+  /** From now on, these functions are optimized without these rules. */
+  readonly revise?: (rules: ReadonlyMap<string, readonly string[]>) => void | Promise<void>;
+  /** The same without the rules that take a float liberty. Undefined if none has fired. */
+  readonly assembleExact?: (leftAlone: LeftAlone) => Promise<string | undefined>;
 }
 
 /** `after` measures the code that is kept, and `rules` counts the rewrites in it. */
@@ -48,12 +55,31 @@ export const failure = (error: unknown): Judgement => ({
   functions: [],
 });
 
+/** Judges our code, once each function that lost by register allocation has had its further tries. */
+async function judgeWithRetries(plain: string, unit: Unit): Promise<Judgement> {
+  const retries = new Map<string, string[][]>();
+  for (;;) {
+    const judgement = judge(plain, await unit.assemble(new Set()));
+    const revisions = new Map<string, string[]>();
+    for (const { name, before, after } of judgement.functions) {
+      if (!registerLoss(before, after)) continue;
+      const passes = unit.results.get(name)?.stats.passes.filter((pass) => pass.name !== 'dual-issue') ?? [];
+      if (!retries.has(name)) retries.set(name, retriesFor(sumOfRules(passes.map(({ rules }) => rules))));
+      const disable = retries.get(name)?.shift();
+      if (disable) revisions.set(name, disable);
+    }
+    if (revisions.size === 0 || !unit.revise) return judgement;
+    await unit.revise(revisions);
+  }
+}
+
 /** Leaves more and more functions alone, until none is worse. */
 async function settle(plain: string, unit: Unit): Promise<Settled> {
   const losses = new Map<string, FunctionVerdict>();
   const leftAlone = new Set<string>();
   for (;;) {
-    const judgement = judge(plain, await unit.assemble(leftAlone));
+    const judgement =
+      leftAlone.size > 0 ? judge(plain, await unit.assemble(leftAlone)) : await judgeWithRetries(plain, unit);
     const worse = judgement.functions.filter(({ outcome }) => outcome === 'worse');
     const isStuck = worse.some(({ name }) => leftAlone.has(name));
     for (const each of worse) if (!losses.has(each.name)) losses.set(each.name, each);
@@ -105,6 +131,8 @@ export interface Policy {
   readonly fallback?: boolean | undefined;
   /** Run the final code, and keep the compiler's for the whole module if ours computes something else. */
   readonly verify?: boolean | undefined;
+  /** Whoever bisects wants the first try. */
+  readonly maxRewrites?: number | undefined;
 }
 
 /** The unit, but it generates the same code only once in a row. */
@@ -116,18 +144,22 @@ function remembering(unit: Unit): Unit {
     if (last?.size !== leftAlone.size) last = { size: leftAlone.size, listing: unit.assemble(leftAlone) };
     return last.listing;
   };
-  return { ...unit, assemble };
+  const revise: Unit['revise'] = (rules) => {
+    last = undefined;
+    return unit.revise?.(rules);
+  };
+  return { ...unit, assemble, ...(unit.revise && { revise }) };
 }
 
 /** Rejects only if the compiler alone makes no code. */
 export async function judgeUnit(
   given: Unit,
-  { fallback = true, verify }: Policy = {},
+  { fallback = true, verify, maxRewrites }: Policy = {},
 ): Promise<{ leftAlone: LeftAlone; compiled: Judged }> {
-  const unit = remembering(given);
+  const { revise: _, ...firstTryOnly } = given;
+  const unit = remembering(maxRewrites === undefined ? given : firstTryOnly);
   const plain = await unit.assemble('all');
-  const takeAll = async (): Promise<Settled> => judge(plain, await unit.assemble(new Set()));
-  const settled: Settled = await (fallback ? settle(plain, unit) : takeAll()).catch(failure);
+  const settled: Settled = await (fallback ? settle(plain, unit) : judgeWithRetries(plain, unit)).catch(failure);
   const faults = unit.failures.map(({ message }) => message);
   const [fault] = faults;
   const judged = fault && (settled.outcome !== 'optimized' || !fallback) ? failure(fault) : settled;
@@ -136,7 +168,11 @@ export async function judgeUnit(
   const { leftAlone = new Set<string>() } = settled;
   const checks =
     verify && isUsable
-      ? (await import('./final-check.js')).checkFinalCode(plain, isBetter ? await unit.assemble(leftAlone) : plain)
+      ? (await import('./final-check.js')).checkFinalCode(
+          plain,
+          isBetter ? await unit.assemble(leftAlone) : plain,
+          isBetter ? await unit.assembleExact?.(leftAlone) : undefined,
+        )
       : undefined;
   const [wrong] = [...(checks ?? [])].filter(([, { verdict }]) => verdict === 'different');
   const verdict = wrong ? failure(`the final code of ${wrong[0]} gives different results: ${wrong[1].reason}`) : judged;

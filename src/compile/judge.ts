@@ -30,19 +30,26 @@ const VGPR_BLOCK = 8;
 /** In order of importance: the first that differs decides. */
 const SIZES = { weighted: 'loop-weighted instructions', instructions: 'instructions', bytes: 'bytes' } as const;
 
+/** What register allocation has cost the function, if anything. */
+export function registerLoss(before: Figures, after: Figures): [figure: keyof Figures, unit: string] | undefined {
+  const waves = (after.occupancy ?? Number.NaN) - (before.occupancy ?? Number.NaN);
+  const blocks = Math.ceil(after.vgprs / VGPR_BLOCK) - Math.ceil(before.vgprs / VGPR_BLOCK);
+  if (after.scratch > before.scratch) return ['scratch', 'scratch bytes'];
+  if (waves < 0) return ['occupancy', 'waves'];
+  return Number.isNaN(waves) && blocks > 0 ? ['vgprs', 'VGPRs'] : undefined;
+}
+
 function judgeFunction(before: Figures, after: Figures): Verdict {
   const worse = (figure: keyof Figures, unit: string): Verdict => ({
     outcome: 'worse',
     reason: `${before[figure]} to ${after[figure]} ${unit}`,
   });
-  const waves = (after.occupancy ?? Number.NaN) - (before.occupancy ?? Number.NaN);
-  const blocks = Math.ceil(after.vgprs / VGPR_BLOCK) - Math.ceil(before.vgprs / VGPR_BLOCK);
-  if (after.scratch > before.scratch) return worse('scratch', 'scratch bytes');
-  if (waves < 0) return worse('occupancy', 'waves');
-  if (Number.isNaN(waves) && blocks > 0) return worse('vgprs', 'VGPRs');
+  const loss = registerLoss(before, after);
+  if (loss) return worse(...loss);
   const size = (Object.keys(SIZES) as (keyof typeof SIZES)[]).find((each) => after[each] !== before[each]);
   if (size && after[size] > before[size]) return worse(size, SIZES[size]);
-  return { outcome: size || waves > 0 || after.scratch < before.scratch ? 'optimized' : 'unchanged' };
+  const hasMoreWaves = (after.occupancy ?? 0) > (before.occupancy ?? Number.NaN);
+  return { outcome: size || hasMoreWaves || after.scratch < before.scratch ? 'optimized' : 'unchanged' };
 }
 
 /** The module is worse if one of its functions is. */

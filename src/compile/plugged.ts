@@ -1,7 +1,7 @@
 /** The way for an llc that loads the plugin: it runs once, and makes the listings for the fallback on the side. */
-import { listenForPlugin } from '../plugin/relay.js';
+import { listenForPlugin, type Unit } from '../plugin/relay.js';
 import type { Attempt, Compilation } from './compilation.js';
-import { type Judged, judgeUnit, keptPlain, type LeftAlone, type Unit } from './fallback.js';
+import { type Judged, judgeUnit, keptPlain, type LeftAlone } from './fallback.js';
 
 export async function withPlugin(compilation: Compilation, plugin: string): Promise<Attempt> {
   const { optimize, stage, fallback, filetype } = compilation.options;
@@ -15,7 +15,11 @@ export async function withPlugin(compilation: Compilation, plugin: string): Prom
       timer = timer?.refresh() ?? setTimeout(() => hung.abort(), compilation.patienceMs);
       return unit.assemble(leftAlone);
     };
-    const judged = await judgeUnit({ ...unit, assemble }, { fallback, verify: optimize.verify });
+    const assembleExact = (leftAlone: LeftAlone): Promise<string | undefined> => {
+      timer?.refresh();
+      return unit.assembleExact(leftAlone);
+    };
+    const judged = await judgeUnit({ ...unit, assemble, assembleExact }, { ...optimize, fallback });
     timer?.refresh();
     compiled = judged.compiled;
     return judged.leftAlone;

@@ -1,11 +1,13 @@
 /** The way for an llc that cannot load the plugin: stop it, optimize its MIR, and resume it. */
+
 import pMap from 'p-map';
 import { splitDocuments } from '../formats/mir-text/documents.js';
 import { Header } from '../formats/mir-text/header.js';
 import { Source } from '../formats/source.js';
 import type { OptimizeResult, Verification } from '../optimizer/contract.js';
+import { tookLiberty, without, withoutLiberties } from '../optimizer/fewer-rules.js';
 import type { Attempt, Compilation } from './compilation.js';
-import { type Findings, judgeUnit, type LeftAlone } from './fallback.js';
+import { type Findings, judgeUnit, type LeftAlone, type Unit } from './fallback.js';
 import { OUTCOMES } from './judge.js';
 import type { Output } from './program.js';
 import { resumePoints, STAGES } from './stages.js';
@@ -16,7 +18,7 @@ function functionsOf(mir: string): { name: string; start: number; end: number }[
 }
 
 /** The optimized module, with the named functions as they are in the other one. */
-function withOriginals(optimized: string, original: string, names: ReadonlySet<string>): string {
+function withFunctionsOf(optimized: string, original: string, names: ReadonlySet<string>): string {
   const originals = new Map(functionsOf(original).map(({ name, start, end }) => [name, original.slice(start, end)]));
   let [mixed, copied] = ['', 0];
   for (const { name, start, end } of functionsOf(optimized).filter(({ name }) => names.has(name))) {
@@ -30,7 +32,7 @@ function withOriginals(optimized: string, original: string, names: ReadonlySet<s
 function findingsByFunction({ remarks = [], verification = [] }: OptimizeResult): Map<string, Findings> {
   const findings = new Map<
     string,
-    { stats: { passes: { rules: Record<string, number> }[] }; verification: Verification[] }
+    { stats: { passes: { name: string; rules: Record<string, number> }[] }; verification: Verification[] }
   >();
   const of = (name: string) => {
     const found = findings.get(name) ?? { stats: { passes: [] }, verification: [] };
@@ -38,7 +40,7 @@ function findingsByFunction({ remarks = [], verification = [] }: OptimizeResult)
     return found;
   };
   for (const each of remarks)
-    if (each.kind === 'passed') of(each.function).stats.passes.push({ rules: { [each.rule]: 1 } });
+    if (each.kind === 'passed') of(each.function).stats.passes.push({ name: each.pass, rules: { [each.rule]: 1 } });
   for (const each of verification) of(each.function).verification.push(each);
   return findings;
 }
@@ -56,34 +58,51 @@ export async function stopAndResume(compilation: Compilation): Promise<Attempt> 
   const code = (await compilation.llc([STAGES[stage].stop])).stdout.toString();
   const request = { target: cpu, features, format: 'mir-text', emit: 'mir-text', code } as const;
   const beforeMachineCse = stage === 'selected' || undefined;
-  const optimized = await compilation.optimize({ ...optimize, ...request, beforeMachineCse, remarks: true });
-  const results = findingsByFunction(optimized);
+  const fullRequest = { ...optimize, ...request, beforeMachineCse, remarks: true };
+  const optimized = await compilation.optimize(fullRequest);
 
   let repaired: string | undefined;
-  async function mirOf(leftAlone: ReadonlySet<string>): Promise<string> {
-    if (leftAlone.size === 0) return optimized.code;
+  async function mirOf(answer: string, leftAlone: ReadonlySet<string>): Promise<string> {
+    if (leftAlone.size === 0) return answer;
     repaired ??= (await compilation.ask({ ...request, passes: [] })).code;
-    return withOriginals(optimized.code, repaired, leftAlone);
+    return withFunctionsOf(answer, repaired, leftAlone);
   }
 
   async function resumeAt(point: string): Promise<Attempt> {
-    const run = async (leftAlone: ReadonlySet<string>, ...flags: string[]): Promise<Output> =>
+    const run = async (mir: string, leftAlone: ReadonlySet<string>, ...flags: string[]): Promise<Output> =>
       compilation.llc(['-x=mir', point, ...flags], {
-        input: await mirOf(leftAlone),
+        input: await mirOf(mir, leftAlone),
         timeoutMs: compilation.patienceMs,
       });
+    const results = findingsByFunction(optimized);
+    let answer = optimized.code;
     let listing: Output | undefined;
+    // One request serves all, so each does without the others' rules too.
+    const revise: Unit['revise'] = async (rules) => {
+      const revised = await compilation.ask(without([...new Set([...rules.values()].flat())], fullRequest));
+      const findings = findingsByFunction(revised);
+      answer = withFunctionsOf(answer, revised.code, new Set(rules.keys()));
+      for (const name of rules.keys()) results.set(name, findings.get(name) ?? { stats: { passes: [] } });
+    };
     const assemble = async (leftAlone: LeftAlone): Promise<string> => {
       if (leftAlone === 'all' || (fallback && results.size === 0)) return plain;
-      listing = await run(leftAlone);
+      listing = await run(answer, leftAlone);
       return listing.stdout.toString();
     };
+    const assembleExact = async (leftAlone: LeftAlone): Promise<string | undefined> => {
+      if (leftAlone === 'all' || !tookLiberty(optimized.stats)) return undefined;
+      const exact = await compilation.ask(withoutLiberties(fullRequest));
+      return (await run(exact.code, leftAlone)).stdout.toString();
+    };
     const { leftAlone, compiled } = await judgeUnit(
-      { cpu, results, failures: [], isInexact: true, assemble },
-      { fallback, verify: optimize.verify },
+      { cpu, results, failures: [], isInexact: true, assemble, revise, assembleExact },
+      { ...optimize, fallback },
     );
     if (leftAlone === 'all') return { compiled };
-    return { compiled, output: async () => (filetype === 'asm' && listing) || run(leftAlone, '-filetype=obj') };
+    return {
+      compiled,
+      output: async () => (filetype === 'asm' && listing) || run(answer, leftAlone, '-filetype=obj'),
+    };
   }
 
   const attempts = await pMap(resumePoints(STAGES[stage], resume), resumeAt, { concurrency: 1 });

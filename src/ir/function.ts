@@ -46,8 +46,8 @@ export interface FunctionTraits {
   returnsHalfRegister: boolean;
   /** No llc will select its generic instructions, so the `isel` pass must. */
   needsSelection: boolean;
-  /** MachineCSE, which keeps the flags of the first of two instructions that it merges, has yet to run. */
-  precedesMachineCse: boolean;
+  /** The flags that are still true of selected code. MachineCSE merges two instructions and keeps the flags of one. */
+  trueFlags: number;
   /** llc may switch a pixel's helper lanes on and off in it. */
   isPixelShader: boolean;
   /** How much of a kernel's argument segment is known to exist. */
@@ -69,7 +69,7 @@ export const DEFAULT_TRAITS: FunctionTraits = {
   isLegalized: false,
   returnsHalfRegister: false,
   needsSelection: false,
-  precedesMachineCse: false,
+  trueFlags: 0,
   isPixelShader: false,
   kernelArgumentBytes: 0,
   entryLimits: new Map(),

@@ -20,7 +20,7 @@ export async function runWithPlugin(build: Build, plugin: string): Promise<Endin
   const relay = await listenForPlugin({
     ...options,
     async decide(unit) {
-      const { leftAlone, compiled } = await judgeUnit(unit, { verify: options.optimize?.verify });
+      const { leftAlone, compiled } = await judgeUnit(unit, options.optimize);
       modules.push(compiled);
       const fault = faultOf(compiled);
       if (fault && unit.failures.length === 0) throw fault;

@@ -2,18 +2,21 @@
 
 import type { FloatMode } from '../ir/function.js';
 import { describe, type Expression, isSame, type Node, type Variable, variable } from '../semantics/operation.js';
-import type { PromiseFlag } from '../semantics/promises.js';
+import type { Liberty, PromiseFlag } from '../semantics/promises.js';
 
 export const MODE_SETTINGS = {
   'IEEE mode is off': ({ ieee }: FloatMode): boolean => !ieee,
   'f32 denormals are kept': ({ f32Denormals }: FloatMode): boolean => f32Denormals.input && f32Denormals.output,
+  'output modifiers work': ({ ieee, f32Denormals }: FloatMode): boolean =>
+    !ieee && !f32Denormals.input && !f32Denormals.output,
+  'f16 denormals are kept': ({ otherDenormals }: FloatMode): boolean => otherDenormals.input && otherDenormals.output,
   'clamp turns NaN into 0': ({ dx10Clamp }: FloatMode): boolean => dx10Clamp,
 };
 
 export type Guard =
   /** Constants and known bits show that the boolean expression is true. */
   | { readonly kind: 'provably'; readonly condition: Expression }
-  | { readonly kind: 'flag'; readonly node: Node; readonly flag: PromiseFlag }
+  | { readonly kind: 'flag'; readonly node: Node; readonly flag: PromiseFlag | Liberty }
   /** The value is no signaling NaN, and no denormal that the mode would flush. */
   | { readonly kind: 'canonical'; readonly value: Variable }
   | { readonly kind: 'mode'; readonly setting: keyof typeof MODE_SETTINGS }
@@ -25,10 +28,12 @@ export type Guard =
   | { readonly kind: 'generation'; readonly least: number };
 
 export const provably = (condition: Expression): Guard => ({ kind: 'provably', condition });
-export const flagged = (node: Node, flag: PromiseFlag): Guard => ({ kind: 'flag', node, flag });
+export const flagged = (node: Node, flag: PromiseFlag | Liberty): Guard => ({ kind: 'flag', node, flag });
 export const canonical = (value: Variable): Guard => ({ kind: 'canonical', value });
 export const ieeeOff: Guard = { kind: 'mode', setting: 'IEEE mode is off' };
 export const denormalsKept: Guard = { kind: 'mode', setting: 'f32 denormals are kept' };
+export const halfDenormalsKept: Guard = { kind: 'mode', setting: 'f16 denormals are kept' };
+export const outputModifiersWork: Guard = { kind: 'mode', setting: 'output modifiers work' };
 export const dx10Clamp: Guard = { kind: 'mode', setting: 'clamp turns NaN into 0' };
 export const anyOf = (...guards: Guard[]): Guard => ({ kind: 'anyOf', guards });
 export const oneUse = (node: Node): Guard => ({ kind: 'oneUse', node });
@@ -42,6 +47,8 @@ export const fromGeneration = (least: number): Guard => ({ kind: 'generation', l
 export interface Rewrite {
   readonly name: string;
   readonly why: string;
+  /** It may change a float result, as this flag in the code allows. */
+  readonly liberty?: Liberty;
 }
 
 /** `from` may become `to` wherever all of `when` hold. The selector and the editor decide whether that is legal and worthwhile. */
@@ -62,6 +69,8 @@ export const rules = (why: string, identities: Record<string, Identity>, ...guar
     to,
     when: [...guards, ...when],
   }));
+
+export const taking = (liberty: Liberty, some: readonly Rule[]): Rule[] => some.map((rule) => ({ ...rule, liberty }));
 
 /** Its two sides are one term: it only asks the selector for better code, and there is nothing to prove. */
 export const isReselection = ({ from, to }: Rule): boolean => isSame(from, to);

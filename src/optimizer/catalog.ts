@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { describeGuard, isRule } from '../match/rule.js';
 import { PASS_NAMES, PASSES, REWRITES } from '../passes/catalog.js';
 import { describe } from '../semantics/operation.js';
+import { LIBERTIES } from '../semantics/promises.js';
 import { globalOffsets } from '../target/offsets.js';
 import { cpuTable, lazyTable } from '../target/tables.js';
 import { targetFor } from '../target/target.js';
@@ -37,6 +38,10 @@ export const rulesSchema = z
         why: z.string(),
         kind: z.enum(['pattern', 'procedure']),
         proof: z.enum(['proved', 'tested only']).describe('Proved with an SMT solver, or only run in the interpreter.'),
+        liberty: z
+          .enum(LIBERTIES)
+          .optional()
+          .describe('The flag in the code under which it may change a float result.'),
         from: z.string().optional(),
         to: z.string().optional(),
         when: z.array(z.string()).optional(),
@@ -74,7 +79,7 @@ export function listPasses(): z.infer<typeof passesSchema> {
 
 export function listRules(): z.infer<typeof rulesSchema> {
   const rules = REWRITES.map((rewrite) => {
-    const { name, pass, why } = rewrite;
+    const { name, pass, why, liberty } = rewrite;
     const proof = proofTable().proved.includes(name) ? ('proved' as const) : ('tested only' as const);
     if (!isRule(rewrite)) return { name, pass, why, kind: 'procedure' as const, proof };
     const when = rewrite.when.map(describeGuard);
@@ -84,6 +89,7 @@ export function listRules(): z.infer<typeof rulesSchema> {
       why,
       kind: 'pattern' as const,
       proof,
+      ...(liberty && { liberty }),
       from: describe(rewrite.from),
       to: describe(rewrite.to),
       when,

@@ -27,7 +27,13 @@ export const optionsSchema = z.object({
     .max(MOST_LISTED_PASSES)
     .optional()
     .describe('The passes to run, in order. By default, all. An empty list only applies the llc repairs.'),
-  disable: z.array(name).max(1000).optional().describe('Rules that must not fire, by their names in /v1/rules.'),
+  disable: z
+    .array(name)
+    .max(1000)
+    .optional()
+    .describe(
+      'Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that take that liberty.',
+    ),
   maxRewrites: z
     .int()
     .nonnegative()
@@ -44,6 +50,12 @@ export const optionsSchema = z.object({
     .optional()
     .describe(
       "Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be relied on.",
+    ),
+  floatFlagsHold: z
+    .boolean()
+    .optional()
+    .describe(
+      'Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run. The plugin sees to that.',
     ),
   beforeVopd: z
     .boolean()

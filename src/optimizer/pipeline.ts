@@ -2,7 +2,7 @@
 
 import { Analysis } from '../analysis/analysis.js';
 import { compareAllocated } from '../check/allocated.js';
-import { type Comparison, compare } from '../check/compare.js';
+import { type Comparison, compare, USUAL_EFFORT } from '../check/compare.js';
 import { requireSoundIr } from '../check/ir-verifier.js';
 import type { Diagnostic, Place } from '../errors.js';
 import type { MachineFunction } from '../ir/function.js';
@@ -15,6 +15,7 @@ import { Unselectable } from '../passes/isel.js';
 import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
 import { Editor, type Observer } from '../rewrite/editor.js';
 import type { FunctionTrace, Remark, Verification } from './contract.js';
+import { tookLiberty } from './fewer-rules.js';
 import type { Settings } from './settings.js';
 import { Tracer } from './trace.js';
 
@@ -34,6 +35,12 @@ interface Input {
 }
 
 const UNTOUCHED: Comparison = { verdict: 'equal', trials: 0, rewritten: 0, executed: 0 };
+
+/** A function that no pass touched needs no run. */
+const compareWith = (read: () => Input, optimized: MachineFunction, { statistics }: Outcome): Comparison =>
+  statistics.passes.some(({ rewrites }) => rewrites > 0)
+    ? (optimized.traits.allocation ? compareAllocated : compare)(read().fn, optimized)
+    : UNTOUCHED;
 
 export class Pipeline {
   readonly verification: Verification[] = [];
@@ -72,10 +79,22 @@ export class Pipeline {
       );
     }
     if (outcome && this.settings.verify) {
-      // A function that no pass touched needs no run.
-      const comparison = outcome.statistics.passes.some(({ rewrites }) => rewrites > 0)
-        ? (input.fn.traits.allocation ? compareAllocated : compare)(read().fn, input.fn)
-        : UNTOUCHED;
+      let comparison: Comparison;
+      if (tookLiberty(outcome.statistics)) {
+        const exact = read();
+        const exactOutcome = this.run(exact, (pass) => pass !== 'relax-floats');
+        comparison = compareWith(read, exact.fn, exactOutcome);
+        const close =
+          comparison.verdict !== 'different' && compare(read().fn, input.fn, { ...USUAL_EFFORT, tolerant: true });
+        if (close && close.verdict === 'different') {
+          report(
+            'note',
+            'verify-exact',
+            `The function's floats stay exact, since they would pass the tolerance: ${close.reason}.`,
+          );
+          [input, outcome] = [exact, exactOutcome];
+        }
+      } else comparison = compareWith(read, input.fn, outcome);
       this.verification.push({ function: input.fn.name, ...comparison });
       if (comparison.verdict === 'inconclusive')
         report('note', 'verify-inconclusive', `The interpreter could not check this function: ${comparison.reason}.`);

@@ -17,6 +17,7 @@ export interface Settings {
   readonly mostInstructions?: number | undefined;
   readonly resume: boolean;
   readonly beforeMachineCse: boolean;
+  readonly floatFlagsHold: boolean;
   readonly beforeVopd: boolean;
   readonly verify: boolean;
   readonly remarks: boolean;
@@ -35,9 +36,13 @@ function passNamed(name: string, index: number): PassName {
 
 const REWRITES_BY_NAME = new Map(REWRITES.map((rewrite) => [rewrite.name, rewrite]));
 
-function ruleNamed(name: string, index: number): string {
-  const rewrite = REWRITES_BY_NAME.get(name.trim().toLowerCase());
-  if (rewrite && rewrite.pass !== 'isel') return rewrite.name;
+/** A liberty stands for the rules that take it. */
+function rulesNamed(name: string, index: number): string[] {
+  const wanted = name.trim().toLowerCase();
+  const taking = REWRITES.filter(({ liberty }) => liberty === wanted).map((each) => each.name);
+  if (taking.length > 0) return taking;
+  const rewrite = REWRITES_BY_NAME.get(wanted);
+  if (rewrite && rewrite.pass !== 'isel') return [rewrite.name];
   const message = rewrite
     ? `${quote(name)} is part of instruction selection and cannot be switched off.`
     : `There is no rule ${quote(name)}.${suggest(
@@ -71,10 +76,11 @@ export function settingsOf(options: OptimizeOptions): Settings {
     cpu: id?.cpu,
     features: `${id?.features ?? ''},${features}`,
     passes: passes?.map(passNamed) ?? PASS_NAMES,
-    disabled: new Set(disable.map(ruleNamed)),
+    disabled: new Set(disable.flatMap(rulesNamed)),
     maxRewrites: options.maxRewrites ?? Number.POSITIVE_INFINITY,
     resume: options.resume ?? true,
     beforeMachineCse: options.beforeMachineCse ?? false,
+    floatFlagsHold: options.floatFlagsHold ?? false,
     beforeVopd: options.beforeVopd ?? false,
     verify,
     remarks,

@@ -20,17 +20,19 @@ export function readForComparison(request: OptimizeRequest): MachineFunction[] {
 interface Effort {
   readonly seed?: number | undefined;
   readonly trials?: number | undefined;
+  readonly tolerant?: boolean | undefined;
 }
 
 /** Functions are paired by name, unless each side has just one. */
 export function compareVersions(
   before: readonly MachineFunction[],
   after: readonly MachineFunction[],
-  { seed = USUAL_EFFORT.seed, trials = USUAL_EFFORT.leastTrials }: Effort = {},
+  { seed = USUAL_EFFORT.seed, trials = USUAL_EFFORT.leastTrials, tolerant }: Effort = {},
 ): Verification[] {
   const effort = {
     ...USUAL_EFFORT,
     seed,
+    tolerant,
     leastTrials: trials,
     mostTrials: Math.max(USUAL_EFFORT.mostTrials, 2 * trials),
   };
@@ -60,7 +62,7 @@ const LEAST_KERNEL_TRIALS = 11;
 export function compareKernelSets(
   firsts: Kernels,
   seconds: Kernels,
-  { seed = USUAL_EFFORT.seed, trials = LEAST_KERNEL_TRIALS }: Effort = {},
+  { seed = USUAL_EFFORT.seed, trials = LEAST_KERNEL_TRIALS, tolerant }: Effort = {},
 ): ListingVerification[] {
   const names =
     firsts.size === 1 && seconds.size === 1 ? [...firsts.keys()] : [...new Set([...firsts.keys(), ...seconds.keys()])];
@@ -69,7 +71,8 @@ export function compareKernelSets(
       firsts.get(name),
       seconds.get(name) ?? (names.length === 1 ? [...seconds.values()][0] : undefined),
     ];
-    if (first && second) return { function: name, ...compareKernels(first, second, { seed, leastTrials: trials }) };
+    if (first && second)
+      return { function: name, ...compareKernels(first, second, { seed, leastTrials: trials, tolerant }) };
     return {
       function: name,
       verdict: 'different',

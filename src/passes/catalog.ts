@@ -1,5 +1,7 @@
 /** The passes, in their default order, each with its rewrites. */
+
 import type { MachineFunction } from '../ir/function.js';
+import { flagBits } from '../ir/instruction.js';
 import { isRule, type Rewrite, type Rule } from '../match/rule.js';
 import { RuleDriver } from '../rewrite/driver.js';
 import type { Editor, Observer } from '../rewrite/editor.js';
@@ -12,13 +14,16 @@ import { EXPANSIONS } from '../rules/expansions.js';
 import { FLOAT_RULES } from '../rules/floats.js';
 import { FUSION_RULES, IDLE_CANONICALIZATIONS } from '../rules/fusions.js';
 import { GLOBAL_OFFSET_RULES } from '../rules/global-offsets.js';
+import { CONTRACTIONS, LIBERTY_RULES } from '../rules/liberties.js';
 import { MIN_MAX_RULES } from '../rules/min-max.js';
 import { MINED_RULES } from '../rules/mined.js';
 import { REGBANK_RULES } from '../rules/regbank.js';
 import { SELECT_RULES } from '../rules/selects.js';
+import { LIBERTIES } from '../semantics/promises.js';
 import { removeUnmerges, UNMERGE_OF_MERGE } from './artifacts.js';
 import { NEGATED_BRANCH, SCALAR_BRANCH, simplifyBranches } from './branches.js';
 import { BYTE_SHUFFLE, HIGH_HALF_STORE, simplifyByteMoves } from './bytes.js';
+import { contractProducts } from './contraction.js';
 import { FIXED_SHUFFLE, LANE_OPERAND, MASKED_LANE_MOVE, simplifyCrossLaneCode } from './cross-lane.js';
 import { DEAD_INSTRUCTION, eliminateDeadCode } from './dce.js';
 import { SHARED_DIVISOR, shareDivisors } from './divisions.js';
@@ -55,6 +60,12 @@ function applying(rules: readonly Rule[]): Step {
     driver.run(editor);
   };
 }
+
+const whereLibertiesHold =
+  (step: Step): Step =>
+  (editor) => {
+    if (editor.analysis.trustedFlags & flagBits(...LIBERTIES)) step(editor);
+  };
 
 const DAG_RULES = [...CLASS_RULES, ...BOOLEAN_RULES];
 const BANK_RULES = [...REGBANK_RULES, ...MIN_MAX_RULES];
@@ -124,6 +135,11 @@ export const PASSES = {
       simplifyByteMoves,
       simplifyBranches,
     ],
+  },
+  'relax-floats': {
+    summary: 'Fuses float instructions where their own contract, nsz and afn flags allow another result.',
+    rewrites: [...CONTRACTIONS, ...LIBERTY_RULES],
+    steps: [whereLibertiesHold(contractProducts), whereLibertiesHold(applying(LIBERTY_RULES))],
   },
   'isel-uniform': {
     summary: 'Moves uniform selects, extensions and their users to the scalar unit.',

@@ -1,15 +1,14 @@
 /** Conversions between f16 and f32 that a mixed-precision multiply-add does on the way. Each result stays exact. */
 import type { Analysis } from '../analysis/analysis.js';
 import { isReplaceable } from '../analysis/effects.js';
-import { laneOperationOf, lanesOfSource } from '../analysis/pairs.js';
+import { wordsOf } from '../analysis/pairs.js';
 import type { Leaf } from '../analysis/resolve.js';
-import type { Viewer } from '../analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import type { Value } from '../ir/value.js';
 import { decode, roleOf } from '../isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
-import { emitMix } from '../select/mix.js';
+import { emitHighMix, emitMix } from '../select/mix.js';
 import { Plan } from '../select/plan.js';
 import { emitTuple, joinWords, operandOf } from '../select/registers.js';
 import { deliver } from '../select/replace.js';
@@ -41,20 +40,6 @@ function asMultiplyAdd(operation: Expression): Expression[] | undefined {
 
 const unchanged = (value: Expression): Expression[] => [f.fneg(ZERO), ZERO, value];
 
-/** What the instruction computes, for each word of its result. */
-function wordsOf(instruction: Instruction, viewer: Viewer): (Expression | undefined)[] {
-  const [operation, decoded] = [laneOperationOf(instruction), decode(instruction)];
-  if (!operation || !decoded.hasPlainResult) return [viewer.view(instruction, 0)];
-  return [0, 1].map((lane) => {
-    const sources = decoded.form?.slots.map(({ source }) => {
-      const word = lanesOfSource(instruction, Number(source), viewer)?.[lane];
-      const { negate, negateHigh } = decoded.sourceAt(Number(source));
-      return word && (lane ? negateHigh : negate) ? f.fneg(word) : word;
-    });
-    return sources?.every((source) => source !== undefined) ? operation(...sources) : undefined;
-  });
-}
-
 /** `build` gives the words of the instruction's result anew. */
 function planWords(
   old: Instruction,
@@ -70,7 +55,7 @@ function planWords(
   return joined && deliver(joined, result, plan) ? plan : undefined;
 }
 
-/** One 1.0 in a register serves the additions of all `repeats` conversions. */
+/** One constant in a register serves all `repeats` conversions. */
 const planMixed = (reader: Instruction, repeats: number, analysis: Analysis): Plan | undefined =>
   planWords(reader, analysis, (plan) =>
     wordsOf(reader, plan.viewer).map((word) => {
@@ -131,7 +116,7 @@ function planPacked(pack: Instruction, analysis: Analysis): Plan | undefined {
   if (!low || !high) return undefined;
   if (low.value.bits === 32) {
     const terms = termsOfHalf(viewer.expand(high));
-    return terms && planWords(pack, analysis, (plan) => [emitMix(terms, plan, slice(low.value, 0, 32))]);
+    return terms && planWords(pack, analysis, (plan) => [emitHighMix(terms, slice(low.value, 0, 32), plan)]);
   }
   const [plan, result] = [Plan.replacing(pack, analysis), pack.result()];
   const halves = [low, high].flatMap((half) => operandOf(half, 16) ?? []);

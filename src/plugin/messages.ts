@@ -6,6 +6,7 @@ export interface FunctionCode {
   readonly target: string;
   readonly features: string;
   readonly beforeMachineCse: boolean;
+  readonly floatFlagsHold: boolean;
   /** On targets with dual issue each function comes a second time, after register allocation. */
   readonly beforeVopd: boolean;
 }

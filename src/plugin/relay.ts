@@ -1,4 +1,5 @@
 /** The plugin's other half. It asks the optimizer once for each function, and decides which answers the compiler gets. */
+
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
@@ -7,6 +8,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import type { OptimizeOptions, OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
+import { tookLiberty, without, withoutLiberties } from '../optimizer/fewer-rules.js';
 import { editsBetween, placeRemarks } from './edits.js';
 import type { Complaint, FunctionCode, Question, Reply } from './messages.js';
 import { socketFolder } from './sockets.js';
@@ -25,6 +27,10 @@ export interface Unit {
   readonly isInterrupted: boolean;
   /** Has the compiler generate a listing, without keeping it. Only while `decide` runs, and one at a time. */
   readonly assemble: (leftAlone: LeftAlone) => Promise<string>;
+  /** From now on, these functions are optimized without these rules. */
+  readonly revise: (rules: ReadonlyMap<string, readonly string[]>) => void;
+  /** The same without the rules that take a float liberty. Undefined if none has fired. */
+  readonly assembleExact: (leftAlone: LeftAlone) => Promise<string | undefined>;
 }
 
 export interface RelayOptions {
@@ -62,10 +68,12 @@ class Conversation implements Unit {
   isInterrupted = false;
   private readonly ssaAnswers: Answers = new Map();
   private readonly allocatedAnswers: Answers = new Map();
+  private readonly revised = new Map<string, OptimizeOptions>();
   private readonly lines: AsyncIterator<string>;
   private complaint: Complaint = {};
   private wantsRemarks = false;
   private rewrites = 0;
+  private isExact = false;
 
   constructor(
     input: Readable,
@@ -92,6 +100,26 @@ class Conversation implements Unit {
     const end = await this.generate({ assemble: true }, leftAlone, false);
     if (end && 'assembly' in end) return end.assembly;
     throw new Error(end && 'noAssembly' in end ? end.noAssembly : 'the compiler ended while it generated code');
+  };
+
+  readonly revise: Unit['revise'] = (rules) => {
+    for (const [name, disable] of rules) {
+      this.revised.set(name, without(disable, this.options.optimize));
+      for (const known of [this.results, this.ssaAnswers, this.allocatedAnswers]) known.delete(name);
+    }
+  };
+
+  private optionsFor(name: string): OptimizeOptions {
+    return this.revised.get(name) ?? this.options.optimize;
+  }
+
+  readonly assembleExact = async (leftAlone: LeftAlone): Promise<string | undefined> => {
+    this.isExact = [...this.results.values()].some(({ stats }) => tookLiberty(stats));
+    try {
+      return this.isExact ? await this.assemble(leftAlone) : undefined;
+    } finally {
+      this.isExact = false;
+    }
   };
 
   private async next(): Promise<Question | undefined> {
@@ -140,11 +168,14 @@ class Conversation implements Unit {
   }
 
   private async answer(name: string, sent: FunctionCode, answers: Answers): Promise<Reply> {
+    const result = this.results.get(name);
+    if (this.isExact && !sent.beforeVopd && result && tookLiberty(result.stats))
+      return (await this.ask(sent, withoutLiberties(this.optionsFor(name)))).reply;
     const digest = digestOf(sent.code);
     const known = answers.get(name);
     if (known) return known.digest === digest ? known.reply : {};
     // What has failed on a function once is not tried on it again.
-    if (sent.beforeVopd && !this.results.has(name)) return {};
+    if (sent.beforeVopd && !result) return {};
     const reply = await this.optimize(name, sent).catch((error) => {
       this.fail(error, name);
       return {};
@@ -153,20 +184,26 @@ class Conversation implements Unit {
     return reply;
   }
 
-  private async optimize(name: string, sent: FunctionCode): Promise<Reply> {
-    const { optimizer, optimize } = this.options;
-    const result = await optimizer({
-      ...optimize,
+  private async ask(sent: FunctionCode, options: OptimizeOptions): Promise<{ result: OptimizeResult; reply: Reply }> {
+    const result = await this.options.optimizer({
+      ...options,
       ...sent,
       format: 'mir-text',
       emit: 'mir-text',
       resume: false,
-      remarks: optimize.remarks || this.wantsRemarks,
-      maxRewrites: optimize.maxRewrites && Math.max(0, optimize.maxRewrites - this.rewrites),
     });
     if (typeof result.code !== 'string' || !Array.isArray(result.stats.passes) || !Array.isArray(result.diagnostics))
       throw new Error('the answer is not the MIR text that was asked for');
-    const blocks = editsBetween(sent.code, result.code);
+    return { result, reply: { blocks: editsBetween(sent.code, result.code) } };
+  }
+
+  private async optimize(name: string, sent: FunctionCode): Promise<Reply> {
+    const optimize = this.optionsFor(name);
+    const { result, reply } = await this.ask(sent, {
+      ...optimize,
+      remarks: optimize.remarks || this.wantsRemarks,
+      maxRewrites: optimize.maxRewrites && Math.max(0, optimize.maxRewrites - this.rewrites),
+    });
     for (const { rewrites } of result.stats.passes) this.rewrites += rewrites;
     for (const { code, message } of result.diagnostics)
       if (GIVEN_UP.includes(code)) this.fail(new Error(message), name);
@@ -175,7 +212,7 @@ class Conversation implements Unit {
       each.function &&= name;
     const first = this.results.get(name);
     this.results.set(name, first ? joined(first, result) : { ...result, format: 'mir-text', code: '' });
-    return { blocks, remarks: this.wantsRemarks ? placeRemarks(sent.code, result.remarks ?? []) : undefined };
+    return { ...reply, remarks: this.wantsRemarks ? placeRemarks(sent.code, result.remarks ?? []) : undefined };
   }
 }
 

@@ -13,7 +13,7 @@ import { planReplacement } from '../select/replace.js';
 import { clamp } from '../semantics/float.js';
 import * as i from '../semantics/integer.js';
 import { type Bindings, type Expression, isA, isSame, type Node, slice } from '../semantics/operation.js';
-import type { Editor } from './editor.js';
+import type { Editor, Observer } from './editor.js';
 import { forward } from './operands.js';
 
 /** The result position that stands for a memory instruction's address. */
@@ -56,7 +56,7 @@ const isSameAt = (index: number, a: Node, b: Node): boolean => {
   return !first || !second || isSame(first, second);
 };
 
-function guardsHold(rule: Rule, bindings: Bindings, viewer: Viewer, { observer }: Editor): boolean {
+export function guardsHold(rule: Rule, bindings: Bindings, viewer: Viewer, observer: Observer): boolean {
   for (const guard of rule.when) {
     if (holds(guard, bindings, viewer)) continue;
     observer.missed?.(rule, viewer.at, `not shown: ${describeGuard(guard)}`);
@@ -143,7 +143,7 @@ export class RuleDriver {
   private tryRules(root: Expression | undefined, position: number, viewer: Viewer, editor: Editor): boolean {
     if (root?.kind !== 'node') return false;
     const applies = (rule: Rule, bindings: Bindings): boolean =>
-      guardsHold(rule, bindings, viewer, editor) && this.apply(rule, bindings, root, position, viewer, editor);
+      guardsHold(rule, bindings, viewer, editor.observer) && this.apply(rule, bindings, root, position, viewer, editor);
     return this.index.find(root, viewer, applies) === true;
   }
 

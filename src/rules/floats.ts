@@ -7,6 +7,7 @@ import {
   type Identity,
   oneUse,
   onSelected,
+  outputModifiersWork,
   provably,
   rules,
   variables,
@@ -58,7 +59,20 @@ const quietedAndBounded = (test: Node, extreme: Family): Identity => [
   denormalsKept,
 ];
 
+export const isScale = (factor: Expression): Guard =>
+  provably(i.or(i.or(i.eq(factor, float(2)), i.eq(factor, float(4))), i.eq(factor, float(0.5))));
+
+const scaledExactly = (converted: Node): Identity => [f.fmul(converted, K), f.outputScale(converted, K)];
+
 export const FLOAT_RULES = [
+  ...rules(
+    'A conversion can multiply its result by 2, 4 or 0.5. That loses the sign of a zero, which an integer does not have.',
+    { 'scale-signed': scaledExactly(x.i32ToF32(a)), 'scale-unsigned': scaledExactly(x.u32ToF32(a)) },
+    onSelected,
+    vectorResult,
+    outputModifiersWork,
+    isScale(K),
+  ),
   ...rules(
     'Adding just under a half, away from zero, and cutting the fraction off rounds every float as `round` does.',
     {

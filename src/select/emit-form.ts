@@ -7,7 +7,13 @@ import { flagBits } from '../ir/instruction.js';
 import { DEF, definition, EARLY_CLOBBER, physical } from '../ir/operand.js';
 import { Value } from '../ir/value.js';
 import { operandsFor } from '../isa/encode.js';
-import { isPlainSource, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/encodings/modifiers.js';
+import {
+  isPlainSource,
+  type Modifiers,
+  PLAIN,
+  PLAIN_SOURCE,
+  type SourceModifiers,
+} from '../isa/encodings/modifiers.js';
 import { type Bindings, type Expression, isSame, type Slice } from '../semantics/operation.js';
 import { type OperandShape, perOpcode } from '../target/opcodes.js';
 import type { Candidate } from './candidates.js';
@@ -87,7 +93,7 @@ function computeSources(
 export function emitForm(
   candidate: Candidate,
   bindings: Bindings,
-  clamp: boolean,
+  ofResult: Modifiers,
   selector: Selector,
 ): Leaf | undefined {
   const { plan } = selector;
@@ -96,11 +102,11 @@ export function emitForm(
   const traits = traitsOf(opcode);
   const modifiers = [PLAIN_SOURCE, PLAIN_SOURCE, PLAIN_SOURCE];
   const sources = computeSources(candidate, bindings, modifiers, selector);
-  const isPlain = !clamp && modifiers.every(isPlainSource);
+  const isPlain = ofResult === PLAIN && modifiers.every(isPlainSource);
   // With a modifier, a multiply-add gains nothing from being tied.
   if (candidate.isForParts && !modifiers.some(({ part }) => part)) return undefined;
   if (!sources || (!isPlain && traits.isAccumulating)) return undefined;
-  const operands = operandsFor(opcode, isPlain ? PLAIN : { ...PLAIN, sources: modifiers, clamp });
+  const operands = operandsFor(opcode, isPlain ? PLAIN : { ...ofResult, sources: modifiers });
   if (!operands || (traits.isDivisionScale && !repeatRegister(sources, plan))) return undefined;
   const count = traits.isWideShiftAdd ? sources[1]?.leaf : undefined;
   if (count && !(count.kind === 'constant' && count.value <= LONGEST_SHIFT_IN_ADD)) return undefined;
@@ -125,7 +131,7 @@ export function emitForm(
     const output = form.outputs[position]?.expression;
     if (!output) continue;
     const result = whole(instruction.result(position) ?? conditionOf(instruction), output.bits);
-    if (!clamp) selector.remember(output, bindings, result);
+    if (ofResult === PLAIN) selector.remember(output, bindings, result);
     if (output === pattern) wanted = result;
   }
   return wanted;

@@ -1,7 +1,7 @@
 /** Emits the mixed-precision multiply-adds, each source of which is an f32 or an f16 in either half of a register. */
 import type { Leaf } from '../analysis/resolve.js';
 import type { Viewer } from '../analysis/view.js';
-import { definition } from '../ir/operand.js';
+import { definition, immediate, type Operand, use } from '../ir/operand.js';
 import { Value } from '../ir/value.js';
 import { operandsFor } from '../isa/encode.js';
 import { PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/encodings/modifiers.js';
@@ -14,6 +14,8 @@ import { asPart } from './peel.js';
 import type { Plan } from './plan.js';
 import { operandIn, whole } from './registers.js';
 import { placeSources } from './sources.js';
+
+const [ONE, HALF_ONE] = [0x3f800000, 0x3c00];
 
 const half = (offset: number) => ({ offset, bits: 16, isSigned: false });
 
@@ -29,7 +31,7 @@ function placeOf(source: Expression, viewer: Viewer): { word: Expression; offset
 }
 
 function sourceFor(term: Expression, viewer: Viewer): { leaf: Leaf; modifiers: SourceModifiers } | undefined {
-  let [rest, modifiers] = [term, PLAIN_SOURCE];
+  let [rest, modifiers] = [isConstant(term, ONE) ? toF32(constant(HALF_ONE, 16)) : term, PLAIN_SOURCE];
   for (;;) {
     const widening = !modifiers.isWidened && viewer.as(rest, toF32.at(16));
     if (isA(rest, fabs)) modifiers = { ...modifiers, absolute: true };
@@ -48,24 +50,44 @@ function sourceFor(term: Expression, viewer: Viewer): { leaf: Leaf; modifiers: S
 const bare = (term: Expression): Expression =>
   isA(term, fneg) || isA(term, fabs) ? bare(term.args[0] as Expression) : term;
 
-/** `terms` are two factors and an addend. With `lowHalf`, the result is rounded to an f16 and put above that. */
-export function emitMix(terms: readonly Expression[], plan: Plan, lowHalf?: Leaf): Slice | undefined {
-  const opcode = opcodeNamed(lowHalf ? 'V_FMA_MIXHI_F16' : 'V_FMA_MIX_F32');
+/** `terms` are two factors and an addend. `rest` holds the half of the result's register that the opcode keeps. */
+function emit(name: string, terms: readonly Expression[], plan: Plan, rest?: Operand): Slice | undefined {
+  const opcode = opcodeNamed(name);
   const sources = terms.flatMap((term) => sourceFor(term, plan.viewer) ?? []);
-  const destination = lowHalf && { ...half(16), keepsRest: true };
+  const destination = rest && { ...half(name.includes('HI') ? 16 : 0), keepsRest: true };
   const operands =
-    sources.length === terms.length && plan.target.encodes(opcode)
+    sources.length === terms.length && plan.target.has('fma-mix-insts')
       ? operandsFor(opcode, { ...PLAIN, sources: sources.map(({ modifiers }) => modifiers), destination })
       : undefined;
-  // Of the inline constants, only 0 is the same as an f16 and as an f32. The operands start as that.
-  const placed = sources.flatMap(({ leaf }, index) =>
-    isConstant(leaf, 0) ? [] : { leaf, position: opcode.indexOf(`src${index}`) },
-  );
-  if (!operands || !placeSources(opcode, operands, placed, plan)) return undefined;
-  const kept = lowHalf && operandIn(lowHalf, classNamed('vgpr_32'), plan);
-  if (lowHalf && !kept) return undefined;
-  if (kept) operands[opcode.indexOf('vdst_in')] = kept;
-  const result = Value.fresh('vgpr_32');
+  if (!operands) return undefined;
+  const placed = sources.flatMap(({ leaf, modifiers }, index) => {
+    const position = opcode.indexOf(`src${index}`);
+    // An inline constant is an f16 in a source that is read as one, which is how MIR spells it. Only 0 is both.
+    const isInPlace = isConstant(leaf, 0) || (modifiers.isWidened && isConstant(leaf, HALF_ONE));
+    if (isInPlace && leaf.kind === 'constant') operands[position] = immediate(Number(leaf.value));
+    return isInPlace ? [] : { leaf, position };
+  });
+  if (!placeSources(opcode, operands, placed, plan)) return undefined;
+  if (rest) operands[opcode.indexOf('vdst_in')] = rest;
+  const result = Value.fresh(name.endsWith('_t16') ? 'vgpr_16' : 'vgpr_32');
   plan.emitOperands(opcode, operands.with(0, definition(result)), 1, plan.flags);
   return whole(result);
+}
+
+export const emitMix = (terms: readonly Expression[], plan: Plan): Slice | undefined =>
+  emit('V_FMA_MIX_F32', terms, plan);
+
+/** The result is rounded to an f16, and put above `lowHalf`. */
+export function emitHighMix(terms: readonly Expression[], lowHalf: Leaf, plan: Plan): Slice | undefined {
+  const kept = operandIn(lowHalf, classNamed('vgpr_32'), plan);
+  return kept && emit('V_FMA_MIXHI_F16', terms, plan, kept);
+}
+
+/** The result is rounded to an f16. */
+export function emitHalfMix(terms: readonly Expression[], plan: Plan): Slice | undefined {
+  if (plan.target.isTrue16) return plan.analysis.isCurrentDialect ? emit('V_FMA_MIX_F16_t16', terms, plan) : undefined;
+  const nothing = Value.fresh('vgpr_32');
+  plan.emit('IMPLICIT_DEF', [nothing], []);
+  const word = emit('V_FMA_MIXLO_F16', terms, plan, use(nothing));
+  return word && whole(word.value, 16);
 }

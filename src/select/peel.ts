@@ -1,10 +1,13 @@
-/** Takes the operations off a source that its instruction's modifiers can do for nothing. */
+/** Takes the operations off a source or a result that its instruction's modifiers can do for nothing. */
+
+import type { Viewer } from '../analysis/view.js';
 import { encode } from '../isa/encode.js';
-import { type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/encodings/modifiers.js';
+import { type Modifiers, type Part, PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/encodings/modifiers.js';
 import type { Slot } from '../isa/form.js';
-import { fabs, fneg } from '../semantics/float.js';
+import { clamp, fabs, fneg, outputScale } from '../semantics/float.js';
+import { toNumber } from '../semantics/ieee.js';
 import * as i from '../semantics/integer.js';
-import { type Expression, isA, slice } from '../semantics/operation.js';
+import { type Expression, isA, type Node, slice } from '../semantics/operation.js';
 import type { Opcode } from '../target/opcodes.js';
 
 function takes(opcode: Opcode, index: number, modifiers: SourceModifiers): boolean {
@@ -67,4 +70,17 @@ export function peel(source: Expression, { index, isFloat }: Slot, opcode: Opcod
   const { whole, part } = (rest.kind === 'node' && asPart(rest)) || {};
   const isTaken = whole && (isCurrentDialect || !part?.isSigned) && takes(opcode, index, { ...peeled, part });
   return isTaken ? { rest: whole, peeled: { ...peeled, part } } : { rest, peeled };
+}
+
+const CLAMPED = { ...PLAIN, clamp: true };
+
+/** The operation under a node's clamp or scale. To be scaled, a value that is already in a register is computed again. */
+export function peelResult(node: Node, viewer: Viewer): { root: Node; modifiers: Modifiers } {
+  const [inner, factor] = node.args;
+  const { family } = node.operation;
+  if (family === clamp && inner?.kind === 'node') return { root: inner, modifiers: CLAMPED };
+  const scaled = family === outputScale && (inner?.kind === 'slice' ? viewer.expand(inner) : inner);
+  return scaled && scaled.kind === 'node' && factor?.kind === 'constant'
+    ? { root: scaled, modifiers: { ...PLAIN, scale: toNumber(factor.value, factor.bits) } }
+    : { root: node, modifiers: PLAIN };
 }

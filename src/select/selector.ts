@@ -14,6 +14,7 @@ import { NEGATIONS } from '../rules/comparisons.js';
 import { EXPANSIONS } from '../rules/expansions.js';
 import { joinHalves } from '../semantics/bits.js';
 import { clamp, fabs, fneg } from '../semantics/float.js';
+import { fmaToF16 } from '../semantics/float-functions.js';
 import * as i from '../semantics/integer.js';
 import {
   type Bindings,
@@ -29,7 +30,8 @@ import {
 import { type Candidate, candidatesFor } from './candidates.js';
 import { ConditionCode } from './condition-code.js';
 import { emitForm } from './emit-form.js';
-import { asPart, hasPart } from './peel.js';
+import { emitHalfMix } from './mix.js';
+import { asPart, hasPart, peelResult } from './peel.js';
 import type { Plan } from './plan.js';
 import { inRegister, isScalarLeaf, joinWords, whole } from './registers.js';
 
@@ -175,10 +177,9 @@ export class Selector {
 
   private waysToCompute(node: Node, unit: Unit, leastSize: number): Way[] {
     if (isPart(node)) return [{ emit: () => this.computePart(node, unit), leastCost: 0 }];
-    const inner = node.args[0];
-    const isClamped = node.operation.family === clamp && inner?.kind === 'node';
-    const root = isClamped ? inner : node;
-    const { analysis, target } = this.plan;
+    if (node.operation.family === fmaToF16) return [{ emit: () => emitHalfMix(node.args, this.plan), leastCost: 0 }];
+    const { analysis, target, viewer } = this.plan;
+    const { root, modifiers } = peelResult(node, viewer);
     const hasConstant = someLeaf(node, isLargeConstant);
     const ways: Way[] = [];
     let size = 0;
@@ -193,7 +194,8 @@ export class Selector {
         (candidate.isForParts && !form.slots.some(({ variable }) => hasPart(bindings.get(variable))))
       )
         return false;
-      if (!(form.opcode.is.stable || analysis.isCurrentDialect) || (isClamped && !form.hasFloatResult)) return false;
+      if (!(form.opcode.is.stable || analysis.isCurrentDialect) || (root !== node && !form.hasFloatResult))
+        return false;
       // The order of the sources matters only where the second cannot be a constant or an SGPR.
       if (candidate === last && (form.opcode.is.vop3 || form.unit === 'scalar')) return false;
       last = candidate;
@@ -201,7 +203,7 @@ export class Selector {
       // Fusing two instructions saves none if a source then has to be computed anew.
       if (leastSize > 1 && leastCost > candidate.leastCost) return false;
       size ||= candidate.size;
-      ways.push({ emit: () => emitForm(candidate, bindings, isClamped, this), leastCost });
+      ways.push({ emit: () => emitForm(candidate, bindings, modifiers, this), leastCost });
       return false;
     });
     return ways;

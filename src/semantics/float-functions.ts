@@ -3,7 +3,7 @@
  * The approximate ones are modelled as correctly rounded; the hardware may be off by an ulp or more.
  */
 import { type Bits, bitsOf, signedValue } from './bits.js';
-import { asInput, asOutput, isInfiniteTerm, isNaNTerm } from './float.js';
+import { asInput, asOutput, fma, isInfiniteTerm, isNaNTerm } from './float.js';
 import {
   exponentOf,
   formatOf,
@@ -72,6 +72,14 @@ export const i32ToF32 = conversion('i32ToF32', ['signed', 32], ['float', 32]);
 export const u32ToF32 = conversion('u32ToF32', ['unsigned', 32], ['float', 32]);
 export const i32ToF64 = conversion('i32ToF64', ['signed', 32], ['float', 64]);
 export const u32ToF64 = conversion('u32ToF64', ['unsigned', 32], ['float', 64]);
+
+/** `v_fma_mixlo_f16`. The manuals leave open whether it rounds to an f32 on the way, as it does here. */
+export const fmaToF16 = family(
+  'fmaToF16',
+  [[32, 32, 32], 16],
+  (context, a, b, c) => toF16.at(32).meaning(context, fma.at(32).meaning(context, a, b, c)),
+  { usesMode: true },
+);
 
 const LARGEST_F16 = 65504;
 

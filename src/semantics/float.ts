@@ -121,6 +121,16 @@ export const clamp = arithmetic('clamp', 1, (mode, a) => {
   return t.ite(isNaNTerm(a), mode.dx10Clamp ? zero : nanOf(a), lesser(greater(a, zero), one));
 });
 
+export const withoutNegativeZero = (a: Term): Term => t.ite(t.eq(a, t.signBit(a.bits)), t.constant(0, a.bits), a);
+
+/** The output modifier that multiplies by 2, 4 or 0.5, in a mode that has it. It turns -0 into +0. */
+export const outputScale = family(
+  'outputScale',
+  [[W, W], W],
+  (context, a, factor) => withoutNegativeZero(fmul.at(a.bits).meaning(context, a, factor)),
+  { usesMode: true },
+);
+
 function comparison(name: string, meaning: (a: Term, b: Term) => Term, commutes = false): Family {
   return family(name, [[W, W], 1], ({ mode }, a, b) => meaning(asInput(mode, a), asInput(mode, b)), {
     usesMode: true,

@@ -7,6 +7,11 @@ import * as t from './term.js';
 export const PROMISE_FLAGS = ['nuw', 'nsw', 'disjoint', 'nnan'] as const;
 export type PromiseFlag = (typeof PROMISE_FLAGS)[number];
 
+/** These flags promise nothing. They allow another result: one rounding fewer, the other zero, an approximation. */
+export const LIBERTIES = ['contract', 'nsz', 'afn'] as const;
+export type Liberty = (typeof LIBERTIES)[number];
+export const isLiberty = (flag: string): flag is Liberty => LIBERTIES.some((each) => each === flag);
+
 /** A flag promises nothing on an operation that it does not apply to. */
 export function promiseOf(flag: PromiseFlag, node: Node, context: Context, leaf: Parameters<typeof termOf>[2]): t.Term {
   const { family, usesMode } = node.operation;

@@ -6,8 +6,19 @@ import { INPUT_FORMATS } from '../formats/names.js';
 import { optionsSchema } from '../optimizer/contract.js';
 import { validate } from '../optimizer/validate.js';
 
-const { target, features, emit, maxRewrites, resume, beforeMachineCse, beforeVopd, verify, remarks, trace } =
-  optionsSchema.shape;
+const {
+  target,
+  features,
+  emit,
+  maxRewrites,
+  resume,
+  beforeMachineCse,
+  floatFlagsHold,
+  beforeVopd,
+  verify,
+  remarks,
+  trace,
+} = optionsSchema.shape;
 
 const list = (description: string) =>
   z
@@ -33,6 +44,7 @@ export const querySchema = z.strictObject({
     .describe(maxRewrites.description ?? ''),
   resume: switchLike(resume),
   beforeMachineCse: switchLike(beforeMachineCse),
+  floatFlagsHold: switchLike(floatFlagsHold),
   beforeVopd: switchLike(beforeVopd),
   verify: switchLike(verify),
   remarks: switchLike(remarks),

@@ -40,6 +40,27 @@ t.test("a caller that suffers from its callee's new code gets the old one back",
   t.same([compiled.outcome, ...compiled.functions.map(({ after }) => after.instructions)], ['optimized', 10, 10, 9]);
 });
 
+t.test('a function that loses registers is tried again without its rarest rules', async (t) => {
+  const judged = async (culprit, size = 9) => {
+    const tries = [];
+    const passes = [
+      { name: 'simplify', rules: { common: 60, frequent: 25, rare: 3, single: 1 } },
+      { name: 'dual-issue', rules: { 'dual-pairs': 2 } },
+    ];
+    const assemble = async (leftAlone) => {
+      if (leftAlone === 'all' || leftAlone.has('f')) return listed('f', [10], { isKernel: false });
+      return listed('f', [size], { isKernel: false, vgprs: !culprit || tries.at(-1)?.includes(culprit) ? 4 : 40 });
+    };
+    const revise = (rules) => void tries.push(rules.get('f'));
+    const unit = { cpu: 'gfx1100', results: new Map([['f', { stats: { passes } }]]), failures: [], assemble, revise };
+    return [(await judgeUnit(unit)).compiled.outcome, ...tries.map(String)];
+  };
+  t.same(await judged('rare'), ['optimized', 'single,rare']);
+  t.same(await judged('frequent'), ['optimized', 'single,rare', 'single,rare,frequent']);
+  t.same(await judged('common'), ['worse', 'single,rare', 'single,rare,frequent']);
+  t.same(await judged(undefined, 11), ['worse'], 'not one that has only grown');
+});
+
 t.test('a kernel that begins or ceases to use scratch memory is judged by itself', needs('llc-22'), async (t) => {
   const kernel = (body) =>
     `target triple = "amdgcn-amd-amdhsa"\ndefine amdgpu_kernel void @k() {\n${body}\nret void\n}`;
@@ -98,3 +119,25 @@ for (const way of ['plugin', 'stop and resume'])
       t.same(kernelsOf(fatal.kept.output.toString()), plain, 'llc runs alone after it has died of our code');
     },
   );
+
+for (const way of ['plugin', 'stop and resume'])
+  t.test(`the code of a further try is what is kept: ${way}`, needs('llc-22'), async (t) => {
+    const optimizer = (request) => {
+      const result = runOptimizer(request);
+      if (request.beforeVopd || request.passes || request.disable?.length) return result;
+      return { ...result, code: result.code.replace(/^(?= +S_ENDPGM)/gm, '    S_NOP 0, implicit-def $vgpr250\n') };
+    };
+    const plugin = way === 'plugin' ? await pluginFor('llc-22') : undefined;
+    const options = { llc: await findLlc('llc-22'), llcFlags: [], stage: 'late', fallback: true, filetype: 'asm' };
+    const { functions, kept } = await compileModule(Buffer.from(TWO_KERNELS), {
+      ...options,
+      plugin,
+      optimizer,
+      optimize: { target: 'gfx1100' },
+    });
+    t.same(
+      functions.map(({ outcome, before, after }) => [outcome, after.occupancy - before.occupancy]),
+      Array(2).fill(['optimized', 0]),
+    );
+    t.notMatch(kept.output.toString(), /NumVgprs: 251/);
+  });

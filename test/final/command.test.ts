@@ -47,6 +47,27 @@ t.test("a compilation keeps the compiler's code if ours gives other results", as
   ]);
 });
 
+t.test('code that took a float liberty must be exact without it, and close with it', async (t) => {
+  const computing = (lines) => kernel(`${LOAD}v_cvt_f32_u32 v1, v1\n${lines}${STORE}`);
+  const plain = computing('v_mul_f32 v2, 0x3dcccccd, v1\nv_add_f32 v1, v2, v1\ns_nop 0');
+  const exact = plain.replace('s_nop 0', '');
+  const relaxed = computing('v_fmac_f32 v1, 0x3dcccccd, v1');
+  const wrong = computing('v_fmac_f32 v1, 0x3dd00000, v1');
+  const outcome = async (ours, withoutLiberties) => {
+    const assemble = async (left) => (left === 'all' ? plain : ours);
+    const unit = { cpu: 'gfx900', results: new Map(), failures: [], assemble, assembleExact: () => withoutLiberties };
+    return (await judgeUnit(unit, { verify: true })).compiled.outcome;
+  };
+  t.equal(await outcome(relaxed, exact), 'optimized');
+  t.equal(await outcome(relaxed, undefined), 'failed', 'with no liberty taken, a rounding counts');
+  t.equal(await outcome(relaxed, `${relaxed}\n`), 'failed', 'and so it does in the exact code');
+  t.equal(await outcome(wrong, exact), 'failed');
+
+  const folder = t.testdir({ plain, relaxed, wrong });
+  const status = (after, ...flags) => gcnopt(['verify', join(folder, 'plain'), join(folder, after), ...flags]).status;
+  t.same([status('relaxed'), status('relaxed', '--tolerant'), status('wrong', '--tolerant')], [1, 0, 1]);
+});
+
 t.test('a damaged listing gets a verdict or a clear error', async (t) => {
   const pieces = [
     '',

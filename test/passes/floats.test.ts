@@ -95,7 +95,7 @@ source.fires('a factor, with -0 to add', PRODUCT, 'V_FMA_MIX_F32 8, %a, 0, %b, 1
 source.fires(
   'both halves, one negated',
   using(LOW, HIGH, '%r:vgpr_32 = V_SUB_F32_e32 %w, %x F'),
-  /V_FMA_MIX_F32 8, %a, 0, %\w+, 13, %a,/,
+  'V_FMA_MIX_F32 8, %a, 8, 15360, 13, %a,',
 );
 source.fires(
   'an absolute value inside a negation',

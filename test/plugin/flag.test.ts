@@ -217,3 +217,30 @@ t.test('gcnopt plugin says what is missing', async (t) => {
   writeFileSync(join(root, 'include/llvm/Target/RegisterTargetPassConfigCallback.h'), '');
   t.match(attempt(), { status: 1, stderr: /no C\+\+ compiler.*Install g\+\+/ });
 });
+
+t.test('a float liberty does not outlive a merge with an instruction that lacks it', needsPlugin(), async (t) => {
+  const module = (flag) => `target triple = "amdgcn-amd-amdhsa"
+    define void @f(float %a, float %b, i1 inreg %again, ptr addrspace(1) %out) {
+      %first = call afn float @llvm.amdgcn.sqrt(float %a)
+      %test = fcmp olt float %first, %b
+      %mask = call i32 @llvm.amdgcn.ballot(i1 %test)
+      %skip = icmp eq i32 %mask, 0
+      br i1 %skip, label %end, label %more
+    more:
+      %second = call ${flag} float @llvm.amdgcn.sqrt(float %a)
+      store float %second, ptr addrspace(1) %out
+      br label %end
+    end:
+      ret void
+    }`;
+  const { requests, env } = await serverFor(t);
+  for (const flag of ['afn', ''])
+    await start(['llc-22', '-load', pluginFor('llc-22'), '-mcpu=gfx1030'], { input: module(flag), env });
+  t.same(
+    requests.map(({ code, floatFlagsHold }) => [floatFlagsHold, ...code.match(/(?<= = ).*V_SQRT/g)]),
+    [
+      [true, 'afn nofpexcept V_SQRT'],
+      [true, 'nofpexcept V_SQRT'],
+    ],
+  );
+});

@@ -2,7 +2,7 @@
 import t from 'tap';
 import { flagBits } from '../../dist/ir/instruction.js';
 import { immediate } from '../../dist/ir/operand.js';
-import { flagged, provably, rules, variables } from '../../dist/match/rule.js';
+import { flagged, provably, rules, taking, variables } from '../../dist/match/rule.js';
 import { RuleDriver } from '../../dist/rewrite/driver.js';
 import { Editor } from '../../dist/rewrite/editor.js';
 import * as f from '../../dist/semantics/float.js';
@@ -65,6 +65,17 @@ t.test('a rule that is wrong for one value in 2^32 is refuted with that value', 
     applying([i.select(i.eq(x, K), 0, y), y]),
   );
   t.match(finding, { rule: 'planted', outcome: 'refuted', detail: /%b=0x12345678/ });
+});
+
+t.test('a rewrite may take the liberty that it names, and no more', async (t) => {
+  const body = `%m:vgpr_32 = contract nofpexcept V_MUL_F32_e32 %b, %c F
+    %r:vgpr_32 = contract nofpexcept V_SUB_F32_e32 %m, %a F`;
+  const [z] = variables(32, 'z');
+  const fusing = (liberty, addend) => (editor) =>
+    new RuleDriver(taking(liberty, rules('', { planted: [f.fsub(f.fmul(x, y), z), f.fma(x, y, addend)] }))).run(editor);
+  t.same(await outcomesFor(body, fusing('contract', f.fneg(z))), ['proved']);
+  t.same(await outcomesFor(body, fusing('nsz', f.fneg(z))), ['refuted']);
+  t.same(await outcomesFor(body, fusing('contract', z)), ['refuted']);
 });
 
 t.test('known bits count only where they hold', async (t) => {

@@ -1,6 +1,8 @@
 /** Runs generated programs through the whole pipeline, the interpreter and llc's verifier. */
+
 import { spawnSync } from 'node:child_process';
 import { compare, USUAL_EFFORT } from '../../dist/check/compare.js';
+import { tookLiberty, withoutLiberties } from '../../dist/optimizer/fewer-rules.js';
 import { runOptimizer } from '../../dist/optimizer/optimize.js';
 import { readForComparison } from '../../dist/optimizer/verify.js';
 import { targetFor } from '../../dist/target/target.js';
@@ -63,7 +65,11 @@ export function checkBatch(firstSeed: number, count: number, usesLlc: boolean, f
   const optimized = String(result.code);
   const fault = (text: string): void => void findings.faults.push(`${target} ${text}`);
   for (const { function: name, message } of result.diagnostics) fault(`${name}: ${message}`);
-  const [before = [], after = []] = [code, optimized].map((text) => readForComparison({ ...request, code: text }));
+  // These programs do anything with a float's last bit, so no tolerance would hold. The validator covers the liberties.
+  const exact = tookLiberty(result.stats)
+    ? String(runOptimizer(withoutLiberties({ ...request, code })).code)
+    : optimized;
+  const [before = [], after = []] = [code, exact].map((text) => readForComparison({ ...request, code: text }));
   for (const [index, fn] of before.entries()) {
     const { verdict, reason, rewritten } = compare(fn, after[index] ?? fn, { ...EFFORT, seed: firstSeed + index });
     findings.changed += Number(rewritten > 0);

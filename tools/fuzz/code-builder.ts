@@ -1,4 +1,5 @@
 /** Builds valid MIR from expressions, mostly one instruction for each operation, as a naive compiler would. */
+
 import { Analysis } from '../../dist/analysis/analysis.js';
 import type { Leaf } from '../../dist/analysis/resolve.js';
 import { writeBlocks } from '../../dist/formats/mir-text/body-writer.js';
@@ -15,7 +16,7 @@ import { inRegister, operandIn } from '../../dist/select/registers.js';
 import { Selector } from '../../dist/select/selector.js';
 import { joinHalves } from '../../dist/semantics/bits.js';
 import * as f from '../../dist/semantics/float.js';
-import { i32ToF32 } from '../../dist/semantics/float-functions.js';
+import { i32ToF32, u32ToF32 } from '../../dist/semantics/float-functions.js';
 import * as i from '../../dist/semantics/integer.js';
 import {
   constant,
@@ -27,6 +28,7 @@ import {
   slice,
   type Variable,
 } from '../../dist/semantics/operation.js';
+import { LIBERTIES } from '../../dist/semantics/promises.js';
 import { COMMENT } from '../../dist/target/opcodes.js';
 import { classNamed } from '../../dist/target/registers.js';
 import type { Target } from '../../dist/target/target.js';
@@ -70,6 +72,7 @@ export class CodeBuilder {
       'dx10-clamp': !dice.oneIn(3),
       'fp32-input-denormals': keepsDenormals,
       'fp32-output-denormals': keepsDenormals,
+      'fp64-fp16-output-denormals': !dice.oneIn(8),
     };
     const entry = this.addBlock();
     this.editor = new Editor(new Analysis(this.fn), UNOBSERVED);
@@ -133,7 +136,9 @@ export class CodeBuilder {
   private compute(expression: Node, unit: 'scalar' | 'vector', selector: Selector): Leaf {
     const { plan, dice } = this;
     const flags = expression.operation.usesMode
-      ? dice.pick([0, flagBits('nnan')]) | (dice.oneIn(8) ? 0 : flagBits('nofpexcept'))
+      ? dice.pick([0, flagBits('nnan')]) |
+        (dice.oneIn(3) ? 0 : flagBits(...LIBERTIES)) |
+        (dice.oneIn(8) ? 0 : flagBits('nofpexcept'))
       : isA(expression, i.or)
         ? dice.pick([0, 0, flagBits('disjoint')])
         : isA(expression, i.add) || isA(expression, i.shl)
@@ -212,7 +217,8 @@ export class CodeBuilder {
   instance(pattern: Node, unit: 'scalar' | 'vector', reusesInner = false): Leaf {
     const isFloat = (variable: Variable): boolean =>
       nodesOf(pattern).some(
-        ({ operation, args }) => operation.usesMode && operation.family !== i32ToF32 && args.includes(variable),
+        ({ operation, args }) =>
+          operation.usesMode && ![i32ToF32, u32ToF32].includes(operation.family) && args.includes(variable),
       );
     const usesFloats = nodesOf(pattern).some(({ operation }) => operation.usesMode);
     const variables = new Set(nodesOf(pattern).flatMap(({ args }) => args.filter((arg) => arg.kind === 'variable')));

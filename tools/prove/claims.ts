@@ -1,4 +1,5 @@
 /** What has to be true, as terms: of each rule, of each transfer function, and of each commutative operation. */
+
 import { type FactsOf, symbolicFacts, TRANSFERS } from '../../dist/analysis/facts.js';
 import { DEFAULT_MODE, type FloatMode } from '../../dist/ir/function.js';
 import { type Guard, MODE_SETTINGS, type Rule } from '../../dist/match/rule.js';
@@ -11,9 +12,10 @@ import {
   termOf,
   type Variable,
 } from '../../dist/semantics/operation.js';
-import { promiseOf } from '../../dist/semantics/promises.js';
+import { isLiberty, promiseOf } from '../../dist/semantics/promises.js';
 import * as t from '../../dist/semantics/term.js';
 import { LAWS } from './laws.js';
+import { asCompared, restated } from './liberties.js';
 
 /** Wherever the premise holds, so must the conclusion. */
 export interface Case {
@@ -61,7 +63,7 @@ function assumptionOf(guard: Guard, context: Context, leaf: Leaves): t.Term {
     case 'provably':
       return termOf(guard.condition, context, leaf);
     case 'flag':
-      return promiseOf(guard.flag, guard.node, context, leaf);
+      return isLiberty(guard.flag) ? t.all() : promiseOf(guard.flag, guard.node, context, leaf);
     case 'canonical':
       return t.eq(termOf(canonicalize(guard.value), context, leaf), leaf(guard.value));
     case 'mode':
@@ -74,7 +76,7 @@ function assumptionOf(guard: Guard, context: Context, leaf: Leaves): t.Term {
   }
 }
 
-export function ruleClaim({ name, from, to, when = [] }: Rule): Claim {
+export function ruleClaim({ name, from, to, when = [], liberty }: Rule): Claim {
   const variables = [...new Set(nodesOf(from).flatMap(({ args }) => args.filter((arg) => arg.kind === 'variable')))];
   const leaf: Leaves = (variable) => {
     const position = variables.indexOf(variable as Variable);
@@ -84,7 +86,12 @@ export function ruleClaim({ name, from, to, when = [] }: Rule): Claim {
   const usesMode = [from, to].flatMap((each) => nodesOf(each)).some(({ operation }) => operation.usesMode);
   const cases = inEachMode(usesMode, (context) => ({
     premise: t.all(...when.map((guard) => assumptionOf(guard, context, leaf))),
-    conclusion: t.eq(termOf(from, context, leaf), termOf(to, context, leaf)),
+    conclusion: t.eq(
+      ...([from, to].map((side) => asCompared(termOf(restated(side, liberty), context, leaf), liberty)) as [
+        t.Term,
+        t.Term,
+      ]),
+    ),
   }));
   return { name, cases, inputs: [LANE, ...variables] };
 }

@@ -2,6 +2,7 @@
  * Multipliers and float units are too large for the solver to reason through twice. Most claims do not need it to:
  * they hold for any function that obeys a few laws, and the laws are claims of their own.
  */
+import { Program } from '../../dist/semantics/evaluate.js';
 import { isNaNTerm } from '../../dist/semantics/float.js';
 import { fromNumber, quietNaN } from '../../dist/semantics/ieee.js';
 import * as t from '../../dist/semantics/term.js';
@@ -15,6 +16,7 @@ const quieted = (a: t.Term): t.Term => t.ite(isNaNTerm(a), t.constant(quietNaN(a
 
 const commutes: Law = (apply, a, b, ...rest) => t.eq(apply(a, b, ...rest), apply(b, a, ...rest));
 const givesOneNaN: Law = (apply, ...args) => t.eq(quieted(apply(...args)), apply(...args));
+const spreadsNaN: Law = (apply, a, b) => t.any(t.not(isNaNTerm(a)), isNaNTerm(apply(a, b)));
 const hasIdentity =
   (identity: number): Law =>
   (apply, a) =>
@@ -22,14 +24,23 @@ const hasIdentity =
 const addsZero: Law = (apply, a) =>
   t.eq(apply(a, t.constant(0, a.bits)), t.ite(t.ne(a, t.signBit(a.bits)), quieted(a), 0));
 
+const flipped = (a: t.Term): t.Term => t.xor(a, t.signBit(a.bits));
+const keepsSign: Law = (apply, a, b) => t.eq(apply(flipped(a), b), quieted(flipped(apply(a, b))));
+
 const multipliesAlone: Law = (apply, a, b) => t.eq(apply(a, b, float(-0, a)), t.fmul(a, b));
 const addsAlone: Law = (apply, a, _, c) => t.eq(apply(a, float(1, a), c), t.fadd(a, c));
 const addsNothing: Law = (apply, a, _, c) => t.eq(apply(float(-0, a), float(0, a), c), quieted(c));
 
 export const LAWS: Partial<Record<t.Primitive, Record<string, Law>>> = {
   mul: { commutes, 'keeps a sign': (apply, a, b) => t.eq(apply(a, negated(b)), negated(apply(a, b))) },
-  fadd: { commutes, 'gives one NaN': givesOneNaN, 'ignores -0': hasIdentity(-0), 'ignores 0 but for -0': addsZero },
-  fmul: { commutes, 'gives one NaN': givesOneNaN, 'ignores 1': hasIdentity(1) },
+  fadd: {
+    commutes,
+    'gives one NaN': givesOneNaN,
+    'ignores -0': hasIdentity(-0),
+    'ignores 0 but for -0': addsZero,
+    'spreads a NaN': spreadsNaN,
+  },
+  fmul: { commutes, 'gives one NaN': givesOneNaN, 'ignores 1': hasIdentity(1), 'keeps a sign': keepsSign },
   fma: {
     commutes,
     'gives one NaN': givesOneNaN,
@@ -50,6 +61,8 @@ export function mapTerm(root: t.Term, change: (term: t.Term) => t.Term): t.Term 
   return changed.get(root) as t.Term;
 }
 
+const isConstant = (term: t.Term): boolean => [...t.inOrder([term])].every(({ primitive }) => primitive !== 'input');
+
 const hidden = (term: t.Term): t.Term =>
   LAWS[term.primitive] ? t.computed(`any_${term.primitive}`, term.bits, [...term.args], () => 0) : term;
 
@@ -60,6 +73,7 @@ export function byLawsAlone(root: t.Term): t.Term | undefined {
     const laws = LAWS[term.primitive];
     const name = term.computation?.name ?? '';
     if (ROUNDING.test(name)) {
+      if (isConstant(term)) return t.constant(new Program([term], 0).runOn([]), term.bits);
       const args = name.startsWith('toF') ? term.args.map(quieted) : [...term.args];
       const rounded = t.computed(`any_${name}`, term.bits, args, () => 0);
       known.push(t.eq(quieted(rounded), rounded));

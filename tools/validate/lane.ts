@@ -2,6 +2,7 @@
  * What one active lane computes, as terms, in the code before or after a rewrite. It reads the decoded instructions
  * and nothing that the optimizer concluded from them, apart from known bits and EXEC regions.
  */
+
 import type { Analysis } from '../../dist/analysis/analysis.js';
 import { covers, type Region } from '../../dist/analysis/exec.js';
 import { isLaneMask } from '../../dist/analysis/resolve.js';
@@ -17,9 +18,10 @@ import { clearsUpperHalf } from '../../dist/isa/legality.js';
 import type { Shuffle } from '../../dist/isa/shuffles.js';
 import { Program } from '../../dist/semantics/evaluate.js';
 import { type Context, type Expression, node, termOf, variable } from '../../dist/semantics/operation.js';
-import { PROMISE_FLAGS, promiseOf } from '../../dist/semantics/promises.js';
+import { type Liberty, PROMISE_FLAGS, promiseOf } from '../../dist/semantics/promises.js';
 import * as t from '../../dist/semantics/term.js';
 import { describes } from '../prove/claims.js';
+import { restated } from '../prove/liberties.js';
 import {
   fetchingShuffleOf,
   formOf,
@@ -50,6 +52,7 @@ export interface Reading {
   readonly isOpened: (instruction: Instruction) => boolean;
   /** Receives those at which reading stopped. */
   readonly frontier: Set<Instruction>;
+  readonly liberty: Liberty | undefined;
 }
 
 export class Lane {
@@ -217,7 +220,9 @@ export class Lane {
     const modifiers = decoded.modifiers as Modifiers;
     const clamped = modifiers.clamp && !form.hasFloatResult && plain?.bits !== 1 ? form.saturated : plain;
     const first = clamped && modifiedResult(clamped, modifiers, form.hasFloatResult);
-    const outputs = [first, second, form.condition].map((each) => each && termOf(each, context, leaf));
+    const outputs = [first, second, form.condition].map(
+      (each) => each && termOf(restated(each, this.reading.liberty), context, leaf),
+    );
     const [result] = outputs;
     const { destination } = modifiers;
     if (result && destination?.keepsRest) {

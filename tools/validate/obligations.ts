@@ -15,6 +15,7 @@ import { hasSignedVectorOffset, SCALE_OFFSET } from '../../dist/target/offsets.j
 import type { Target } from '../../dist/target/target.js';
 import type { Claim } from '../prove/claims.js';
 import { mapTerm } from '../prove/laws.js';
+import { asCompared } from '../prove/liberties.js';
 import { Lane } from './lane.js';
 import { hasMeaning } from './meanings.js';
 import { type Commit, resultsOf } from './recorder.js';
@@ -169,14 +170,22 @@ const MOST_OPENED = 40;
  * rewrite may rest on it. Each comes first without known bits, so that one proof serves many places.
  */
 export function* claimsFor({ at, read }: Obligation, { rewrite, before, after, analysis }: Commit): Generator<Claim> {
+  const { liberty } = rewrite;
   const opened = new Set<Instruction>();
   for (let round = 0; round < ROUNDS && opened.size <= MOST_OPENED; round++) {
     const unknowns = new Unknowns(analysis);
     const [oldFrontier, newFrontier] = [new Set<Instruction>(), new Set<Instruction>()];
-    const reading = { unknowns, region: analysis.regions.of(at), isOpened: (each: Instruction) => opened.has(each) };
+    const reading = {
+      unknowns,
+      liberty,
+      region: analysis.regions.of(at),
+      isOpened: (each: Instruction) => opened.has(each),
+    };
     const old = new Lane({ ...reading, version: before, frontier: oldFrontier });
     const current = new Lane({ ...reading, version: after, frontier: newFrontier });
-    const [expected, actual] = [read(old, true), read(current, false)];
+    const [expected, actual] = [read(old, true), read(current, false)].map((terms) =>
+      terms.map((term) => asCompared(term, liberty)),
+    ) as [t.Term[], t.Term[]];
     const equalities = expected.flatMap((term, index) =>
       unknowns.undefined.has(term) ? [] : isRefinedBy(term, actual[index], old.leftOut),
     );

@@ -29,6 +29,8 @@ export interface KernelEffort {
   readonly seed: number;
   /** Trials go on past the least while they reach new lines. */
   readonly leastTrials: number;
+  /** As for MIR: floats need only be close, and there are no edge values. */
+  readonly tolerant?: boolean | undefined;
 }
 
 export const NOT_RUN = { trials: 0, instructions: 0, reached: 0 };
@@ -74,6 +76,7 @@ function examine(
   trial: KernelTrial,
   expected: KernelRun,
   actual: KernelRun | Stopped,
+  tolerant: boolean | undefined,
 ): { reason?: string | undefined; excuse?: string } {
   const { grid, contents } = trial;
   if (expected.doubt) return { excuse: expected.doubt };
@@ -94,7 +97,7 @@ function examine(
   const leeway = (word: number, variants: readonly number[], address?: Address): number =>
     variants.some((variant) => variant !== word) ? -1 : address ? watched.contestedBits(address) : 0;
   return {
-    reason: faultOf(expected, actual) ?? difference(expected, actual as KernelRun, others, leeway),
+    reason: faultOf(expected, actual) ?? difference(expected, actual as KernelRun, others, { tolerant, leeway }),
   };
 }
 
@@ -108,7 +111,8 @@ function coverageOf({ listing }: Kernel, reached: Uint8Array): Pick<KernelCompar
   return { instructions: marks.length, reached: marks.filter(Boolean).length };
 }
 
-export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrials }: KernelEffort): KernelComparison {
+export function compareKernels(before: Kernel, after: Kernel, effort: KernelEffort): KernelComparison {
+  const { seed, leastTrials, tolerant } = effort;
   const [first, second] = [new Runner(before), new Runner(after)];
   if (before.isCallable !== after.isCallable)
     return { verdict: 'different', reason: 'only one version is a kernel', ...NOT_RUN };
@@ -138,6 +142,7 @@ export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrial
       spent > stepsPerRun * RUNS_PER_KERNEL * (isTelling ? Math.max(1, leastTrials / MOST_IDLE_TRIALS) : PATIENCE);
     if (isSpent || (isTelling && index >= leastTrials && index - lastGain >= MOST_IDLE_TRIALS)) break;
     const trial = new KernelTrial(index, seed, before, usesBarriers);
+    if (tolerant && !trial.isTame) continue;
     const mostSteps = !isTelling && spent > 4 * stepsPerRun ? PATIENCE * stepsPerRun : stepsPerRun;
     for (const { code } of [first, second]) code.tested = isTelling || index < MOST_IDLE_TRIALS ? undefined : new Set();
     const expected = runOn(first, trial, mostSteps);
@@ -149,8 +154,8 @@ export function compareKernels(before: Kernel, after: Kernel, { seed, leastTrial
       if (actual !== expected) return { ...outcome('inconclusive'), reason };
       continue;
     }
-    if (faultOf(expected, actual) ?? difference(expected, actual as KernelRun, [])) {
-      const found = examine(first, trial, expected, actual);
+    if (faultOf(expected, actual) ?? difference(expected, actual as KernelRun, [], effort)) {
+      const found = examine(first, trial, expected, actual, tolerant);
       spent += 4 * expected.steps;
       const [group = []] = trial.grid.groups;
       if (found.reason)

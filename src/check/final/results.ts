@@ -63,8 +63,12 @@ export function resultsOf(code: Code): number[] {
       line.reduce((more, each) => more | (wantedOf(each, code.wave) & ~(readAfter[at] as number)), bits),
     0,
   );
-  // Above a 16-bit result lies whatever the last 32-bit instruction left.
-  const hasHalves = lines.flat().some((each) => decode(each).form?.slots[0]?.variable.bits === 16);
   const count = unread === -1 ? RETURN_REGISTERS : 31 - Math.clz32(~unread & (unread + 1));
+  // Above a 16-bit result lies whatever the last 32-bit instruction left.
+  const hasHalves = lines.flat().some((each) => {
+    const { form } = decode(each);
+    const isHalfInLast = form?.results[0]?.bits === 16 && registersOf(each, true, code.wave) & (1 << (count - 1));
+    return isHalfInLast || form?.slots[0]?.variable.bits === 16;
+  });
   return Array.from({ length: count }, (_, at) => (hasHalves && at === count - 1 ? 0xffff : -1));
 }

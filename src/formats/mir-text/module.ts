@@ -2,7 +2,9 @@
 
 import { type Diagnostic, InputError, quote } from '../../errors.js';
 import { MachineFunction } from '../../ir/function.js';
+import { flagBits } from '../../ir/instruction.js';
 import { UNDEF } from '../../ir/operand.js';
+import { LIBERTIES } from '../../semantics/promises.js';
 import { parseTargetId, type Target, targetFor } from '../../target/target.js';
 import type { Source } from '../source.js';
 import { type Body, readBody } from './body-reader.js';
@@ -26,6 +28,7 @@ export interface ReadOptions {
   readonly cpu?: string | undefined;
   readonly features?: string | undefined;
   readonly beforeMachineCse?: boolean | undefined;
+  readonly floatFlagsHold?: boolean | undefined;
   readonly beforeVopd?: boolean | undefined;
   readonly mostInstructions?: number | undefined;
   /** False leaves a function as it is written unless a pass changes it. */
@@ -81,7 +84,7 @@ export class MirModule {
     }
     const fn = new MachineFunction(header.name, target);
     fn.traits = traitsOf(header, this.ir, target);
-    fn.traits.precedesMachineCse = this.options.beforeMachineCse ?? false;
+    fn.traits.trueFlags = this.options.beforeMachineCse ? -1 : this.options.floatFlagsHold ? flagBits(...LIBERTIES) : 0;
     header.declareRegisters(fn);
     const lines = this.bodyLines(header);
     const body = readBody(source, lines, fn, this.options.mostInstructions ?? MOST_INSTRUCTIONS);

@@ -1,5 +1,5 @@
 /** What an encoding may do to an operation's sources and result, whichever bits it spells that with. */
-import { clamp, fabs, floatConstant, fmul, fneg } from '../../semantics/float.js';
+import { clamp, fabs, floatConstant, fneg, outputScale } from '../../semantics/float.js';
 import { toF32 } from '../../semantics/float-functions.js';
 import * as i from '../../semantics/integer.js';
 import { constant, type Expression, type Operation } from '../../semantics/operation.js';
@@ -85,7 +85,7 @@ export function modifiedSource(held: Expression, modifiers: SourceModifiers, bit
 /** The operation's result as the register receives it. The clamp of what is not one float is `Form.saturated`. */
 export function modifiedResult(plain: Expression, modifiers: Modifiers, isFloat: boolean): Expression {
   const { scale, destination } = modifiers;
-  const scaled = scale === 1 ? plain : fmul(plain, floatConstant(scale, plain.bits));
+  const scaled = scale === 1 ? plain : outputScale(plain, floatConstant(scale, plain.bits));
   const result = modifiers.clamp && isFloat ? clamp(scaled) : scaled;
   if (!destination) return result;
   const low = (destination.isSigned ? i.sbfe : i.ubfe)(
