@@ -1,4 +1,5 @@
 /** Gives global accesses a scalar base and a 32-bit vector offset, in place of a 64-bit sum in every lane. */
+
 import type { Analysis } from '../analysis/analysis.js';
 import { dominates } from '../analysis/control-flow.js';
 import type { Leaf } from '../analysis/resolve.js';
@@ -19,6 +20,7 @@ import { Selector } from '../select/selector.js';
 import * as i from '../semantics/integer.js';
 import { constant, describe, type Expression } from '../semantics/operation.js';
 import { fitsOffset, globalOffsets, hasSignedVectorOffset } from '../target/offsets.js';
+import type { Target } from '../target/target.js';
 
 export const SCALAR_BASE: Rewrite = {
   name: 'scalar-base',
@@ -78,6 +80,10 @@ function addressOf(access: Instruction, analysis: Analysis): Address | undefined
   return { access, base, index: index.word, far, isInIndex, near: offset - far };
 }
 
+/** gfx12 adds 64 bits in one scalar instruction, whose literal is surely right only if it is positive. */
+const movedBy = (far: number, base: Expression, { generation }: Target): Expression =>
+  far < 0 && generation >= 12 ? i.sub(base, -far) : i.add(base, far);
+
 /** The accesses go together, since the sums that they share die only with the last of them. */
 function rebase(addresses: readonly Address[], editor: Editor): boolean {
   const computed = new Map<string, Leaf>();
@@ -98,7 +104,7 @@ function rebase(addresses: readonly Address[], editor: Editor): boolean {
       return leaf;
     };
     const [start, vector] = [compute(base, 'scalar'), compute(index, 'vector')];
-    const scalar = start && !isInIndex ? compute(i.add(start, far), 'scalar') : start;
+    const scalar = start && !isInIndex ? compute(movedBy(far, start, plan.target), 'scalar') : start;
     const offset = vector && far && isInIndex ? compute(i.add(vector, far), 'vector') : vector;
     if (!scalar || !offset || !planScalarBase(scalar, offset, near, plan)) return false;
     editor.commit(plan);

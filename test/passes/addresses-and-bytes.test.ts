@@ -27,6 +27,9 @@ base.fires(
   /S_ADD_U32 .*24576.*_SADDR %\w+, %a, -4080/s,
 );
 base.fires('a constant far below', far(SMALL, -20480), /S_ADD_U32 .*-16384.*_SADDR %\w+, %i, -4080/s);
+base.fires('and in one instruction from gfx12 on', far(SMALL, -(2 ** 26)), /S_SUB_U64 %\w+, 67108864.*_SADDR/s, {
+  target: 'gfx1200',
+});
 base.stays('a 64-bit index', stored(address('%c')));
 base.stays(
   'a base in VGPRs',

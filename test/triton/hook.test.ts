@@ -50,6 +50,12 @@ t.test('the hook', needs('triton-python', 'llc-22'), async (t) => {
     t.notMatch(ours.assembly, FUSED);
   });
 
+  await t.test('leaves out the rules that GCNOPT_DISABLE names, under another cache key', async (t) => {
+    const args = ['unpack', 'gfx1100'];
+    t.not(compile(args, { GCNOPT_DISABLE: 'contract,nsz,afn' }).key, compile(args).key);
+    t.match(compile(args, { GCNOPT_DISABLE: 'no-such-rule' }), { outcome: 'failed', stderr: /no-such-rule/ });
+  });
+
   await t.test("keeps Triton's code where ours is no better", async (t) => {
     const ours = compile(['nothing', 'gfx1100']);
     t.equal(ours.outcome, 'unchanged');
