@@ -5,7 +5,7 @@
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
-import { DEF, IMPLICIT, type Operand } from '../ir/operand.js';
+import { DEF, IMPLICIT, type Operand, type PhysicalOperand } from '../ir/operand.js';
 import { isHalfRegister, unitsOf, VGPR_UNITS } from '../ir/physical.js';
 import { roleOf } from '../isa/decode.js';
 import { dualFormOf } from '../isa/dual.js';
@@ -22,11 +22,16 @@ interface Flow {
 
 function flowOf(block: Block): Flow {
   const flow: Flow = { steps: new Map(), ordered: [], writers: new Map() };
-  const inputOf = (operand: Operand): string => {
+  const isOverwritten = (operand: PhysicalOperand): boolean =>
+    Boolean(operand.flags & DEF) && !(operand.flags & IMPLICIT && !operand.isScalar) && !isHalfRegister(operand.name);
+  const inputOf = (operand: Operand, _: number, all: readonly Operand[]): string => {
     if (operand.kind !== 'physical') return operand.kind === 'symbol' ? operand.text : String(operand.value);
-    const isOverwritten =
-      operand.flags & DEF && !(operand.flags & IMPLICIT && !operand.isScalar) && !isHalfRegister(operand.name);
-    return isOverwritten ? '' : `${unitsOf(operand.name).map((unit) => flow.writers.get(unit) ?? `entry ${unit}`)}`;
+    // An implicit write of a tuple hands on only the words that the instruction does not write itself.
+    const lost = all.flatMap((each) =>
+      operand.flags & DEF && each.kind === 'physical' && isOverwritten(each) ? unitsOf(each.name) : [],
+    );
+    const read = unitsOf(operand.name).filter((unit) => !lost.includes(unit));
+    return `${read.map((unit) => flow.writers.get(unit) ?? `entry ${unit}`)}`;
   };
   for (const instruction of block.instructions()) {
     const { opcode, operands, origin } = instruction;

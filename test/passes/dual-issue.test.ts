@@ -173,6 +173,14 @@ t.test('the check of the data flow finds planted faults', async (t) => {
   t.equal(verdictOf('v4, v5', 'v5, v4'), 'different');
   t.equal(verdictOf('v7, v6', 'v6, v7'), 'different');
   t.equal(verdictOf('v7 = V_SUB', 'v9 = V_SUB'), 'different');
+  const filling = (first) => `${first} = V_MOV_B32_e32 v0 X
+    v4 = V_MOV_B32_e32 v1, implicit $exec, implicit-def $vgpr4_vgpr5
+    v5 = V_MOV_B32_e32 v2 X
+    v6 = V_MOV_B32_e32 v3 X
+    SI_RETURN`;
+  const tupleVerdict = (from, to) => compareAllocated(read(filling(from)), read(filling(to))).verdict;
+  t.equal(tupleVerdict('v4', 'v6'), 'equal', 'the word of a tuple that is written had no reader');
+  t.equal(tupleVerdict('v5', 'v6'), 'different', 'its other words are handed on');
   const fn = read(body);
   const [, first, second] = fn.blocks[0].instructions();
   fn.blocks[0].remove(second);

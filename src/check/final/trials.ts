@@ -62,7 +62,7 @@ export class KernelTrial {
     this.seed = mix(seed, index);
     this.style = pick(PLANS, index);
     this.isTypical = this.style.isTypical === true;
-    this.isTame = this.style.wildness === 0;
+    this.isTame = this.style.wildness === 0 && !this.style.isNoisy;
     this.garbage = index % 2 ? 0xdeadbeef : 0;
     const [width, height] = groupSizeOf(kernel, this.style.items, usesBarriers);
     // A kernel that never looks at the second id may still be given it.
