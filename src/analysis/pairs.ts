@@ -1,10 +1,11 @@
 /** The two lanes of the packed f32 instructions. */
 import type { Instruction } from '../ir/instruction.js';
 import { UNDEF } from '../ir/operand.js';
-import { decode } from '../isa/decode.js';
+import type { Value } from '../ir/value.js';
+import { decode, roleOf } from '../isa/decode.js';
 import { fadd, fma, fmul, fneg } from '../semantics/float.js';
 import { packed } from '../semantics/integer.js';
-import type { Expression, Family } from '../semantics/operation.js';
+import { constant, type Expression, type Family } from '../semantics/operation.js';
 import { type Leaf, resolve } from './resolve.js';
 import type { Viewer } from './view.js';
 
@@ -16,11 +17,14 @@ export function laneOperationOf(instruction: Instruction): Family | undefined {
   return result?.kind === 'node' ? LANE_OPERATIONS.get(result.operation.family) : undefined;
 }
 
-/** The words that its low and high lanes read from the register at a position. */
+/** The words that its low and high lanes read from the operand at a position. */
 export function lanesOfSource(instruction: Instruction, position: number, viewer: Viewer): Leaf[] | undefined {
-  const operand = instruction.register(position);
-  if (!operand || operand.flags & UNDEF) return undefined;
+  const operand = instruction.operandAt(position);
   const halves = decode(instruction).sourceAt(position).halves ?? [0, 16];
+  // What stands above an inline constant depends on the generation.
+  if (operand?.kind === 'immediate')
+    return halves.includes(16) ? undefined : halves.map(() => constant(operand.value, 32));
+  if (operand?.kind !== 'virtual' || operand.flags & UNDEF) return undefined;
   return halves.map((half) => resolve(operand.value, operand.offset + (half && 32), 32, viewer));
 }
 
@@ -37,3 +41,7 @@ export function wordsOf(instruction: Instruction, viewer: Viewer): (Expression |
     return sources?.every((source) => source !== undefined) ? operation(...sources) : undefined;
   });
 }
+
+/** The readers of a value, or of the pair that it is put in. */
+export const readersOf = (value: Value): Instruction[] =>
+  value.users().flatMap((user) => (roleOf(user) === 'tuple' ? (user.result()?.users() ?? [user]) : [user]));

@@ -126,6 +126,13 @@ export class Viewer implements Site {
     return result?.kind === 'node' ? node(result.operation, result.args, flags & ~WRAP_FLAGS, instruction) : undefined;
   }
 
+  /** What an operation receives, even one whose result a rewrite may not rely on. */
+  sourcesOf(instruction: Instruction): Expression[] | undefined {
+    const decoded = decode(instruction);
+    const sources = decoded.form?.slots.map((slot) => this.source(instruction, decoded, slot));
+    return sources?.every((source) => source !== undefined) ? sources : undefined;
+  }
+
   private source(
     instruction: Instruction,
     decoded: Decoded,

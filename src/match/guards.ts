@@ -4,10 +4,11 @@ import { factsOf } from '../analysis/known-bits.js';
 import { laneMoveOf, writesEveryLane } from '../analysis/lane-moves.js';
 import type { Viewer } from '../analysis/view.js';
 import { flagBits } from '../ir/instruction.js';
+import { decode } from '../isa/decode.js';
 import * as f from '../semantics/float.js';
 import * as x from '../semantics/float-functions.js';
 import { select } from '../semantics/integer.js';
-import { type Bindings, compile, type Expression } from '../semantics/operation.js';
+import { type Bindings, compile, type Expression, type Slice } from '../semantics/operation.js';
 import { type Guard, MODE_SETTINGS } from './rule.js';
 
 /** Before gfx9 these hand a denormal on whatever the mode says. */
@@ -25,9 +26,18 @@ const ROUNDERS = new Set([
   x.exp2,
   x.log2,
   x.ldexp,
+  x.toF16,
+  x.toF32,
   x.i32ToF32,
   x.u32ToF32,
 ]);
+
+/** What a DPP instruction does to its sources, if it does that in every lane. */
+function laneOperationIn({ value: { definition }, bits }: Slice): Expression | undefined {
+  const { form, modifiers, hasPlainResult } = (definition && decode(definition)) ?? {};
+  const result = modifiers?.lanes && hasPlainResult && writesEveryLane(modifiers.lanes) ? form?.results[0] : undefined;
+  return result?.bits === bits && bits === 32 ? result : undefined;
+}
 
 export function isCanonical(expression: Expression, viewer: Viewer, depth = 0): boolean {
   const { fn, target } = viewer.analysis;
@@ -43,7 +53,8 @@ export function isCanonical(expression: Expression, viewer: Viewer, depth = 0): 
       writesEveryLane(move.control) || (move.old !== undefined && isCanonical(move.old, viewer, depth + 1));
     return isOldCanonical && isCanonical(move.source, viewer, depth + 1);
   }
-  const node = expression.kind === 'slice' && depth < 4 ? viewer.expand(expression) : expression;
+  const node =
+    expression.kind === 'slice' && depth < 4 ? (viewer.expand(expression) ?? laneOperationIn(expression)) : expression;
   if (node?.kind !== 'node') return false;
   const { family } = node.operation;
   const denormals = node.bits === 32 ? mode.f32Denormals : mode.otherDenormals;

@@ -11,7 +11,7 @@ import { CARRY_RULES } from '../rules/carries.js';
 import { CLASS_RULES } from '../rules/classes.js';
 import { COMPARISON_RULES } from '../rules/comparisons.js';
 import { EXPANSIONS } from '../rules/expansions.js';
-import { FLOAT_RULES } from '../rules/floats.js';
+import { FLOAT_RULES, POWER_SUMS } from '../rules/floats.js';
 import { FUSION_RULES, IDLE_CANONICALIZATIONS } from '../rules/fusions.js';
 import { GLOBAL_OFFSET_RULES } from '../rules/global-offsets.js';
 import { CONTRACTIONS, LIBERTY_RULES } from '../rules/liberties.js';
@@ -24,7 +24,13 @@ import { removeUnmerges, UNMERGE_OF_MERGE } from './artifacts.js';
 import { NEGATED_BRANCH, SCALAR_BRANCH, simplifyBranches } from './branches.js';
 import { BYTE_SHUFFLE, HIGH_HALF_STORE, simplifyByteMoves } from './bytes.js';
 import { contractProducts } from './contraction.js';
-import { FIXED_SHUFFLE, LANE_OPERAND, MASKED_LANE_MOVE, simplifyCrossLaneCode } from './cross-lane.js';
+import {
+  FIXED_SHUFFLE,
+  JOINED_LANE_MOVES,
+  LANE_OPERAND,
+  MASKED_LANE_MOVE,
+  simplifyCrossLaneCode,
+} from './cross-lane.js';
 import { DEAD_INSTRUCTION, eliminateDeadCode } from './dce.js';
 import { SHARED_DIVISOR, shareDivisors } from './divisions.js';
 import { chainDots, DOT_CHAIN } from './dots.js';
@@ -37,6 +43,7 @@ import { avoidLlcFaults } from './llc-faults.js';
 import { MERGE_SCALAR_LOADS, mergeLoads } from './merge-loads.js';
 import { foldParts, PART_OPERAND } from './parts.js';
 import { COPY_OF_CONSTANT, foldOperands, INLINE_IMMEDIATE, LITERAL_OPERAND, SCALAR_OPERAND } from './peephole.js';
+import { unscalePowers } from './powers.js';
 import { SCALAR_BASE, SCALAR_STEP, useScalarBases } from './scalar-base.js';
 import { HOIST, REUSE, shareComputations } from './share.js';
 import { THREAD_JUMP, threadJumps } from './thread-jumps.js';
@@ -110,13 +117,14 @@ export const PASSES = {
   'if-convert': { summary: 'Turns small divergent ifs into selects.', rewrites: [IF_TO_SELECT], steps: [convertIfs] },
   'cross-lane': {
     summary: 'Turns shuffles with a fixed pattern into DPP, and folds DPP moves into their users.',
-    rewrites: [FIXED_SHUFFLE, MASKED_LANE_MOVE, LANE_OPERAND],
+    rewrites: [FIXED_SHUFFLE, JOINED_LANE_MOVES, MASKED_LANE_MOVE, LANE_OPERAND],
     steps: [simplifyCrossLaneCode],
   },
   simplify: {
     summary:
       'Fuses instructions, shortens addresses, divisions, f16 conversions, dot products and boolean logic, and drops what changes nothing.',
     rewrites: [
+      ...POWER_SUMS,
       ...SIMPLIFYING_RULES,
       SHARED_DIVISOR,
       DOT_CHAIN,
@@ -128,6 +136,7 @@ export const PASSES = {
       NEGATED_BRANCH,
     ],
     steps: [
+      unscalePowers,
       applying([...DAG_RULES, ...SIMPLIFYING_RULES]),
       shareDivisors,
       chainDots,

@@ -15,11 +15,12 @@ import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { laneFormsFor } from '../select/candidates.js';
 import { emitLaneMove, emitSwizzle, emitWithLanes, patternFor } from '../select/lanes.js';
-import { peel } from '../select/peel.js';
+import { type Peeled, peel } from '../select/peel.js';
 import { Plan } from '../select/plan.js';
+import { Selector } from '../select/selector.js';
 import { fmax, fmin } from '../semantics/float.js';
 import * as i from '../semantics/integer.js';
-import { constant, type Expression, isA, isConstant, isSame, type Node } from '../semantics/operation.js';
+import { constant, type Expression, isA, isConstant, isSame, type Node, node } from '../semantics/operation.js';
 
 export const FIXED_SHUFFLE: Rewrite = {
   name: 'fixed-shuffle',
@@ -28,6 +29,10 @@ export const FIXED_SHUFFLE: Rewrite = {
 export const MASKED_LANE_MOVE: Rewrite = {
   name: 'masked-lane-move',
   why: 'DPP itself leaves out the lanes that have no source, so a select on the lane number is not needed.',
+};
+export const JOINED_LANE_MOVES: Rewrite = {
+  name: 'joined-lane-moves',
+  why: 'Two DPP moves that each serve some of the lanes are one, if a pattern describes them together.',
 };
 export const LANE_OPERAND: Rewrite = {
   name: 'lane-operand',
@@ -54,6 +59,36 @@ function planShuffle(permute: Instruction, analysis: Analysis): Plan | undefined
           plan,
         );
   return isPlanned ? plan : undefined;
+}
+
+/** The move that gives another's old value, and nothing else. */
+function moveBehind({ old }: LaneMove, maker: Instruction, viewer: Viewer): LaneMove | undefined {
+  const inner = old?.kind === 'slice' && old.value.useCount === 1 ? old.value.definition : undefined;
+  const { regions } = viewer.analysis;
+  const isBeside = inner && inner.block === maker.block && regions.of(inner) === regions.of(maker);
+  return isBeside ? laneMoveOf(inner, viewer) : undefined;
+}
+
+/** A lane whose source is inactive must keep the first move's old value, so only one of the two may write it. */
+function planJoined(maker: Instruction, outer: LaneMove, inner: LaneMove, analysis: Analysis): Plan | undefined {
+  const plan = Plan.replacing(maker, analysis);
+  const controls = [outer.control, inner.control];
+  const sources = Array.from({ length: plan.target.waveSize }, (_, lane) => {
+    const [writer, other] = controls.filter((control) => isLaneWritten(control, lane));
+    return writer && !other && !writer.readsZero ? (sourceLane(writer.pattern, lane, plan.target.waveSize) ?? -1) : -1;
+  });
+  const pattern =
+    isSame(outer.source, inner.source) && !sources.includes(-1) ? patternFor(sources, plan.target) : undefined;
+  const control = pattern !== undefined && { pattern, rows: ALL_ROWS, banks: ALL_ROWS, readsZero: false };
+  return control && emitLaneMove(maker.result() as Value, inner.old, outer.source, control, plan) ? plan : undefined;
+}
+
+function joinMoves(maker: Instruction, editor: Editor): void {
+  const viewer = editor.analysis.at(maker);
+  const outer = maker.result() && laneMoveOf(maker, viewer);
+  const inner = outer && moveBehind(outer, maker, viewer);
+  if (inner)
+    editor.attempt(JOINED_LANE_MOVES, maker, 'cheaper', () => planJoined(maker, outer, inner, editor.analysis));
 }
 
 const isValue = (expression: Expression | undefined, value: Value): boolean =>
@@ -109,6 +144,12 @@ const KEEP_BESIDE_ZERO = [i.add, i.or, i.xor, i.umax];
 /** With the same value as both sources, these give it. */
 const KEEP_BESIDE_ITSELF = [i.and, i.or, i.smin, i.smax, i.umin, i.umax, fmin, fmax];
 
+const isOldOther = ({ old }: LaneMove, parts: readonly Peeled[]): boolean =>
+  old !== undefined &&
+  parts[1] !== undefined &&
+  isSame(old, parts[1].rest) &&
+  parts.every(({ peeled }) => isPlainSource(peeled));
+
 function planFused(form: Form, args: readonly Expression[], move: LaneMove, moved: Value, plan: Plan): boolean {
   const pattern = form.results[0] as Node;
   const parts = form.slots.map((slot) =>
@@ -125,25 +166,37 @@ function planFused(form: Form, args: readonly Expression[], move: LaneMove, move
   const { family } = pattern.operation;
   const isOwnOutside =
     other !== undefined &&
-    move.old !== undefined &&
-    isSame(move.old, other) &&
-    parts.every(({ peeled }) => isPlainSource(peeled)) &&
+    isOldOther(move, parts) &&
     KEEP_BESIDE_ITSELF.includes(family) &&
     (!pattern.operation.usesMode || isCanonical(other, plan.viewer));
   const keepsOther = isOwnOutside || (isZeroOutside && KEEP_BESIDE_ZERO.includes(family));
-  if (!writesEveryLane(lanes) && !keepsOther) return false;
+  // The lanes that the move left out need the operation on the old value. Where that is the other source too, llc
+  // would have had to copy it for the move, and the operation can take the copy's place. So can it behind a second move.
+  const isComputed = !writesEveryLane(lanes) && !keepsOther;
+  const behind = moveBehind(move, moved.definition as Instruction, plan.viewer);
+  if (isComputed && !isOldOther(behind ?? move, parts)) return false;
+  const old = isComputed
+    ? new Selector(plan).compute(
+        node(
+          pattern.operation,
+          pattern.args.map((arg) => (arg === form.slots[0]?.variable ? move.old : other) as Expression),
+        ),
+        'vector',
+      )
+    : other;
+  if (isComputed && old?.kind !== 'slice') return false;
   const modifiers = { ...PLAIN, lanes, sources: parts.map(({ peeled }) => peeled) };
   return emitWithLanes(
     form,
     plan.model.result() as Value,
-    writesEveryLane(lanes) ? undefined : other,
+    writesEveryLane(lanes) ? undefined : old,
     other ? [move.source, other] : [move.source],
     modifiers,
     plan,
   );
 }
 
-/** Returns the result of the move that took the user's place, if one did. */
+/** Returns the result of a move that may now be folded in its turn. */
 function foldMove(moved: Value, editor: Editor): Value | undefined {
   const { analysis } = editor;
   const [maker, user] = [moved.definition, moved.firstUse?.instruction];
@@ -163,8 +216,11 @@ function foldMove(moved: Value, editor: Editor): Value | undefined {
   const move = laneMoveOf(maker, analysis.at(user));
   const seen = move && decode(user).hasPlainResult ? analysis.at(user).view(user, 0) : undefined;
   if (!move || seen?.kind !== 'node' || seen.bits !== 32 || seen.args.length > 3) return undefined;
+  // The costs do not know of the copy that a move needs if its old value lives on.
+  const { old } = moveBehind(move, maker, analysis.at(user)) ?? move;
+  const savesCopy = old !== undefined && seen.args.some((arg) => isSame(arg, old));
   const attempt = (rewrite: Rewrite, build: (plan: Plan) => boolean): boolean =>
-    editor.attempt(rewrite, user, 'cheaper', () => {
+    editor.attempt(rewrite, user, savesCopy && rewrite === LANE_OPERAND ? 'no-dearer' : 'cheaper', () => {
       const plan = Plan.replacing(user, analysis);
       plan.flags = user.flags & FAST_MATH_FLAGS;
       return build(plan) && plan;
@@ -175,10 +231,10 @@ function foldMove(moved: Value, editor: Editor): Value | undefined {
     seen.args.length <= 2 && seen.args.every(({ bits }) => bits === 32)
       ? laneFormsFor(seen.operation, analysis.target)
       : [];
-  attempt(LANE_OPERAND, (plan) =>
+  const isFused = attempt(LANE_OPERAND, (plan) =>
     forms.some((form) => orders.some((args) => plan.tryStep(() => planFused(form, args, move, moved, plan)))),
   );
-  return undefined;
+  return isFused && move.old?.kind === 'slice' ? move.old.value : undefined;
 }
 
 export function simplifyCrossLaneCode(editor: Editor): void {
@@ -187,6 +243,8 @@ export function simplifyCrossLaneCode(editor: Editor): void {
   for (const instruction of analysis.filter((each) => each.opcode.is.convergent && !each.isOpaque)) {
     if (roleOf(instruction) === 'permute' && analysis.lanes)
       editor.attempt(FIXED_SHUFFLE, instruction, 'always', () => planShuffle(instruction, analysis));
-    for (let moved = instruction.result(); moved?.definition?.opcode.is.dpp; ) moved = foldMove(moved, editor);
+    const result = instruction.result();
+    if (instruction.block && instruction.opcode.is.dpp) joinMoves(instruction, editor);
+    for (let moved = result; moved?.definition?.opcode.is.dpp; ) moved = foldMove(moved, editor);
   }
 }

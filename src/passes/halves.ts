@@ -1,17 +1,18 @@
 /** Conversions between f16 and f32 that a mixed-precision multiply-add does on the way. Each result stays exact. */
+
 import type { Analysis } from '../analysis/analysis.js';
 import { isReplaceable } from '../analysis/effects.js';
-import { wordsOf } from '../analysis/pairs.js';
-import type { Leaf } from '../analysis/resolve.js';
-import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
-import type { Value } from '../ir/value.js';
-import { decode, roleOf } from '../isa/decode.js';
+import { readersOf, wordsOf } from '../analysis/pairs.js';
+import type { Instruction } from '../ir/instruction.js';
+import { decode } from '../isa/decode.js';
+import { encodingOf } from '../isa/encode.js';
+import { mix } from '../isa/encodings/mix.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
-import { emitHighMix, emitMix } from '../select/mix.js';
+import { emitHalfMixAgain, emitHighMix, emitMix, roundsMixToHalf } from '../select/mix.js';
 import { Plan } from '../select/plan.js';
-import { emitTuple, joinWords, operandOf } from '../select/registers.js';
-import { deliver } from '../select/replace.js';
+import { emitTuple, operandOf } from '../select/registers.js';
+import { planWords } from '../select/words.js';
 import * as f from '../semantics/float.js';
 import { toF16, toF32 } from '../semantics/float-functions.js';
 import { constant, type Expression, isA, type Slice, slice } from '../semantics/operation.js';
@@ -40,33 +41,17 @@ function asMultiplyAdd(operation: Expression): Expression[] | undefined {
 
 const unchanged = (value: Expression): Expression[] => [f.fneg(ZERO), ZERO, value];
 
-/** `build` gives the words of the instruction's result anew. */
-function planWords(
-  old: Instruction,
-  analysis: Analysis,
-  build: (plan: Plan) => (Leaf | undefined)[],
-): Plan | undefined {
-  const [plan, result] = [Plan.replacing(old, analysis), old.result()];
-  if (!result || result.isPinned || !old.opcode.is.valu || !isReplaceable(old)) return undefined;
-  plan.flags = old.flags & FAST_MATH_FLAGS;
-  const words = build(plan);
-  if (!words.every((word) => word !== undefined)) return undefined;
-  const joined = words.length > 1 ? joinWords(words, 'vgpr', plan) : words[0];
-  return joined && deliver(joined, result, plan) ? plan : undefined;
-}
-
 /** One constant in a register serves all `repeats` conversions. */
 const planMixed = (reader: Instruction, repeats: number, analysis: Analysis): Plan | undefined =>
   planWords(reader, analysis, (plan) =>
-    wordsOf(reader, plan.viewer).map((word) => {
-      const terms = word && asMultiplyAdd(word);
-      plan.repeats = repeats;
-      return terms && emitMix(terms, plan);
-    }),
+    roundsMixToHalf(reader.opcode)
+      ? [emitHalfMixAgain(reader, plan)]
+      : wordsOf(reader, plan.viewer).map((word) => {
+          const terms = word && asMultiplyAdd(word);
+          plan.repeats = repeats;
+          return terms && emitMix(terms, plan);
+        }),
   );
-
-const readersOf = (value: Value): Instruction[] =>
-  value.users().flatMap((user) => (roleOf(user) === 'tuple' ? (user.result()?.users() ?? [user]) : [user]));
 
 function foldWidening(conversion: Instruction, repeats: number, editor: Editor): void {
   const { analysis } = editor;
@@ -79,7 +64,7 @@ function foldWidening(conversion: Instruction, repeats: number, editor: Editor):
   };
   const isFolded =
     readers.length > 0 &&
-    readers.length <= MOST_READERS &&
+    readers.filter(({ opcode }) => encodingOf(opcode) !== mix).length <= MOST_READERS &&
     editor.attempt(HALF_SOURCE, conversion, 'cheaper', () => readers.every(readInPlace));
   // Without SDWA or true16, an upper half is shifted down to be converted.
   if (!isFolded && analysis.target.generation >= 11 && !analysis.target.isTrue16)

@@ -16,7 +16,7 @@ import { movedOperand, roleOf } from '../isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { renameUses } from '../rewrite/operands.js';
-import { Plan } from '../select/plan.js';
+import { constantKey, Plan } from '../select/plan.js';
 import { ValueNumbers } from './value-numbers.js';
 
 export const REUSE: Rewrite = {
@@ -120,9 +120,11 @@ class Sharing {
     if (home !== from && !this.mayHoist(first, home)) return false;
     const result = first.result() as Value;
     const other = later.result() as Value;
-    const { pressure } = editor.analysis;
+    const { pressure, madeConstants } = editor.analysis;
+    // The rewrites that made these moves have counted on their being merged, and one costs no more room than many.
+    const isPromised = from === to && madeConstants.has(constantKey(later, to) ?? '');
     return editor.attempt(home === from ? REUSE : HOIST, later, 'cheaper', () => {
-      if (!pressure.reserveToShare(result, home, other)) return false;
+      if (!isPromised && !pressure.reserveToShare(result, home, other)) return false;
       if (home !== from && !this.hoist(first, home, 0)) return false;
       // What only one of the two was promised no longer holds for all users.
       if (first.flags & ~later.flags)

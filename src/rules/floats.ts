@@ -29,8 +29,13 @@ const isTiny = f.folt(a, float(-126));
 /** 1 where `a` is below -126, and else 0: floats of that size lie 2^-17 apart. */
 const tiny = f.clamp(f.fma(a, float(-(2 ** 17)), float(-126 * 2 ** 17)));
 
-const scaledPower = (argument: Node): Identity => [
-  x.ldexp(x.exp2(argument), i.select(isTiny, constant(-64, 32), 0)),
+const powerOf = (argument: Node): Node => x.ldexp(x.exp2(argument), i.select(isTiny, constant(-64, 32), 0));
+/** The two ways in which llc gets a denormal power from an instruction that gives none. */
+const ADDED_POWER = powerOf(f.fadd(a, i.select(isTiny, float(64), 0)));
+const CHOSEN_POWER = powerOf(i.select(isTiny, f.fadd(a, float(64)), a));
+
+const scaledPower = (power: Node): Identity => [
+  power,
   x.ldexp(x.exp2(f.fma(tiny, float(64), a)), i.sbfe(tiny, 17, 7)),
   dx10Clamp,
 ];
@@ -64,6 +69,20 @@ export const isScale = (factor: Expression): Guard =>
 
 const scaledExactly = (converted: Node): Identity => [f.fmul(converted, K), f.outputScale(converted, K)];
 
+/** passes/powers.ts applies these, also to the lanes of a packed sum. */
+export const POWER_SUMS = rules(
+  'Beside a constant, as in a sigmoid, a denormal power is rounded away, so it needs no scaling.',
+  {
+    'exp2-plus-constant': [f.fadd(ADDED_POWER, K), f.fadd(x.exp2(a), K)],
+    'exp2-chosen-plus-constant': [f.fadd(CHOSEN_POWER, K), f.fadd(x.exp2(a), K)],
+    'constant-minus-exp2': [f.fsub(K, ADDED_POWER), f.fsub(K, x.exp2(a))],
+    'constant-minus-chosen-exp2': [f.fsub(K, CHOSEN_POWER), f.fsub(K, x.exp2(a))],
+  },
+  onSelected,
+  vectorResult,
+  provably(f.fole(float(2 ** -100), f.fabs(K))),
+);
+
 export const FLOAT_RULES = [
   ...rules(
     'A conversion can multiply its result by 2, 4 or 0.5. That loses the sign of a zero, which an integer does not have.',
@@ -87,8 +106,8 @@ export const FLOAT_RULES = [
   ...rules(
     'A clamped multiply-add gives the condition as 0 or 1, from which both scalings follow without a select.',
     {
-      'exp2-scaling': scaledPower(f.fadd(a, i.select(isTiny, float(64), 0))),
-      'exp2-chosen-scaling': scaledPower(i.select(isTiny, f.fadd(a, float(64)), a)),
+      'exp2-scaling': scaledPower(ADDED_POWER),
+      'exp2-chosen-scaling': scaledPower(CHOSEN_POWER),
     },
     onSelected,
     vectorResult,

@@ -18,6 +18,8 @@ import { constant, type Expression, type Family, type Node } from '../semantics/
 
 const [a, b, c, d, e, K, SHIFT, OTHER] = variables(32, 'a', 'b', 'c', 'd', 'e', 'K', 'SHIFT', 'OTHER');
 
+const [wide] = variables(64, 'a');
+
 /** The result is the pattern itself: the selector finds the one instruction that covers it. */
 function fused(inner: Node, outer: (inner: Node) => Node, ...when: Guard[]): Identity {
   const whole = outer(inner);
@@ -171,6 +173,7 @@ const IDLE = rules(
     'or-zero': [i.or(a, 0), a],
     'xor-zero': [i.xor(a, 0), a],
     'shl-zero': [i.shl(a, 0), a],
+    'shl-zero-64': [i.shl(wide, 0), wide],
     'lshr-zero': [i.lshr(a, 0), a],
     'ashr-zero': [i.ashr(a, 0), a],
     'and-zero': [i.and(a, 0), constant(0, 32)],

@@ -1,14 +1,17 @@
 /** Emits the mixed-precision multiply-adds, each source of which is an f32 or an f16 in either half of a register. */
+
 import type { Leaf } from '../analysis/resolve.js';
 import type { Viewer } from '../analysis/view.js';
-import { definition, immediate, type Operand, use } from '../ir/operand.js';
+import type { Instruction } from '../ir/instruction.js';
+import { definition, immediate, type Operand, UNDEF, use } from '../ir/operand.js';
 import { Value } from '../ir/value.js';
+import { decode } from '../isa/decode.js';
 import { operandsFor } from '../isa/encode.js';
 import { PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../isa/encodings/modifiers.js';
 import { fabs, fneg } from '../semantics/float.js';
 import { toF32 } from '../semantics/float-functions.js';
 import { constant, type Expression, isA, isConstant, type Node, type Slice, slice } from '../semantics/operation.js';
-import { opcodeNamed } from '../target/opcodes.js';
+import { named, opcodeNamed } from '../target/opcodes.js';
 import { classNamed } from '../target/registers.js';
 import { asPart } from './peel.js';
 import type { Plan } from './plan.js';
@@ -90,4 +93,13 @@ export function emitHalfMix(terms: readonly Expression[], plan: Plan): Slice | u
   plan.emit('IMPLICIT_DEF', [nothing], []);
   const word = emit('V_FMA_MIXLO_F16', terms, plan, use(nothing));
   return word && whole(word.value, 16);
+}
+
+export const roundsMixToHalf = named(/^V_FMA_MIX(LO_F16|HI_F16|_F16_t16)$/);
+
+/** Such an instruction again, now reading the f16s that have been widened for it. */
+export function emitHalfMixAgain(old: Instruction, plan: Plan): Slice | undefined {
+  const terms = decode(old).modifiers?.clamp ? undefined : plan.viewer.sourcesOf(old);
+  const rest = old.register(old.opcode.indexOf('vdst_in'));
+  return terms && emit(old.opcode.name, terms, plan, rest?.clone(rest.flags & UNDEF));
 }

@@ -9,7 +9,7 @@ import { fromNumber, toNumber } from '../../dist/semantics/ieee.js';
 import { isA, termOf, variable } from '../../dist/semantics/operation.js';
 import * as term from '../../dist/semantics/term.js';
 import { Dice } from '../../tools/fuzz/dice.js';
-import { casesFor } from '../support/mir.js';
+import { casesFor, checked, functionOf } from '../support/mir.js';
 
 const quiet = (body) => body.replace(/= (V_\w+ .* F)$/gm, '= nofpexcept $1');
 const flushing = (kind) => `machineFunctionInfo:\n  mode:\n    ${kind}-input-denormals: false\n`;
@@ -119,6 +119,9 @@ source.fires(
   'V_FMA_MIX_F32 1, 0, 0, 0, 12, %a,',
   { target: 'gfx1100', features: '-real-true16' },
 );
+const NARROWING = using(LOW, '%r:vgpr_32 = V_FMA_MIXHI_F16 0, %b, 1, %w, 0, 0, 0, %c, 0, 0 F');
+source.fires('a factor of a mix that rounds to an f16', NARROWING, 'V_FMA_MIXHI_F16 0, %b, 9, %a, 0, 0, 0, %c,');
+source.stays('such a mix with a clamp', NARROWING.replace('0, 0, 0, %c', '0, 0, 1, %c'));
 source.stays('without fused mixes', PRODUCT, { target: 'gfx900' });
 source.stays('where f16 denormals are flushed', PRODUCT, { header: flushing('fp64-fp16') });
 source.stays('a conversion that stays anyway', `${PRODUCT}, implicit %w`);
@@ -150,3 +153,37 @@ result.stays('a low half that may be a signaling NaN', packed('COPY %a', 'V_CVT_
 result.stays('a low half that lives on', `${CONVERTED}, implicit %l`);
 result.stays('a negated half', CONVERTED.replace('0, %l, 0, %h', '0, %l, 1, %h'));
 result.stays('where f16 denormals are flushed', CONVERTED, { header: flushing('fp64-fp16') });
+
+const power = (name, of) => `%${name}t:sreg_64_xexec = V_CMP_GT_F32_e64 0, %least, 0, ${of}, 0 F
+  %${name}o:vgpr_32 = V_CNDMASK_B32_e64 0, 0, 0, %raise, %${name}t X
+  %${name}a:vgpr_32 = V_ADD_F32_e32 ${of}, %${name}o F
+  %${name}e:vgpr_32 = V_EXP_F32_e32 %${name}a F
+  %${name}n:vgpr_32 = V_CNDMASK_B32_e64 0, 0, 0, %lower, %${name}t X
+  %${name}:vgpr_32 = V_LDEXP_F32_e64 0, %${name}e, 0, %${name}n, 0, 0 F`;
+const powers = (addend) =>
+  using(
+    '%least:sreg_32 = S_MOV_B32 -1023672320',
+    '%raise:vgpr_32 = V_MOV_B32_e32 1115684864 X',
+    '%lower:vgpr_32 = V_MOV_B32_e32 -64 X',
+    power('x', '%a'),
+    power('y', '%b'),
+    '%p:vreg_64_align2 = REG_SEQUENCE %x, %subreg.sub0, %y, %subreg.sub1',
+    `%r:vreg_64_align2 = V_PK_ADD_F32 8, %p, ${addend}, 0, 0, 0, 0, 0 F`,
+  );
+const sigmoid = casesFor(t, 'exp2-plus-constant', { target: 'gfx942' });
+sigmoid.fires('in both lanes of a packed sum', powers('0, 1065353216'), /^(?!.*LDEXP).*V_EXP.*V_EXP/s);
+sigmoid.stays('where the high lane may add 0', powers('8, 1065353216'));
+sigmoid.stays('where the powers are needed too', `${powers('0, 1065353216')}, implicit %p`);
+
+t.test('the constants that a rewrite has counted on are shared, however full the registers are', async (t) => {
+  const crowd = Array.from({ length: 120 }, (_, index) => `%k${index}`);
+  const names = [...'efghijkl'];
+  const body = `${crowd.map((name, index) => `${name}:vgpr_32 = V_ADD_U32_e32 ${index + 1}, %c X`).join('\n')}
+    %least:sreg_32 = S_MOV_B32 -1023672320
+    %raise:vgpr_32 = V_MOV_B32_e32 1115684864 X
+    %lower:vgpr_32 = V_MOV_B32_e32 -64 X
+    ${names.map((name, index) => power(name, crowd[index])).join('\n')}
+    S_ENDPGM 0, ${[...crowd, ...names.map((name) => `%${name}`)].map((name) => `implicit ${name}`)}`;
+  const { code } = checked(t, functionOf(quiet(body)), 'gfx942');
+  t.same([code.match(/V_BFE_I32/g).length, code.match(/V_MOV_B32/g).length], [names.length, 1]);
+});

@@ -53,8 +53,45 @@ fold.fires(
   moved(OWN, SOME_ROWS, 'V_MAX_I32_e32 %b, %m X'),
   'V_MAX_I32_dpp %b, %a, %b, 322, 10, 15, 0',
 );
-fold.stays('a sum with the old value', moved(OWN, SOME_ROWS, ADD));
-fold.stays('a maximum that would quiet the old value', moved(OWN, SOME_ROWS, 'V_MAX_F32_e32 %b, %m F'));
+fold.fires(
+  'a sum with the old value, which the other lanes double',
+  moved(OWN, SOME_ROWS, ADD),
+  /(%\w+):vgpr_32 = V_ADD_U32\w* %b, %b.*V_ADD_U32_dpp \1, %a, %b, 322, 10, 15, 0/s,
+);
+const MAX = 'V_MAX_F32_e32 %b, %m F';
+fold.fires(
+  'a maximum that quiets the old value',
+  moved(OWN, SOME_ROWS, MAX),
+  /(%\w+):vgpr_32 = V_MAX_F32\w* 0, %b, 0, %b.*V_MAX_F32_dpp \1,/s,
+);
+const afterDpp = (control) =>
+  moved(`%old:vgpr_32 = V_MAX_F32_dpp %c, 0, %a, 0, %b, ${control} F`, SOME_ROWS, MAX.replace('%b', '%old'));
+fold.fires('a maximum with what DPP has quieted', afterDpp('274, 15, 15, 1'), '%r:vgpr_32 = V_MAX_F32_dpp %old,');
+fold.fires('but not in every lane', afterDpp(SHIFT), /%r:vgpr_32 = V_MAX_F32_dpp %\d+,/);
+fold.stays('the old value negated', moved(OWN, SOME_ROWS, 'V_ADD_F32_e64 1, %b, 0, %m, 0, 0 F'));
+const [DOWN_8, UP_8] = ['280, 15, 12, 0', '264, 15, 3, 0'];
+const twice = (first, second, user = ADD) => moved(`%old:vgpr_32 = V_MOV_B32_dpp %b, %a, ${first} X`, second, user);
+fold.fires(
+  'two moves in turn',
+  twice('276, 15, 10, 0', '260, 15, 5, 0', 'V_SUB_U32_e32 %b, %m X'),
+  /^(?!.*V_MOV).*_dpp.*_dpp/s,
+);
+const join = casesFor(t, 'joined-lane-moves', ONLY);
+join.fires(
+  'the halves of a row',
+  twice(DOWN_8, UP_8, 'COPY %m'),
+  /^(?!.*_dpp.*_dpp).*V_MOV_B32_dpp %b, %a, 296, 15, 15, 0/s,
+);
+join.stays('without such a pattern', twice('276, 15, 10, 0', '260, 15, 5, 0'));
+join.stays('where both write a lane', twice('296, 15, 15, 0', UP_8));
+join.stays('where neither does', twice('280, 15, 8, 0', UP_8));
+join.stays('where one gives 0 for an inactive lane', twice(DOWN_8, '264, 15, 3, 1'));
+join.stays('of two values', twice(DOWN_8, UP_8).replace('%b, %a', '%b, %c'));
+join.stays('where the first is read too', twice(DOWN_8, UP_8, 'V_ADD_U32_e32 %old, %m X'));
+join.stays(
+  'across a change of EXEC',
+  twice(DOWN_8, UP_8).replace('\n%m:', () => '\n$exec = S_MOV_B64 255\n%m:'),
+);
 fold.stays('a defined old value', moved(DEFINED, SHIFT, ADD));
 fold.stays('rows left out of a product', moved(ZERO, SOME_ROWS, 'V_MUL_U32_U24_e32 %b, %m X'));
 fold.stays('beside an SGPR', moved(ZERO, SHIFT, 'V_ADD_U32_e32 %s, %m X'));

@@ -1,0 +1,44 @@
+/** Drops the scaling of a power that only a constant is added to. It comes before the rules that shorten the scaling. */
+import { readersOf, wordsOf } from '../analysis/pairs.js';
+import type { Instruction } from '../ir/instruction.js';
+import { decode } from '../isa/decode.js';
+import { PatternIndex } from '../match/matcher.js';
+import { guardsHold } from '../rewrite/driver.js';
+import type { Editor } from '../rewrite/editor.js';
+import { POWER_SUMS } from '../rules/floats.js';
+import { Selector } from '../select/selector.js';
+import { planWords } from '../select/words.js';
+import { ldexp } from '../semantics/float-functions.js';
+import { isA } from '../semantics/operation.js';
+
+const sums = new PatternIndex(POWER_SUMS, ({ from }) => from);
+
+function unscale(sum: Instruction, editor: Editor): void {
+  const { analysis, observer } = editor;
+  const viewer = analysis.at(sum);
+  const words = wordsOf(sum, viewer).map((word) => {
+    const found =
+      word?.kind === 'node' &&
+      sums.find(word, viewer, (rule, bindings) =>
+        observer.allows(rule) && guardsHold(rule, bindings, viewer, observer)
+          ? { rule, word: viewer.instantiate(rule.to, bindings) }
+          : undefined,
+      );
+    return found || { rule: undefined, word };
+  });
+  const rule = words.find((each) => each.rule)?.rule;
+  if (rule)
+    editor.attempt(rule, sum, 'cheaper', () =>
+      planWords(sum, analysis, (plan) => words.map(({ word }) => word && new Selector(plan).compute(word, 'vector'))),
+    );
+}
+
+export function unscalePowers(editor: Editor): void {
+  const { analysis } = editor;
+  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.hasUnknownMode) return;
+  for (const power of analysis.filter((each) => isA(decode(each).form?.results[0], ldexp))) {
+    const value = power.result();
+    const [sum, ...others] = value?.useCount === 1 ? readersOf(value) : [];
+    if (sum?.block && others.length === 0) unscale(sum, editor);
+  }
+}
