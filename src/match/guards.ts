@@ -1,5 +1,6 @@
 /** Decides a rule's guards for one match. */
 
+import { leastFloatOf } from '../analysis/float-bounds.js';
 import { factsOf } from '../analysis/known-bits.js';
 import { laneMoveOf, writesEveryLane } from '../analysis/lane-moves.js';
 import type { Viewer } from '../analysis/view.js';
@@ -7,6 +8,7 @@ import { flagBits } from '../ir/instruction.js';
 import { decode } from '../isa/decode.js';
 import * as f from '../semantics/float.js';
 import * as x from '../semantics/float-functions.js';
+import { toNumber } from '../semantics/ieee.js';
 import { select } from '../semantics/integer.js';
 import { type Bindings, compile, type Expression, type Slice } from '../semantics/operation.js';
 import { type Guard, MODE_SETTINGS } from './rule.js';
@@ -76,6 +78,14 @@ export function holds(guard: Guard, bindings: Bindings, viewer: Viewer): boolean
     }
     case 'canonical':
       return isCanonical(bindings.get(guard.value) ?? guard.value, viewer);
+    case 'atLeast': {
+      const [value, bound] = [bindings.get(guard.value), bindings.get(guard.bound)];
+      return (
+        value !== undefined &&
+        bound?.kind === 'constant' &&
+        leastFloatOf(value, viewer) >= Math.max(toNumber(bound.value, 32), 0)
+      );
+    }
     case 'mode':
       return MODE_SETTINGS[guard.setting](analysis.fn.traits.mode);
     case 'anyOf':

@@ -19,6 +19,8 @@ export type Guard =
   | { readonly kind: 'flag'; readonly node: Node; readonly flag: PromiseFlag | Liberty }
   /** The value is no signaling NaN, and no denormal that the mode would flush. */
   | { readonly kind: 'canonical'; readonly value: Variable }
+  /** The f32 is NaN, or not below the constant. */
+  | { readonly kind: 'atLeast'; readonly value: Variable; readonly bound: Variable }
   | { readonly kind: 'mode'; readonly setting: keyof typeof MODE_SETTINGS }
   | { readonly kind: 'anyOf'; readonly guards: readonly Guard[] }
   // These choose where a rule is worthwhile, or where its operations mean what the model says.
@@ -30,6 +32,7 @@ export type Guard =
 export const provably = (condition: Expression): Guard => ({ kind: 'provably', condition });
 export const flagged = (node: Node, flag: PromiseFlag | Liberty): Guard => ({ kind: 'flag', node, flag });
 export const canonical = (value: Variable): Guard => ({ kind: 'canonical', value });
+export const atLeast = (value: Variable, bound: Variable): Guard => ({ kind: 'atLeast', value, bound });
 export const ieeeOff: Guard = { kind: 'mode', setting: 'IEEE mode is off' };
 export const denormalsKept: Guard = { kind: 'mode', setting: 'f32 denormals are kept' };
 export const halfDenormalsKept: Guard = { kind: 'mode', setting: 'f16 denormals are kept' };
@@ -93,6 +96,8 @@ export function describeGuard(guard: Guard): string {
       return `${describe(guard.node)} is ${guard.flag}`;
     case 'canonical':
       return `${guard.value.name} is canonical`;
+    case 'atLeast':
+      return `${guard.value.name} is never below ${guard.bound.name}`;
     case 'mode':
       return guard.setting;
     case 'anyOf':

@@ -1,5 +1,6 @@
 /** Sequences that llc expands a float operation into, and that have a shorter equal. */
 import {
+  atLeast,
   canonical,
   denormalsKept,
   dx10Clamp,
@@ -84,6 +85,17 @@ export const POWER_SUMS = rules(
 );
 
 export const FLOAT_RULES = [
+  ...rules(
+    'The value is never so small, so a logarithm or a root of it needs no scaling for denormals.',
+    { 'never-below': [f.folt(a, K), constant(0, 1), atLeast(a, K)] },
+    onSelected,
+  ),
+  ...rules(
+    'A scaling that is left with nothing to do changes nothing.',
+    { 'ldexp-zero': [x.ldexp(a, 0), a], 'fsub-zero': [f.fsub(a, 0), a] },
+    onSelected,
+    canonical(a),
+  ),
   ...rules(
     'A conversion can multiply its result by 2, 4 or 0.5. That loses the sign of a zero, which an integer does not have.',
     { 'scale-signed': scaledExactly(x.i32ToF32(a)), 'scale-unsigned': scaledExactly(x.u32ToF32(a)) },

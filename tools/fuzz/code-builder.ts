@@ -187,7 +187,7 @@ export class CodeBuilder {
     );
   }
 
-  /** A value of any width from what has been computed so far, sometimes with known bits or in canonical form. */
+  /** A value of any width from what has been computed so far, sometimes with known bits, a bound, or in canonical form. */
   operand(bits: number, unit: 'scalar' | 'vector', isFloat = false): Expression {
     const { dice } = this;
     const word = (): Leaf => dice.pick((unit === 'scalar' || dice.oneIn(6) ? this.scalars : this.vectors).slice(-6));
@@ -210,7 +210,8 @@ export class CodeBuilder {
           : isFloat
             ? word()
             : narrowed();
-    return this.emit(isFloat && unit === 'vector' && dice.oneIn(2) ? f.fadd(plain, plain) : plain, unit);
+    if (!isFloat || unit !== 'vector' || dice.oneIn(2)) return this.emit(plain, unit);
+    return this.emit(dice.oneIn(4) ? f.fma(plain, plain, f.floatConstant(2, bits)) : f.fadd(plain, plain), unit);
   }
 
   /** Emits a rule's pattern, with fresh values for its variables. An address is loaded from. `reusesInner` gives inner results a second use. */

@@ -66,6 +66,8 @@ function assumptionOf(guard: Guard, context: Context, leaf: Leaves): t.Term {
       return isLiberty(guard.flag) ? t.all() : promiseOf(guard.flag, guard.node, context, leaf);
     case 'canonical':
       return t.eq(termOf(canonicalize(guard.value), context, leaf), leaf(guard.value));
+    case 'atLeast':
+      return t.not(t.fless(leaf(guard.value), leaf(guard.bound)));
     case 'mode':
       return t.constant(Number(MODE_SETTINGS[guard.setting](context.mode)), 1);
     case 'anyOf':
