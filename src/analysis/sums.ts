@@ -35,8 +35,19 @@ export function termsOf(sum: Expression, viewer: Viewer, depth = 0): Expression[
   return addends ? addends.flatMap((addend) => termsOf(addend, viewer, depth + 1)) : [sum];
 }
 
+interface Narrowed {
+  readonly word: Expression;
+  readonly max: bigint;
+}
+
 /** The low word of a term that has no other bits, and its greatest value. */
-export function narrowed(term: Expression, viewer: Viewer): { word: Expression; max: bigint } | undefined {
+export function narrowed(term: Expression, viewer: Viewer): Narrowed | undefined {
+  const low = lowWordOf(term, viewer);
+  return low && low.max < 2n ** 32n ? low : undefined;
+}
+
+/** `max` is that of the whole term, which may not fit the word. */
+function lowWordOf(term: Expression, viewer: Viewer): Narrowed | undefined {
   const wide = (term.kind === 'slice' && viewer.expand(term)) || term;
   const [first, second] = wide.kind === 'node' ? wide.args : [];
   if (isA(wide, i.shl) && first && second?.kind === 'constant' && second.value < 32) {

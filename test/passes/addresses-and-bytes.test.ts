@@ -78,6 +78,15 @@ step.fires('by a constant', stepped(address('%k')), /^(?!.*V_ADD).*_SADDR %a.*S_
 step.fires('by a scalar', stepped(address('%k'), '%t'), /^(?!.*V_ADD).*_SADDR %a/s);
 step.stays('by a vector', stepped(address('%k'), '%c'));
 step.stays('from a 64-bit index', stepped(address('%c')));
+const doubled = (index) => `%x:vgpr_32 = ${index}
+  %zero:vgpr_32 = V_MOV_B32_e32 0 X
+  %wide:vreg_64 = REG_SEQUENCE %x, %subreg.sub0, %zero, %subreg.sub1
+  %twice:vreg_64 = V_LSHLREV_B64_e64 1, %wide X
+  %pl:vgpr_32, %pc:sreg_32_xm0_xexec = V_ADD_CO_U32_e64 %base.sub0, %twice.sub0, 0 X
+  %ph:vgpr_32, dead $sgpr_null = V_ADDC_U32_e64 %base.sub1, %twice.sub1, %pc, 0 X
+  %p:vreg_64 = REG_SEQUENCE %pl, %subreg.sub0, %ph, %subreg.sub1`;
+step.fires('from a scaled index that fits 32 bits', stepped(doubled('V_LSHRREV_B32_e32 1, %a X')), '_SADDR');
+step.stays('from one that may not', stepped(doubled('COPY %a')));
 step.stays('a pointer that is needed afterwards', stepped(address('%k'), '1024', ', implicit %moved'));
 
 const joined = (first, second, rest = '') => `%x:vgpr_32 = ${first} X
