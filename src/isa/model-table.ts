@@ -163,6 +163,9 @@ for (const place of ['LO', 'HI'])
   });
 define('f32 f32 f32 -> f16', { V_FMA_MIX_F16: (a, b, c) => x.toF16(f.fma(a, b, c)) });
 define('f32 f32', { V_CVT_PK_F16_F32: (a, b) => join(x.toF16(a), x.toF16(b)) });
+const toBf16 = (a: Expression): Expression =>
+  highHalf(i.select(f.ford(a, a), i.add(i.add(a, i.ubfe(a, 16, 1)), 0x7fff), 0x7fc00000));
+define('f32 f32', { V_CVT_PK_BF16_F32: (a, b) => join(toBf16(a), toBf16(b)) });
 define('i32 -> f32', { S_CVT_HI_F32_F16: (a) => x.toF32(highHalf(a)) });
 define('f32 i32 i32', {
   V_CVT_PK_U8_F32: (a, byte, c) =>

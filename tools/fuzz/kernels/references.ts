@@ -409,6 +409,11 @@ for (const [type, fractionBits] of Object.entries({ f16: 10, f32: 23, f64: 52, v
 
 const hasZero = '(or (fcmp.oeq a 0) (fcmp.oeq b 0))';
 const both = (convert: (value: string) => string): string => `(vector ${convert('a')} ${convert('b')})`;
+const nearestBf16 = (value: string): string => {
+  const [upper, lower] = [16, 0].map((offset) => field(`(bitcast.i32 ${value})`, offset, 16));
+  const roundsUp = `(icmp.ugt (or ${lower} (and ${upper} 1)) 0x8000)`;
+  return `(select (fcmp.uno ${value} ${value}) 0x7fc0 (add ${upper} (zext.i16 ${roundsUp})))`;
+};
 const towardZero = (value: string): string => {
   const nearest = `(fptrunc.f16 ${value})`;
   const isBeyond = `(fcmp.ogt (@fabs (fpext.f32 ${nearest})) (@fabs ${value}))`;
@@ -433,6 +438,7 @@ define('f32 f32', {
   V_MUL_LEGACY_F32: `(select ${hasZero} 0 (fmul a b))`,
   'V_CVT_PKRTZ_F16_F32,S_CVT_PK_RTZ_F16_F32': both(towardZero),
   V_CVT_PK_F16_F32: both((value) => `(fptrunc.f16 ${value})`),
+  V_CVT_PK_BF16_F32: both(nearestBf16),
   V_CVT_PKNORM_U16_F32: both((value) => `(@fptoui.sat>i16 ${fraction(value, 65535)})`),
   V_CVT_PKNORM_I16_F32: both((value) => `(@smax (@fptosi.sat>i16 ${fraction(value, 32767)}) -32767)`),
 });
