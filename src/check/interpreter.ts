@@ -1,6 +1,8 @@
 /** Runs a function for one wave, at any level. */
+
 import { Analysis } from '../analysis/analysis.js';
 import { restoredMask } from '../analysis/exec.js';
+import { addToGroup } from '../groups.js';
 import type { Block } from '../ir/block.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Instruction } from '../ir/instruction.js';
@@ -148,8 +150,7 @@ export class Interpreter {
       const predecessor = blockNumber(operands[position + 1]);
       const step = moveStep(incoming, copyMoves(incoming, operands[0], operands[position], wave), wave);
       if (result.laneStep) this.programs.get(predecessor)?.exit.push(step);
-      else if (program.edges.has(predecessor)) program.edges.get(predecessor)?.push(step);
-      else program.edges.set(predecessor, [step]);
+      else addToGroup(program.edges, predecessor, step);
     }
     return moveStep(result, [{ from: incoming, bits: result.bits }], wave);
   }

@@ -150,6 +150,23 @@ const isOldOther = ({ old }: LaneMove, parts: readonly Peeled[]): boolean =>
   isSame(old, parts[1].rest) &&
   parts.every(({ peeled }) => isPlainSource(peeled));
 
+/**
+ * What the lanes get that the move leaves out: the operation on its old value. That pays where the old value, perhaps
+ * behind a second move, is the other source too, since it takes the place of the copy that llc would make for the move.
+ */
+function computeOnOld(
+  form: Form,
+  move: LaneMove,
+  moved: Value,
+  parts: readonly Peeled[],
+  plan: Plan,
+): Leaf | undefined {
+  if (!isOldOther(moveBehind(move, moved.definition as Instruction, plan.viewer) ?? move, parts)) return undefined;
+  const { operation, args } = form.results[0] as Node;
+  const sources = args.map((arg) => (arg === form.slots[0]?.variable ? move.old : parts[1]?.rest) as Expression);
+  return new Selector(plan).compute(node(operation, sources), 'vector');
+}
+
 function planFused(form: Form, args: readonly Expression[], move: LaneMove, moved: Value, plan: Plan): boolean {
   const pattern = form.results[0] as Node;
   const parts = form.slots.map((slot) =>
@@ -170,20 +187,8 @@ function planFused(form: Form, args: readonly Expression[], move: LaneMove, move
     KEEP_BESIDE_ITSELF.includes(family) &&
     (!pattern.operation.usesMode || isCanonical(other, plan.viewer));
   const keepsOther = isOwnOutside || (isZeroOutside && KEEP_BESIDE_ZERO.includes(family));
-  // The lanes that the move left out need the operation on the old value. Where that is the other source too, llc
-  // would have had to copy it for the move, and the operation can take the copy's place. So can it behind a second move.
   const isComputed = !writesEveryLane(lanes) && !keepsOther;
-  const behind = moveBehind(move, moved.definition as Instruction, plan.viewer);
-  if (isComputed && !isOldOther(behind ?? move, parts)) return false;
-  const old = isComputed
-    ? new Selector(plan).compute(
-        node(
-          pattern.operation,
-          pattern.args.map((arg) => (arg === form.slots[0]?.variable ? move.old : other) as Expression),
-        ),
-        'vector',
-      )
-    : other;
+  const old = isComputed ? computeOnOld(form, move, moved, parts, plan) : other;
   if (isComputed && old?.kind !== 'slice') return false;
   const modifiers = { ...PLAIN, lanes, sources: parts.map(({ peeled }) => peeled) };
   return emitWithLanes(

@@ -66,30 +66,25 @@ const fitsSigned24 = (value: Expression): Guard => provably(i.ule(i.add(value, 0
 
 const difference = i.xor(a, b);
 
+const maskedField = (shift: Family, offset: Expression, ...when: Guard[]): Identity => [
+  i.and(shift(a, offset), K),
+  i.ubfe(a, offset, i.popcount(K)),
+  isLowMask,
+  provably(i.ult(K, 0x80000000)),
+  ...when,
+];
+
 const BIT_FIELDS = rules(
   'Shifts and masks that pick out bits are one bit-field instruction.',
   {
-    'shift-and-to-bfe': [
-      i.and(i.lshr(a, SHIFT), K),
-      i.ubfe(a, SHIFT, i.popcount(K)),
-      isLowMask,
-      provably(i.ult(K, 0x80000000)),
-    ],
-    'any-shift-and-to-bfe': [
-      i.and(i.lshr(a, b), K),
-      i.ubfe(a, b, i.popcount(K)),
+    'shift-and-to-bfe': maskedField(i.lshr, SHIFT),
+    'any-shift-and-to-bfe': maskedField(i.lshr, b, vectorResult),
+    'signed-shift-and-to-bfe': maskedField(
+      i.ashr,
+      b,
       vectorResult,
-      isLowMask,
-      provably(i.ult(K, 0x80000000)),
-    ],
-    'signed-shift-and-to-bfe': [
-      i.and(i.ashr(a, b), K),
-      i.ubfe(a, b, i.popcount(K)),
-      vectorResult,
-      isLowMask,
-      provably(i.ult(K, 0x80000000)),
       provably(i.ule(i.add(i.and(b, 31), i.popcount(K)), 32)),
-    ],
+    ),
     'shifts-to-sbfe': [
       i.ashr(i.shl(a, SHIFT), OTHER),
       i.sbfe(a, i.sub(OTHER, SHIFT), i.sub(32, OTHER)),
