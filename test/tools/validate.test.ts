@@ -78,6 +78,14 @@ t.test('a rewrite may take the liberty that it names, and no more', async (t) =>
   t.same(await outcomesFor(body, fusing('contract', z)), ['refuted']);
 });
 
+t.test('two patterns that name one lane read one value', async (t) => {
+  const body = `%m:vgpr_32 = V_MOV_B32_dpp %c, %b, 280, 15, 12, 0 X
+    %r:vgpr_32 = V_MOV_B32_dpp %m, %b, 264, 15, 3, 0 X`;
+  t.match(await findingsFor(body), [{ rule: 'joined-lane-moves', outcome: 'proved' }]);
+  const [ROTATE_4, first] = [292, '%r:vgpr_32 = V_MOV_B32_dpp %c, %b, 296, 15, 15, 0 X'];
+  t.same(await outcomesFor(first, withOperand(/_dpp/, 3, ROTATE_4)), ['refuted']);
+});
+
 t.test('known bits count only where they hold', async (t) => {
   const body = (mask) => `%m:vgpr_32 = V_AND_B32_e64 ${mask}, %b X
     %r:vgpr_32 = V_AND_B32_e64 15, %m X

@@ -148,7 +148,7 @@ export class Lane {
   private isActiveAt(instruction: Instruction): t.Term {
     const region = this.analysis.regions.of(instruction);
     if (!this.tag && covers(region, this.reading.region)) return t.constant(1, 1);
-    return this.unknowns.varying(`active in region ${this.unknowns.numberOf(region)}${this.tag}`, 1);
+    return this.unknowns.inLanes(`active in region ${this.unknowns.numberOf(region)}`, this.tag, this.numbers, 1);
   }
 
   private ownBit(mask: t.Term): t.Term {
@@ -244,7 +244,6 @@ export class Lane {
     );
   }
 
-  /** Two partners have inputs of their own even where they are one lane, which can only make a proof fail. */
   private partnerAt(numbers: number[]): Lane | undefined {
     if (this.shuffles === MOST_SHUFFLES) return undefined;
     const partner =
@@ -333,7 +332,8 @@ export class Lane {
     const maker = this.version.definitionOf(value);
     const isNew = maker?.block && this.version.changed.has(maker) && hasMeaning(maker, this.analysis);
     const name = `${isNew ? 'new ' : ''}%${value.name}${value.bits > 32 ? `[${start}]` : ''}`;
-    const word = value.bank === 'sgpr' ? this.unknowns.named(name, 32) : this.unknowns.varying(name + this.tag, 32);
+    const word =
+      value.bank === 'sgpr' ? this.unknowns.named(name, 32) : this.unknowns.inLanes(name, this.tag, this.numbers, 32);
     return t.field(word, offset - start, bits);
   }
 

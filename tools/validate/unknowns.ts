@@ -15,6 +15,7 @@ export class Unknowns {
   /** The number of the lane whose results are compared. */
   readonly lane: t.Term;
   private readonly byName = new Map<string, t.Term>();
+  private readonly views = new Map<string, { tag: string; lanes: readonly number[]; term: t.Term }[]>();
   private readonly numbers = new Map<unknown, number>();
 
   constructor(readonly analysis: Analysis) {
@@ -30,6 +31,22 @@ export class Unknowns {
     const input = this.named(name, bits);
     this.divergent.add(input);
     return input;
+  }
+
+  /** What the lanes hold that `lanes` gives for each compared one. Where two tables name one lane, it holds one value. */
+  inLanes(name: string, tag: string, lanes: readonly number[], bits: number): t.Term {
+    const earlier = this.views.get(name) ?? [];
+    const known = earlier.find((view) => view.tag === tag);
+    if (known) return known.term;
+    const term = earlier.reduce(
+      (own, view) => {
+        const isSame = lanes.map((lane, index) => Number(lane === view.lanes[index]));
+        return isSame.includes(1) ? t.ite(this.lookUp(isSame, 1), view.term, own) : own;
+      },
+      this.varying(name + tag, bits),
+    );
+    this.views.set(name, [...earlier, { tag, lanes, term }]);
+    return term;
   }
 
   /** A number for something that has no name. */
