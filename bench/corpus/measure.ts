@@ -24,12 +24,12 @@ export async function measure(files: readonly ModuleFile[], flags: CompileFlags,
     const listings = { before: compiled.plainListing, after: Buffer.from(compiled.kept.output).toString() };
     for (const [side, listing] of Object.entries(listings))
       outputs.write(join(folder, side, `${file.name}.s`), listing);
-    // Not with `--verify`, which would put llc's code in the place of a wrong result and so hide it.
     const isRelaxed = compiled.exchanges.some(({ result }) => result && tookLiberty(result.stats));
     const exact = isRelaxed
       ? await compileFile(file, { ...options, optimize: withoutLiberties(options.optimize) })
       : compiled;
     const exactListing = 'kept' in exact && exact.kept ? Buffer.from(exact.kept.output).toString() : undefined;
+    // Not with `--verify`, which would put llc's code in the place of a wrong result and so hide it.
     const checks = checkFinalCode(listings.before, listings.after, exactListing);
     const functions = compiled.functions.map((each) => {
       const checked = checks.get(each.name);

@@ -11,7 +11,7 @@ const NONE = Number.NEGATIVE_INFINITY;
 const SMALLEST_NORMAL = 2 ** -126;
 const DEEPEST_SEARCH = 6;
 
-const NEVER_NEGATIVE = new Set<Family>([f.fabs, f.clamp, x.exp2, x.sqrt, x.u32ToF32]);
+const NEVER_NEGATIVE = new Set<Family>([f.clamp, x.exp2, x.sqrt, x.u32ToF32]);
 
 function laneOf({ value: { definition }, offset }: Slice, viewer: Viewer): Expression | undefined {
   const isPacked = definition && laneOperationOf(definition) && !viewer.analysis.hasUnknownMode;

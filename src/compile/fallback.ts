@@ -23,10 +23,10 @@ export interface Unit {
   /** Whether even a function that is left alone may come out other than the compiler makes it. */
   readonly isInexact?: boolean;
   readonly assemble: (leftAlone: LeftAlone) => Promise<string>;
-  /** From now on, these functions are optimized without these rules. */
-  readonly revise?: (rules: ReadonlyMap<string, readonly string[]>) => void | Promise<void>;
   /** The same without the rules that take a float liberty. Undefined if none has fired. */
   readonly assembleExact?: (leftAlone: LeftAlone) => Promise<string | undefined>;
+  /** From now on, these functions are optimized without these rules. */
+  readonly revise?: (rules: ReadonlyMap<string, readonly string[]>) => void | Promise<void>;
 }
 
 /** `after` measures the code that is kept, and `rules` counts the rewrites in it. */

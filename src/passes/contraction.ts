@@ -5,7 +5,7 @@ import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import { decode } from '../isa/decode.js';
 import { type Expander, PatternIndex } from '../match/matcher.js';
 import type { Rule } from '../match/rule.js';
-import { guardsHold } from '../rewrite/driver.js';
+import { firstRewrite } from '../rewrite/driver.js';
 import type { Editor } from '../rewrite/editor.js';
 import { CONTRACTIONS } from '../rules/liberties.js';
 import { planReplacement } from '../select/replace.js';
@@ -37,13 +37,7 @@ function contractionOf(
   { analysis, observer }: Editor,
 ): { rule: Rule; expression: Expression } | undefined {
   const viewer = analysis.at(reader);
-  const sum = viewer.view(reader, 0);
-  if (sum?.kind !== 'node') return undefined;
-  return contractions.find(sum, expanderFor(product, viewer), (rule, bindings) =>
-    observer.allows(rule) && guardsHold(rule, bindings, viewer, observer)
-      ? { rule, expression: viewer.instantiate(rule.to, bindings) }
-      : undefined,
-  );
+  return firstRewrite(contractions, viewer.view(reader, 0), viewer, observer, expanderFor(product, viewer));
 }
 
 function contract(product: Instruction, editor: Editor): void {

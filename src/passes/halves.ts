@@ -8,6 +8,7 @@ import { decode } from '../isa/decode.js';
 import { encodingOf } from '../isa/encode.js';
 import { mix } from '../isa/encodings/mix.js';
 import type { Rewrite } from '../match/rule.js';
+import { MODE_SETTINGS } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { emitHalfMixAgain, emitHighMix, emitMix, roundsMixToHalf } from '../select/mix.js';
 import { Plan } from '../select/plan.js';
@@ -117,9 +118,8 @@ function convertsHalves(instruction: Instruction): boolean {
 
 export function foldHalves(editor: Editor): void {
   const { analysis } = editor;
-  const { input, output } = editor.fn.traits.mode.otherDenormals;
   if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.hasUnknownMode) return;
-  if (!analysis.target.has('fma-mix-insts') || !input || !output) return;
+  if (!analysis.target.has('fma-mix-insts') || !MODE_SETTINGS['f16 denormals are kept'](editor.fn.traits.mode)) return;
   const conversions = analysis.filter(convertsHalves);
   for (const instruction of conversions) {
     if (!instruction.block) continue;

@@ -3,7 +3,7 @@ import { readersOf, wordsOf } from '../analysis/pairs.js';
 import type { Instruction } from '../ir/instruction.js';
 import { decode } from '../isa/decode.js';
 import { PatternIndex } from '../match/matcher.js';
-import { guardsHold } from '../rewrite/driver.js';
+import { firstRewrite } from '../rewrite/driver.js';
 import type { Editor } from '../rewrite/editor.js';
 import { POWER_SUMS } from '../rules/floats.js';
 import { Selector } from '../select/selector.js';
@@ -16,20 +16,15 @@ const sums = new PatternIndex(POWER_SUMS, ({ from }) => from);
 function unscale(sum: Instruction, editor: Editor): void {
   const { analysis, observer } = editor;
   const viewer = analysis.at(sum);
-  const words = wordsOf(sum, viewer).map((word) => {
-    const found =
-      word?.kind === 'node' &&
-      sums.find(word, viewer, (rule, bindings) =>
-        observer.allows(rule) && guardsHold(rule, bindings, viewer, observer)
-          ? { rule, word: viewer.instantiate(rule.to, bindings) }
-          : undefined,
-      );
-    return found || { rule: undefined, word };
-  });
+  const words = wordsOf(sum, viewer).map(
+    (word) => firstRewrite(sums, word, viewer, observer) ?? { rule: undefined, expression: word },
+  );
   const rule = words.find((each) => each.rule)?.rule;
   if (rule)
     editor.attempt(rule, sum, 'cheaper', () =>
-      planWords(sum, analysis, (plan) => words.map(({ word }) => word && new Selector(plan).compute(word, 'vector'))),
+      planWords(sum, analysis, (plan) =>
+        words.map(({ expression }) => expression && new Selector(plan).compute(expression, 'vector')),
+      ),
     );
 }
 

@@ -27,10 +27,10 @@ export interface Unit {
   readonly isInterrupted: boolean;
   /** Has the compiler generate a listing, without keeping it. Only while `decide` runs, and one at a time. */
   readonly assemble: (leftAlone: LeftAlone) => Promise<string>;
-  /** From now on, these functions are optimized without these rules. */
-  readonly revise: (rules: ReadonlyMap<string, readonly string[]>) => void;
   /** The same without the rules that take a float liberty. Undefined if none has fired. */
   readonly assembleExact: (leftAlone: LeftAlone) => Promise<string | undefined>;
+  /** From now on, these functions are optimized without these rules. */
+  readonly revise: (rules: ReadonlyMap<string, readonly string[]>) => void;
 }
 
 export interface RelayOptions {

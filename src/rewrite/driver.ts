@@ -5,7 +5,7 @@ import { FAST_MATH_FLAGS, type Instruction } from '../ir/instruction.js';
 import { SCC } from '../ir/physical.js';
 import { type Decoded, decode, movedOperand } from '../isa/decode.js';
 import { holds } from '../match/guards.js';
-import { PatternIndex } from '../match/matcher.js';
+import { type Expander, PatternIndex } from '../match/matcher.js';
 import { describeGuard, type Rule } from '../match/rule.js';
 import { planAddress, viewAddress } from '../select/addresses.js';
 import { repetitionsOf } from '../select/plan.js';
@@ -56,13 +56,29 @@ const isSameAt = (index: number, a: Node, b: Node): boolean => {
   return !first || !second || isSame(first, second);
 };
 
-export function guardsHold(rule: Rule, bindings: Bindings, viewer: Viewer, observer: Observer): boolean {
+function guardsHold(rule: Rule, bindings: Bindings, viewer: Viewer, observer: Observer): boolean {
   for (const guard of rule.when) {
     if (holds(guard, bindings, viewer)) continue;
     observer.missed?.(rule, viewer.at, `not shown: ${describeGuard(guard)}`);
     return false;
   }
   return true;
+}
+
+/** The first rule that may fire on `root` and its result, for a pass that plans the replacement itself. */
+export function firstRewrite(
+  rules: PatternIndex<Rule>,
+  root: Expression | undefined,
+  viewer: Viewer,
+  observer: Observer,
+  expander: Expander = viewer,
+): { rule: Rule; expression: Expression } | undefined {
+  if (root?.kind !== 'node') return undefined;
+  return rules.find(root, expander, (rule, bindings) =>
+    observer.allows(rule) && guardsHold(rule, bindings, viewer, observer)
+      ? { rule, expression: viewer.instantiate(rule.to, bindings) }
+      : undefined,
+  );
 }
 
 export class RuleDriver {
