@@ -1,8 +1,8 @@
 /** The CPU time that gcnopt adds to a compile: npm run bench:build -- clang++-22 -O3 --offload-arch=gfx942 -c a.hip */
 import { readFileSync } from 'node:fs';
-import { runProgram } from '../src/compile/program.js';
-import { COMMAND, pluginFor } from '../src/plugin/build.js';
-import { metric, startService } from '../test/support/daemons.js';
+import { runProgram } from '../src/toolchain/llvm/program.js';
+import { COMMAND, pluginFor } from '../src/toolchain/plugin/build.js';
+import { metric, startService } from '../test/helpers/daemons.js';
 
 const [compiler, ...args] = process.argv.slice(2);
 if (!compiler) throw new Error('Give a command of clang 22 that makes device code.');

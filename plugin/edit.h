@@ -12,7 +12,7 @@
 
 namespace gcnopt {
 
-/// `BlockEdit` of src/plugin/messages.ts.
+/// `BlockEdit` of src/toolchain/plugin/messages.ts.
 struct BlockEdit {
   int Number;
   std::optional<std::string> Header;

@@ -1,4 +1,4 @@
-// The line to the relay, the part of gcnopt that talks to the optimizer. src/plugin/messages.ts lists the messages.
+// The line to the relay, the part of gcnopt that talks to the optimizer. src/toolchain/plugin/messages.ts lists the messages.
 #pragma once
 
 #include "llvm/Support/Errno.h"

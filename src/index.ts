@@ -3,10 +3,10 @@ import type { Format, OptimizeRequest, OptimizeResult } from './optimizer/contra
 import { runOptimizer } from './optimizer/optimize.js';
 import { validateRequest } from './optimizer/validate.js';
 
-export { type Diagnostic, InputError, type InputErrorCode, type Place } from './errors.js';
 export { toDot } from './formats/dag/graphviz.js';
 export type { DagJson } from './formats/dag/schema.js';
-export type { MirJson } from './formats/mir/schema.js';
+export type { MirJson } from './formats/mir-json/schema.js';
+export type { Statistics } from './opt/passes/statistics.js';
 export { listPasses, listRules, listTargets } from './optimizer/catalog.js';
 export type {
   Format,
@@ -17,7 +17,7 @@ export type {
   Remark,
   Verification,
 } from './optimizer/contract.js';
-export type { Statistics } from './passes/statistics.js';
+export { type Diagnostic, InputError, type InputErrorCode, type Place } from './support/errors.js';
 
 type AnswerFormat<Request extends OptimizeRequest> = Request extends { emit: infer Emit extends Format }
   ? Emit

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import t from 'tap';
 import { supportedNodes } from '../dist/formats/dag/reader.js';
 import { optimize } from '../dist/index.js';
-import { startService } from './support/daemons.js';
-import { CLI, needs, ROOT, run } from './support/programs.js';
+import { startService } from './helpers/daemons.js';
+import { CLI, needs, ROOT, run } from './helpers/programs.js';
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const blocksOf = (path, language) =>

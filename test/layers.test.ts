@@ -22,14 +22,14 @@ function reachedFrom(folder) {
   return reached;
 }
 
-t.ok(reachedFrom('cli').has('semantics'), 'imports are found');
+t.ok(reachedFrom('cli').has('core/semantics'), 'imports are found');
 t.same(
   [...imported.keys()].filter((folder) => reachedFrom(folder).has(folder)),
   [],
   'no folder imports itself through others',
 );
 t.same(
-  [...imported.keys()].filter((folder) => /^(formats|check)/.test(folder) && reachedFrom(folder).has('passes')),
+  [...imported.keys()].filter((folder) => /^(formats|check)/.test(folder) && reachedFrom(folder).has('opt/passes')),
   [],
   'formats and the checker know no pass',
 );

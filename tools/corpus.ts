@@ -1,12 +1,12 @@
 /** Folders of MIR, as the tools that study the optimizer's work read them. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
+import { cpuNames } from '../dist/core/target/target.js';
 import { MirModule } from '../dist/formats/mir-text/module.js';
 import { Source } from '../dist/formats/source.js';
 import type { OptimizeOptions } from '../dist/optimizer/contract.js';
 import { ModuleParts } from '../dist/optimizer/module-parts.js';
 import { type Settings, settingsOf } from '../dist/optimizer/settings.js';
-import { cpuNames } from '../dist/target/target.js';
 
 export interface CorpusFile {
   readonly path: string;

@@ -3,7 +3,7 @@
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { dagSchema } from '../dist/formats/dag/schema.js';
-import { mirSchema } from '../dist/formats/mir/schema.js';
+import { mirSchema } from '../dist/formats/mir-json/schema.js';
 import { requestSchema, resultSchema } from '../dist/optimizer/contract.js';
 import { openApiDocument } from '../dist/service/http/openapi.js';
 import { problemSchema } from '../dist/service/problem.js';

@@ -2,8 +2,8 @@
 import { Change, diff, goToNextChunk, goToPreviousChunk, MergeView } from '@codemirror/merge';
 import type { EditorStateConfig } from '@codemirror/state';
 import { EditorView, GutterMarker, gutter, highlightActiveLineGutter, lineNumbers } from '@codemirror/view';
-import { hunksOf, linesOf } from '../src/diff/lines.js';
-import type { Comparison, Listing } from '../src/diff/steps.js';
+import { hunksOf, linesOf } from '../src/cli/diff/lines.js';
+import type { Comparison, Listing } from '../src/cli/diff/steps.js';
 import { cursorLine, goToLineAfter, listingView } from './code-view.js';
 
 class RuleMarker extends GutterMarker {

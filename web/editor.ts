@@ -3,7 +3,7 @@ import { history, historyKeymap, isolateHistory, standardKeymap } from '@codemir
 import { Annotation, Compartment } from '@codemirror/state';
 import { Decoration, EditorView, keymap, lineNumbers, placeholder } from '@codemirror/view';
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
-import type { Place } from '../src/errors.js';
+import type { Place } from '../src/support/errors.js';
 import { codeView, goTo } from './code-view.js';
 
 const FAULT = Decoration.line({ class: 'fault' });

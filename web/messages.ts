@@ -1,6 +1,7 @@
 /** The status line, errors, diagnostics and remarks. Each one that has a place links to its line. */
-import { InputError, type Place } from '../src/errors.js';
+
 import type { OptimizeResult, Remark } from '../src/optimizer/contract.js';
+import { InputError, type Place } from '../src/support/errors.js';
 import { Refusal } from './api.js';
 import { action, byId, counted, html } from './dom.js';
 import type { Editor } from './editor.js';

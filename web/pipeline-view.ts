@@ -1,5 +1,5 @@
 /** A step for each pass, the step's diff, and the rules behind it. */
-import { type Comparison, stepsOf, wholeOf } from '../src/diff/steps.js';
+import { type Comparison, stepsOf, wholeOf } from '../src/cli/diff/steps.js';
 import type { FunctionTrace, OptimizeResult } from '../src/optimizer/contract.js';
 import type { RuleEntry } from './api.js';
 import { type Diff, SplitDiff } from './diff-view.js';

@@ -1,7 +1,7 @@
 /** A diff in one column, for a narrow screen. The rule follows each changed line, where it takes no width. */
 import { Decoration, EditorView } from '@codemirror/view';
-import { hunksOf } from '../src/diff/lines.js';
-import type { Comparison, Listing } from '../src/diff/steps.js';
+import { hunksOf } from '../src/cli/diff/lines.js';
+import type { Comparison, Listing } from '../src/cli/diff/steps.js';
 import { cursorLine, goToLineAfter, listingView } from './code-view.js';
 import type { Diff } from './diff-view.js';
 import { counted } from './dom.js';

@@ -5,13 +5,13 @@ import { join } from 'node:path';
 import pMap from 'p-map';
 import { compileFile, type ModuleFile } from '../../src/cli/compile-files.js';
 import { type CompileFlags, compileOptionsOf, jobsOf } from '../../src/cli/compile-options.js';
+import { reportOfRun } from '../../src/cli/report/labels.js';
+import { type ModuleReport, moduleReport, type Report } from '../../src/cli/report/report.js';
+import { summarize } from '../../src/cli/report/summary.js';
 import { FORMS } from '../../src/cli/report-forms.js';
-import { checkFinalCode } from '../../src/compile/final-check.js';
-import { Outputs } from '../../src/io/outputs.js';
 import { tookLiberty, withoutLiberties } from '../../src/optimizer/fewer-rules.js';
-import { reportOfRun } from '../../src/report/labels.js';
-import { type ModuleReport, moduleReport, type Report } from '../../src/report/report.js';
-import { summarize } from '../../src/report/summary.js';
+import { Outputs } from '../../src/support/outputs.js';
+import { checkFinalCode } from '../../src/toolchain/fallback/final-check.js';
 import { ACO_EXTENSION, instructionsOfAco } from './radv.js';
 
 /** Leaves the report in `folder`, and both listings of each module under `before/` and `after/` there. */

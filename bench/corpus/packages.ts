@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CompileError, runProgram } from '../../src/compile/program.js';
+import { CompileError, runProgram } from '../../src/toolchain/llvm/program.js';
 
 /** Fills an empty folder, and tells which version it got. */
 type Fetch = (root: string, name: string) => Promise<string | Buffer>;

@@ -1,7 +1,7 @@
 /** Has Mesa's Vulkan driver compile a shader twice, with no GPU: to LLVM IR, and with its own compiler, ACO. */
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CompileError, runProgram } from '../../src/compile/program.js';
+import { CompileError, runProgram } from '../../src/toolchain/llvm/program.js';
 import type { Packages } from './packages.js';
 import { leaveOut, llvm, type Suite, sourcePath, tooLong, type Workshop } from './toolchain.js';
 

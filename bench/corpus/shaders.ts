@@ -1,7 +1,7 @@
 /** The shaders of the corpus, taken from the programs that ship them. */
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { runProgram } from '../../src/compile/program.js';
+import { runProgram } from '../../src/toolchain/llvm/program.js';
 import { findFile, type Packages } from './packages.js';
 import { type Shader, suiteOf } from './radv.js';
 import { compressedModulesIn, modulesIn } from './spirv.js';

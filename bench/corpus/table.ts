@@ -1,8 +1,8 @@
 /** What the benchmark says of a report. */
-import { formatPercent, METRIC_LABELS } from '../../src/report/metrics.js';
-import type { Report } from '../../src/report/report.js';
-import { changeOf, changesOf, nameOf, type Row, rowsOf } from '../../src/report/rows.js';
-import { type Summary, summarize } from '../../src/report/summary.js';
+import { formatPercent, METRIC_LABELS } from '../../src/cli/report/metrics.js';
+import type { Report } from '../../src/cli/report/report.js';
+import { changeOf, changesOf, nameOf, type Row, rowsOf } from '../../src/cli/report/rows.js';
+import { type Summary, summarize } from '../../src/cli/report/summary.js';
 
 const MEANS = ['executed', 'issueCycles', 'weighted', 'instructions'] as const;
 const NOTABLE_RISE_PERCENT = 2;

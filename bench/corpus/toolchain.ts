@@ -1,6 +1,6 @@
 /** What the recipes of the corpus share. */
 import { fileURLToPath } from 'node:url';
-import { runProgram } from '../../src/compile/program.js';
+import { runProgram } from '../../src/toolchain/llvm/program.js';
 import type { Packages } from './packages.js';
 
 export const LLVM = 22;

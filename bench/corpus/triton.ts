@@ -1,6 +1,6 @@
 /** Triton kernels to the IR that Triton gives its own LLVM, with no GPU. */
 import { join } from 'node:path';
-import { runProgram } from '../../src/compile/program.js';
+import { runProgram } from '../../src/toolchain/llvm/program.js';
 import { type Suite, sourcePath } from './toolchain.js';
 
 export const tritonSuite = (source: string): Suite =>

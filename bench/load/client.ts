@@ -2,7 +2,7 @@
 import { type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:http';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { metric } from '../../test/support/daemons.js';
+import { metric } from '../../test/helpers/daemons.js';
 
 export interface Finding {
   readonly holds: boolean;

@@ -1,7 +1,7 @@
 /** How quickly /healthz answers while every thread is busy with large modules. */
 import pMap from 'p-map';
-import { startService } from '../../test/support/daemons.js';
-import { moduleOf } from '../../test/support/workloads.js';
+import { startService } from '../../test/helpers/daemons.js';
+import { moduleOf } from '../../test/helpers/workloads.js';
 import { type Finding, lastLine, percentile, sampleDuring, seconds, send } from './client.js';
 
 const [MODULES, CLIENTS] = [3, 2];

@@ -4,8 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import pMap from 'p-map';
 import { optimize } from '../../dist/index.js';
-import { startService } from '../../test/support/daemons.js';
-import { EXAMPLE } from '../../test/support/workloads.js';
+import { startService } from '../../test/helpers/daemons.js';
+import { EXAMPLE } from '../../test/helpers/workloads.js';
 import { type Finding, MEMORY_NOISE, MIB, memoryDuring, percentile, send } from './client.js';
 
 const [WARM_UP, REQUESTS] = [5000, 10_000];

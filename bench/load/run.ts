@@ -4,7 +4,7 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Argument, Command } from 'commander';
 import { integerBetween } from '../../dist/cli/options.js';
-import { moduleOf } from '../../test/support/workloads.js';
+import { moduleOf } from '../../test/helpers/workloads.js';
 import { health } from './health.js';
 import { mixed } from './mixed.js';
 import { jobs, tree } from './scaling.js';

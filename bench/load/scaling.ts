@@ -2,8 +2,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { freePort, startGcnopt, startRedis, startService, startWorker } from '../../test/support/daemons.js';
-import { toNdjson } from '../../test/support/workloads.js';
+import { freePort, startGcnopt, startRedis, startService, startWorker } from '../../test/helpers/daemons.js';
+import { toNdjson } from '../../test/helpers/workloads.js';
 import { type Finding, lastLine, percentile, seconds, send } from './client.js';
 
 export interface Setup {

@@ -1,7 +1,7 @@
 /** The service's memory during one batch, and during one ten times as long. */
 import { Readable } from 'node:stream';
-import { startService } from '../../test/support/daemons.js';
-import { chain, toNdjson } from '../../test/support/workloads.js';
+import { startService } from '../../test/helpers/daemons.js';
+import { chain, toNdjson } from '../../test/helpers/workloads.js';
 import { type Finding, lastLine, MEMORY_NOISE, memoryDuring, percentile, send } from './client.js';
 
 const SHORT = 1000;

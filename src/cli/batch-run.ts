@@ -3,15 +3,15 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Semaphore } from 'async-mutex';
 import pMap from 'p-map';
-import { type FileOutcome, type FileTask, optimizeFile } from '../batch/file.js';
-import { Mirror } from '../batch/mirror.js';
-import { InputError } from '../errors.js';
-import type { Tree } from '../io/tree.js';
 import type { Format, OptimizeOptions } from '../optimizer/contract.js';
 import { settingsOf } from '../optimizer/settings.js';
-import { packageFile } from '../package/files.js';
 import { LIMITS } from '../service/limits.js';
 import { Totals } from '../service/totals.js';
+import { InputError } from '../support/errors.js';
+import { packageFile } from '../support/package-files.js';
+import type { Tree } from '../support/tree.js';
+import { type FileOutcome, type FileTask, optimizeFile } from './batch/file.js';
+import { Mirror } from './batch/mirror.js';
 import { aboutFile, describeDiagnostic, describeInputError, Failure, isAboutOptions } from './failure.js';
 import { statisticsTable } from './opt.js';
 import { optimizeOptionsOf } from './options.js';
@@ -36,9 +36,9 @@ interface Runner {
 
 async function runnerFor({ server, workers }: BatchFlags, files: number): Promise<Runner> {
   if (server) return { run: (task) => optimizeFile(task, (request) => optimizeRemotely(server, request)) };
-  const { Pool } = await import('../runtime/pool.js');
+  const { Pool } = await import('../service/threads/pool.js');
   const threads = Math.max(1, Math.min(workers, files));
-  return new Pool<FileTask, FileOutcome>(packageFile('dist/batch/thread.js'), threads, LIMITS.threadHeap.fallback);
+  return new Pool<FileTask, FileOutcome>(packageFile('dist/threads/batch.js'), threads, LIMITS.threadHeap.fallback);
 }
 
 /** Every message names its file, also when the fault lies in an option or with the server. */

@@ -2,10 +2,10 @@
 import { createHash } from 'node:crypto';
 import { constants } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { CompileError } from '../compile/program.js';
-import { Outputs } from '../io/outputs.js';
-import { type Launched, launch } from '../launcher/launch.js';
-import { COMMAND } from '../plugin/build.js';
+import { Outputs } from '../support/outputs.js';
+import { type Launched, launch } from '../toolchain/launcher/launch.js';
+import { CompileError } from '../toolchain/llvm/program.js';
+import { COMMAND } from '../toolchain/plugin/build.js';
 import type { BuildFlags } from './build-options.js';
 import { Failure } from './failure.js';
 import { complainer, relayOptionsOf } from './in-build.js';
@@ -16,7 +16,7 @@ export interface LauncherFlags extends BuildFlags {
 
 /** Modules are named after the output, which is the same in two build folders, so that these can be compared. */
 async function saveFigures(folder: string, compiler: string, { modules, output }: Launched): Promise<void> {
-  const { moduleReport, savedRun } = await import('../report/report.js');
+  const { moduleReport, savedRun } = await import('./report/report.js');
   const firstOf = ({ functions }: (typeof modules)[number]) => functions[0]?.name ?? '';
   const reports = modules.map((module) => {
     const peers = modules

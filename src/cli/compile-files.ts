@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { basename, join, relative, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { type Compiled, type CompileOptions, compileModule, type Refused } from '../compile/compile.js';
-import { CompileError } from '../compile/program.js';
-import { InputError } from '../errors.js';
-import { listTree } from '../io/tree.js';
+import { InputError } from '../support/errors.js';
+import { listTree } from '../support/tree.js';
+import { type Compiled, type CompileOptions, compileModule, type Refused } from '../toolchain/compile/compile.js';
+import { CompileError } from '../toolchain/llvm/program.js';
 import { isAboutFiles } from './failure.js';
 
 export interface ModuleFile {

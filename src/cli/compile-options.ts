@@ -1,9 +1,9 @@
 /** What `compile` and `report` share: the flags that say how to run llc around the optimizer. */
 import { availableParallelism } from 'node:os';
 import { type Command, Option } from 'commander';
-import type { CompileOptions, Optimizer } from '../compile/compile.js';
-import { RESUME_CHOICES, type ResumeChoice } from '../compile/stages.js';
 import type { OptimizeOptions } from '../optimizer/contract.js';
+import type { CompileOptions, Optimizer } from '../toolchain/compile/compile.js';
+import { RESUME_CHOICES, type ResumeChoice } from '../toolchain/llvm/stages.js';
 import { aboutFile, Failure, isAboutOptions } from './failure.js';
 import { integerBetween, optimizeOptionsOf, withOptimizeOptions } from './options.js';
 
@@ -58,14 +58,14 @@ async function remoteOptimizer(server: string): Promise<Optimizer> {
 
 /** Runs work whose faults concern the command as a whole, not one module. */
 export async function aboutCommand<Result>(work: () => Promise<Result>): Promise<Result> {
-  const { CompileError } = await import('../compile/program.js');
+  const { CompileError } = await import('../toolchain/llvm/program.js');
   return aboutFile('gcnopt', work).catch((error) => {
     throw error instanceof CompileError ? new Failure(`gcnopt: error: ${error.message}`) : error;
   });
 }
 
 async function pluginIfAny(llc: string): Promise<string | undefined> {
-  const { PluginError, pluginFor } = await import('../plugin/build.js');
+  const { PluginError, pluginFor } = await import('../toolchain/plugin/build.js');
   return pluginFor(llc).catch((error) => {
     if (!(error instanceof PluginError)) throw error;
     return undefined;
@@ -75,8 +75,8 @@ async function pluginIfAny(llc: string): Promise<string | undefined> {
 /** A mistyped flag is an error here. Found later, it would only make every module fall back to plain llc. */
 export async function compileOptionsOf(flags: CompileFlags, filetype: 'asm' | 'obj'): Promise<CompileOptions> {
   const [{ findLlc }, { requirePassable }, { settingsOf }] = await Promise.all([
-    import('../compile/find-llc.js'),
-    import('../compile/llc-flags.js'),
+    import('../toolchain/llvm/find-llc.js'),
+    import('../toolchain/llvm/llc-flags.js'),
     import('../optimizer/settings.js'),
   ]);
   const { server, llcFlag: llcFlags = [], resume, fallback } = flags;

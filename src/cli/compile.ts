@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import pMap from 'p-map';
-import type { Compiled, Refused } from '../compile/compile.js';
-import type { Outcome } from '../compile/judge.js';
 import { type Figures, figuresOfModule } from '../formats/assembly/figures.js';
-import { Outputs } from '../io/outputs.js';
+import { Outputs } from '../support/outputs.js';
+import type { Compiled, Refused } from '../toolchain/compile/compile.js';
+import type { Outcome } from '../toolchain/fallback/judge.js';
 import type { ModuleFile } from './compile-files.js';
 import { aboutCommand, type CompileFlags, compileOptionsOf, jobsOf, withCompileOptions } from './compile-options.js';
 import { Failure, printable } from './failure.js';

@@ -1,6 +1,6 @@
 /** How the commands tell of faults: in the `file:line:column: severity: message` form that editors link. */
-import { type Diagnostic, InputError, type Place } from '../errors.js';
-import { FileError } from '../io/outputs.js';
+import { type Diagnostic, InputError, type Place } from '../support/errors.js';
+import { FileError } from '../support/outputs.js';
 
 /** A fault that the user can mend, shown without a stack. */
 export class Failure extends Error {}

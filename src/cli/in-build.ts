@@ -1,9 +1,10 @@
 /** How a build reaches the optimizer, and what it makes of a failure. */
-import { InputError } from '../errors.js';
+
 import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
-import { daemonSocket, ensureDaemon } from '../plugin/daemon.js';
-import type { Complaint } from '../plugin/messages.js';
-import type { RelayOptions } from '../plugin/relay.js';
+import { InputError } from '../support/errors.js';
+import { daemonSocket, ensureDaemon } from '../toolchain/plugin/daemon.js';
+import type { Complaint } from '../toolchain/plugin/messages.js';
+import type { RelayOptions } from '../toolchain/plugin/relay.js';
 import type { BuildFlags } from './build-options.js';
 import { Failure, isAboutOptions, printable } from './failure.js';
 import { optimizeOptionsOf } from './options.js';

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { compileBundle, runBundle } from '../package/bundle.js';
-import { tuneV8 } from '../runtime/v8-tuning.js';
+import { tuneV8 } from '../service/threads/v8-tuning.js';
+import { compileBundle, runBundle } from '../support/bundle.js';
 
 tuneV8();
 runBundle(compileBundle());

@@ -1,10 +1,10 @@
 import { Command, Option } from 'commander';
 import { toDot } from '../formats/dag/graphviz.js';
 import { INPUT_FORMATS, OUTPUT_FORMATS } from '../formats/names.js';
-import { outputText, readText, requestFor } from '../io/inputs.js';
-import { Outputs } from '../io/outputs.js';
+import type { Statistics } from '../opt/passes/statistics.js';
 import type { Format, FunctionTrace, OptimizeOptions } from '../optimizer/contract.js';
-import type { Statistics } from '../passes/statistics.js';
+import { outputText, readText, requestFor } from '../optimizer/file-request.js';
+import { Outputs } from '../support/outputs.js';
 import { aboutFile, describeDiagnostic } from './failure.js';
 import { optimizeOptionsOf, withMirOptions } from './options.js';
 import {

@@ -9,7 +9,7 @@ export const pluginCommand = new Command('plugin')
   .description("print the path of the plugin for a compiler, after building it against that compiler's LLVM")
   .requiredOption('--compiler <program>', 'a clang, hipcc, llc or lld of LLVM 22')
   .action(async ({ compiler }: { compiler: string }) => {
-    const { PluginError, pluginFor } = await import('../plugin/build.js');
+    const { PluginError, pluginFor } = await import('../toolchain/plugin/build.js');
     const path = await pluginFor(compiler).catch((error) => {
       throw error instanceof PluginError ? new Failure(`gcnopt: error: ${error.message}.`) : error;
     });
@@ -20,7 +20,7 @@ export const relayCommand = withBuildOptions(new Command('relay'))
   .exitOverride(() => console.log(JSON.stringify({ error: 'one of its variables is set wrongly' })))
   .action(async (flags: BuildFlags) => {
     const [{ relayBetween }, { relayOptionsOf }] = await Promise.all([
-      import('../plugin/relay.js'),
+      import('../toolchain/plugin/relay.js'),
       import('./in-build.js'),
     ]);
     await relayBetween(process.stdin, process.stdout, relayOptionsOf(flags));
@@ -32,5 +32,5 @@ export const daemonCommand = new Command('daemon')
   .argument('<socket>')
   .addOption(setting('--idle <seconds>', 'end after this long').default(120).argParser(integerBetween(1, 86_400)))
   .action(async (socket: string, { idle }: { idle: number }) =>
-    (await import('../plugin/daemon.js')).runDaemon(socket, idle),
+    (await import('../toolchain/plugin/daemon.js')).runDaemon(socket, idle),
   );

@@ -1,6 +1,6 @@
 /** The command line. main.ts runs the bundle of it. */
 import { Command } from 'commander';
-import { VERSION } from '../package/version.js';
+import { VERSION } from '../support/version.js';
 import { batchCommand } from './batch.js';
 import { ccCommand } from './cc.js';
 import { compileCommand } from './compile.js';

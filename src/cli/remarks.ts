@@ -1,7 +1,7 @@
 /** Remarks for a terminal, and in the YAML format that LLVM's remark tools read. */
 import type { Command } from 'commander';
-import type { Outputs } from '../io/outputs.js';
 import type { Remark } from '../optimizer/contract.js';
+import type { Outputs } from '../support/outputs.js';
 import { printable } from './failure.js';
 
 export interface RemarkFlags {

@@ -4,9 +4,9 @@ import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
-import { INPUT_ERROR_CODES, InputError, quote } from '../errors.js';
 import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
 import type { Problem } from '../service/problem.js';
+import { INPUT_ERROR_CODES, InputError, quote } from '../support/errors.js';
 import { Failure } from './failure.js';
 
 export interface RemoteOptions {

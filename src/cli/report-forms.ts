@@ -1,11 +1,12 @@
 /** The forms in which `report` prints. */
-import { toCsv } from '../report/csv.js';
-import { toHtml } from '../report/html.js';
-import { toMarkdown } from '../report/markdown.js';
-import type { Report } from '../report/report.js';
-import { overviewOf, sectionsOf, shorten } from '../report/sections.js';
-import type { Summary } from '../report/summary.js';
+
 import { printable } from './failure.js';
+import { toCsv } from './report/csv.js';
+import { toHtml } from './report/html.js';
+import { toMarkdown } from './report/markdown.js';
+import type { Report } from './report/report.js';
+import { overviewOf, sectionsOf, shorten } from './report/sections.js';
+import type { Summary } from './report/summary.js';
 import { formatTable } from './table.js';
 
 const oneLine = (text: string): string => printable(text).replace(/[\n\t]/g, ' ');

@@ -1,15 +1,15 @@
 /** From the arguments of `report` to runs: IR is compiled, and saved runs are read. */
 import { basename, join } from 'node:path';
 import pMap from 'p-map';
-import { judgeUnit } from '../compile/fallback.js';
-import { readText } from '../io/inputs.js';
-import { listTree } from '../io/tree.js';
-import { mergeReports } from '../report/compare.js';
-import { reportOfRun } from '../report/labels.js';
-import { FORMAT_VERSION, type ModuleReport, moduleReport, parseReport, type Report } from '../report/report.js';
+import { readText } from '../optimizer/file-request.js';
+import { listTree } from '../support/tree.js';
+import { judgeUnit } from '../toolchain/fallback/fallback.js';
 import { compileFile, isFolder, listModules, type ModuleFile } from './compile-files.js';
 import { type CompileFlags, compileOptionsOf, jobsOf } from './compile-options.js';
 import { aboutFile, Failure } from './failure.js';
+import { mergeReports } from './report/compare.js';
+import { reportOfRun } from './report/labels.js';
+import { FORMAT_VERSION, type ModuleReport, moduleReport, parseReport, type Report } from './report/report.js';
 
 /** A folder in which `gcnopt cc` has saved runs stands for these, whatever bitcode the build has left there. */
 export async function filesOfRun(input: string): Promise<ModuleFile[]> {

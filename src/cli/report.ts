@@ -1,10 +1,10 @@
 import { extname } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { Outputs } from '../io/outputs.js';
-import { METRICS, type Metric } from '../report/metrics.js';
-import { parseThresholds, type Thresholds } from '../report/thresholds.js';
+import { Outputs } from '../support/outputs.js';
 import { aboutCommand, type CompileFlags, withCompileOptions } from './compile-options.js';
 import { Failure, printable } from './failure.js';
+import { METRICS, type Metric } from './report/metrics.js';
+import { parseThresholds, type Thresholds } from './report/thresholds.js';
 
 const FORM_OF_EXTENSION = {
   '.txt': 'table',
@@ -30,9 +30,9 @@ async function report(first: string, second: string | undefined, flags: Flags): 
     await Promise.all([
       import('./report-forms.js'),
       import('./report-runs.js'),
-      import('../report/compare.js'),
-      import('../report/summary.js'),
-      import('../report/gate.js'),
+      import('./report/compare.js'),
+      import('./report/summary.js'),
+      import('./report/gate.js'),
     ]);
   const [oldFiles, files] = [second === undefined ? [] : await filesOfRun(first), await filesOfRun(second ?? first)];
   const outputs = new Outputs([...oldFiles, ...files].map(({ path }) => path));

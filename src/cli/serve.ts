@@ -1,8 +1,8 @@
 import { BlockList, isIPv6 } from 'node:net';
 import { Command } from 'commander';
-import { quote } from '../errors.js';
-import { readText } from '../io/inputs.js';
+import { readText } from '../optimizer/file-request.js';
 import { LIMIT_NAMES, type Limits } from '../service/limits.js';
+import { quote } from '../support/errors.js';
 import { aboutFile, Failure } from './failure.js';
 import { integerBetween } from './options.js';
 import {

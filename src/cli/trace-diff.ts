@@ -1,7 +1,7 @@
 /** What each pass did, as a unified diff with the rule at the end of each changed line. */
 import { type StructuredPatchHunk, structuredPatch } from 'diff';
-import { type Listing, type Step, stepsOf } from '../diff/steps.js';
 import type { FunctionTrace } from '../optimizer/contract.js';
+import { type Listing, type Step, stepsOf } from './diff/steps.js';
 import { printable } from './failure.js';
 
 const CONTEXT_LINES = 2;

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { readText, requestFor } from '../io/inputs.js';
 import type { OptimizeOptions, Verification } from '../optimizer/contract.js';
+import { readText, requestFor } from '../optimizer/file-request.js';
 import type { ListingVerification } from '../optimizer/verify.js';
 import { aboutFile, Failure, printable } from './failure.js';
 import { integerBetween } from './options.js';

@@ -1,5 +1,5 @@
 /** An input text, and the lines and columns of places in it. */
-import { InputError, type InputErrorCode, type Place } from '../errors.js';
+import { InputError, type InputErrorCode, type Place } from '../support/errors.js';
 
 export class Source {
   /** Of the first `linesFound` lines. They are looked for only as far as a place has been asked for. */

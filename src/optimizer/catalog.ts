@@ -1,13 +1,13 @@
 /** What the optimizer has: its targets, passes and rules. */
 
 import { z } from 'zod';
-import { describeGuard, isRule } from '../match/rule.js';
-import { PASS_NAMES, PASSES, REWRITES } from '../passes/catalog.js';
-import { describe } from '../semantics/operation.js';
-import { LIBERTIES } from '../semantics/promises.js';
-import { globalOffsets } from '../target/offsets.js';
-import { cpuTable, lazyTable } from '../target/tables.js';
-import { targetFor } from '../target/target.js';
+import { describe } from '../core/semantics/operation.js';
+import { LIBERTIES } from '../core/semantics/promises.js';
+import { globalOffsets } from '../core/target/offsets.js';
+import { cpuTable, lazyTable } from '../core/target/tables.js';
+import { targetFor } from '../core/target/target.js';
+import { describeGuard, isRule } from '../opt/match/rule.js';
+import { PASS_NAMES, PASSES, REWRITES } from '../opt/passes/catalog.js';
 
 export const targetsSchema = z
   .object({

@@ -1,11 +1,11 @@
 /** The request and the answer of an optimization, shared by the service, the CLI and the library. */
 
 import { z } from 'zod';
+import { UNITS, type Unit } from '../core/target/opcodes.js';
 import { dagSchema } from '../formats/dag/schema.js';
-import { mirSchema } from '../formats/mir/schema.js';
+import { mirSchema } from '../formats/mir-json/schema.js';
 import { OUTPUT_FORMATS } from '../formats/names.js';
-import { PASS_NAMES } from '../passes/catalog.js';
-import { UNITS, type Unit } from '../target/opcodes.js';
+import { PASS_NAMES } from '../opt/passes/catalog.js';
 
 const MOST_LISTED_PASSES = 64;
 const name = z.string().max(200);

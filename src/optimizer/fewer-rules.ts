@@ -1,5 +1,5 @@
 /** For clients that ask for a function again, with fewer rules. */
-import { LIBERTIES } from '../semantics/promises.js';
+import { LIBERTIES } from '../core/semantics/promises.js';
 import type { OptimizeOptions } from './contract.js';
 
 export const tookLiberty = ({ passes }: { passes: readonly { name: string; rewrites: number }[] }): boolean =>

@@ -1,10 +1,11 @@
 /** A request's code, in the one of two shapes that all four formats come down to. */
-import type { Diagnostic } from '../errors.js';
+
 import { type LocatedDag, locateInRequest } from '../formats/dag/graph.js';
 import { readDagText } from '../formats/dag-text/reader.js';
-import { mirJsonToSource } from '../formats/mir/to-text.js';
+import { mirJsonToSource } from '../formats/mir-json/to-text.js';
 import { MirModule, type ReadOptions } from '../formats/mir-text/module.js';
 import { Source } from '../formats/source.js';
+import type { Diagnostic } from '../support/errors.js';
 import type { OptimizeRequest } from './contract.js';
 
 export function readInput(

@@ -3,7 +3,7 @@ import type { FunctionDocument, TextEdit } from '../formats/mir-text/documents.j
 import { MirModule } from '../formats/mir-text/module.js';
 import { repairForResume } from '../formats/resume/repair.js';
 import { Source } from '../formats/source.js';
-import { addStatistics, emptyStatistics } from '../passes/statistics.js';
+import { addStatistics, emptyStatistics } from '../opt/passes/statistics.js';
 import { Pipeline } from './pipeline.js';
 import type { Settings } from './settings.js';
 

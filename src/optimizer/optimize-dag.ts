@@ -1,6 +1,7 @@
 /** Requests that start or end as a DAG. */
 
-import { InputError, type Place, quote } from '../errors.js';
+import { cpuTable } from '../core/target/tables.js';
+import { parseFeatures, targetFor } from '../core/target/target.js';
 import { privateTables, symbolsOf } from '../formats/dag/globals.js';
 import type { LocatedDag } from '../formats/dag/graph.js';
 import { writeModule } from '../formats/dag/module-writer.js';
@@ -9,10 +10,9 @@ import type { DagJson } from '../formats/dag/schema.js';
 import { CALLING_CONVENTIONS } from '../formats/dag/types.js';
 import { writeDag } from '../formats/dag/writer.js';
 import { type MirModule, MOST_INSTRUCTIONS } from '../formats/mir-text/module.js';
-import type { PassName } from '../passes/catalog.js';
-import { Unselectable } from '../passes/isel.js';
-import { cpuTable } from '../target/tables.js';
-import { parseFeatures, targetFor } from '../target/target.js';
+import type { PassName } from '../opt/passes/catalog.js';
+import { Unselectable } from '../opt/passes/isel.js';
+import { InputError, type Place, quote } from '../support/errors.js';
 import type { Optimized } from './module-parts.js';
 import { Pipeline } from './pipeline.js';
 import type { Settings } from './settings.js';

@@ -1,10 +1,10 @@
 /** One optimization from end to end: read, run the passes, write. */
 
-import type { Diagnostic } from '../errors.js';
 import type { DagJson } from '../formats/dag/schema.js';
-import { moduleToJson } from '../formats/mir/to-json.js';
+import { moduleToJson } from '../formats/mir-json/to-json.js';
 import { MirModule, type ReadOptions } from '../formats/mir-text/module.js';
 import { Source } from '../formats/source.js';
+import type { Diagnostic } from '../support/errors.js';
 import type { OptimizeRequest, OptimizeResult } from './contract.js';
 import { readInput } from './input.js';
 import { type Findings, ModuleParts, type Optimized } from './module-parts.js';

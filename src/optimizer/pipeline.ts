@@ -1,19 +1,25 @@
 /** Runs the passes over the functions of one request, and gathers what the answer says about them. */
 
-import { Analysis } from '../analysis/analysis.js';
-import { compareAllocated } from '../check/allocated.js';
-import { type Comparison, compare, USUAL_EFFORT } from '../check/compare.js';
-import { requireSoundIr } from '../check/ir-verifier.js';
-import type { Diagnostic, Place } from '../errors.js';
-import type { MachineFunction } from '../ir/function.js';
-import type { Instruction } from '../ir/instruction.js';
-import { Costs } from '../isa/cost.js';
-import { forgetMatches } from '../match/matcher.js';
-import type { Rewrite } from '../match/rule.js';
-import { CLOSING_STEP, PASSES, type Pass, type PassName } from '../passes/catalog.js';
-import { Unselectable } from '../passes/isel.js';
-import { addStatistics, emptyStatistics, measure, type PassStatistics, type Statistics } from '../passes/statistics.js';
-import { Editor, type Observer } from '../rewrite/editor.js';
+import { compareAllocated } from '../check/mir/allocated.js';
+import { type Comparison, compare, USUAL_EFFORT } from '../check/mir/compare.js';
+import { requireSoundIr } from '../check/mir/ir-verifier.js';
+import { Analysis } from '../core/analysis/analysis.js';
+import type { MachineFunction } from '../core/ir/function.js';
+import type { Instruction } from '../core/ir/instruction.js';
+import { Costs } from '../core/isa/cost.js';
+import { forgetMatches } from '../opt/match/matcher.js';
+import type { Rewrite } from '../opt/match/rule.js';
+import { CLOSING_STEP, PASSES, type Pass, type PassName } from '../opt/passes/catalog.js';
+import { Unselectable } from '../opt/passes/isel.js';
+import {
+  addStatistics,
+  emptyStatistics,
+  measure,
+  type PassStatistics,
+  type Statistics,
+} from '../opt/passes/statistics.js';
+import { Editor, type Observer } from '../opt/rewrite/editor.js';
+import type { Diagnostic, Place } from '../support/errors.js';
 import type { FunctionTrace, Remark, Verification } from './contract.js';
 import { tookLiberty } from './fewer-rules.js';
 import type { Settings } from './settings.js';

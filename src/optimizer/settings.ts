@@ -1,11 +1,11 @@
 /** A request's options, checked against what exists. */
 
-import type { Analysis } from '../analysis/analysis.js';
-import { type Diagnostic, InputError, quote, suggest } from '../errors.js';
-import { PASS_NAMES, type PassName, REWRITES } from '../passes/catalog.js';
-import type { Observer } from '../rewrite/editor.js';
-import { cpuTable } from '../target/tables.js';
-import { parseFeatures, parseTargetId } from '../target/target.js';
+import type { Analysis } from '../core/analysis/analysis.js';
+import { cpuTable } from '../core/target/tables.js';
+import { parseFeatures, parseTargetId } from '../core/target/target.js';
+import { PASS_NAMES, type PassName, REWRITES } from '../opt/passes/catalog.js';
+import type { Observer } from '../opt/rewrite/editor.js';
+import { type Diagnostic, InputError, quote, suggest } from '../support/errors.js';
 import type { OptimizeOptions } from './contract.js';
 
 export interface Settings {

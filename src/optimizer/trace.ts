@@ -1,8 +1,9 @@
 /** The code of a function after each pass that changed it, with the rule behind each changed line. */
+
+import type { MachineFunction } from '../core/ir/function.js';
+import type { Instruction } from '../core/ir/instruction.js';
 import { printBlockHeader, printInstruction } from '../formats/mir-text/printer.js';
-import type { MachineFunction } from '../ir/function.js';
-import type { Instruction } from '../ir/instruction.js';
-import type { PassName } from '../passes/catalog.js';
+import type { PassName } from '../opt/passes/catalog.js';
 import type { FunctionTrace } from './contract.js';
 
 interface Listing {

@@ -1,8 +1,8 @@
 /** Turns untrusted JSON into typed values, or into an error that names the place and the cause. */
 import { printParseErrorCode, visit } from 'jsonc-parser';
 import type { z } from 'zod';
-import { InputError, quote, suggest } from '../errors.js';
 import { Source } from '../formats/source.js';
+import { InputError, quote, suggest } from '../support/errors.js';
 import { type OptimizeRequest, optionsSchema, requestSchema } from './contract.js';
 
 export const DEEPEST_JSON = 32;

@@ -1,9 +1,10 @@
 /** Compares two versions of some code, each in any format, in the interpreter. */
-import { compare, USUAL_EFFORT } from '../check/compare.js';
+
 import { compareKernels, type KernelComparison, NOT_RUN } from '../check/final/compare.js';
+import { compare, USUAL_EFFORT } from '../check/mir/compare.js';
+import type { MachineFunction } from '../core/ir/function.js';
 import { kernelsOf } from '../formats/assembly/kernel.js';
 import type { Listing } from '../formats/assembly/listing.js';
-import type { MachineFunction } from '../ir/function.js';
 import type { OptimizeRequest, Verification } from './contract.js';
 import { readInput } from './input.js';
 import { readLocatedDag } from './optimize-dag.js';

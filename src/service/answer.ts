@@ -1,10 +1,10 @@
 /** Optimizes a request, and writes its answer as bytes. This runs on a pool thread. */
 import type { MessagePort } from 'node:worker_threads';
+import type { Statistics } from '../opt/passes/statistics.js';
 import type { OptimizeRequest } from '../optimizer/contract.js';
 import { type Excerpt, type Optimized, optimizeExcerpt, type Surroundings } from '../optimizer/module-parts.js';
 import { openModule, type Report, reportOf, runOptimizer } from '../optimizer/optimize.js';
-import type { Statistics } from '../passes/statistics.js';
-import { lead } from '../runtime/spread.js';
+import { lead } from './threads/spread.js';
 
 export interface Question {
   readonly request: OptimizeRequest;

@@ -2,9 +2,7 @@
 
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
-import { packageFile } from '../package/files.js';
-import { memoryOf } from '../runtime/memory.js';
-import { Pool } from '../runtime/pool.js';
+import { packageFile } from '../support/package-files.js';
 import type { Answer } from './answer.js';
 import type { CacheStatus } from './contract.js';
 import type { Limits } from './limits.js';
@@ -12,6 +10,8 @@ import { Refusal, refusal } from './problem.js';
 import type { Query } from './query.js';
 import type { Envelope } from './request-reader.js';
 import type { Enquiry, Reply, Report, Task } from './thread.js';
+import { memoryOf } from './threads/memory.js';
+import { Pool } from './threads/pool.js';
 
 export interface Order {
   readonly query: Query;
@@ -40,7 +40,7 @@ export class Dispatcher {
     readonly threads: number,
     private readonly limits: Limits,
   ) {
-    this.pool = new Pool(packageFile('dist/service/thread.js'), threads, limits.threadHeap);
+    this.pool = new Pool(packageFile('dist/threads/service.js'), threads, limits.threadHeap);
     this.pastDeadline = refusal(504, 'deadline-exceeded', `The work passed the deadline of ${limits.deadline} s.`);
     if (limits.cacheSize > 0)
       this.cache = new LRUCache({

@@ -1,9 +1,10 @@
 /** Splits an NDJSON stream into items, without parsing them. */
-import type { Claim } from '../runtime/admission.js';
-import { Overloaded } from '../runtime/errors.js';
+
 import { IdFinder, type ItemId } from './item-id.js';
 import { describeBytes } from './limits.js';
 import { overloaded, type Problem, refusal, tooLarge } from './problem.js';
+import type { Claim } from './threads/admission.js';
+import { Overloaded } from './threads/errors.js';
 
 /** What is known of an item apart from its bytes. */
 export interface ItemLabel {

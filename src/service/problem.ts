@@ -2,10 +2,10 @@
 import { STATUS_CODES } from 'node:http';
 import type { BaseLogger } from 'pino';
 import { z } from 'zod';
-import { INPUT_ERROR_CODES, InputError, type InputErrorCode, type Place } from '../errors.js';
 import { placeFields } from '../optimizer/contract.js';
-import { OutOfMemory, Overloaded } from '../runtime/errors.js';
+import { INPUT_ERROR_CODES, InputError, type InputErrorCode, type Place } from '../support/errors.js';
 import { describeBytes } from './limits.js';
+import { OutOfMemory, Overloaded } from './threads/errors.js';
 
 const SERVICE_CODES = [
   'bad-request',

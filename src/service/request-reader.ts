@@ -1,14 +1,14 @@
 /** Turns a body and its query into a request. This runs on a pool thread. */
 
 import { z } from 'zod';
-import { InputError } from '../errors.js';
 import { jsonFormatOf, textFormatOf } from '../formats/names.js';
 import { decodeText } from '../formats/source.js';
 import type { OptimizeRequest } from '../optimizer/contract.js';
 import { parseJson, validate, validateRequest } from '../optimizer/validate.js';
-import { release } from '../runtime/memory.js';
+import { InputError } from '../support/errors.js';
 import { itemIdSchema } from './item-id.js';
 import type { Query } from './query.js';
+import { release } from './threads/memory.js';
 
 /** A line of a batch or job, or a whole body with what its headers say. */
 export type Envelope =

@@ -1,6 +1,6 @@
 /** The lines that answer a batch or a job. */
 import type { BaseLogger } from 'pino';
-import type { Statistics } from '../passes/statistics.js';
+import type { Statistics } from '../opt/passes/statistics.js';
 import type { Summary } from './contract.js';
 import type { Dispatcher, Order } from './dispatcher.js';
 import type { Item, ItemLabel } from './item-reader.js';

@@ -4,15 +4,15 @@ import { once } from 'node:events';
 import { serialize } from 'node:v8';
 import type { MessagePort } from 'node:worker_threads';
 import { move, transferableSymbol, valueSymbol } from 'piscina';
-import { InputError } from '../errors.js';
-import { collectAfter } from '../runtime/memory.js';
-import { help } from '../runtime/spread.js';
-import { warmUp } from '../runtime/warm-up.js';
+import { InputError } from '../support/errors.js';
 import { type Answer, answerTo, helpersFor, helpWith, type Question } from './answer.js';
 import type { Limits } from './limits.js';
 import { type Problem, problemOf } from './problem.js';
 import type { Query } from './query.js';
 import { type Envelope, readRequest } from './request-reader.js';
+import { collectAfter } from './threads/memory.js';
+import { help } from './threads/spread.js';
+import { warmUp } from './threads/warm-up.js';
 
 export interface RequestTask {
   readonly bytes: Uint8Array;

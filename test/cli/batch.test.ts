@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import t from 'tap';
 import { optimize } from '../../dist/index.js';
-import { startGcnopt, until } from '../support/daemons.js';
-import { optimized, serviceFor } from '../support/http.js';
-import { CLI, needs, PLAIN_ENV, run } from '../support/programs.js';
-import { chain } from '../support/workloads.js';
+import { startGcnopt, until } from '../helpers/daemons.js';
+import { optimized, serviceFor } from '../helpers/http.js';
+import { CLI, needs, PLAIN_ENV, run } from '../helpers/programs.js';
+import { chain } from '../helpers/workloads.js';
 
 const BROKEN = chain('f').replace('%2, %0', '%2, %9');
 

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { optimized } from '../support/http.js';
-import { gcnopt } from '../support/programs.js';
-import { chain } from '../support/workloads.js';
+import { optimized } from '../helpers/http.js';
+import { gcnopt } from '../helpers/programs.js';
+import { chain } from '../helpers/workloads.js';
 
 const MIR = chain('f');
 const EXPECTED = optimized(MIR);

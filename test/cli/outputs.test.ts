@@ -1,11 +1,11 @@
 import { linkSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { BRIGHTEST } from '../compile/modules.js';
-import { RUN } from '../report/runs.js';
-import { optimized } from '../support/http.js';
-import { CLI, gcnopt, needs, run } from '../support/programs.js';
-import { chain } from '../support/workloads.js';
+import { optimized } from '../helpers/http.js';
+import { CLI, gcnopt, needs, run } from '../helpers/programs.js';
+import { chain } from '../helpers/workloads.js';
+import { BRIGHTEST } from '../toolchain/compile/modules.js';
+import { RUN } from './report/runs.js';
 
 const [A, B] = [chain('a'), chain('b')];
 const link = (target) => t.fixture('symlink', target);

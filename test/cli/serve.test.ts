@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import t from 'tap';
-import { freePort, listening, metric, startGcnopt, until } from '../support/daemons.js';
-import { call, openPost, optimized, serviceFor } from '../support/http.js';
-import { chain, endless } from '../support/workloads.js';
+import { freePort, listening, metric, startGcnopt, until } from '../helpers/daemons.js';
+import { call, openPost, optimized, serviceFor } from '../helpers/http.js';
+import { chain, endless } from '../helpers/workloads.js';
 
 async function refusal(args, env = {}) {
   const daemon = startGcnopt(args, env);

@@ -3,8 +3,8 @@ import t from 'tap';
 import { InputError, optimize } from '../../dist/index.js';
 import { compareVersions, readForComparison } from '../../dist/optimizer/verify.js';
 import { randomDag } from '../../tools/fuzz/dags.js';
-import { resume } from '../support/llc.js';
-import { needs } from '../support/programs.js';
+import { resume } from '../helpers/llc.js';
+import { needs } from '../helpers/programs.js';
 
 const TARGETS = [
   ['gfx600'],

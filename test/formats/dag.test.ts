@@ -2,8 +2,8 @@ import t from 'tap';
 import { optimize, toDot } from '../../dist/index.js';
 import { readForComparison } from '../../dist/optimizer/verify.js';
 import { argumentsFor, distance, runOnWave } from '../../tools/fuzz/host.js';
-import { instructionsOf, resume, stop } from '../support/llc.js';
-import { needs } from '../support/programs.js';
+import { instructionsOf, resume, stop } from '../helpers/llc.js';
+import { needs } from '../helpers/programs.js';
 
 const entry = { id: 'entry', op: 'EntryToken', types: ['ch'] };
 const input = (id, type, reg) => ({ id, op: 'CopyFromReg', types: [type, 'ch'], operands: ['entry'], reg });

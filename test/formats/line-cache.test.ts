@@ -3,11 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
+import { targetFor } from '../../dist/core/target/target.js';
 import { InputError, optimize } from '../../dist/index.js';
-import { targetFor } from '../../dist/target/target.js';
 import { randomProgram } from '../../tools/fuzz/programs.js';
-import { functionOf } from '../support/mir.js';
-import { ROOT } from '../support/programs.js';
+import { functionOf } from '../helpers/mir.js';
+import { ROOT } from '../helpers/programs.js';
 
 /** Longer than any key, so the cache never holds a line that begins with it. */
 const FAR = ' '.repeat(400);

@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
+import { targetFor } from '../../dist/core/target/target.js';
 import { optimize } from '../../dist/index.js';
-import { targetFor } from '../../dist/target/target.js';
 import { randomProgram } from '../../tools/fuzz/programs.js';
-import { functionOf } from '../support/mir.js';
-import { ROOT } from '../support/programs.js';
+import { functionOf } from '../helpers/mir.js';
+import { ROOT } from '../helpers/programs.js';
 
 const text = (code, options = {}) => optimize({ format: 'mir-text', code, target: 'gfx900', ...options });
 const toJson = (code) => text(code, { passes: [], emit: 'mir' }).code;

@@ -2,12 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { targetFor } from '../../dist/core/target/target.js';
 import { InputError, optimize } from '../../dist/index.js';
-import { targetFor } from '../../dist/target/target.js';
 import { randomDag } from '../../tools/fuzz/dags.js';
 import { Dice } from '../../tools/fuzz/dice.js';
 import { randomProgram } from '../../tools/fuzz/programs.js';
-import { ROOT } from '../support/programs.js';
+import { ROOT } from '../helpers/programs.js';
 
 const RUNS = Number(process.env.FUZZ_RUNS ?? 150);
 const SCRAPS = [

@@ -6,11 +6,11 @@ import { parse } from 'yaml';
 import { serveCommand } from '../../dist/cli/serve.js';
 import { workerCommand } from '../../dist/cli/worker.js';
 import { LIMITS } from '../../dist/service/limits.js';
-import { Daemon, freePort, listening } from '../support/daemons.js';
-import { bearer, call, optimized } from '../support/http.js';
-import { installing, mustRun, scratchFor } from '../support/install.js';
-import { needs, PLAIN_ENV, ROOT, run } from '../support/programs.js';
-import { chain } from '../support/workloads.js';
+import { Daemon, freePort, listening } from '../helpers/daemons.js';
+import { bearer, call, optimized } from '../helpers/http.js';
+import { installing, mustRun, scratchFor } from '../helpers/install.js';
+import { needs, PLAIN_ENV, ROOT, run } from '../helpers/programs.js';
+import { chain } from '../helpers/workloads.js';
 
 // The replay installs and builds the package.
 t.setTimeout(900_000);

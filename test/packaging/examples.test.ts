@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { parse } from 'yaml';
-import { metric } from '../support/daemons.js';
-import { serviceFor } from '../support/http.js';
-import { CLI, needs, PLAIN_ENV, ROOT, run } from '../support/programs.js';
+import { metric } from '../helpers/daemons.js';
+import { serviceFor } from '../helpers/http.js';
+import { CLI, needs, PLAIN_ENV, ROOT, run } from '../helpers/programs.js';
 
 const example = (name) => readFileSync(join(ROOT, 'examples', name), 'utf8');
 const KERNELS = { 'brightest.ll': example('brightest.ll') };

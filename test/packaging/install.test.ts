@@ -3,12 +3,12 @@ import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
-import { deviceCode, needsPlugin, start } from '../plugin/support.js';
-import { Daemon, listening } from '../support/daemons.js';
-import { call, optimized } from '../support/http.js';
-import { installing, mustRun, scratchFor } from '../support/install.js';
-import { needs, ROOT } from '../support/programs.js';
-import { EXAMPLE } from '../support/workloads.js';
+import { Daemon, listening } from '../helpers/daemons.js';
+import { call, optimized } from '../helpers/http.js';
+import { installing, mustRun, scratchFor } from '../helpers/install.js';
+import { needs, ROOT } from '../helpers/programs.js';
+import { EXAMPLE } from '../helpers/workloads.js';
+import { deviceCode, needsPlugin, start } from '../toolchain/plugin/support.js';
 
 // Each install builds the package.
 t.setTimeout(900_000);

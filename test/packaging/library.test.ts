@@ -1,7 +1,7 @@
 import t from 'tap';
-import { ROOT } from '../support/programs.js';
-import { compileAndRun } from '../support/typecheck.js';
-import { chain } from '../support/workloads.js';
+import { ROOT } from '../helpers/programs.js';
+import { compileAndRun } from '../helpers/typecheck.js';
+import { chain } from '../helpers/workloads.js';
 
 const PROGRAM = `
 import { InputError, listPasses, optimize } from 'gcnopt';

@@ -1,7 +1,7 @@
 import t from 'tap';
-import { until } from '../support/daemons.js';
-import { bearer, call, isProblem, serviceFor } from '../support/http.js';
-import { chain, toNdjson } from '../support/workloads.js';
+import { until } from '../helpers/daemons.js';
+import { bearer, call, isProblem, serviceFor } from '../helpers/http.js';
+import { chain, toNdjson } from '../helpers/workloads.js';
 
 const MIR = chain('private_kernel');
 

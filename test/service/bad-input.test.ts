@@ -3,8 +3,8 @@ import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import t from 'tap';
 import { optimize } from '../../dist/index.js';
-import { call, isProblem, serviceFor } from '../support/http.js';
-import { chain, EXAMPLE } from '../support/workloads.js';
+import { call, isProblem, serviceFor } from '../helpers/http.js';
+import { chain, EXAMPLE } from '../helpers/workloads.js';
 
 const { url } = await serviceFor(t);
 const OPTIMIZE = `${url}/v1/optimize`;

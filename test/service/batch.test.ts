@@ -4,12 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import t from 'tap';
-import { Admission } from '../../dist/runtime/admission.js';
 import { resultLineSchema } from '../../dist/service/contract.js';
 import { readItems } from '../../dist/service/item-reader.js';
-import { metric, until } from '../support/daemons.js';
-import { call, isProblem, openPost, optimized, serviceFor } from '../support/http.js';
-import { chain, toNdjson } from '../support/workloads.js';
+import { Admission } from '../../dist/service/threads/admission.js';
+import { metric, until } from '../helpers/daemons.js';
+import { call, isProblem, openPost, optimized, serviceFor } from '../helpers/http.js';
+import { chain, toNdjson } from '../helpers/workloads.js';
 
 const { url } = await serviceFor(t, ['--workers', '2', '--max-body', '1MiB', '--max-in-flight', '8MiB']);
 const BATCH = `${url}/v1/batch?target=gfx900`;

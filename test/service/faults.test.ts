@@ -3,10 +3,10 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import t from 'tap';
 import { keysOf, runScript } from '../../dist/service/jobs/records.js';
-import { freePort, startRedis, startService, startWorker, until } from '../support/daemons.js';
-import { call, isProblem, optimized } from '../support/http.js';
-import { needs } from '../support/programs.js';
-import { chain, toNdjson } from '../support/workloads.js';
+import { freePort, startRedis, startService, startWorker, until } from '../helpers/daemons.js';
+import { call, isProblem, optimized } from '../helpers/http.js';
+import { needs } from '../helpers/programs.js';
+import { chain, toNdjson } from '../helpers/workloads.js';
 
 const WITH_REDIS = needs('redis-server');
 const ITEMS = Array.from({ length: 12 }, (_, id) => ({ id, code: chain(`f${id}`) }));

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import openapiTypescript, { astToString } from 'openapi-typescript';
 import t from 'tap';
-import { serviceFor } from '../support/http.js';
-import { ROOT } from '../support/programs.js';
-import { compileAndRun } from '../support/typecheck.js';
-import { chain } from '../support/workloads.js';
+import { serviceFor } from '../helpers/http.js';
+import { ROOT } from '../helpers/programs.js';
+import { compileAndRun } from '../helpers/typecheck.js';
+import { chain } from '../helpers/workloads.js';
 
 const CLIENT = `
 import createClient from 'openapi-fetch';

@@ -1,10 +1,10 @@
 import { Redis } from 'ioredis';
 import t from 'tap';
 import { jobSchema, resultLineSchema } from '../../dist/service/contract.js';
-import { freePort, startRedis, startWorker, until } from '../support/daemons.js';
-import { bearer, call, isProblem, optimized, serviceFor } from '../support/http.js';
-import { needs } from '../support/programs.js';
-import { chain, endless, toNdjson } from '../support/workloads.js';
+import { freePort, startRedis, startWorker, until } from '../helpers/daemons.js';
+import { bearer, call, isProblem, optimized, serviceFor } from '../helpers/http.js';
+import { needs } from '../helpers/programs.js';
+import { chain, endless, toNdjson } from '../helpers/workloads.js';
 
 const itemsFor = (...ids) => toNdjson(ids.map((id) => ({ id, code: chain(`f${id}`) })));
 

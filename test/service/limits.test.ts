@@ -9,10 +9,10 @@ import { MOST_INSTRUCTIONS } from '../../dist/formats/mir-text/module.js';
 import { DEEPEST_JSON } from '../../dist/optimizer/validate.js';
 import { buildApp } from '../../dist/service/http/app.js';
 import { describeBytes, flagOf, LIMITS } from '../../dist/service/limits.js';
-import { metric, until } from '../support/daemons.js';
-import { call, isProblem, openPost, optimized, serviceFor } from '../support/http.js';
-import { ROOT } from '../support/programs.js';
-import { chain, endless, toNdjson } from '../support/workloads.js';
+import { metric, until } from '../helpers/daemons.js';
+import { call, isProblem, openPost, optimized, serviceFor } from '../helpers/http.js';
+import { ROOT } from '../helpers/programs.js';
+import { chain, endless, toNdjson } from '../helpers/workloads.js';
 
 const MIR = chain('f');
 const ENDLESS = JSON.stringify(endless());

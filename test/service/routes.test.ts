@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import t from 'tap';
 import { resultSchema } from '../../dist/optimizer/contract.js';
-import { metric, until } from '../support/daemons.js';
-import { call, isProblem, optimized, serviceFor } from '../support/http.js';
-import { needs, ROOT, run } from '../support/programs.js';
-import { chain, EXAMPLE } from '../support/workloads.js';
+import { metric, until } from '../helpers/daemons.js';
+import { call, isProblem, optimized, serviceFor } from '../helpers/http.js';
+import { needs, ROOT, run } from '../helpers/programs.js';
+import { chain, EXAMPLE } from '../helpers/workloads.js';
 
 const { url } = await serviceFor(t, ['--workers', '2']);
 const OPTIMIZE = `${url}/v1/optimize`;

@@ -2,10 +2,10 @@
 import { MessageChannel } from 'node:worker_threads';
 import t from 'tap';
 import { optimize } from '../../dist/index.js';
-import { help, lead } from '../../dist/runtime/spread.js';
-import { metric, until } from '../support/daemons.js';
-import { call, serviceFor } from '../support/http.js';
-import { chain, EXAMPLE } from '../support/workloads.js';
+import { help, lead } from '../../dist/service/threads/spread.js';
+import { metric, until } from '../helpers/daemons.js';
+import { call, serviceFor } from '../helpers/http.js';
+import { chain, EXAMPLE } from '../helpers/workloads.js';
 
 const [one, three] = await Promise.all([serviceFor(t), serviceFor(t, ['--workers', '3'])]);
 const timeless = (text) => text.replaceAll(/"timeMs":[\d.e-]+/g, '');

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import t from 'tap';
 import { optimize } from '../../dist/index.js';
-import { warmUp } from '../../dist/runtime/warm-up.js';
-import { chain } from '../support/workloads.js';
+import { warmUp } from '../../dist/service/threads/warm-up.js';
+import { chain } from '../helpers/workloads.js';
 
 t.test('the warm-up loads the tables, so that the first request loads none', async (t) => {
   const reads = t.capture(fs, 'readFileSync', fs.readFileSync);

@@ -1,13 +1,13 @@
 /** The miner finds shorter code, states when it is right, and offers nothing where there is none. */
 import t from 'tap';
-import { describeGuard } from '../../dist/match/rule.js';
-import { describe } from '../../dist/semantics/operation.js';
+import { describe } from '../../dist/core/semantics/operation.js';
+import { describeGuard } from '../../dist/opt/match/rule.js';
 import { optimizeObserved } from '../../tools/corpus.js';
 import { Harvest } from '../../tools/mine/harvest.js';
 import { mine } from '../../tools/mine/miner.js';
 import { ruleInNotation } from '../../tools/mine/notation.js';
 import { startSolver } from '../../tools/prove/solver.js';
-import { functionOf } from '../support/mir.js';
+import { functionOf } from '../helpers/mir.js';
 
 const solver = await startSolver(600_000);
 t.teardown(() => solver.close());

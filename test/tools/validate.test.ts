@@ -1,16 +1,16 @@
 /** The validator proves right rewrites from their instructions, and refutes planted wrong ones. */
 import t from 'tap';
-import { flagBits } from '../../dist/ir/instruction.js';
-import { immediate } from '../../dist/ir/operand.js';
-import { flagged, provably, rules, taking, variables } from '../../dist/match/rule.js';
-import { RuleDriver } from '../../dist/rewrite/driver.js';
-import { Editor } from '../../dist/rewrite/editor.js';
-import * as f from '../../dist/semantics/float.js';
-import * as i from '../../dist/semantics/integer.js';
+import { flagBits } from '../../dist/core/ir/instruction.js';
+import { immediate } from '../../dist/core/ir/operand.js';
+import * as f from '../../dist/core/semantics/float.js';
+import * as i from '../../dist/core/semantics/integer.js';
+import { flagged, provably, rules, taking, variables } from '../../dist/opt/match/rule.js';
+import { RuleDriver } from '../../dist/opt/rewrite/driver.js';
+import { Editor } from '../../dist/opt/rewrite/editor.js';
 import { optimizeObserved } from '../../tools/corpus.js';
 import { startSolver } from '../../tools/prove/solver.js';
 import { Validator } from '../../tools/validate/validator.js';
-import { functionOf } from '../support/mir.js';
+import { functionOf } from '../helpers/mir.js';
 
 const solver = await startSolver(600_000);
 t.teardown(() => solver.close());

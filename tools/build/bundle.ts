@@ -1,11 +1,11 @@
-/** Bundles the command (see src/package/bundle.ts) and the entry points of its threads. The library keeps tsc's modules. */
+/** Bundles the command (see src/support/bundle.ts) and the entry points of its threads. The library keeps tsc's modules. */
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { BUNDLE, BYTECODE } from '../../src/package/bundle.js';
+import { BUNDLE, BYTECODE } from '../../src/support/bundle.js';
 
 const manifestOf = (folder: string) => JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
 
@@ -16,14 +16,11 @@ const external = Object.keys(manifestOf('.').dependencies).filter((name) => {
 });
 const shared = { bundle: true, external, platform: 'node', target: 'node20' } as const;
 
-await Promise.all([rm('dist/chunks', { recursive: true, force: true }), rm(BYTECODE, { force: true })]);
+await Promise.all([rm('dist/threads', { recursive: true, force: true }), rm(BYTECODE, { force: true })]);
 await build({
   ...shared,
-  entryPoints: ['dist/batch/thread.js', 'dist/service/thread.js'],
-  outbase: 'dist',
-  allowOverwrite: true,
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
+  entryPoints: { batch: 'dist/cli/batch/thread.js', service: 'dist/service/thread.js' },
+  outdir: 'dist/threads',
   splitting: true,
   format: 'esm',
 });
@@ -42,8 +39,8 @@ await build({
 // The bytecode is saved after a run, so that it holds the functions that a run calls.
 const SAVE_BYTECODE = `
   import { writeFileSync } from 'node:fs';
-  import { tuneV8 } from './dist/runtime/v8-tuning.js';
-  import { BYTECODE, compileBundle, runBundle } from './dist/package/bundle.js';
+  import { tuneV8 } from './dist/service/threads/v8-tuning.js';
+  import { BYTECODE, compileBundle, runBundle } from './dist/support/bundle.js';
   tuneV8();
   const script = compileBundle();
   process.on('exit', () => writeFileSync(BYTECODE, script.createCachedData()));

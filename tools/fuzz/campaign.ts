@@ -1,11 +1,11 @@
 /** Runs generated programs through the whole pipeline, the interpreter and llc's verifier. */
 
 import { spawnSync } from 'node:child_process';
-import { compare, USUAL_EFFORT } from '../../dist/check/compare.js';
+import { compare, USUAL_EFFORT } from '../../dist/check/mir/compare.js';
+import { targetFor } from '../../dist/core/target/target.js';
 import { tookLiberty, withoutLiberties } from '../../dist/optimizer/fewer-rules.js';
 import { runOptimizer } from '../../dist/optimizer/optimize.js';
 import { readForComparison } from '../../dist/optimizer/verify.js';
-import { targetFor } from '../../dist/target/target.js';
 import { randomProgram } from './programs.js';
 
 export const TARGETS = [

@@ -1,23 +1,16 @@
 /** Builds valid MIR from expressions, mostly one instruction for each operation, as a naive compiler would. */
 
-import { Analysis } from '../../dist/analysis/analysis.js';
-import type { Leaf } from '../../dist/analysis/resolve.js';
-import { writeBlocks } from '../../dist/formats/mir-text/body-writer.js';
-import { Block } from '../../dist/ir/block.js';
-import { MachineFunction } from '../../dist/ir/function.js';
-import { flagBits, Instruction } from '../../dist/ir/instruction.js';
-import { IMPLICIT, immediate, physical, VirtualOperand } from '../../dist/ir/operand.js';
-import { Value } from '../../dist/ir/value.js';
-import { Editor, UNOBSERVED } from '../../dist/rewrite/editor.js';
-import { GenericSelector } from '../../dist/select/generic-selector.js';
-import { asGeneric, newGeneric } from '../../dist/select/generic-values.js';
-import { Plan } from '../../dist/select/plan.js';
-import { inRegister, operandIn } from '../../dist/select/registers.js';
-import { Selector } from '../../dist/select/selector.js';
-import { joinHalves } from '../../dist/semantics/bits.js';
-import * as f from '../../dist/semantics/float.js';
-import { i32ToF32, u32ToF32 } from '../../dist/semantics/float-functions.js';
-import * as i from '../../dist/semantics/integer.js';
+import { Analysis } from '../../dist/core/analysis/analysis.js';
+import type { Leaf } from '../../dist/core/analysis/resolve.js';
+import { Block } from '../../dist/core/ir/block.js';
+import { MachineFunction } from '../../dist/core/ir/function.js';
+import { flagBits, Instruction } from '../../dist/core/ir/instruction.js';
+import { IMPLICIT, immediate, physical, VirtualOperand } from '../../dist/core/ir/operand.js';
+import { Value } from '../../dist/core/ir/value.js';
+import { joinHalves } from '../../dist/core/semantics/bits.js';
+import * as f from '../../dist/core/semantics/float.js';
+import { i32ToF32, u32ToF32 } from '../../dist/core/semantics/float-functions.js';
+import * as i from '../../dist/core/semantics/integer.js';
 import {
   constant,
   type Expression,
@@ -27,11 +20,18 @@ import {
   nodesOf,
   slice,
   type Variable,
-} from '../../dist/semantics/operation.js';
-import { LIBERTIES } from '../../dist/semantics/promises.js';
-import { COMMENT } from '../../dist/target/opcodes.js';
-import { classNamed } from '../../dist/target/registers.js';
-import type { Target } from '../../dist/target/target.js';
+} from '../../dist/core/semantics/operation.js';
+import { LIBERTIES } from '../../dist/core/semantics/promises.js';
+import { COMMENT } from '../../dist/core/target/opcodes.js';
+import { classNamed } from '../../dist/core/target/registers.js';
+import type { Target } from '../../dist/core/target/target.js';
+import { writeBlocks } from '../../dist/formats/mir-text/body-writer.js';
+import { Editor, UNOBSERVED } from '../../dist/opt/rewrite/editor.js';
+import { GenericSelector } from '../../dist/opt/select/generic-selector.js';
+import { asGeneric, newGeneric } from '../../dist/opt/select/generic-values.js';
+import { Plan } from '../../dist/opt/select/plan.js';
+import { inRegister, operandIn } from '../../dist/opt/select/registers.js';
+import { Selector } from '../../dist/opt/select/selector.js';
 import type { Dice } from './dice.js';
 
 /** The target has no code for what was asked. */

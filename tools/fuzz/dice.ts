@@ -1,4 +1,4 @@
-import { drawWord, type Hint, mix } from '../../dist/check/random.js';
+import { drawWord, type Hint, mix } from '../../dist/check/machine/random.js';
 
 /** A seeded source of choices. */
 export class Dice {

@@ -3,9 +3,9 @@
  * lli-22, and, compiled for the GPU by llc-22, in the interpreter.
  */
 import { execFileSync } from 'node:child_process';
-import { Interpreter } from '../../dist/check/interpreter.js';
-import { InitialMemory, Memory } from '../../dist/check/memory.js';
-import type { MachineFunction } from '../../dist/ir/function.js';
+import { InitialMemory, Memory } from '../../dist/check/machine/memory.js';
+import { Interpreter } from '../../dist/check/mir/interpreter.js';
+import type { MachineFunction } from '../../dist/core/ir/function.js';
 import { Dice } from './dice.js';
 
 export const LANES = 32;

@@ -3,7 +3,7 @@
  * npm run fuzz -- --show SEED --target CPU       prints one program
  */
 import { parseArgs } from 'node:util';
-import { targetFor } from '../../dist/target/target.js';
+import { targetFor } from '../../dist/core/target/target.js';
 import { checkBatch, noFindings } from './campaign.js';
 import { randomProgram } from './programs.js';
 

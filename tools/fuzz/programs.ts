@@ -1,17 +1,17 @@
 /** Random valid programs in selected MIR: rules' patterns, memory, and every shape of control flow that llc writes. */
-import type { Leaf } from '../../dist/analysis/resolve.js';
-import type { Block } from '../../dist/ir/block.js';
-import { DEF, immediate, type Operand, physical, use } from '../../dist/ir/operand.js';
-import { Value } from '../../dist/ir/value.js';
-import { RULES } from '../../dist/passes/catalog.js';
-import { blockOperand } from '../../dist/rewrite/graph-editor.js';
-import { inRegister } from '../../dist/select/registers.js';
-import { Selector } from '../../dist/select/selector.js';
-import * as i from '../../dist/semantics/integer.js';
-import { constant, slice } from '../../dist/semantics/operation.js';
-import { scalarOffsetUnit } from '../../dist/target/offsets.js';
-import { classNamed } from '../../dist/target/registers.js';
-import type { Target } from '../../dist/target/target.js';
+import type { Leaf } from '../../dist/core/analysis/resolve.js';
+import type { Block } from '../../dist/core/ir/block.js';
+import { DEF, immediate, type Operand, physical, use } from '../../dist/core/ir/operand.js';
+import { Value } from '../../dist/core/ir/value.js';
+import * as i from '../../dist/core/semantics/integer.js';
+import { constant, slice } from '../../dist/core/semantics/operation.js';
+import { scalarOffsetUnit } from '../../dist/core/target/offsets.js';
+import { classNamed } from '../../dist/core/target/registers.js';
+import type { Target } from '../../dist/core/target/target.js';
+import { RULES } from '../../dist/opt/passes/catalog.js';
+import { blockOperand } from '../../dist/opt/rewrite/graph-editor.js';
+import { inRegister } from '../../dist/opt/select/registers.js';
+import { Selector } from '../../dist/opt/select/selector.js';
 import { CodeBuilder, must, Unbuildable } from './code-builder.js';
 import { Dice } from './dice.js';
 

@@ -1,10 +1,10 @@
 /** Inputs on which a shape and a candidate for its place are compared. */
-import { mix, pick } from '../../dist/check/random.js';
-import { DEFAULT_MODE } from '../../dist/ir/function.js';
-import { type Bits, bitsOf } from '../../dist/semantics/bits.js';
-import { Program } from '../../dist/semantics/evaluate.js';
-import { type Expression, termOf, type Variable } from '../../dist/semantics/operation.js';
-import * as t from '../../dist/semantics/term.js';
+import { mix, pick } from '../../dist/check/machine/random.js';
+import { DEFAULT_MODE } from '../../dist/core/ir/function.js';
+import { type Bits, bitsOf } from '../../dist/core/semantics/bits.js';
+import { Program } from '../../dist/core/semantics/evaluate.js';
+import { type Expression, termOf, type Variable } from '../../dist/core/semantics/operation.js';
+import * as t from '../../dist/core/semantics/term.js';
 import { sample } from '../prove/prover.js';
 import type { Instance, Shape } from './harvest.js';
 

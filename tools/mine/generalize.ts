@@ -1,7 +1,8 @@
 /** Turns shorter code for one instance of a shape into the most general rule that the solver can prove. */
-import { provably, type Rule } from '../../dist/match/rule.js';
-import * as i from '../../dist/semantics/integer.js';
-import { constant, type Expression, type Node, type Variable } from '../../dist/semantics/operation.js';
+
+import * as i from '../../dist/core/semantics/integer.js';
+import { constant, type Expression, type Node, type Variable } from '../../dist/core/semantics/operation.js';
+import { provably, type Rule } from '../../dist/opt/match/rule.js';
 import { type Case, ruleClaim } from '../prove/claims.js';
 import { bySampling, bySolver, decide, QUICK_TESTS } from '../prove/prover.js';
 import type { Solver } from '../prove/solver.js';

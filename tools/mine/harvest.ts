@@ -1,10 +1,10 @@
 /** The small expressions that are left after all passes, and how much of the code each is. */
-import type { Analysis } from '../../dist/analysis/analysis.js';
-import { factsOf } from '../../dist/analysis/known-bits.js';
-import { CONDITION, type Viewer } from '../../dist/analysis/view.js';
-import type { Instruction } from '../../dist/ir/instruction.js';
-import type { Bits } from '../../dist/semantics/bits.js';
-import { xor } from '../../dist/semantics/integer.js';
+import type { Analysis } from '../../dist/core/analysis/analysis.js';
+import { factsOf } from '../../dist/core/analysis/known-bits.js';
+import { CONDITION, type Viewer } from '../../dist/core/analysis/view.js';
+import type { Instruction } from '../../dist/core/ir/instruction.js';
+import type { Bits } from '../../dist/core/semantics/bits.js';
+import { xor } from '../../dist/core/semantics/integer.js';
 import {
   describe,
   type Expression,
@@ -15,8 +15,8 @@ import {
   type Slice,
   type Variable,
   variable,
-} from '../../dist/semantics/operation.js';
-import type { Target } from '../../dist/target/target.js';
+} from '../../dist/core/semantics/operation.js';
+import type { Target } from '../../dist/core/target/target.js';
 
 const MOST_INSTRUCTIONS = 3;
 const TRIPS = 8;

@@ -7,8 +7,8 @@
  * and then the shapes for which it found none, each with its share of an average function's instructions.
  */
 import { parseArgs } from 'node:util';
-import type { Analysis } from '../../dist/analysis/analysis.js';
-import { constant, type Variable } from '../../dist/semantics/operation.js';
+import type { Analysis } from '../../dist/core/analysis/analysis.js';
+import { constant, type Variable } from '../../dist/core/semantics/operation.js';
 import { CORPUS_OPTIONS, corpusOf, optimizeFile } from '../corpus.js';
 import { startSolver } from '../prove/solver.js';
 import { Harvest, type Instance, type Shape } from './harvest.js';

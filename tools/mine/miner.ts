@@ -1,6 +1,7 @@
 /** Finds proved rules for a shape. */
-import type { Rule } from '../../dist/match/rule.js';
-import { constant, type Expression, isSame, type Variable } from '../../dist/semantics/operation.js';
+
+import { constant, type Expression, isSame, type Variable } from '../../dist/core/semantics/operation.js';
+import type { Rule } from '../../dist/opt/match/rule.js';
 import type { Solver } from '../prove/solver.js';
 import { Examples } from './examples.js';
 import { generalize } from './generalize.js';

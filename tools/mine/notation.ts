@@ -1,9 +1,10 @@
-/** Rules as the files of src/rules write them. */
-import type { Rule } from '../../dist/match/rule.js';
-import * as f from '../../dist/semantics/float.js';
-import * as x from '../../dist/semantics/float-functions.js';
-import * as i from '../../dist/semantics/integer.js';
-import { describe, type Expression } from '../../dist/semantics/operation.js';
+/** Rules as the files of src/opt/rules write them. */
+
+import * as f from '../../dist/core/semantics/float.js';
+import * as x from '../../dist/core/semantics/float-functions.js';
+import * as i from '../../dist/core/semantics/integer.js';
+import { describe, type Expression } from '../../dist/core/semantics/operation.js';
+import type { Rule } from '../../dist/opt/match/rule.js';
 import type { Unit } from './harvest.js';
 
 const NAMES = new Map<unknown, string>(

@@ -1,11 +1,10 @@
 /** Looks among the target's instructions for shorter code that agrees with a shape on examples. */
-import { outputsOf, readSignature } from '../../dist/isa/form.js';
-import { MACHINE_MEANINGS } from '../../dist/isa/machine-table.js';
-import { candidatesFor } from '../../dist/select/candidates.js';
-import type { Bits } from '../../dist/semantics/bits.js';
-import type { Program } from '../../dist/semantics/evaluate.js';
-import * as f from '../../dist/semantics/float.js';
-import * as i from '../../dist/semantics/integer.js';
+import { outputsOf, readSignature } from '../../dist/core/isa/form.js';
+import { MACHINE_MEANINGS } from '../../dist/core/isa/machine-table.js';
+import type { Bits } from '../../dist/core/semantics/bits.js';
+import type { Program } from '../../dist/core/semantics/evaluate.js';
+import * as f from '../../dist/core/semantics/float.js';
+import * as i from '../../dist/core/semantics/integer.js';
 import {
   constant,
   describe,
@@ -15,8 +14,9 @@ import {
   nodesOf,
   type Variable,
   variable,
-} from '../../dist/semantics/operation.js';
-import type { Target } from '../../dist/target/target.js';
+} from '../../dist/core/semantics/operation.js';
+import type { Target } from '../../dist/core/target/target.js';
+import { candidatesFor } from '../../dist/opt/select/candidates.js';
 import { type Examples, programOf } from './examples.js';
 import type { Shape, Unit } from './harvest.js';
 

@@ -1,9 +1,8 @@
 /** What has to be true, as terms: of each rule, of each transfer function, and of each commutative operation. */
 
-import { type FactsOf, symbolicFacts, TRANSFERS } from '../../dist/analysis/facts.js';
-import { DEFAULT_MODE, type FloatMode } from '../../dist/ir/function.js';
-import { type Guard, MODE_SETTINGS, type Rule } from '../../dist/match/rule.js';
-import { canonicalize } from '../../dist/semantics/float.js';
+import { type FactsOf, symbolicFacts, TRANSFERS } from '../../dist/core/analysis/facts.js';
+import { DEFAULT_MODE, type FloatMode } from '../../dist/core/ir/function.js';
+import { canonicalize } from '../../dist/core/semantics/float.js';
 import {
   type Context,
   type Expression,
@@ -11,9 +10,10 @@ import {
   type Operation,
   termOf,
   type Variable,
-} from '../../dist/semantics/operation.js';
-import { isLiberty, promiseOf } from '../../dist/semantics/promises.js';
-import * as t from '../../dist/semantics/term.js';
+} from '../../dist/core/semantics/operation.js';
+import { isLiberty, promiseOf } from '../../dist/core/semantics/promises.js';
+import * as t from '../../dist/core/semantics/term.js';
+import { type Guard, MODE_SETTINGS, type Rule } from '../../dist/opt/match/rule.js';
 import { LAWS } from './laws.js';
 import { asCompared, restated } from './liberties.js';
 

@@ -2,10 +2,10 @@
  * Multipliers and float units are too large for the solver to reason through twice. Most claims do not need it to:
  * they hold for any function that obeys a few laws, and the laws are claims of their own.
  */
-import { Program } from '../../dist/semantics/evaluate.js';
-import { isNaNTerm } from '../../dist/semantics/float.js';
-import { fromNumber, quietNaN } from '../../dist/semantics/ieee.js';
-import * as t from '../../dist/semantics/term.js';
+import { Program } from '../../dist/core/semantics/evaluate.js';
+import { isNaNTerm } from '../../dist/core/semantics/float.js';
+import { fromNumber, quietNaN } from '../../dist/core/semantics/ieee.js';
+import * as t from '../../dist/core/semantics/term.js';
 
 type Apply = (...args: t.Term[]) => t.Term;
 type Law = (apply: Apply, a: t.Term, b: t.Term, ...rest: t.Term[]) => t.Term;

@@ -1,9 +1,9 @@
 /** What each float liberty allows: two results count as the same if they are, once they have been restated so. */
-import { fadd, fma, fmul, withoutNegativeZero } from '../../dist/semantics/float.js';
-import { fmaToF16, rcp, rsq, sqrt, toF16 } from '../../dist/semantics/float-functions.js';
-import { type Expression, node } from '../../dist/semantics/operation.js';
-import type { Liberty } from '../../dist/semantics/promises.js';
-import type { Term } from '../../dist/semantics/term.js';
+import { fadd, fma, fmul, withoutNegativeZero } from '../../dist/core/semantics/float.js';
+import { fmaToF16, rcp, rsq, sqrt, toF16 } from '../../dist/core/semantics/float-functions.js';
+import { type Expression, node } from '../../dist/core/semantics/operation.js';
+import type { Liberty } from '../../dist/core/semantics/promises.js';
+import type { Term } from '../../dist/core/semantics/term.js';
 
 /** Under `contract` each fused operation is taken apart, and under `afn` each function is what it approximates. */
 export function restated(expression: Expression, liberty: Liberty | undefined): Expression {

@@ -8,12 +8,12 @@
  */
 import { readFileSync, writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { TRANSFERS } from '../../dist/analysis/facts.js';
-import { isReselection } from '../../dist/match/rule.js';
-import { RULES as ALL_RULES } from '../../dist/passes/catalog.js';
-import '../../dist/isa/machine-table.js';
-import { allFamilies, type Family } from '../../dist/semantics/operation.js';
-import type { Primitive } from '../../dist/semantics/term.js';
+import { TRANSFERS } from '../../dist/core/analysis/facts.js';
+import { isReselection } from '../../dist/opt/match/rule.js';
+import { RULES as ALL_RULES } from '../../dist/opt/passes/catalog.js';
+import '../../dist/core/isa/machine-table.js';
+import { allFamilies, type Family } from '../../dist/core/semantics/operation.js';
+import type { Primitive } from '../../dist/core/semantics/term.js';
 import { type Claim, commutativityClaim, lawClaims, ruleClaim, transferClaim } from './claims.js';
 import { LAWS } from './laws.js';
 import { decide } from './prover.js';

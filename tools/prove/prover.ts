@@ -1,8 +1,8 @@
 /** Decides a claim: by the solver, and by testing where the solver gives up. */
-import { drawWord, type Hint, mix, pick } from '../../dist/check/random.js';
-import { type Bits, bitsOf, joinHalves } from '../../dist/semantics/bits.js';
-import { Program } from '../../dist/semantics/evaluate.js';
-import * as t from '../../dist/semantics/term.js';
+import { drawWord, type Hint, mix, pick } from '../../dist/check/machine/random.js';
+import { type Bits, bitsOf, joinHalves } from '../../dist/core/semantics/bits.js';
+import { Program } from '../../dist/core/semantics/evaluate.js';
+import * as t from '../../dist/core/semantics/term.js';
 import type { Case, Claim } from './claims.js';
 import { byLawsAlone } from './laws.js';
 import type { Solver } from './solver.js';

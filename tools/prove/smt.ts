@@ -1,6 +1,6 @@
 /** Terms as SMT-LIB text. */
-import { formatOf, quietNaN } from '../../dist/semantics/ieee.js';
-import { inOrder, type Term } from '../../dist/semantics/term.js';
+import { formatOf, quietNaN } from '../../dist/core/semantics/ieee.js';
+import { inOrder, type Term } from '../../dist/core/semantics/term.js';
 
 const sort = (bits: number): string => `(_ BitVec ${bits})`;
 const literal = (value: number | bigint, bits: number): string => `(_ bv${value} ${bits})`;

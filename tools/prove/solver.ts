@@ -1,7 +1,7 @@
 /** Z3, asked one question at a time. */
 import { init, killThreads, Z3_error_code, Z3_lbool } from 'z3-solver';
-import { type Bits, bitsOf } from '../../dist/semantics/bits.js';
-import type { Term } from '../../dist/semantics/term.js';
+import { type Bits, bitsOf } from '../../dist/core/semantics/bits.js';
+import type { Term } from '../../dist/core/semantics/term.js';
 import { formulaOf } from './smt.js';
 
 export type Answer = { kind: 'never' } | { kind: 'unknown' } | { kind: 'example'; inputs: Bits[] };

@@ -1,6 +1,6 @@
 /** Regenerates data/ from LLVM 22 and 19. Needs clang-22, llvm-22-dev and llvm-19-dev. */
 import { writeFileSync } from 'node:fs';
-import type { CpuTable, RegisterTable } from '../../src/target/tables.js';
+import type { CpuTable, RegisterTable } from '../../src/core/target/tables.js';
 import { type Dump, dump } from './dump.js';
 import { packOpcodes } from './opcodes.js';
 

@@ -1,8 +1,8 @@
 /** Packs dumped opcodes into the shapes of data/opcodes.json. */
 
-import { imageFamily } from '../../src/target/image-opcodes.js';
-import type { OpcodeTable, StoredShape } from '../../src/target/tables.js';
-import { joinShape } from '../../src/target/tables.js';
+import { imageFamily } from '../../src/core/target/image-opcodes.js';
+import type { OpcodeTable, StoredShape } from '../../src/core/target/tables.js';
+import { joinShape } from '../../src/core/target/tables.js';
 import { DUMPED_TRAITS, type Dump, type DumpedOpcode, type DumpedOperand } from './dump.js';
 
 // LLVM numbers operand roles, operand types and encoding flags in headers that it does not install.

@@ -3,23 +3,23 @@
  * and nothing that the optimizer concluded from them, apart from known bits and EXEC regions.
  */
 
-import type { Analysis } from '../../dist/analysis/analysis.js';
-import { covers, type Region } from '../../dist/analysis/exec.js';
-import { isLaneMask } from '../../dist/analysis/resolve.js';
-import { flagBits, type Instruction } from '../../dist/ir/instruction.js';
-import { type Operand, UNDEF } from '../../dist/ir/operand.js';
-import type { Value } from '../../dist/ir/value.js';
-import { constantOf } from '../../dist/isa/constants.js';
-import { decode, movedOperand, roleOf } from '../../dist/isa/decode.js';
-import { isLaneWritten, sourceLane } from '../../dist/isa/encodings/dpp.js';
-import { type Modifiers, modifiedResult, modifiedSource } from '../../dist/isa/encodings/modifiers.js';
-import type { Form, Slot } from '../../dist/isa/form.js';
-import { clearsUpperHalf } from '../../dist/isa/legality.js';
-import type { Shuffle } from '../../dist/isa/shuffles.js';
-import { Program } from '../../dist/semantics/evaluate.js';
-import { type Context, type Expression, node, termOf, variable } from '../../dist/semantics/operation.js';
-import { type Liberty, PROMISE_FLAGS, promiseOf } from '../../dist/semantics/promises.js';
-import * as t from '../../dist/semantics/term.js';
+import type { Analysis } from '../../dist/core/analysis/analysis.js';
+import { covers, type Region } from '../../dist/core/analysis/exec.js';
+import { isLaneMask } from '../../dist/core/analysis/resolve.js';
+import { flagBits, type Instruction } from '../../dist/core/ir/instruction.js';
+import { type Operand, UNDEF } from '../../dist/core/ir/operand.js';
+import type { Value } from '../../dist/core/ir/value.js';
+import { constantOf } from '../../dist/core/isa/constants.js';
+import { decode, movedOperand, roleOf } from '../../dist/core/isa/decode.js';
+import { isLaneWritten, sourceLane } from '../../dist/core/isa/encodings/dpp.js';
+import { type Modifiers, modifiedResult, modifiedSource } from '../../dist/core/isa/encodings/modifiers.js';
+import type { Form, Slot } from '../../dist/core/isa/form.js';
+import { clearsUpperHalf } from '../../dist/core/isa/legality.js';
+import type { Shuffle } from '../../dist/core/isa/shuffles.js';
+import { Program } from '../../dist/core/semantics/evaluate.js';
+import { type Context, type Expression, node, termOf, variable } from '../../dist/core/semantics/operation.js';
+import { type Liberty, PROMISE_FLAGS, promiseOf } from '../../dist/core/semantics/promises.js';
+import * as t from '../../dist/core/semantics/term.js';
 import { describes } from '../prove/claims.js';
 import { restated } from '../prove/liberties.js';
 import {

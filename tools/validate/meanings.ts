@@ -1,14 +1,14 @@
 /** Which instructions the validator can read, and how. */
-import type { Analysis } from '../../dist/analysis/analysis.js';
-import { indexedPart } from '../../dist/analysis/resolve.js';
-import { isWholeVcc, setsVcc, vccWriter } from '../../dist/analysis/vcc.js';
-import type { Instruction } from '../../dist/ir/instruction.js';
-import type { Operand } from '../../dist/ir/operand.js';
-import { EXEC } from '../../dist/ir/physical.js';
-import type { Value } from '../../dist/ir/value.js';
-import { decode, movedOperand, roleOf } from '../../dist/isa/decode.js';
-import type { Form } from '../../dist/isa/form.js';
-import { type Shuffle, shuffleOf } from '../../dist/isa/shuffles.js';
+import type { Analysis } from '../../dist/core/analysis/analysis.js';
+import { indexedPart } from '../../dist/core/analysis/resolve.js';
+import { isWholeVcc, setsVcc, vccWriter } from '../../dist/core/analysis/vcc.js';
+import type { Instruction } from '../../dist/core/ir/instruction.js';
+import type { Operand } from '../../dist/core/ir/operand.js';
+import { EXEC } from '../../dist/core/ir/physical.js';
+import type { Value } from '../../dist/core/ir/value.js';
+import { decode, movedOperand, roleOf } from '../../dist/core/isa/decode.js';
+import type { Form } from '../../dist/core/isa/form.js';
+import { type Shuffle, shuffleOf } from '../../dist/core/isa/shuffles.js';
 
 /** A shuffle in which each lane fetches, and gets 0 from one that is off. */
 export function fetchingShuffleOf({ opcode, isOpaque }: Instruction): Shuffle | undefined {

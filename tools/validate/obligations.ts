@@ -1,18 +1,18 @@
 /** Everything through which the rest of a function could notice a rewrite, as claims that it cannot. */
 
-import { isReplaceable } from '../../dist/analysis/effects.js';
-import { ignoresUpperHalf } from '../../dist/analysis/register-use.js';
-import { isLaneMask } from '../../dist/analysis/resolve.js';
-import type { Instruction } from '../../dist/ir/instruction.js';
-import { DEF } from '../../dist/ir/operand.js';
-import { SCC } from '../../dist/ir/physical.js';
-import type { Value } from '../../dist/ir/value.js';
-import { decode } from '../../dist/isa/decode.js';
-import type { Access } from '../../dist/isa/memory.js';
-import * as t from '../../dist/semantics/term.js';
-import { bitsOfType } from '../../dist/target/immediates.js';
-import { hasSignedVectorOffset, SCALE_OFFSET } from '../../dist/target/offsets.js';
-import type { Target } from '../../dist/target/target.js';
+import { isReplaceable } from '../../dist/core/analysis/effects.js';
+import { ignoresUpperHalf } from '../../dist/core/analysis/register-use.js';
+import { isLaneMask } from '../../dist/core/analysis/resolve.js';
+import type { Instruction } from '../../dist/core/ir/instruction.js';
+import { DEF } from '../../dist/core/ir/operand.js';
+import { SCC } from '../../dist/core/ir/physical.js';
+import type { Value } from '../../dist/core/ir/value.js';
+import { decode } from '../../dist/core/isa/decode.js';
+import type { Access } from '../../dist/core/isa/memory.js';
+import * as t from '../../dist/core/semantics/term.js';
+import { bitsOfType } from '../../dist/core/target/immediates.js';
+import { hasSignedVectorOffset, SCALE_OFFSET } from '../../dist/core/target/offsets.js';
+import type { Target } from '../../dist/core/target/target.js';
 import type { Claim } from '../prove/claims.js';
 import { mapTerm } from '../prove/laws.js';
 import { asCompared } from '../prove/liberties.js';

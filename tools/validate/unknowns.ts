@@ -1,7 +1,7 @@
 /** The inputs that the code before and after a rewrite have in common. */
-import type { Analysis } from '../../dist/analysis/analysis.js';
-import type { Value } from '../../dist/ir/value.js';
-import * as t from '../../dist/semantics/term.js';
+import type { Analysis } from '../../dist/core/analysis/analysis.js';
+import type { Value } from '../../dist/core/ir/value.js';
+import * as t from '../../dist/core/semantics/term.js';
 
 export class Unknowns {
   readonly inputs: { name: string; bits: number }[] = [];

@@ -1,14 +1,14 @@
 /** Gathers the rewrites that are committed, and proves the distinct ones. */
 import { createHash } from 'node:crypto';
 import { printInstruction } from '../../dist/formats/mir-text/printer.js';
-import type { Rewrite } from '../../dist/match/rule.js';
-import { NEGATED_BRANCH, SCALAR_BRANCH } from '../../dist/passes/branches.js';
-import { DEAD_INSTRUCTION } from '../../dist/passes/dce.js';
-import { IF_TO_SELECT } from '../../dist/passes/if-convert.js';
-import { LOOP_INVARIANT } from '../../dist/passes/invariants.js';
-import { MERGE_SCALAR_LOADS } from '../../dist/passes/merge-loads.js';
-import { HOIST, REUSE } from '../../dist/passes/share.js';
-import { THREAD_JUMP } from '../../dist/passes/thread-jumps.js';
+import type { Rewrite } from '../../dist/opt/match/rule.js';
+import { NEGATED_BRANCH, SCALAR_BRANCH } from '../../dist/opt/passes/branches.js';
+import { DEAD_INSTRUCTION } from '../../dist/opt/passes/dce.js';
+import { IF_TO_SELECT } from '../../dist/opt/passes/if-convert.js';
+import { LOOP_INVARIANT } from '../../dist/opt/passes/invariants.js';
+import { MERGE_SCALAR_LOADS } from '../../dist/opt/passes/merge-loads.js';
+import { HOIST, REUSE } from '../../dist/opt/passes/share.js';
+import { THREAD_JUMP } from '../../dist/opt/passes/thread-jumps.js';
 import type { Observe } from '../corpus.js';
 import type { Case, Claim } from '../prove/claims.js';
 import { brokenBy, bySampling, bySolver, QUICK_TESTS, type Verdict } from '../prove/prover.js';

@@ -2,9 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unitOf } from '../../formats/assembly/actions.js';
 import type { Kernel } from '../../formats/assembly/kernel.js';
-import { difference, GARBAGE, shapeOf } from '../difference.js';
-import { type Address, describeAddress } from '../memory.js';
-import { Stopped } from '../wave.js';
+import { difference, GARBAGE, shapeOf } from '../machine/difference.js';
+import { type Address, describeAddress } from '../machine/memory.js';
+import { Stopped } from '../machine/wave.js';
 import { Unsupported } from './code.js';
 import { KernelMemory, WatchedMemory } from './kernel-memory.js';
 import { resultsOf } from './results.js';

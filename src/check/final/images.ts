@@ -1,8 +1,8 @@
 /** Runs image loads and stores. A texel lies at a hash of its descriptors and coordinates; nothing is filtered. */
-import type { Instruction } from '../../ir/instruction.js';
-import type { Address } from '../memory.js';
-import { mix, mixText } from '../random.js';
-import type { Step, Wave } from '../wave.js';
+import type { Instruction } from '../../core/ir/instruction.js';
+import type { Address } from '../machine/memory.js';
+import { mix, mixText } from '../machine/random.js';
+import type { Step, Wave } from '../machine/wave.js';
 
 export function imageStep(instruction: Instruction, wave: Wave): Step | undefined {
   const { is, name } = instruction.opcode;

@@ -1,8 +1,8 @@
 /** The memory of one launch. `written` holds only what outlasts it: LDS and scratch are kept apart. */
 import type { Kernel } from '../../formats/assembly/kernel.js';
 import { SYMBOL_LOW } from '../../formats/assembly/symbols.js';
-import { type Address, addressAfter, type Contents, keyOf, Memory } from '../memory.js';
-import type { Hint } from '../random.js';
+import { type Address, addressAfter, type Contents, keyOf, Memory } from '../machine/memory.js';
+import type { Hint } from '../machine/random.js';
 
 const isLocal = ({ space }: Address): boolean => space === 'lds' || space === 'scratch';
 

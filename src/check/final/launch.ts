@@ -1,8 +1,8 @@
 /** What a runtime and the hardware give a kernel: its registers on entry, the dispatch packet, the hidden arguments. */
 import type { Kernel, Sizes } from '../../formats/assembly/kernel.js';
-import { ADD_LANE_ID } from '../accesses.js';
-import type { Hint } from '../random.js';
-import { EXIT, type Location, type Wave } from '../wave.js';
+import { ADD_LANE_ID } from '../machine/accesses.js';
+import type { Hint } from '../machine/random.js';
+import { EXIT, type Location, type Wave } from '../machine/wave.js';
 
 export interface Grid {
   readonly groupSize: Sizes;

@@ -4,12 +4,12 @@
  * - a copy of a used integer that is read as a float;
  * - a used value at the end of a four-word store whose first word is fresh, as when a colour has only three channels.
  */
-import type { Instruction } from '../../ir/instruction.js';
-import { DEF, type Operand } from '../../ir/operand.js';
-import { decode } from '../../isa/decode.js';
-import { select } from '../../semantics/integer.js';
-import { isA } from '../../semantics/operation.js';
-import type { Wave } from '../wave.js';
+import type { Instruction } from '../../core/ir/instruction.js';
+import { DEF, type Operand } from '../../core/ir/operand.js';
+import { decode } from '../../core/isa/decode.js';
+import { select } from '../../core/semantics/integer.js';
+import { isA } from '../../core/semantics/operation.js';
+import type { Wave } from '../machine/wave.js';
 
 const INTEGER = 1;
 const USED = 2;

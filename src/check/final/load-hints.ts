@@ -1,10 +1,9 @@
 /** Guesses what each loaded or passed word stands for, by following it through the registers in the order of the lines. */
-import type { Action } from '../../formats/assembly/actions.js';
-import type { ListedFunction, Listing } from '../../formats/assembly/listing.js';
-import type { Instruction } from '../../ir/instruction.js';
-import { DEF, type Operand, physical } from '../../ir/operand.js';
-import { constantOf } from '../../isa/constants.js';
-import { decode } from '../../isa/decode.js';
+
+import type { Instruction } from '../../core/ir/instruction.js';
+import { DEF, type Operand, physical } from '../../core/ir/operand.js';
+import { constantOf } from '../../core/isa/constants.js';
+import { decode } from '../../core/isa/decode.js';
 import {
   add,
   addCarry,
@@ -19,10 +18,12 @@ import {
   subBorrow,
   umax,
   umin,
-} from '../../semantics/integer.js';
-import { isA, nodesOf } from '../../semantics/operation.js';
-import type { Hint } from '../random.js';
-import type { Wave } from '../wave.js';
+} from '../../core/semantics/integer.js';
+import { isA, nodesOf } from '../../core/semantics/operation.js';
+import type { Action } from '../../formats/assembly/actions.js';
+import type { ListedFunction, Listing } from '../../formats/assembly/listing.js';
+import type { Hint } from '../machine/random.js';
+import type { Wave } from '../machine/wave.js';
 import { ARGUMENT_REGISTERS } from './launch.js';
 
 /** The uses that a loaded word was seen to have. */

@@ -1,9 +1,10 @@
 /** Finds the registers in which a callable function returns its value. A listing does not state them. */
+
+import type { Instruction } from '../../core/ir/instruction.js';
+import { blockNumber, DEF } from '../../core/ir/operand.js';
+import { decode } from '../../core/isa/decode.js';
 import type { Action } from '../../formats/assembly/actions.js';
-import type { Instruction } from '../../ir/instruction.js';
-import { blockNumber, DEF } from '../../ir/operand.js';
-import { decode } from '../../isa/decode.js';
-import { SGPRS, type Wave } from '../wave.js';
+import { SGPRS, type Wave } from '../machine/wave.js';
 import type { Code } from './code.js';
 
 const RETURN_REGISTERS = 32;

@@ -1,10 +1,11 @@
 /** Launches one kernel of a listing on given arguments, as a runtime would. */
-import { InputError, quote } from '../../errors.js';
+
+import { joinHalves } from '../../core/semantics/bits.js';
+import type { Opcode } from '../../core/target/opcodes.js';
 import { kernelsOf, type Sizes } from '../../formats/assembly/kernel.js';
 import type { Listing } from '../../formats/assembly/listing.js';
-import { joinHalves } from '../../semantics/bits.js';
-import type { Opcode } from '../../target/opcodes.js';
-import { InitialMemory } from '../memory.js';
+import { InputError, quote } from '../../support/errors.js';
+import { InitialMemory } from '../machine/memory.js';
 import { KernelMemory } from './kernel-memory.js';
 import { argumentWord, bufferHigh, dispatchWord, itemsOf, REGIONS, runtimeArgument } from './launch.js';
 import { type Counts, Runner } from './runner.js';

@@ -1,10 +1,11 @@
 /** Runs whole workgroups of a kernel. Each wave runs up to the next barrier, and then the next wave does. */
+
+import { physical } from '../../core/ir/operand.js';
 import { cyclesOf, ISSUE_UNITS, type IssueUnit, unitOf } from '../../formats/assembly/actions.js';
 import type { Kernel } from '../../formats/assembly/kernel.js';
 import type { Line } from '../../formats/assembly/listing.js';
-import { physical } from '../../ir/operand.js';
-import type { Run } from '../interpreter.js';
-import { EXIT, Stopped } from '../wave.js';
+import { EXIT, Stopped } from '../machine/wave.js';
+import type { Run } from '../mir/interpreter.js';
 import { BARRIER, Code, MODE_CHANGE, WAVE_BARRIER } from './code.js';
 import type { KernelMemory } from './kernel-memory.js';
 import { enterFunction, type Grid, itemsOf, modeOf, startWave } from './launch.js';

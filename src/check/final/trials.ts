@@ -1,8 +1,9 @@
 /** The seeded grid, arguments and memory of each trial of a kernel. */
+
+import { joinHalves } from '../../core/semantics/bits.js';
 import type { Kernel, Sizes } from '../../formats/assembly/kernel.js';
-import { joinHalves } from '../../semantics/bits.js';
-import { type Address, InitialMemory } from '../memory.js';
-import { drawWord, type Hint, mix, pick, type Style } from '../random.js';
+import { type Address, InitialMemory } from '../machine/memory.js';
+import { drawWord, type Hint, mix, pick, type Style } from '../machine/random.js';
 import { argumentWord, bufferHigh, dispatchWord, type Grid, itemsOf, REGIONS, runtimeArgument } from './launch.js';
 
 interface Plan extends Style {

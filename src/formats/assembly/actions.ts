@@ -1,8 +1,8 @@
 /** What a line of a listing does, and what it costs. */
-import { Instruction } from '../../ir/instruction.js';
-import { blockNumbered, DEF, type Operand, physical } from '../../ir/operand.js';
-import { opcodeNamed } from '../../target/opcodes.js';
-import type { Target } from '../../target/target.js';
+import { Instruction } from '../../core/ir/instruction.js';
+import { blockNumbered, DEF, type Operand, physical } from '../../core/ir/operand.js';
+import { opcodeNamed } from '../../core/target/opcodes.js';
+import type { Target } from '../../core/target/target.js';
 import { expansionOf, halvesOf, indexedBy } from './expansions.js';
 import { instructionOf } from './instruction.js';
 import { isNote, type Line, type Listing } from './listing.js';

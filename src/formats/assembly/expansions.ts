@@ -2,7 +2,7 @@
  * Instructions that are a fixed sequence of others. Writing them out gives them the meanings that those have, and
  * spares the interpreter a step of its own for each.
  */
-import type { Target } from '../../target/target.js';
+import type { Target } from '../../core/target/target.js';
 import { partOf, readRegister, SPARE } from './operands.js';
 import { readStatement, type Statement, writeStatement } from './statement.js';
 

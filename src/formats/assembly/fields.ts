@@ -1,5 +1,5 @@
 /** Modifiers, from an assembler's spelling to the immediates that MIR has for them. */
-import { quote } from '../../errors.js';
+import { quote } from '../../support/errors.js';
 import { Unreadable } from './statement.js';
 
 type Modifiers = ReadonlyMap<string, string>;

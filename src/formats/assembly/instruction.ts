@@ -1,12 +1,12 @@
 /** Makes one statement an instruction with the tables' opcode and physical operands, as MIR has it after allocation. */
-import { Instruction } from '../../ir/instruction.js';
-import { DEF, IMPLICIT, immediate, type Operand, physical, symbol } from '../../ir/operand.js';
-import { decode } from '../../isa/decode.js';
-import { ABSOLUTE, NEGATE } from '../../isa/encodings/encoding.js';
-import { clearsUpperHalf } from '../../isa/legality.js';
-import { bitsOfType } from '../../target/immediates.js';
-import type { Opcode, OperandShape } from '../../target/opcodes.js';
-import type { Target } from '../../target/target.js';
+import { Instruction } from '../../core/ir/instruction.js';
+import { DEF, IMPLICIT, immediate, type Operand, physical, symbol } from '../../core/ir/operand.js';
+import { decode } from '../../core/isa/decode.js';
+import { ABSOLUTE, NEGATE } from '../../core/isa/encodings/encoding.js';
+import { clearsUpperHalf } from '../../core/isa/legality.js';
+import { bitsOfType } from '../../core/target/immediates.js';
+import type { Opcode, OperandShape } from '../../core/target/opcodes.js';
+import type { Target } from '../../core/target/target.js';
 import { fieldOf, listOf, UNNAMED_FIELDS } from './fields.js';
 import { constantOperand, readRegister, registerOperand } from './operands.js';
 import { opcodeAmong } from './spelling.js';

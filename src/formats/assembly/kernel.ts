@@ -1,8 +1,8 @@
 /** What it takes to start a kernel, from its descriptor and its metadata, or a callable function. */
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { InputError } from '../../errors.js';
-import { parseTargetId, type Target, targetFor } from '../../target/target.js';
+import { parseTargetId, type Target, targetFor } from '../../core/target/target.js';
+import { InputError } from '../../support/errors.js';
 import type { Listing } from './listing.js';
 import { RELOCATION } from './symbols.js';
 

@@ -1,10 +1,11 @@
 /** Registers and constants, from an assembler's spelling to MIR's. */
-import { quote } from '../../errors.js';
-import { immediate, type Operand, physical } from '../../ir/operand.js';
-import { APERTURES } from '../../isa/memory.js';
-import { fromNumber } from '../../semantics/ieee.js';
-import { immediateOf } from '../../target/immediates.js';
-import type { OperandType } from '../../target/opcodes.js';
+
+import { immediate, type Operand, physical } from '../../core/ir/operand.js';
+import { APERTURES } from '../../core/isa/memory.js';
+import { fromNumber } from '../../core/semantics/ieee.js';
+import { immediateOf } from '../../core/target/immediates.js';
+import type { OperandType } from '../../core/target/opcodes.js';
+import { quote } from '../../support/errors.js';
 import { Unreadable } from './statement.js';
 
 /** Where the expansions keep a value for a moment. No compiler allocates these. */

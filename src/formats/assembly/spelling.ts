@@ -1,5 +1,5 @@
 /** Each generation renames some instructions. The tables keep one name for each, mostly that of gfx9. */
-import { findOpcode, type Opcode } from '../../target/opcodes.js';
+import { findOpcode, type Opcode } from '../../core/target/opcodes.js';
 
 const SIZES: Record<string, string> = {
   b8: 'byte',

@@ -1,6 +1,7 @@
 /** Where symbols lie. An address follows from the name alone, so that it is the same in two listings. */
-import { hashOfText } from '../../intern.js';
-import { joinHalves } from '../../semantics/bits.js';
+
+import { joinHalves } from '../../core/semantics/bits.js';
+import { hashOfText } from '../../support/intern.js';
 
 /** The low word of every symbol's address: adding an offset to it carries nothing into the high one. */
 export const SYMBOL_LOW = 0x40000000;

@@ -1,13 +1,13 @@
 /** Reads the text that LLVM's SelectionDAG dump prints, and that of its "Cannot select" error. */
 
-import { type Diagnostic, InputError, quote } from '../../errors.js';
-import { INSTRUCTION_FLAGS, type InstructionFlag } from '../../ir/instruction.js';
-import { fromNumber, toNumber } from '../../semantics/ieee.js';
+import { INSTRUCTION_FLAGS, type InstructionFlag } from '../../core/ir/instruction.js';
+import { fromNumber, toNumber } from '../../core/semantics/ieee.js';
+import { type Diagnostic, InputError, quote } from '../../support/errors.js';
 import { readGlobalReference } from '../dag/globals.js';
 import type { LocatedDag } from '../dag/graph.js';
 import type { NodeJson } from '../dag/schema.js';
-import { splitList } from '../mir/lists.js';
-import { memoryToJson } from '../mir/memory-operands.js';
+import { splitList } from '../mir-json/lists.js';
+import { memoryToJson } from '../mir-json/memory-operands.js';
 import type { Source } from '../source.js';
 
 const ID = String.raw`(?:t\d+|0x[\da-fA-F]+)`;

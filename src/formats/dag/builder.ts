@@ -1,18 +1,18 @@
 /** Emits the generic instructions that a DAG becomes, and splits and joins its values. */
-import { Analysis } from '../../analysis/analysis.js';
-import type { Leaf } from '../../analysis/resolve.js';
-import { Block } from '../../ir/block.js';
-import type { MachineFunction } from '../../ir/function.js';
-import { Instruction } from '../../ir/instruction.js';
-import { type PhysicalOperand, use } from '../../ir/operand.js';
-import type { Bank, Value } from '../../ir/value.js';
-import { Editor, UNOBSERVED } from '../../rewrite/editor.js';
-import { GenericSelector } from '../../select/generic-selector.js';
-import { asGeneric, newGeneric } from '../../select/generic-values.js';
-import { Plan } from '../../select/plan.js';
-import * as i from '../../semantics/integer.js';
-import { type Expression, nodesOf, slice, someLeaf } from '../../semantics/operation.js';
-import { COMMENT } from '../../target/opcodes.js';
+import { Analysis } from '../../core/analysis/analysis.js';
+import type { Leaf } from '../../core/analysis/resolve.js';
+import { Block } from '../../core/ir/block.js';
+import type { MachineFunction } from '../../core/ir/function.js';
+import { Instruction } from '../../core/ir/instruction.js';
+import { type PhysicalOperand, use } from '../../core/ir/operand.js';
+import type { Bank, Value } from '../../core/ir/value.js';
+import * as i from '../../core/semantics/integer.js';
+import { type Expression, nodesOf, slice, someLeaf } from '../../core/semantics/operation.js';
+import { COMMENT } from '../../core/target/opcodes.js';
+import { Editor, UNOBSERVED } from '../../opt/rewrite/editor.js';
+import { GenericSelector } from '../../opt/select/generic-selector.js';
+import { asGeneric, newGeneric } from '../../opt/select/generic-values.js';
+import { Plan } from '../../opt/select/plan.js';
 import type { ValueType } from './types.js';
 
 /** A node's result: one leaf for each element. */

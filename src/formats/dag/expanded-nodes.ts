@@ -1,9 +1,9 @@
 /** DAG nodes that the hardware has no instruction for, as sequences of operations that it has. */
-import type { Hold } from '../../semantics/division.js';
-import * as f from '../../semantics/float.js';
-import * as x from '../../semantics/float-functions.js';
-import * as i from '../../semantics/integer.js';
-import { constant, type Expression } from '../../semantics/operation.js';
+import type { Hold } from '../../core/semantics/division.js';
+import * as f from '../../core/semantics/float.js';
+import * as x from '../../core/semantics/float-functions.js';
+import * as i from '../../core/semantics/integer.js';
+import { constant, type Expression } from '../../core/semantics/operation.js';
 
 const { floatConstant: number } = f;
 

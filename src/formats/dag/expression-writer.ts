@@ -1,11 +1,10 @@
 /** Writes expressions over operations as DAG nodes. */
-import type { Viewer } from '../../analysis/view.js';
-import { flagNames } from '../../ir/instruction.js';
-import { FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../isa/predicates.js';
-import { AS_GIVEN, expansions } from '../../select/selector.js';
-import * as f from '../../semantics/float.js';
-import * as x from '../../semantics/float-functions.js';
-import * as i from '../../semantics/integer.js';
+import type { Viewer } from '../../core/analysis/view.js';
+import { flagNames } from '../../core/ir/instruction.js';
+import { FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../core/isa/predicates.js';
+import * as f from '../../core/semantics/float.js';
+import * as x from '../../core/semantics/float-functions.js';
+import * as i from '../../core/semantics/integer.js';
 import {
   constant,
   type Expression,
@@ -13,7 +12,8 @@ import {
   isConstant,
   type Node,
   type Slice,
-} from '../../semantics/operation.js';
+} from '../../core/semantics/operation.js';
+import { AS_GIVEN, expansions } from '../../opt/select/selector.js';
 import type { NodeList, Written } from './node-list.js';
 import { NODE_KINDS } from './node-table.js';
 import { float, integer, type ValueType } from './types.js';

@@ -1,9 +1,9 @@
 /** Addresses of global variables, between the GlobalAddress node and the instruction that llc uses for them. */
-import type { Instruction } from '../../ir/instruction.js';
-import { symbol } from '../../ir/operand.js';
-import type { Value } from '../../ir/value.js';
-import { ADDRESS_SPACES } from '../../isa/memory.js';
-import type { Plan } from '../../select/plan.js';
+import type { Instruction } from '../../core/ir/instruction.js';
+import { symbol } from '../../core/ir/operand.js';
+import type { Value } from '../../core/ir/value.js';
+import { ADDRESS_SPACES } from '../../core/isa/memory.js';
+import type { Plan } from '../../opt/select/plan.js';
 import { readConstantTable } from '../mir-text/constant-tables.js';
 import { unescapeName } from '../mir-text/embedded-ir.js';
 import type { DagJson } from './schema.js';

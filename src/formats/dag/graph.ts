@@ -1,5 +1,5 @@
 /** Resolves a DAG's ids, brings its nodes to one spelling, and orders them. Nothing here recurses. */
-import { InputError, type InputErrorCode, type Place, quote } from '../../errors.js';
+import { InputError, type InputErrorCode, type Place, quote } from '../../support/errors.js';
 import type { DagJson, NodeJson } from './schema.js';
 import { isRegisterType, parseType, type ValueType } from './types.js';
 

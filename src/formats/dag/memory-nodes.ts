@@ -1,12 +1,12 @@
 /** Loads and stores. */
-import type { Leaf } from '../../analysis/resolve.js';
-import { use } from '../../ir/operand.js';
-import type { Value } from '../../ir/value.js';
-import { ADDRESS_SPACES } from '../../isa/memory.js';
-import { newGeneric } from '../../select/generic-values.js';
-import * as i from '../../semantics/integer.js';
-import { type Expression, slice } from '../../semantics/operation.js';
-import { memoryToText } from '../mir/memory-operands.js';
+import type { Leaf } from '../../core/analysis/resolve.js';
+import { use } from '../../core/ir/operand.js';
+import type { Value } from '../../core/ir/value.js';
+import { ADDRESS_SPACES } from '../../core/isa/memory.js';
+import * as i from '../../core/semantics/integer.js';
+import { type Expression, slice } from '../../core/semantics/operation.js';
+import { newGeneric } from '../../opt/select/generic-values.js';
+import { memoryToText } from '../mir-json/memory-operands.js';
 import { type Builder, type DagValue, wordsType } from './builder.js';
 import type { Graph, GraphNode } from './graph.js';
 import { resize } from './node-table.js';

@@ -1,6 +1,6 @@
 /** Wraps a selected DAG in a whole MIR module, which `llc -start-after=finalize-isel` compiles. */
 
-import type { Denormals, MachineFunction } from '../../ir/function.js';
+import type { Denormals, MachineFunction } from '../../core/ir/function.js';
 import { writeBlocks } from '../mir-text/body-writer.js';
 import { globalsAsIr, symbolsOf } from './globals.js';
 import type { DagFunction } from './reader.js';

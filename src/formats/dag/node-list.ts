@@ -1,8 +1,8 @@
 /** Gathers the nodes of a DAG that is being written, sharing equal ones. */
-import { signedValue } from '../../semantics/bits.js';
-import { toNumber } from '../../semantics/ieee.js';
-import { type Constant, constant } from '../../semantics/operation.js';
-import { jsonInteger } from '../mir/lists.js';
+import { signedValue } from '../../core/semantics/bits.js';
+import { toNumber } from '../../core/semantics/ieee.js';
+import { type Constant, constant } from '../../core/semantics/operation.js';
+import { jsonInteger } from '../mir-json/lists.js';
 import type { NodeJson } from './schema.js';
 import { integer, totalBits, typeName, type ValueType } from './types.js';
 

@@ -6,12 +6,12 @@
  * for the same type throughout. Vectors are handled element by element.
  */
 
-import { byteToFloat } from '../../isa/machine-table.js';
-import { divideFloats, type Hold } from '../../semantics/division.js';
-import * as f from '../../semantics/float.js';
-import * as x from '../../semantics/float-functions.js';
-import * as i from '../../semantics/integer.js';
-import { constant, type Expression, type Family } from '../../semantics/operation.js';
+import { byteToFloat } from '../../core/isa/machine-table.js';
+import { divideFloats, type Hold } from '../../core/semantics/division.js';
+import * as f from '../../core/semantics/float.js';
+import * as x from '../../core/semantics/float-functions.js';
+import * as i from '../../core/semantics/integer.js';
+import { constant, type Expression, type Family } from '../../core/semantics/operation.js';
 import * as e from './expanded-nodes.js';
 
 export interface NodeContext {

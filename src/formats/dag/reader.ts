@@ -1,10 +1,11 @@
 /** Reads a DAG into one block of generic instructions. */
-import { type Diagnostic, InputError, suggest } from '../../errors.js';
-import { DEFAULT_TRAITS, type FloatMode, MachineFunction } from '../../ir/function.js';
-import { FAST_MATH_FLAGS, flagBits } from '../../ir/instruction.js';
-import { IMPLICIT, immediate, physical } from '../../ir/operand.js';
-import type { Value } from '../../ir/value.js';
-import type { Target } from '../../target/target.js';
+
+import { DEFAULT_TRAITS, type FloatMode, MachineFunction } from '../../core/ir/function.js';
+import { FAST_MATH_FLAGS, flagBits } from '../../core/ir/instruction.js';
+import { IMPLICIT, immediate, physical } from '../../core/ir/operand.js';
+import type { Value } from '../../core/ir/value.js';
+import type { Target } from '../../core/target/target.js';
+import { type Diagnostic, InputError, suggest } from '../../support/errors.js';
 import { modeOn } from '../mir-text/header.js';
 import { Builder, type DagValue } from './builder.js';
 import { Graph, type GraphNode, type LocatedDag } from './graph.js';

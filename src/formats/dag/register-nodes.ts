@@ -1,10 +1,10 @@
 /** CopyFromReg and CopyToReg: the DAG's inputs and results. */
-import type { Leaf } from '../../analysis/resolve.js';
-import { type Diagnostic, quote } from '../../errors.js';
-import { DEF, intrinsic, physical, use } from '../../ir/operand.js';
-import type { Value } from '../../ir/value.js';
-import { newGeneric } from '../../select/generic-values.js';
-import { slice } from '../../semantics/operation.js';
+import type { Leaf } from '../../core/analysis/resolve.js';
+import { DEF, intrinsic, physical, use } from '../../core/ir/operand.js';
+import type { Value } from '../../core/ir/value.js';
+import { slice } from '../../core/semantics/operation.js';
+import { newGeneric } from '../../opt/select/generic-values.js';
+import { type Diagnostic, quote } from '../../support/errors.js';
 import { type Builder, type DagValue, isDivergent } from './builder.js';
 import type { Graph, GraphNode } from './graph.js';
 import { resize } from './node-table.js';

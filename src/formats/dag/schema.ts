@@ -1,7 +1,7 @@
 /** A SelectionDAG as JSON, with LLVM's node names. docs/formats.md lists the nodes. */
 import { z } from 'zod';
-import { INSTRUCTION_FLAGS } from '../../ir/instruction.js';
-import { integerSchema, listOf } from '../mir/schema.js';
+import { INSTRUCTION_FLAGS } from '../../core/ir/instruction.js';
+import { integerSchema, listOf } from '../mir-json/schema.js';
 import { CALLING_CONVENTIONS } from './types.js';
 
 const text = z.string().min(1).max(200);

@@ -1,12 +1,12 @@
 /** Constants, and the nodes that only regroup or describe bits. */
 
-import type { Leaf } from '../../analysis/resolve.js';
-import { quote } from '../../errors.js';
-import { immediate, intrinsic, use } from '../../ir/operand.js';
-import { newGeneric } from '../../select/generic-values.js';
-import { fromNumber } from '../../semantics/ieee.js';
-import * as i from '../../semantics/integer.js';
-import { constant, type Expression, slice } from '../../semantics/operation.js';
+import type { Leaf } from '../../core/analysis/resolve.js';
+import { immediate, intrinsic, use } from '../../core/ir/operand.js';
+import { fromNumber } from '../../core/semantics/ieee.js';
+import * as i from '../../core/semantics/integer.js';
+import { constant, type Expression, slice } from '../../core/semantics/operation.js';
+import { newGeneric } from '../../opt/select/generic-values.js';
+import { quote } from '../../support/errors.js';
 import type { Builder, DagValue } from './builder.js';
 import { emitGlobalAddress } from './globals.js';
 import type { GraphNode } from './graph.js';

@@ -1,10 +1,11 @@
 /** Checks and builds the nodes of node-table.ts. */
-import { quote } from '../../errors.js';
-import { flagBits } from '../../ir/instruction.js';
-import { compare, FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../isa/predicates.js';
-import { canonicalize } from '../../semantics/float.js';
-import { toF16, toF32 } from '../../semantics/float-functions.js';
-import { constant, type Expression, node as operationNode } from '../../semantics/operation.js';
+
+import { flagBits } from '../../core/ir/instruction.js';
+import { compare, FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../core/isa/predicates.js';
+import { canonicalize } from '../../core/semantics/float.js';
+import { toF16, toF32 } from '../../core/semantics/float-functions.js';
+import { constant, type Expression, node as operationNode } from '../../core/semantics/operation.js';
+import { quote } from '../../support/errors.js';
 import type { Builder, DagValue } from './builder.js';
 import type { Graph, GraphNode } from './graph.js';
 import { type NodeContext, type NodeKind, resize } from './node-table.js';

@@ -1,16 +1,16 @@
 /** Writes one block of generic instructions as a DAG. */
 
-import { Analysis } from '../../analysis/analysis.js';
-import { isReplaceable } from '../../analysis/effects.js';
-import { resolve } from '../../analysis/resolve.js';
-import { Viewer } from '../../analysis/view.js';
-import { InputError, type Place, quote } from '../../errors.js';
-import type { Instruction } from '../../ir/instruction.js';
-import type { Value } from '../../ir/value.js';
-import { decode } from '../../isa/decode.js';
-import type { Access } from '../../isa/memory.js';
-import type { Expression, Slice } from '../../semantics/operation.js';
-import { memoryToJson } from '../mir/memory-operands.js';
+import { Analysis } from '../../core/analysis/analysis.js';
+import { isReplaceable } from '../../core/analysis/effects.js';
+import { resolve } from '../../core/analysis/resolve.js';
+import { Viewer } from '../../core/analysis/view.js';
+import type { Instruction } from '../../core/ir/instruction.js';
+import type { Value } from '../../core/ir/value.js';
+import { decode } from '../../core/isa/decode.js';
+import type { Access } from '../../core/isa/memory.js';
+import type { Expression, Slice } from '../../core/semantics/operation.js';
+import { InputError, type Place, quote } from '../../support/errors.js';
+import { memoryToJson } from '../mir-json/memory-operands.js';
 import { ExpressionWriter } from './expression-writer.js';
 import { globalAddressedBy } from './globals.js';
 import { NodeList, type Written } from './node-list.js';

@@ -1,13 +1,13 @@
 /** Reads the blocks and instructions under a function's `body:`. */
 
-import { InputError, quote } from '../../errors.js';
-import { intern } from '../../intern.js';
-import { Block } from '../../ir/block.js';
-import type { MachineFunction } from '../../ir/function.js';
-import { Instruction } from '../../ir/instruction.js';
-import { DEF, noOperands } from '../../ir/operand.js';
-import { fitsShape } from '../../isa/legality.js';
-import { COMMENT } from '../../target/opcodes.js';
+import { Block } from '../../core/ir/block.js';
+import type { MachineFunction } from '../../core/ir/function.js';
+import { Instruction } from '../../core/ir/instruction.js';
+import { DEF, noOperands } from '../../core/ir/operand.js';
+import { fitsShape } from '../../core/isa/legality.js';
+import { COMMENT } from '../../core/target/opcodes.js';
+import { InputError, quote } from '../../support/errors.js';
+import { intern } from '../../support/intern.js';
 import type { Source } from '../source.js';
 import type { LineEnds } from './body-writer.js';
 import type { Span } from './documents.js';
@@ -15,8 +15,8 @@ import { isAtOperandsEnd, readInstruction } from './instruction-reader.js';
 import { LineCache } from './line-cache.js';
 import { readNumber } from './operand-reader.js';
 import { code, isDigit, Scanner } from './scanner.js';
-import { Suspects } from './suspects.js';
 import { Instantiator, type Template } from './template.js';
+import { Suspects } from './typo-warnings.js';
 
 const LOWER_A = code('a');
 const LOWER_B = code('b');

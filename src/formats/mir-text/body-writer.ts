@@ -1,7 +1,7 @@
 /** Writes a function's blocks, copying every line that no pass touched from the source. */
-import type { MachineFunction } from '../../ir/function.js';
-import type { Instruction } from '../../ir/instruction.js';
-import { DEF } from '../../ir/operand.js';
+import type { MachineFunction } from '../../core/ir/function.js';
+import type { Instruction } from '../../core/ir/instruction.js';
+import { DEF } from '../../core/ir/operand.js';
 import { LIVENESS_FLAGS, printBlockHeader, printInstruction } from './printer.js';
 
 export interface Layout {

@@ -1,6 +1,6 @@
 /** The bytes of the constant tables that the embedded IR defines. */
-import { symbol } from '../../ir/operand.js';
-import { constantOf } from '../../isa/constants.js';
+import { symbol } from '../../core/ir/operand.js';
+import { constantOf } from '../../core/isa/constants.js';
 
 export interface ConstantTable {
   readonly bytes: Buffer;

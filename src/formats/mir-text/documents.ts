@@ -2,7 +2,7 @@
  * Splits a MIR file into its YAML documents and their top-level keys. This goes by lines and builds no YAML
  * tree: a real module is mostly text that no pass reads, and a YAML parser would spend most of our time on it.
  */
-import { quote } from '../../errors.js';
+import { quote } from '../../support/errors.js';
 import { MAKE_MIR_COMMAND, type Source } from '../source.js';
 
 export interface Span {

@@ -7,8 +7,8 @@ import {
   type FloatMode,
   type FunctionTraits,
   type MachineFunction,
-} from '../../ir/function.js';
-import type { Target } from '../../target/target.js';
+} from '../../core/ir/function.js';
+import type { Target } from '../../core/target/target.js';
 import type { Source } from '../source.js';
 import type { FunctionDocument } from './documents.js';
 import { attributeOf, type EmbeddedIr, type IrFunction } from './embedded-ir.js';

@@ -1,9 +1,9 @@
 /** Reads an instruction up to the end of its operands. */
 
-import { intern } from '../../intern.js';
-import { INSTRUCTION_FLAGS } from '../../ir/instruction.js';
-import { DEF, symbol } from '../../ir/operand.js';
-import { findOpcode, Opcode } from '../../target/opcodes.js';
+import { INSTRUCTION_FLAGS } from '../../core/ir/instruction.js';
+import { DEF, symbol } from '../../core/ir/operand.js';
+import { findOpcode, Opcode } from '../../core/target/opcodes.js';
+import { intern } from '../../support/intern.js';
 import { OperandReader } from './operand-reader.js';
 import { repairImplicitVcc } from './repairs.js';
 import { code, type Scanner } from './scanner.js';

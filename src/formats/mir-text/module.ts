@@ -1,11 +1,11 @@
 /** A MIR file, read and written one function at a time so that only one is ever held as IR. */
 
-import { type Diagnostic, InputError, quote } from '../../errors.js';
-import { MachineFunction } from '../../ir/function.js';
-import { flagBits } from '../../ir/instruction.js';
-import { UNDEF } from '../../ir/operand.js';
-import { LIBERTIES } from '../../semantics/promises.js';
-import { parseTargetId, type Target, targetFor } from '../../target/target.js';
+import { MachineFunction } from '../../core/ir/function.js';
+import { flagBits } from '../../core/ir/instruction.js';
+import { UNDEF } from '../../core/ir/operand.js';
+import { LIBERTIES } from '../../core/semantics/promises.js';
+import { parseTargetId, type Target, targetFor } from '../../core/target/target.js';
+import { type Diagnostic, InputError, quote } from '../../support/errors.js';
 import type { Source } from '../source.js';
 import { type Body, readBody } from './body-reader.js';
 import { writeBlocks } from './body-writer.js';

@@ -1,6 +1,5 @@
 /** Reads the operands of a MIR instruction. */
 
-import { intern } from '../../intern.js';
 import {
   DEF,
   IMPLICIT,
@@ -12,10 +11,11 @@ import {
   REGISTER_FLAGS,
   type SymbolKind,
   symbol,
-} from '../../ir/operand.js';
-import { homeNamed } from '../../ir/value.js';
-import { immediateOf } from '../../target/immediates.js';
-import { subregisterNamed } from '../../target/registers.js';
+} from '../../core/ir/operand.js';
+import { homeNamed } from '../../core/ir/value.js';
+import { immediateOf } from '../../core/target/immediates.js';
+import { subregisterNamed } from '../../core/target/registers.js';
+import { intern } from '../../support/intern.js';
 import { code, isDigit, isWordCharacter, type Scanner } from './scanner.js';
 import type { Mention } from './template.js';
 

@@ -1,7 +1,15 @@
 /** Prints instructions and block headers as llc does. */
-import type { Block } from '../../ir/block.js';
-import { flagNames, type Instruction } from '../../ir/instruction.js';
-import { DEAD, DEF, IMPLICIT, KILLED, type Operand, REGISTER_FLAGS, type VirtualOperand } from '../../ir/operand.js';
+import type { Block } from '../../core/ir/block.js';
+import { flagNames, type Instruction } from '../../core/ir/instruction.js';
+import {
+  DEAD,
+  DEF,
+  IMPLICIT,
+  KILLED,
+  type Operand,
+  REGISTER_FLAGS,
+  type VirtualOperand,
+} from '../../core/ir/operand.js';
 
 export const LIVENESS_FLAGS = KILLED | DEAD;
 

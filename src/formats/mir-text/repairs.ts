@@ -1,6 +1,6 @@
 /** What llc writes into a function's body and cannot read. The repairs outside the body are in ../resume. */
-import { DEF, IMPLICIT, type Operand, physical } from '../../ir/operand.js';
-import type { Opcode } from '../../target/opcodes.js';
+import { DEF, IMPLICIT, type Operand, physical } from '../../core/ir/operand.js';
+import type { Opcode } from '../../core/target/opcodes.js';
 
 /**
  * In wave32 llc prints an opcode's own implicit VCC operand as `$vcc_lo`, but its parser demands `$vcc`.

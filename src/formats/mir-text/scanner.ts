@@ -1,6 +1,6 @@
 /** A cursor over the lines of a function's body. */
 
-import { type InputError, quote } from '../../errors.js';
+import { type InputError, quote } from '../../support/errors.js';
 import type { Source } from '../source.js';
 import type { Span } from './documents.js';
 

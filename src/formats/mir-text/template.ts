@@ -1,10 +1,10 @@
 /** An instruction with its register and block numbers left open, and the making of real ones from it. */
-import type { MachineFunction } from '../../ir/function.js';
-import { Instruction } from '../../ir/instruction.js';
-import { blockNumbered, type Operand, symbol, VirtualOperand } from '../../ir/operand.js';
-import type { Home } from '../../ir/value.js';
-import type { Opcode } from '../../target/opcodes.js';
-import type { Subregister } from '../../target/registers.js';
+import type { MachineFunction } from '../../core/ir/function.js';
+import { Instruction } from '../../core/ir/instruction.js';
+import { blockNumbered, type Operand, symbol, VirtualOperand } from '../../core/ir/operand.js';
+import type { Home } from '../../core/ir/value.js';
+import type { Opcode } from '../../core/target/opcodes.js';
+import type { Subregister } from '../../core/target/registers.js';
 import type { Scanner } from './scanner.js';
 
 /** What the text says about a virtual register or a block, besides its number. */

@@ -3,7 +3,7 @@
  * lie too far into the frame for an immediate offset, and the second can be reached from the first. Later passes fold
  * the register away, so the accesses are the only evidence.
  */
-import type { Target } from '../../target/target.js';
+import type { Target } from '../../core/target/target.js';
 
 export interface StackObject {
   readonly offset: number;

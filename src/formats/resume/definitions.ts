@@ -1,5 +1,5 @@
 /** A resumed llc compiles every definition of the embedded IR, in that order. A direct compile does neither. */
-import { quote } from '../../errors.js';
+import { quote } from '../../support/errors.js';
 import type { TextEdit } from '../mir-text/documents.js';
 import { endOfDefinition, globalNamesIn, needsCode } from '../mir-text/embedded-ir.js';
 import type { MirModule } from '../mir-text/module.js';

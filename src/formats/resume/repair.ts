@@ -1,5 +1,5 @@
 /** Makes a module fit for a resumed llc, or refuses it. docs/resume.md lists what MIR loses. */
-import type { Diagnostic } from '../../errors.js';
+import type { Diagnostic } from '../../support/errors.js';
 import type { TextEdit } from '../mir-text/documents.js';
 import { Header } from '../mir-text/header.js';
 import type { MirModule } from '../mir-text/module.js';

@@ -1,5 +1,5 @@
 /** What every repair works on: one function, as text. */
-import { type InputError, quote } from '../../errors.js';
+import { type InputError, quote } from '../../support/errors.js';
 import type { Span, TextEdit } from '../mir-text/documents.js';
 import { endOfDefinition, globalNamesIn, type IrFunction } from '../mir-text/embedded-ir.js';
 import { fieldOf, type Header } from '../mir-text/header.js';

@@ -3,10 +3,10 @@
 import type { IncomingMessage } from 'node:http';
 import { addAbortSignal, PassThrough, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip } from 'node:zlib';
-import { quote } from '../../errors.js';
-import type { Claim } from '../../runtime/admission.js';
-import { gather } from '../../runtime/memory.js';
+import { quote } from '../../support/errors.js';
 import { refusal, tooLarge } from '../problem.js';
+import type { Claim } from '../threads/admission.js';
+import { gather } from '../threads/memory.js';
 
 const ZLIB_OPTIONS = { chunkSize: 64 * 1024 };
 

@@ -1,12 +1,12 @@
 /** What the routes share. */
 import { setMaxListeners } from 'node:events';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Admission } from '../../runtime/admission.js';
 import type { Dispatcher, Order } from '../dispatcher.js';
 import type { JobStore } from '../jobs/store.js';
 import type { Limits } from '../limits.js';
 import { refusal } from '../problem.js';
 import { querySchema, readQuery } from '../query.js';
+import type { Admission } from '../threads/admission.js';
 import { HUNG_UP } from './observe.js';
 
 export interface Context {

@@ -1,7 +1,7 @@
 /** Answers every failure, from a route's or Fastify's down to the HTTP parser's, with a problem document. */
 import type { Socket } from 'node:net';
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { quote } from '../../errors.js';
+import { quote } from '../../support/errors.js';
 import { PROBLEM_TYPE, problem, problemFor, Refusal, refusal } from '../problem.js';
 
 /** How long the rest of a refused body is read and thrown away, so that its sender gets to see the answer. */

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyReply } from 'fastify';
-import type { Claim } from '../../runtime/admission.js';
 import { NDJSON_TYPE } from '../contract.js';
 import { problemFor } from '../problem.js';
 import { type ResultLine, summaryLine } from '../result-lines.js';
+import type { Claim } from '../threads/admission.js';
 import { Totals } from '../totals.js';
 
 /** What a line that waits to be sent costs beyond its bytes, roughly. */

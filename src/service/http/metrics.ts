@@ -1,8 +1,8 @@
 /** The Prometheus metrics. Every label comes from a closed set, never from a caller's text. */
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Admission } from '../../runtime/admission.js';
 import type { Dispatcher } from '../dispatcher.js';
 import type { JobStore } from '../jobs/store.js';
+import type { Admission } from '../threads/admission.js';
 
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120];
 

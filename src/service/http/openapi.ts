@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { passesSchema, rulesSchema, targetsSchema } from '../../optimizer/catalog.js';
 import { requestSchema, resultSchema } from '../../optimizer/contract.js';
-import { VERSION } from '../../package/version.js';
+import { VERSION } from '../../support/version.js';
 import {
   cacheStatusSchema,
   healthSchema,

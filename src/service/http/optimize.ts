@@ -1,8 +1,8 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyInstance } from 'fastify';
-import { release } from '../../runtime/memory.js';
 import type { Outcome } from '../dispatcher.js';
 import { refusal } from '../problem.js';
+import { release } from '../threads/memory.js';
 import { readBody } from './body.js';
 import { type Context, endOf, orderOf } from './context.js';
 

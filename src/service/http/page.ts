@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { FastifyInstance } from 'fastify';
-import { packageFile } from '../../package/files.js';
+import { packageFile } from '../../support/package-files.js';
 
 const BUNDLE = packageFile('dist/page/');
 const EXAMPLES = packageFile('examples/');

@@ -10,7 +10,7 @@
  */
 import { Redis, type RedisOptions } from 'ioredis';
 import type { BaseLogger } from 'pino';
-import type { Statistics } from '../../passes/statistics.js';
+import type { Statistics } from '../../opt/passes/statistics.js';
 import type { Order } from '../dispatcher.js';
 
 /** Raised whenever a record changes its meaning. A worker takes only the items of its own format. */

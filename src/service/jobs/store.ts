@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { BaseLogger } from 'pino';
-import { quote } from '../../errors.js';
+import { quote } from '../../support/errors.js';
 import type { Job } from '../contract.js';
 import type { Item } from '../item-reader.js';
 import { type Problem, type Refusal, refusal, tryLater } from '../problem.js';

@@ -1,7 +1,7 @@
 /** Random kernels. A kernel is a tree of statements, each with a seed of its own, and stays valid when any is removed. */
-import { mix } from '../../../dist/check/random.js';
-import { STAGES } from '../../../dist/compile/stages.js';
-import { type Target, targetFor } from '../../../dist/target/target.js';
+import { mix } from '../../../dist/check/machine/random.js';
+import { type Target, targetFor } from '../../../dist/core/target/target.js';
+import { STAGES } from '../../../dist/toolchain/llvm/stages.js';
 import { Dice } from '../dice.js';
 import { CONDITIONS, EXCHANGES, type Idiom, SHUFFLES, VALUES } from './idioms.js';
 import { COLUMNS, loadInput } from './inputs.js';

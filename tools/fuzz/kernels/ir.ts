@@ -5,7 +5,7 @@
  * intrinsic. A result has the type of the first operand, unless `>type` follows the intrinsic. A number takes the type
  * of the first named operand, unless `:type` follows it.
  */
-import { fromNumber, toNumber } from '../../../dist/semantics/ieee.js';
+import { fromNumber, toNumber } from '../../../dist/core/semantics/ieee.js';
 
 /** Work-items in a launch. */
 export const ITEMS = 64;

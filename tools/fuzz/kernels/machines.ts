@@ -1,12 +1,12 @@
 /** The three ways to run a module of kernels: on the host, as llc's final code, and as ours. */
 import { execFileSync } from 'node:child_process';
 import { type Outcome, runKernel } from '../../../dist/check/final/run-kernel.js';
-import { runProgram } from '../../../dist/compile/program.js';
-import { STAGES, type StageName } from '../../../dist/compile/stages.js';
 import type { Listing } from '../../../dist/formats/assembly/listing.js';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
-import { pluginFor } from '../../../dist/plugin/build.js';
-import { listenForPlugin } from '../../../dist/plugin/relay.js';
+import { runProgram } from '../../../dist/toolchain/llvm/program.js';
+import { STAGES, type StageName } from '../../../dist/toolchain/llvm/stages.js';
+import { pluginFor } from '../../../dist/toolchain/plugin/build.js';
+import { listenForPlugin } from '../../../dist/toolchain/plugin/relay.js';
 import { distance } from '../host.js';
 import { ITEMS, type Kernel, SLOT_BYTES, shapeOf, spelled } from './ir.js';
 

@@ -1,15 +1,16 @@
 /** Wrong versions of the rows of the opcode tables, which the comparison with the host must catch. */
+
+import { DEFAULT_MODE } from '../../../dist/core/ir/function.js';
+import { type Decoded, decode } from '../../../dist/core/isa/decode.js';
+import { type Form, type Meaning, makeForm, outputsOf } from '../../../dist/core/isa/form.js';
+import { MACHINE_MEANINGS } from '../../../dist/core/isa/machine-table.js';
+import { MODELS } from '../../../dist/core/isa/model-table.js';
+import { type Bits, bitsOf, joinHalves } from '../../../dist/core/semantics/bits.js';
+import { Program } from '../../../dist/core/semantics/evaluate.js';
+import * as i from '../../../dist/core/semantics/integer.js';
+import { type Expression, termOf } from '../../../dist/core/semantics/operation.js';
+import * as t from '../../../dist/core/semantics/term.js';
 import { actionOf } from '../../../dist/formats/assembly/actions.js';
-import { DEFAULT_MODE } from '../../../dist/ir/function.js';
-import { type Decoded, decode } from '../../../dist/isa/decode.js';
-import { type Form, type Meaning, makeForm, outputsOf } from '../../../dist/isa/form.js';
-import { MACHINE_MEANINGS } from '../../../dist/isa/machine-table.js';
-import { MODELS } from '../../../dist/isa/model-table.js';
-import { type Bits, bitsOf, joinHalves } from '../../../dist/semantics/bits.js';
-import { Program } from '../../../dist/semantics/evaluate.js';
-import * as i from '../../../dist/semantics/integer.js';
-import { type Expression, termOf } from '../../../dist/semantics/operation.js';
-import * as t from '../../../dist/semantics/term.js';
 import { Dice } from '../dice.js';
 import type { OpcodeKernel } from './opcode-kernels.js';
 

@@ -1,10 +1,10 @@
 /** A kernel for each reference: on the GPU one line of inline assembly, and on the host the reference. */
 import { spawnSync } from 'node:child_process';
+import { machineForm, opcodesOf } from '../../../dist/core/isa/machine.js';
+import { shuffleOf } from '../../../dist/core/isa/shuffles.js';
+import { formatOf } from '../../../dist/core/semantics/ieee.js';
+import { type Target, targetFor } from '../../../dist/core/target/target.js';
 import { type Listing, readListing } from '../../../dist/formats/assembly/listing.js';
-import { machineForm, opcodesOf } from '../../../dist/isa/machine.js';
-import { shuffleOf } from '../../../dist/isa/shuffles.js';
-import { formatOf } from '../../../dist/semantics/ieee.js';
-import { type Target, targetFor } from '../../../dist/target/target.js';
 import { loadInput } from './inputs.js';
 import { type Kernel, KernelWriter, type Side, shapeOf, type Type, typed, type Value } from './ir.js';
 import { compilePlain, runOnHost } from './machines.js';

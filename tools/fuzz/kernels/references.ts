@@ -1,6 +1,6 @@
 /**
  * What each opcode computes by AMD's pseudocode, as plain IR in the notation of ir.ts. Nothing here is taken from the
- * tables in src/isa, which it is to check.
+ * tables in src/core/isa, which it is to check.
  *
  * A key is an opcode, then perhaps modifiers, or its sources spelled out as `$a`. The result's register starts with the
  * last operand in it. After `;` stands the flag: SCC, or the lane's bit of VCC.

@@ -1,0 +1,142 @@
+/** Compares what two versions of a function do, on seeded inputs. */
+import type { Block } from '../../core/ir/block.js';
+import type { MachineFunction } from '../../core/ir/function.js';
+import type { Instruction } from '../../core/ir/instruction.js';
+import { difference, GARBAGE, shapeOf } from '../machine/difference.js';
+import { mix } from '../machine/random.js';
+import { Stopped } from '../machine/wave.js';
+import { Interpreter } from './interpreter.js';
+import { Trial } from './trials.js';
+
+export interface Comparison {
+  verdict: 'equal' | 'different' | 'inconclusive';
+  /** What differed, or why no trial counted. */
+  reason?: string;
+  inputs?: ReturnType<Trial['describe']>;
+  /** The trials in which both versions ran to their end. */
+  trials: number;
+  /** The instructions that only one version has, and how many of them ran. */
+  rewritten: number;
+  executed: number;
+}
+
+export interface Effort {
+  readonly seed: number;
+  /** Trials go on past the least until every rewritten instruction has run. */
+  readonly leastTrials: number;
+  readonly mostTrials: number;
+  /** They end sooner after this many in a row have run nothing new. */
+  readonly mostIdleTrials: number;
+  readonly mostSteps: number;
+  /** For all trials together. */
+  readonly mostStops: number;
+  /** Floats need only be close, and so there are no edge values, which one rounding more can turn into anything. */
+  readonly tolerant?: boolean | undefined;
+}
+
+export const USUAL_EFFORT: Effort = {
+  seed: 1,
+  leastTrials: 21,
+  mostTrials: 280,
+  mostIdleTrials: 56,
+  mostSteps: 20_000,
+  mostStops: 8,
+};
+
+function signature({ opcode, operands, flags }: Instruction): string {
+  const parts = operands.map((operand) => {
+    if (operand.kind === 'virtual') return `%${operand.value.name}.${operand.subregister?.name}`;
+    return operand.kind === 'physical' ? operand.name : operand.kind === 'symbol' ? operand.text : operand.value;
+  });
+  return `${opcode.name} ${flags} ${parts}`;
+}
+
+function onlyIn(fn: MachineFunction, other: MachineFunction): Set<Instruction> {
+  const known = new Set(other.instructions().map(signature));
+  return new Set(fn.instructions().filter((instruction) => !known.has(signature(instruction))));
+}
+
+/** The deepest pattern of a rule that asks for a flag, counting the copies between its instructions. */
+const DEEPEST_PROMISE = 3;
+
+/** A rewrite may rest on the flags of what it erased, and on those of a source that stays for another reader. */
+function withSources(erased: ReadonlySet<Instruction>): Set<Instruction> {
+  const all = new Set(erased);
+  for (let depth = 0; depth < DEEPEST_PROMISE; depth++)
+    for (const { operands } of [...all])
+      for (const operand of operands)
+        if (operand.kind === 'virtual' && operand.value.definition) all.add(operand.value.definition);
+  return all;
+}
+
+export function compare(before: MachineFunction, after: MachineFunction, effort: Effort = USUAL_EFFORT): Comparison {
+  const [erased, added] = [onlyIn(before, after), onlyIn(after, before)];
+  const result: Comparison = { verdict: 'inconclusive', trials: 0, rewritten: erased.size + added.size, executed: 0 };
+  const attempt = <Value>(work: () => Value): Value | undefined => {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof Stopped)) throw error;
+      result.reason = error.message;
+      return undefined;
+    }
+  };
+  if (before.target.waveSize !== after.target.waveSize) return { ...result, reason: 'the wave sizes differ' };
+  const watched = withSources(erased);
+  const [first, second] =
+    attempt(() => [new Interpreter(before, (each) => watched.has(each)), new Interpreter(after)]) ?? [];
+  if (!first || !second) return result;
+  const hints = Trial.hintsFor(first);
+  const mostSteps = effort.mostSteps + 4 * before.values.length;
+  const executed = new Set<Instruction>();
+  const reached = new Set<Block>();
+  const pioneers: Trial[] = [];
+
+  for (let index = 0, stops = 0, lastGain = 0; index < effort.mostTrials && stops < effort.mostStops; index++) {
+    if (index - lastGain >= effort.mostIdleTrials) break;
+    if (result.trials >= effort.leastTrials && executed.size === result.rewritten) break;
+    // Past the first round, most trials vary one that reached new code, and so keep what got it that far.
+    const parent =
+      index >= effort.leastTrials && index % 3
+        ? pioneers.at(-1 - (mix(index, 0) % Math.min(pioneers.length, 8)))
+        : undefined;
+    const trial = new Trial(index, effort.seed, before, hints, parent);
+    if (effort.tolerant && !trial.isTame) continue;
+    const expected = attempt(() => first.run(trial.inputs(), mostSteps));
+    if (!expected) stops++;
+    // Selection makes several instructions of one, but a version that needs this many more does not end.
+    const actual = expected && attempt(() => second.run(trial.inputs(), 8 * mostSteps + 4 * after.values.length));
+    if (!expected) continue;
+    let reason = actual ? difference(expected, actual, [], effort) : 'it ends before and does not end after';
+    if (reason) {
+      const others = GARBAGE.flatMap((garbage) => attempt(() => first.run(trial.inputs(), mostSteps, garbage)) ?? []);
+      const isUndefined =
+        others.length < GARBAGE.length || others.some((other) => shapeOf(other) !== shapeOf(expected));
+      if (isUndefined || expected.brokePromise) {
+        result.reason = isUndefined
+          ? 'what it does depends on undefined values'
+          : 'the inputs break what its flags promise';
+        continue;
+      }
+      if (actual) reason = difference(expected, actual, others, effort);
+    }
+    if (reason) return { ...result, verdict: 'different', reason, inputs: trial.describe() };
+    result.trials++;
+    for (const [interpreter, changed] of [
+      [first, erased],
+      [second, added],
+    ] as const)
+      for (const instruction of changed) if (interpreter.hasRun(instruction.block)) executed.add(instruction);
+    const known = reached.size;
+    for (const block of before.blocks) if (first.hasRun(block)) reached.add(block);
+    if (reached.size > known || executed.size > result.executed) {
+      lastGain = index;
+      pioneers.push(trial);
+    }
+    result.executed = executed.size;
+  }
+  if (result.trials === 0) return result;
+  if (result.rewritten > 0 && executed.size === 0)
+    return { ...result, reason: 'no input reached a rewritten instruction' };
+  return { verdict: 'equal', trials: result.trials, rewritten: result.rewritten, executed: result.executed };
+}

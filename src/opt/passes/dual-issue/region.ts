@@ -1,0 +1,140 @@
+/** Allocated code as the stretches in which instructions may move, and the values that their registers hold. */
+import type { Instruction } from '../../../core/ir/instruction.js';
+import { DEF, EARLY_CLOBBER, IMPLICIT, type PhysicalOperand } from '../../../core/ir/operand.js';
+import { EXEC, isHalfRegister, MODE, unitsOf, VGPR_UNITS } from '../../../core/ir/physical.js';
+import { type BusUse, busUseOf, type DualForm, dualFormOf, vgprsAllowedIn } from '../../../core/isa/dual.js';
+import type { Target } from '../../../core/target/target.js';
+
+/** What one 32-bit register holds, from a write to the last read. An instruction that updates it in place continues it. */
+export class Web {
+  /** The nodes that read or write it. */
+  readonly nodes: Node[] = [];
+  /** It may move to any VGPR below this. 0 pins it. */
+  limit: number;
+  isLiveOut = false;
+
+  constructor(
+    public unit: number,
+    readonly isLiveIn: boolean,
+  ) {
+    this.limit = isLiveIn || unit >= VGPR_UNITS ? 0 : VGPR_UNITS;
+  }
+}
+
+/** An instruction, or a bundle of them. */
+export class Node {
+  /** What its operands name as sources. */
+  readonly reads: Web[] = [];
+  readonly writes: Web[] = [];
+  /** By operand position, those of its first instruction. */
+  readonly operands: Web[][] = [];
+  readonly dual: (DualForm & BusUse) | undefined;
+  readonly instruction: Instruction;
+  readonly isMemory: boolean;
+  /** Its place in the order under consideration. */
+  position: number;
+
+  constructor(
+    readonly instructions: readonly Instruction[],
+    /** Its place in llc's order. */
+    readonly index: number,
+    target: Target,
+  ) {
+    this.instruction = instructions[0] as Instruction;
+    this.isMemory = instructions.some(({ opcode }) => opcode.unit === 'memory');
+    const form = dualFormOf(this.instruction.opcode);
+    this.dual = form && { ...form, ...busUseOf(this.instruction, target) };
+    this.position = index;
+  }
+
+  /** The VGPR in an explicit operand. */
+  portAt(position: number): Web | undefined {
+    const web = position < this.instruction.explicitCount ? this.operands[position]?.[0] : undefined;
+    return web && web.unit < VGPR_UNITS ? web : undefined;
+  }
+}
+
+/** Makes this the order under consideration. */
+export function setPositions(order: readonly Node[]): void {
+  for (const [position, node] of order.entries()) node.position = position;
+}
+
+export interface Region {
+  readonly nodes: readonly Node[];
+  readonly webs: readonly Web[];
+}
+
+/** Whether its operands tell all that it depends on, apart from memory. */
+export function isMovable(instruction: Instruction): boolean {
+  const { opcode, operands, writes, annotations, location } = instruction;
+  if (opcode.is.effects || writes & (EXEC | MODE) || annotations !== location) return false;
+  if (operands.some(({ kind }) => kind === 'symbol')) return false;
+  // One that writes no register, such as a hint, is there for its place.
+  return opcode.unit === 'memory' || ((opcode.unit === 'valu' || opcode.unit === 'salu') && writes !== 0);
+}
+
+/** An implicit write names a whole tuple, of which the instruction writes a part. */
+export const writesWhole = ({ name, flags }: PhysicalOperand): boolean => !(flags & IMPLICIT) && !isHalfRegister(name);
+
+/** Others cross lanes, or constrain their registers in ways that the operands' classes do not say. */
+function takesAnyRegisters({ isOpaque, opcode, operands }: Instruction): boolean {
+  const { convergent, valu, buffer, flat, ds } = opcode.is;
+  if (isOpaque || convergent || !(valu || buffer || flat || ds)) return false;
+  return operands.every((each) => each.kind !== 'physical' || !(each.suffix || each.flags & EARLY_CLOBBER));
+}
+
+class RegionBuilder {
+  readonly webs: Web[] = [];
+  readonly current = new Map<number, Web>();
+
+  constructor(private readonly target: Target) {}
+
+  add(node: Node): void {
+    for (const side of [0, DEF])
+      for (const instruction of node.instructions.slice(Number(node.instructions.length > 1)))
+        this.addOperands(node, instruction, side);
+  }
+
+  private addOperands(node: Node, instruction: Instruction, side: number): void {
+    const { opcode, operands } = instruction;
+    const isFree = takesAnyRegisters(instruction) && !(side && node.isMemory);
+    for (const [position, operand] of operands.entries()) {
+      if (operand.kind !== 'physical' || (operand.flags & DEF) !== side || operand.bit & (EXEC | MODE)) continue;
+      const isTied = operand.suffix !== '' || opcode.operands.some(({ tiedTo }) => tiedTo === position);
+      const begins = side !== 0 && !isTied && (operand.isScalar || writesWhole(operand));
+      const webs = unitsOf(operand.name).map(
+        (unit) => (begins ? undefined : this.current.get(unit)) ?? this.begin(unit, !begins),
+      );
+      const limit = isFree && webs.length === 1 ? vgprsAllowedIn(opcode.operands[position], this.target) : 0;
+      for (const web of webs) {
+        web.limit = Math.min(web.limit, isHalfRegister(operand.name) ? 0 : limit);
+        if (web.nodes.at(-1) !== node) web.nodes.push(node);
+        (side ? node.writes : node.reads).push(web);
+      }
+      if (instruction === node.instruction) node.operands[position] = webs;
+    }
+  }
+
+  private begin(unit: number, isLiveIn: boolean): Web {
+    const web = new Web(unit, isLiveIn);
+    this.current.set(unit, web);
+    this.webs.push(web);
+    return web;
+  }
+}
+
+/** `isLiveAfter` tells of the VGPRs behind the last of the instructions. */
+export function regionOf(
+  groups: readonly (readonly Instruction[])[],
+  isLiveAfter: (unit: number) => boolean,
+  target: Target,
+): Region {
+  const builder = new RegionBuilder(target);
+  const nodes = groups.map((group, index) => new Node(group, index, target));
+  for (const node of nodes) builder.add(node);
+  for (const [unit, web] of builder.current) {
+    web.isLiveOut = unit >= VGPR_UNITS || isLiveAfter(unit);
+    if (web.isLiveOut) web.limit = 0;
+  }
+  return { nodes, webs: builder.webs };
+}

@@ -1,0 +1,141 @@
+/** Gives global accesses a scalar base and a 32-bit vector offset, in place of a 64-bit sum in every lane. */
+
+import type { Analysis } from '../../core/analysis/analysis.js';
+import { dominates } from '../../core/analysis/control-flow.js';
+import type { Leaf } from '../../core/analysis/resolve.js';
+import { narrowed, termsOf } from '../../core/analysis/sums.js';
+import { isUniform } from '../../core/analysis/uniformity.js';
+import type { Viewer } from '../../core/analysis/view.js';
+import type { Block } from '../../core/ir/block.js';
+import type { Instruction } from '../../core/ir/instruction.js';
+import type { Value } from '../../core/ir/value.js';
+import { decode } from '../../core/isa/decode.js';
+import * as i from '../../core/semantics/integer.js';
+import { constant, describe, type Expression } from '../../core/semantics/operation.js';
+import { fitsOffset, globalOffsets, hasSignedVectorOffset } from '../../core/target/offsets.js';
+import type { Target } from '../../core/target/target.js';
+import { addToGroup } from '../../support/groups.js';
+import type { Rewrite } from '../match/rule.js';
+import type { Editor } from '../rewrite/editor.js';
+import { stepOnScalarUnit } from '../rewrite/induction.js';
+import { planScalarBase } from '../select/addresses.js';
+import { Plan } from '../select/plan.js';
+import { Selector } from '../select/selector.js';
+
+export const SCALAR_BASE: Rewrite = {
+  name: 'scalar-base',
+  why: 'A global access adds a scalar base and a 32-bit vector offset by itself, where the offset is known to fit.',
+};
+
+export const SCALAR_STEP: Rewrite = {
+  name: 'scalar-step',
+  why: 'Pointers that all lanes move on by the same amount are one scalar base, and an offset that stays.',
+};
+
+const LARGEST_GROUP = 256;
+
+interface Address {
+  readonly access: Instruction;
+  readonly base: Expression;
+  readonly index: Expression;
+  /** What the offset field cannot hold, and what it does. */
+  readonly far: number;
+  readonly near: number;
+  /** The far part can join the index without making it wrap. Otherwise it joins the base. */
+  readonly isInIndex: boolean;
+}
+
+function termsOfAddress(access: Instruction, viewer: Viewer): Expression[] {
+  const pointer = viewer.operand(access, decode(access).access?.at.vector ?? -1, 64);
+  return pointer ? termsOf(pointer, viewer) : [];
+}
+
+function addressOf(access: Instruction, analysis: Analysis): Address | undefined {
+  const { at } = decode(access).access ?? {};
+  const viewer = analysis.at(access);
+  const terms = termsOfAddress(access, viewer);
+  const uniform = terms.filter((term) => term.kind !== 'constant' && isUniform(term, viewer));
+  const [divergent, ...others] = terms.filter((term) => !isUniform(term, viewer));
+  const index = divergent ? narrowed(divergent, viewer) : { word: constant(0, 32), max: 0n };
+  if (
+    !at ||
+    !index ||
+    others.length > 0 ||
+    uniform.length === 0 ||
+    access.fieldAt(at.policy) !== (access.fieldAt(at.policy) & 0xff)
+  )
+    return undefined;
+  const total = terms.reduce(
+    (sum, term) => sum + (term.kind === 'constant' ? BigInt(term.value) : 0n),
+    BigInt(access.fieldAt(at.offset)),
+  );
+  const [offset, range] = [Number(BigInt.asIntN(64, total)), globalOffsets(analysis.target)];
+  // Neighbouring accesses come to the same far part, and so to one register.
+  const span = range.max - range.min + 1;
+  const far = fitsOffset(offset, range) ? 0 : span * Math.floor((offset - range.min) / span);
+  const limit = hasSignedVectorOffset(analysis.target) ? 2n ** 31n : 2n ** 32n;
+  const base = uniform.reduce((sum, term) => i.add(sum, term));
+  if (index.max >= limit || !Number.isSafeInteger(offset)) return undefined;
+  const isInIndex = far === 0 || (divergent !== undefined && far > 0 && index.max + BigInt(far) < limit);
+  return { access, base, index: index.word, far, isInIndex, near: offset - far };
+}
+
+/** gfx12 adds 64 bits in one scalar instruction, whose literal is surely right only if it is positive. */
+const movedBy = (far: number, base: Expression, { generation }: Target): Expression =>
+  far < 0 && generation >= 12 ? i.sub(base, -far) : i.add(base, far);
+
+/** The accesses go together, since the sums that they share die only with the last of them. */
+function rebase(addresses: readonly Address[], editor: Editor): boolean {
+  const computed = new Map<string, Leaf>();
+  for (const { access, base, index, far, isInIndex, near } of addresses) {
+    const plan = Plan.replacing(access, editor.analysis);
+    const compute = (expression: Expression, unit: 'scalar' | 'vector'): Leaf | undefined => {
+      const earlier = computed.get(describe(expression));
+      const maker = earlier?.kind === 'slice' ? earlier.value.definition : undefined;
+      if (
+        maker?.block &&
+        dominates(maker.block, access.block as Block) &&
+        plan.viewer.sees(maker) &&
+        maker.block.loop === plan.block.loop
+      )
+        return earlier;
+      const leaf = new Selector(plan).compute(expression, unit);
+      if (leaf && expression.kind === 'node') computed.set(describe(expression), leaf);
+      return leaf;
+    };
+    const [start, vector] = [compute(base, 'scalar'), compute(index, 'vector')];
+    const scalar = start && !isInIndex ? compute(movedBy(far, start, plan.target), 'scalar') : start;
+    const offset = vector && far && isInIndex ? compute(i.add(vector, far), 'vector') : vector;
+    if (!scalar || !offset || !planScalarBase(scalar, offset, near, plan)) return false;
+    editor.commit(plan);
+  }
+  return true;
+}
+
+function rebaseStepped(pointer: Value, accesses: readonly Instruction[], editor: Editor): boolean {
+  if (!stepOnScalarUnit(pointer, editor)) return false;
+  const addresses = accesses.flatMap((access) => addressOf(access, editor.analysis) ?? []);
+  return addresses.length === accesses.length && rebase(addresses, editor);
+}
+
+export function useScalarBases(editor: Editor): void {
+  const { analysis } = editor;
+  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.target.generation < 9) return;
+  const [groups, stepped] = [new Map<string, Address[]>(), new Map<Value, Instruction[]>()];
+  for (const access of analysis.filter(
+    (each) => each.opcode.is.flat && decode(each).access?.family === 'global' && decode(each).access?.at.base === -1,
+  )) {
+    const address = addressOf(access, analysis);
+    if (address) addToGroup(groups, `${describe(address.base)} ${describe(address.index)}`, address);
+    for (const term of !address && access.block?.loop ? termsOfAddress(access, analysis.at(access)) : [])
+      if (term.kind === 'slice' && term.value.definition?.opcode.isPhi) addToGroup(stepped, term.value, access);
+  }
+  for (const group of groups.values())
+    if (group.length <= LARGEST_GROUP && group.every(({ access }) => access.block))
+      editor.attempt(SCALAR_BASE, (group[0] as Address).access, 'cheaper', () => rebase(group, editor));
+  for (const [pointer, accesses] of stepped)
+    if (accesses.length <= LARGEST_GROUP && accesses.every(({ block }) => block))
+      editor.attempt(SCALAR_STEP, accesses[0] as Instruction, 'less-in-loops', () =>
+        rebaseStepped(pointer, accesses, editor),
+      );
+}

@@ -1,0 +1,102 @@
+/** The flags that every run of llc on a module shares. */
+
+import { parseTargetId } from '../../core/target/target.js';
+import { decodeText } from '../../formats/source.js';
+import { quote } from '../../support/errors.js';
+import type { Llc } from './find-llc.js';
+import { CompileError, runProgram } from './program.js';
+
+export interface FlagOptions {
+  readonly target?: string | undefined;
+  readonly features?: string | undefined;
+  /** The user's own flags for llc. */
+  readonly llcFlags: readonly string[];
+}
+
+export interface PreparedInput {
+  /** Bitcode, or IR as the UTF-8 that llc reads. */
+  readonly input: Uint8Array | string;
+  readonly cpu: string;
+  readonly features: string;
+  readonly flags: readonly string[];
+}
+
+const RESERVED_FLAGS: readonly [RegExp, string][] = [
+  [/^mcpu$/, 'use --target, so that the optimizer knows the CPU too'],
+  [/^mattr$/, 'use --features, so that the optimizer knows them too'],
+  [/^(o|filetype)$/, 'use --output and --filetype'],
+  [/^((start|stop)-(before|after)|run-pass|passes|x)$/, 'gcnopt chooses where llc starts and stops'],
+  [/^asm-verbose$/, "gcnopt reads its figures from the assembly's comments"],
+];
+
+const nameOf = (flag: string): string => /^--?([^=]*)/.exec(flag)?.[1] ?? '';
+
+export function requirePassable(llcFlags: readonly string[]): void {
+  for (const flag of llcFlags) {
+    const advice = RESERVED_FLAGS.find(([name]) => name.test(nameOf(flag)))?.[1];
+    if (advice) throw new CompileError(`${quote(flag)} cannot be passed to llc: ${advice}`);
+  }
+}
+
+/** Plain bitcode, and bitcode in its wrapper. */
+const isBitcode = (bytes: Buffer): boolean => ['4243c0de', 'dec0170b'].includes(bytes.toString('hex', 0, 4));
+
+/** llc prints a module when it is stopped before its first pass, so no llvm-dis is needed. */
+async function disassemble(llc: Llc, input: Uint8Array): Promise<string> {
+  const flags = ['-O0', '-stop-before=pre-isel-intrinsic-lowering', '-o', '-'];
+  return (await runProgram(llc.program, flags, { input })).stdout.toString();
+}
+
+function textOf(bytes: Buffer): string {
+  const text = decodeText(bytes).replace(/^\uFEFF/, '');
+  if (text.includes('\0'))
+    throw new CompileError(
+      'this is neither LLVM IR nor bitcode: it is binary data, or UTF-16 without a byte order mark',
+    );
+  if (/^(--- \||name: )/m.test(text)) throw new CompileError('this is MIR, not LLVM IR: gcnopt opt takes it');
+  return text;
+}
+
+/** Left to itself, llc compiles IR that names no triple for the host. */
+function tripleFlags(ir: string): string[] {
+  const triple = /^[ \t]*target triple\s*=\s*"([^"]+)"/m.exec(ir)?.[1];
+  if (triple?.startsWith('amdgcn')) return [];
+  if (triple) throw new CompileError(`this module is for ${quote(triple)}, not for an amdgcn triple`);
+  const isShader = /^[ \t]*define [^@\n]*\bamdgpu_(?:[pvghlec]s|cs_chain\w*|gfx\w*)\b/m.test(ir);
+  return [`-mtriple=amdgcn-amd-${isShader ? 'amdpal' : 'amdhsa'}`];
+}
+
+/** Declarations make no code, so neither they count nor a group of attributes that nothing else uses. */
+function cpusNamedIn(ir: string): string[] {
+  const code = ir.replace(/("[^"\n]*")|;.*|^[ \t]*declare\b.*/gm, '$1');
+  const used = new Set(code.match(/#\d+\b(?!\s*=)/g));
+  const inUse = code.replace(/\battributes\s+(#\d+)\s*=.*/g, (group, id) => (used.has(id) ? group : ''));
+  return [...new Set(Array.from(inUse.matchAll(/"target-cpu"\s*=\s*"([^"]+)"/g), ([, cpu = '']) => cpu))];
+}
+
+export async function prepareInput(llc: Llc, bytes: Buffer, options: FlagOptions): Promise<PreparedInput> {
+  const input = isBitcode(bytes) ? bytes : textOf(bytes);
+  const ir = typeof input === 'string' ? input : await disassemble(llc, input);
+  const given = options.llcFlags.map(nameOf);
+  const triple = given.includes('mtriple') ? [] : tripleFlags(ir);
+  const named = cpusNamedIn(ir);
+  const target = options.target ?? named[0];
+  if (!target) throw new CompileError('the module names no CPU: give one with --target');
+  const id = parseTargetId(target);
+  // llc obeys a function's own CPU, and labels the output with that of -mcpu.
+  const other = named.find((cpu) => parseTargetId(cpu).cpu !== id.cpu);
+  if (other)
+    throw new CompileError(
+      `a function's "target-cpu" is ${quote(other)}, so its code cannot go into an output for ${id.cpu}: make the IR for that CPU`,
+    );
+  const features = [id.features, options.features].filter(Boolean).join(',');
+  const flags = [
+    ...(given.some((name) => /^O\d?$/.test(name)) ? [] : ['-O3']),
+    ...triple,
+    // A resumed llc that is not told the CPU labels its output gfx700.
+    `-mcpu=${id.cpu}`,
+    ...(features ? [`-mattr=${features}`] : []),
+    ...options.llcFlags,
+  ];
+  return { input, cpu: id.cpu, features, flags };
+}

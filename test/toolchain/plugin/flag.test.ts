@@ -1,0 +1,246 @@
+/** The plugin by its flag alone, as it starts its own relay. */
+import { lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { runOptimizer } from '../../../dist/optimizer/optimize.js';
+import { freePort, until } from '../../helpers/daemons.js';
+import { serviceFor } from '../../helpers/http.js';
+import { scratchFor } from '../../helpers/install.js';
+import { gcnopt } from '../../helpers/programs.js';
+import {
+  changing,
+  deviceCode,
+  everyKernelShrinks,
+  HIP,
+  HIP_FLAGS,
+  needsPlugin,
+  processesWith,
+  serverFor,
+  start,
+} from './support.js';
+
+const pluginFor = (compiler) => gcnopt(['plugin', '--compiler', compiler]).stdout.trim();
+
+const DEVICE = [
+  'clang++-22',
+  ...HIP_FLAGS,
+  '--offload-arch=gfx1100',
+  '--cuda-device-only',
+  '-S',
+  '-x',
+  'hip',
+  '-',
+  '-o',
+  '-',
+];
+const compile = (flags, env, input = HIP) =>
+  start([...DEVICE, `-fpass-plugin=${pluginFor('clang++-22')}`, ...flags], { input, env });
+const codeOf = ({ stdout }) => stdout.match(/^\t[a-z][^;\n]*/gm);
+
+t.test(
+  'HIP for two GPUs, with either offload driver',
+  needsPlugin('ld.lld-22', 'clang-linker-wrapper-22'),
+  async (t) => {
+    const { env } = await serverFor(t);
+    const cwd = t.testdir({ 'a.hip': HIP });
+    const plugin = pluginFor('clang++-22');
+    const drivers = {
+      '--no-offload-new-driver': [`-fpass-plugin=${plugin}`],
+      '--offload-new-driver': ['-Xoffload-linker', `--load-pass-plugin=${plugin}`],
+    };
+    for (const [driver, flags] of Object.entries(drivers)) {
+      const build = async (more) => {
+        const command = ['clang++-22', ...HIP_FLAGS, driver, '--offload-arch=gfx942,gfx1100', '-c', 'a.hip', ...more];
+        t.has(await start(command, { cwd, env }), { status: 0, stderr: '' });
+        return deviceCode(join(cwd, 'a.o'));
+      };
+      everyKernelShrinks(t, await build([]), await build(flags), 2, driver);
+    }
+  },
+);
+
+t.test('OpenCL', needsPlugin(), async (t) => {
+  const { env } = await serverFor(t);
+  const input =
+    'kernel void k(global float *p, int n) { int i = __builtin_amdgcn_workitem_id_x() * n; p[i] += p[i + n]; }';
+  const clang = [
+    'clang-22',
+    '--target=amdgcn-amd-amdhsa',
+    '-mcpu=gfx1100',
+    '-nogpulib',
+    '-S',
+    '-x',
+    'cl',
+    '-',
+    '-o',
+    '-',
+  ];
+  const ours = await start([...clang, `-fpass-plugin=${pluginFor('clang-22')}`], { input, env });
+  t.ok(codeOf(ours).length < codeOf(await start(clang, { input })).length);
+});
+
+t.test('remarks are at source lines, and debug information changes nothing', needsPlugin(), async (t) => {
+  const { env, requests } = await serverFor(t);
+  const [plain, debug] = [await compile([], env), await compile(['-g', '-Rpass=gcnopt'], env)];
+  t.same(codeOf(debug), codeOf(plain));
+  t.same(
+    requests.slice(4).map(({ code }) => code),
+    requests.slice(0, 4).map(({ code }) => code),
+  );
+  t.equal(plain.stderr, '');
+  for (const line of [5, 9])
+    t.match(debug.stderr, new RegExp(`^<stdin>:${line}:\\d+: remark: [\\w-]+ applied: .*\\[-Rpass=gcnopt\\]`, 'm'));
+  t.match(debug.stdout, /DEBUG_VALUE: left:index <- .*\$vgpr/, 'a variable keeps its register');
+
+  const output = join(t.testdir(), 'a.o');
+  await compile(['-g', '-mllvm', '-verify-machineinstrs', '-Xclang', '-emit-obj', '-o', output], env);
+  t.has(await start(['llvm-dwarfdump-22', '--verify', output]), { status: 0 });
+});
+
+t.test('after allocation more pairs form, and no variable names a stale register', needsPlugin(), async (t) => {
+  const input = `extern "C" __attribute__((device, used)) void chains(float *p) {
+    float a = p[0], b = p[1], c = p[2], d = p[3];
+    ${Array.from({ length: 6 }, (_, n) => `float x${n} = a * b, y${n} = c - d; a = x${n} * d; b = y${n} + a; c = c * y${n}; d = __builtin_amdgcn_rcpf(d) + x${n};`).join('\n')}
+    p[0] = a; p[1] = b; p[2] = c; p[3] = d;
+  }`;
+  const build = async (disable, ...flags) => {
+    const { env } = await serverFor(t, (request) => runOptimizer({ ...request, disable }));
+    return compile(['-ffp-contract=off', '-mllvm', '-verify-machineinstrs', ...flags], env, input);
+  };
+  const [unpaired, paired, debug] = [await build(['dual-pairs'], '-g'), await build([]), await build([], '-g')];
+  const count = ({ stdout }, pattern) => stdout.match(pattern)?.length ?? 0;
+  t.ok(count(paired, /\tv_dual_/g) > count(unpaired, /\tv_dual_/g));
+  t.same(codeOf(debug), codeOf(paired));
+  const madeBy = ({ stdout }) => {
+    const opcodes = new Map();
+    const found = [];
+    for (const line of stdout.split('\n')) {
+      for (const [, opcode, register] of line.matchAll(/v_(?:dual_)?(mul|sub|add)\w* v(\d+)/g))
+        opcodes.set(register, opcode);
+      const [, variable, register] = /DEBUG_VALUE: chains:([xy])\d <- .*\$vgpr(\d+)/.exec(line) ?? [];
+      if (variable) found.push(`${variable} by ${opcodes.get(register)}`);
+    }
+    return found;
+  };
+  t.same([...new Set(madeBy(unpaired))].sort(), ['x by mul', 'y by sub']);
+  t.same(
+    madeBy(debug).filter((each) => !madeBy(unpaired).includes(each)),
+    [],
+  );
+});
+
+t.test(
+  'a server that is down, slow or wrong costs one warning, or in a strict build an error',
+  needsPlugin(),
+  async (t) => {
+    const plain = await start(DEVICE, { input: HIP });
+    const slow = await serverFor(t, () => undefined);
+    const servers = [
+      [{ GCNOPT_SERVER: `http://127.0.0.1:${await freePort()}` }, /cannot reach|no answer within/],
+      [slow.env, /no answer within 1 s/],
+      [(await serverFor(t, () => '<html>')).env, /no gcnopt answer/],
+      [(await serverFor(t, () => ({ stats: {} }))).env, /not the MIR text/],
+      [
+        (
+          await serverFor(
+            t,
+            changing((code) => code.replace('S_ENDPGM', 'S_END')),
+          )
+        ).env,
+        /LLVM refuses the answer/,
+      ],
+      [{ GCNOPT_RELAY: join(t.testdir(), 'nothing') }, /cannot talk to/],
+    ];
+    for (const [server, cause] of servers) {
+      const env = { ...server, GCNOPT_STRICT: '0', ...(cause.source.includes('within') && { GCNOPT_TIMEOUT: '1' }) };
+      const { status, stdout, stderr } = await compile(['-Werror'], env);
+      t.match(
+        { status, isPlain: stdout === plain.stdout, stderr },
+        { status: 0, isPlain: true, stderr: cause },
+        cause.source,
+      );
+      t.match(stderr, /^gcnopt: warning: .*\n$/);
+      t.match(await compile([], { ...env, GCNOPT_STRICT: '1' }), { status: 1, stderr: /^error: gcnopt: / });
+    }
+    t.ok(slow.requests.length <= 2, 'a slow server is waited for once in a module');
+  },
+);
+
+t.test('a wrong token or setting is an error', needsPlugin(), async (t) => {
+  const { url } = await serviceFor(t, ['--tokens', 'right']);
+  const env = { GCNOPT_SERVER: url, GCNOPT_TOKEN: 'right' };
+  t.has(await compile([], env), { status: 0, stderr: '' });
+  t.match(await compile([], { ...env, GCNOPT_TOKEN: 'wrong' }), { status: 1, stderr: /401.*GCNOPT_TOKEN/ });
+  t.match(await compile([], { ...env, GCNOPT_DISABLE: 'nonsense' }), { status: 1, stderr: /no rule "nonsense"/ });
+  t.match(await compile([], { ...env, GCNOPT_TIMEOUT: 'soon' }), { status: 1, stderr: /GCNOPT_TIMEOUT/ });
+});
+
+const daemonsIn = (folder) => processesWith(`daemon\0${folder}/`);
+
+t.test('with no server, parallel compiles share one private daemon, which ends when idle', needsPlugin(), async (t) => {
+  const TMPDIR = scratchFor(t);
+  const folder = join(TMPDIR, `gcnopt-${process.getuid()}`);
+  const expected = { status: 0, stderr: '', stdout: (await compile([], (await serverFor(t)).env)).stdout };
+  t.same(await Promise.all([1, 2, 3].map(() => compile([], { TMPDIR }))), [expected, expected, expected]);
+  const [pid] = await until(() => daemonsIn(folder).length === 1 && daemonsIn(folder));
+  t.equal(lstatSync(folder).mode & 0o777, 0o700);
+
+  process.kill(Number(pid), 'SIGKILL');
+  await until(() => daemonsIn(folder).length === 0);
+  t.same(await compile([], { TMPDIR, GCNOPT_IDLE: '1' }), expected, "a killed daemon's socket is taken over");
+  await until(() => daemonsIn(folder).length === 0);
+  t.same(readdirSync(folder), []);
+});
+
+t.test('a folder that others can enter is not used for the daemon', needsPlugin(), async (t) => {
+  const TMPDIR = scratchFor(t);
+  mkdirSync(join(TMPDIR, `gcnopt-${process.getuid()}`), { mode: 0o755 });
+  t.match(await compile([], { TMPDIR }), { status: 0, stderr: /warning: .*is not private/ });
+});
+
+t.test('gcnopt plugin says what is missing', async (t) => {
+  const root = t.testdir({ bin: {} });
+  const fake = (version) =>
+    writeFileSync(
+      join(root, 'bin/clang'),
+      `#!/bin/sh\necho "clang version ${version}"\necho "InstalledDir: ${root}/bin"\n`,
+      { mode: 0o755 },
+    );
+  const attempt = (compiler = join(root, 'bin/clang')) =>
+    gcnopt(['plugin', '--compiler', compiler], { env: { PATH: root, XDG_CACHE_HOME: join(root, 'cache') } });
+  t.match(attempt('no-such-clang'), { status: 1, stderr: /there is no program no-such-clang/ });
+  fake('19.1.7');
+  t.match(attempt(), { status: 1, stdout: /^$/, stderr: /needs LLVM 22.* is of LLVM 19/ });
+  fake('22.1.0');
+  t.match(attempt(), { status: 1, stderr: /Install llvm-22-dev/ });
+  mkdirSync(join(root, 'include/llvm/Target'), { recursive: true });
+  writeFileSync(join(root, 'include/llvm/Target/RegisterTargetPassConfigCallback.h'), '');
+  t.match(attempt(), { status: 1, stderr: /no C\+\+ compiler.*Install g\+\+/ });
+});
+
+t.test('a float liberty does not outlive a merge with an instruction that lacks it', needsPlugin(), async (t) => {
+  const module = (flag) => `target triple = "amdgcn-amd-amdhsa"
+    define void @f(float %a, float %b, i1 inreg %again, ptr addrspace(1) %out) {
+      %first = call afn float @llvm.amdgcn.sqrt(float %a)
+      %test = fcmp olt float %first, %b
+      %mask = call i32 @llvm.amdgcn.ballot(i1 %test)
+      %skip = icmp eq i32 %mask, 0
+      br i1 %skip, label %end, label %more
+    more:
+      %second = call ${flag} float @llvm.amdgcn.sqrt(float %a)
+      store float %second, ptr addrspace(1) %out
+      br label %end
+    end:
+      ret void
+    }`;
+  const { requests, env } = await serverFor(t);
+  for (const flag of ['afn', ''])
+    await start(['llc-22', '-load', pluginFor('llc-22'), '-mcpu=gfx1030'], { input: module(flag), env });
+  t.same(
+    requests.map(({ code, floatFlagsHold }) => [floatFlagsHold, ...code.match(/(?<= = ).*V_SQRT/g)]),
+    [
+      [true, 'afn nofpexcept V_SQRT'],
+      [true, 'nofpexcept V_SQRT'],
+    ],
+  );
+});
