@@ -61,6 +61,12 @@ paths:
           description: Rules that must not fire, separated by commas.
           schema:
             type: string
+        - name: relaxFloats
+          in: query
+          description: Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn
+            flags allow. By default it changes nothing.
+          schema:
+            type: string
         - name: maxRewrites
           in: query
           description: Stop after this many rewrites. Bisecting it finds the one behind a change.
@@ -277,6 +283,12 @@ paths:
           description: Rules that must not fire, separated by commas.
           schema:
             type: string
+        - name: relaxFloats
+          in: query
+          description: Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn
+            flags allow. By default it changes nothing.
+          schema:
+            type: string
         - name: maxRewrites
           in: query
           description: Stop after this many rewrites. Bisecting it finds the one behind a change.
@@ -425,6 +437,12 @@ paths:
         - name: disable
           in: query
           description: Rules that must not fire, separated by commas.
+          schema:
+            type: string
+        - name: relaxFloats
+          in: query
+          description: Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn
+            flags allow. By default it changes nothing.
           schema:
             type: string
         - name: maxRewrites
@@ -1428,6 +1446,10 @@ components:
           items:
             type: string
             maxLength: 200
+        relaxFloats:
+          description: Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn
+            flags allow. By default it changes nothing.
+          type: boolean
         maxRewrites:
           description: Stop after this many rewrites. Bisecting it finds the one behind a change.
           type: integer
@@ -2120,6 +2142,10 @@ components:
               items:
                 type: string
                 maxLength: 200
+            relaxFloats:
+              description: Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn
+                flags allow. By default it changes nothing.
+              type: boolean
             maxRewrites:
               description: Stop after this many rewrites. Bisecting it finds the one behind a change.
               type: integer
@@ -2195,6 +2221,10 @@ components:
               items:
                 type: string
                 maxLength: 200
+            relaxFloats:
+              description: Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn
+                flags allow. By default it changes nothing.
+              type: boolean
             maxRewrites:
               description: Stop after this many rewrites. Bisecting it finds the one behind a change.
               type: integer
@@ -2269,6 +2299,10 @@ components:
               items:
                 type: string
                 maxLength: 200
+            relaxFloats:
+              description: Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn
+                flags allow. By default it changes nothing.
+              type: boolean
             maxRewrites:
               description: Stop after this many rewrites. Bisecting it finds the one behind a change.
               type: integer
@@ -2343,6 +2377,10 @@ components:
               items:
                 type: string
                 maxLength: 200
+            relaxFloats:
+              description: Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn
+                flags allow. By default it changes nothing.
+              type: boolean
             maxRewrites:
               description: Stop after this many rewrites. Bisecting it finds the one behind a change.
               type: integer

@@ -34,6 +34,8 @@ class MergeWatcher : public MachineFunction::Delegate {
   }
 
 public:
+  /// llc reads these flags too, so with exact floats they must stay as it has them.
+  static inline thread_local bool IsWanted = false;
   /// Not one that llc was started in the middle of.
   static inline thread_local const MachineFunction *WatchedSinceSelection = nullptr;
 };
@@ -54,7 +56,9 @@ template <Watch Step> struct WatchPass : MachineFunctionPass {
 
   bool runOnMachineFunction(MachineFunction &MF) override {
     if (Step == Watch::Begin)
-      MergeWatcher::WatchedSinceSelection = &MF;
+      MergeWatcher::WatchedSinceSelection = MergeWatcher::IsWanted ? &MF : nullptr;
+    if (!MergeWatcher::IsWanted)
+      return false;
     Step == Watch::Pause ? MF.resetDelegate(&Watcher) : MF.setDelegate(&Watcher);
     return false;
   }

@@ -67,6 +67,7 @@ public:
     json::Object Reply = ask({{"module", jsonText(M.getSourceFileName())},
                               {"cpu", jsonText(Machine->getTargetCPU())},
                               {"remarks", WantsRemarks}});
+    MergeWatcher::IsWanted = Reply.getBoolean("watchFloats").value_or(false);
     SaveAndRestore Trial(InTrial, this);
     while (Reply.get("assemble")) {
       Expected<std::string> Assembly = trialAssembly(M, *Machine);

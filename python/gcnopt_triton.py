@@ -69,6 +69,7 @@ def _install():
     ingredients = [Path(__file__), _PACKAGE / "package.json", _PACKAGE / "dist/cli/bundle.cjs"]
     llc = os.stat(_LLC)
     setting = f"{os.path.realpath(_LLC)} {llc.st_size} {llc.st_mtime} {os.environ.get('GCNOPT_SERVER')} {_DISABLED}"
+    setting += f" {os.environ.get('GCNOPT_RELAX_FLOATS')}"
     key = hashlib.sha256(setting.encode() + b"".join(path.read_bytes() for path in ingredients)).hexdigest()
     earlier_hook, earlier_listener = knobs.runtime.add_stages_inspection_hook, knobs.compilation.listener
     own_hash = HIPBackend.hash

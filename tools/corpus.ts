@@ -46,7 +46,7 @@ export function corpusOf(folders: readonly string[], chosen: Chosen): CorpusFile
   return paths.map((path) => {
     const above = resolve(path).split(sep).slice(0, -1);
     // As under the plugin. No code comes of it, so a stale flag does no harm.
-    const flags = { beforeMachineCse: chosen['before-machine-cse'], floatFlagsHold: true };
+    const flags = { beforeMachineCse: chosen['before-machine-cse'], floatFlagsHold: true, relaxFloats: true };
     const options = { target: chosen.target ?? above.findLast(isCpu), ...flags };
     return { path, project: above.findLast((each) => !isCpu(each)) ?? '', options };
   });

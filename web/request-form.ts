@@ -11,7 +11,13 @@ export type Query = Record<string, string>;
 export const formatOf = (code: string): Format => textFormatOf(code) ?? (/"nodes"\s*:/.test(code) ? 'dag' : 'mir');
 
 /** Each has a checkbox with its name for an id. The value is the one that differs from the service's default. */
-const SWITCHES = { verify: 'true', remarks: 'true', resume: 'false', beforeMachineCse: 'true' } as const;
+const SWITCHES = {
+  relaxFloats: 'true',
+  verify: 'true',
+  remarks: 'true',
+  resume: 'false',
+  beforeMachineCse: 'true',
+} as const;
 const SWITCH_NAMES = Object.keys(SWITCHES) as (keyof typeof SWITCHES)[];
 
 type List = 'skip' | 'disable';
@@ -90,7 +96,9 @@ export class RequestForm {
   queryFor(code: string): Query {
     const format = formatOf(code);
     const [skipped, disabled] = [this.listed('skip'), this.listed('disable')];
-    const all = this.catalog.passes.map(({ name }) => name);
+    const all = this.catalog.passes
+      .map(({ name }) => name)
+      .filter((name) => name !== 'relax-floats' || this.isSet('relaxFloats'));
     // The service selects every DAG that it is to give as MIR, whatever the list of passes says.
     const staysDag = format.startsWith('dag') && skipped.includes('isel');
     const passes = (staysDag ? all.slice(0, all.indexOf('isel')) : all).filter((name) => !skipped.includes(name));

@@ -6,6 +6,7 @@ const KEYS = [
   'features',
   'skip',
   'disable',
+  'relaxFloats',
   'verify',
   'remarks',
   'resume',

@@ -9,7 +9,6 @@ import { reportOfRun } from '../../src/cli/report/labels.js';
 import { type ModuleReport, moduleReport, type Report } from '../../src/cli/report/report.js';
 import { summarize } from '../../src/cli/report/summary.js';
 import { FORMS } from '../../src/cli/report-forms.js';
-import { tookLiberty, withoutLiberties } from '../../src/optimizer/fewer-rules.js';
 import { Outputs } from '../../src/support/outputs.js';
 import { checkFinalCode } from '../../src/toolchain/fallback/final-check.js';
 import { ACO_EXTENSION, instructionsOfAco } from './radv.js';
@@ -24,13 +23,8 @@ export async function measure(files: readonly ModuleFile[], flags: CompileFlags,
     const listings = { before: compiled.plainListing, after: Buffer.from(compiled.kept.output).toString() };
     for (const [side, listing] of Object.entries(listings))
       outputs.write(join(folder, side, `${file.name}.s`), listing);
-    const isRelaxed = compiled.exchanges.some(({ result }) => result && tookLiberty(result.stats));
-    const exact = isRelaxed
-      ? await compileFile(file, { ...options, optimize: withoutLiberties(options.optimize) })
-      : compiled;
-    const exactListing = 'kept' in exact && exact.kept ? Buffer.from(exact.kept.output).toString() : undefined;
     // Not with `--verify`, which would put llc's code in the place of a wrong result and so hide it.
-    const checks = checkFinalCode(listings.before, listings.after, exactListing);
+    const checks = checkFinalCode(listings.before, listings.after);
     const functions = compiled.functions.map((each) => {
       const checked = checks.get(each.name);
       return {

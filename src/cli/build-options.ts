@@ -1,8 +1,7 @@
 /** The settings that `gcnopt cc` and the plugin share. The plugin has no command line, so each has a variable too. */
 import type { Command } from 'commander';
 import type { OptimizeOptions } from '../optimizer/contract.js';
-import { commaList, integerBetween } from './options.js';
-import { setting } from './service-options.js';
+import { commaList, integerBetween, readSwitchVariables, relaxFloatsOption, setting } from './options.js';
 
 export interface BuildFlags extends OptimizeOptions {
   server?: string;
@@ -21,15 +20,11 @@ export const withBuildOptions = (command: Command): Command =>
     )
     .addOption(setting('--passes <list>', 'the passes to run, separated by commas').argParser(commaList))
     .addOption(setting('--disable <list>', 'rules that must not fire, separated by commas').argParser(commaList))
+    .addOption(relaxFloatsOption())
     .addOption(
       setting('--max-rewrites <count>', 'stop after this many rewrites in a module, to bisect').argParser(
         integerBetween(0, Number.MAX_SAFE_INTEGER),
       ),
     )
     .addOption(setting('--verify', "run the final code beside the compiler's own, and keep that if they differ"))
-    .hook('preAction', () => {
-      // commander takes any value of a switch's variable for "on", even "0".
-      for (const name of ['strict', 'verify'])
-        if (command.getOptionValueSource(name) === 'env')
-          command.setOptionValue(name, /^(1|true|yes)$/i.test(process.env[`GCNOPT_${name.toUpperCase()}`] ?? ''));
-    });
+    .hook('preAction', readSwitchVariables);

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { withBuildOptions } from './build-options.js';
 import type { LauncherFlags } from './cc-run.js';
-import { setting } from './service-options.js';
+import { setting } from './options.js';
 
 export const ccCommand = withBuildOptions(new Command('cc'))
   .description('run a compiler with gcnopt inside it; a function keeps whichever code is better')

@@ -1,5 +1,5 @@
 /** Options that several commands share. */
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { OptimizeOptions } from '../optimizer/contract.js';
 
 export const integerBetween =
@@ -11,16 +11,30 @@ export const integerBetween =
 
 export const commaList = (text: string): string[] => text.split(',').filter((name) => name.trim());
 
+/** An option that a variable can set too: `--max-rewrites` has GCNOPT_MAX_REWRITES. */
+export function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`GCNOPT_${option.name().replaceAll('-', '_').toUpperCase()}`);
+}
+
+/** commander takes any value of a switch's variable for "on", even "0". */
+export function readSwitchVariables(command: Command): void {
+  for (const option of command.options)
+    if (option.isBoolean() && command.getOptionValueSource(option.attributeName()) === 'env')
+      command.setOptionValue(option.attributeName(), /^(1|true|yes)$/i.test(process.env[option.envVar ?? ''] ?? ''));
+}
+
+export const relaxFloatsOption = (): Option =>
+  setting('--relax-floats', "let floats change as far as the code's own contract, nsz and afn flags allow");
+
 export const withOptimizeOptions = (command: Command): Command =>
   command
+    .hook('preAction', readSwitchVariables)
     .option('-t, --target <cpu>', 'an -mcpu name, alias or target id; optional when the code names its CPU')
     .option('--features <list>', 'as -mattr, such as +wavefrontsize64')
     .option('--passes <list>', 'the passes to run, separated by commas; "" runs none', commaList)
-    .option(
-      '--disable <list>',
-      'rules that must not fire, separated by commas; contract,nsz,afn keeps floats exact',
-      commaList,
-    )
+    .option('--disable <list>', 'rules that must not fire, separated by commas', commaList)
+    .addOption(relaxFloatsOption())
     .option(
       '--max-rewrites <count>',
       'stop after this many rewrites, to bisect',
@@ -36,7 +50,7 @@ export const withMirOptions = (command: Command): Command =>
 
 /** The request's share of a command's flags. */
 export function optimizeOptionsOf(flags: OptimizeOptions): OptimizeOptions {
-  const { target, features, emit, passes, disable, maxRewrites, verify, beforeMachineCse } = flags;
+  const { target, features, emit, passes, disable, relaxFloats, maxRewrites, verify, beforeMachineCse } = flags;
   const resume = flags.resume === false ? false : undefined;
-  return { target, features, emit, passes, disable, maxRewrites, verify, beforeMachineCse, resume };
+  return { target, features, emit, passes, disable, relaxFloats, maxRewrites, verify, beforeMachineCse, resume };
 }

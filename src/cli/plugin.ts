@@ -2,8 +2,7 @@
 import { Command } from 'commander';
 import { type BuildFlags, withBuildOptions } from './build-options.js';
 import { Failure } from './failure.js';
-import { integerBetween } from './options.js';
-import { setting } from './service-options.js';
+import { integerBetween, setting } from './options.js';
 
 export const pluginCommand = new Command('plugin')
   .description("print the path of the plugin for a compiler, after building it against that compiler's LLVM")

@@ -4,13 +4,12 @@ import { readText } from '../optimizer/file-request.js';
 import { LIMIT_NAMES, type Limits } from '../service/limits.js';
 import { quote } from '../support/errors.js';
 import { aboutFile, Failure } from './failure.js';
-import { integerBetween } from './options.js';
+import { integerBetween, setting } from './options.js';
 import {
   checkRedisUrl,
   logLevelOption,
   onStopSignal,
   redisUrlOption,
-  setting,
   withLimits,
   workersOption,
 } from './service-options.js';

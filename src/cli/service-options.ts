@@ -1,14 +1,9 @@
 /** The flags of the long-running commands. Each can also be set in the environment: --max-body as GCNOPT_MAX_BODY. */
 import { availableParallelism } from 'node:os';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, type Option } from 'commander';
 import { describeBytes, flagOf, LIMITS, type Limit, type LimitName } from '../service/limits.js';
 import { Failure } from './failure.js';
-import { integerBetween } from './options.js';
-
-export function setting(flags: string, about: string): Option {
-  const option = new Option(flags, about);
-  return option.env(`GCNOPT_${option.name().replaceAll('-', '_').toUpperCase()}`);
-}
+import { integerBetween, setting } from './options.js';
 
 const bytesBetween =
   (least: number, greatest: number) =>

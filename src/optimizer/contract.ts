@@ -34,6 +34,12 @@ export const optionsSchema = z.object({
     .describe(
       'Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that take that liberty.',
     ),
+  relaxFloats: z
+    .boolean()
+    .optional()
+    .describe(
+      "Lets the pass relax-floats change the last bits of a float, as far as the code's own contract, nsz and afn flags allow. By default it changes nothing.",
+    ),
   maxRewrites: z
     .int()
     .nonnegative()

@@ -10,5 +10,10 @@ export const without = <Options extends OptimizeOptions>(rules: readonly string[
   disable: [...(options.disable ?? []), ...rules],
 });
 
-export const withoutLiberties = <Options extends OptimizeOptions>(options: Options): Options =>
-  without(LIBERTIES, options);
+export const withoutLiberties = <Options extends OptimizeOptions>(options: Options): Options => ({
+  ...options,
+  relaxFloats: false,
+});
+
+export const mayTakeLiberty = ({ relaxFloats = false, disable = [] }: OptimizeOptions): boolean =>
+  relaxFloats && LIBERTIES.some((liberty) => !disable.some((name) => name.trim().toLowerCase() === liberty));

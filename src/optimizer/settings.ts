@@ -1,6 +1,7 @@
 /** A request's options, checked against what exists. */
 
 import type { Analysis } from '../core/analysis/analysis.js';
+import { LIBERTIES } from '../core/semantics/promises.js';
 import { cpuTable } from '../core/target/tables.js';
 import { parseFeatures, parseTargetId } from '../core/target/target.js';
 import { PASS_NAMES, type PassName, REWRITES } from '../opt/passes/catalog.js';
@@ -65,6 +66,13 @@ function featureWarnings(features: string): Diagnostic[] {
     }));
 }
 
+const NOT_RELAXED: Diagnostic = {
+  severity: 'note',
+  code: 'floats-stay-exact',
+  message: 'The pass relax-floats changes nothing unless you ask for it with relaxFloats (--relax-floats).',
+  pointer: '/passes',
+};
+
 export function settingsOf(options: OptimizeOptions): Settings {
   const { target, features = '', passes, disable = [], verify = false, remarks = false, trace = false } = options;
   const id = target ? parseTargetId(target, { pointer: '/target' }) : undefined;
@@ -72,11 +80,13 @@ export function settingsOf(options: OptimizeOptions): Settings {
     const message = 'llc cannot resume safely after register allocation. Use the plugin, or set resume to false.';
     throw new InputError('cannot-resume', message, { pointer: '/beforeVopd' });
   }
+  const chosen = passes?.map(passNamed);
+  const isIdle = chosen?.includes('relax-floats') && !options.relaxFloats;
   return {
     cpu: id?.cpu,
     features: `${id?.features ?? ''},${features}`,
-    passes: passes?.map(passNamed) ?? PASS_NAMES,
-    disabled: new Set(disable.flatMap(rulesNamed)),
+    passes: chosen ?? PASS_NAMES,
+    disabled: new Set([...disable, ...(options.relaxFloats ? [] : LIBERTIES)].flatMap(rulesNamed)),
     maxRewrites: options.maxRewrites ?? Number.POSITIVE_INFINITY,
     resume: options.resume ?? true,
     beforeMachineCse: options.beforeMachineCse ?? false,
@@ -85,6 +95,6 @@ export function settingsOf(options: OptimizeOptions): Settings {
     verify,
     remarks,
     trace,
-    diagnostics: featureWarnings(features),
+    diagnostics: [...featureWarnings(features), ...(isIdle ? [NOT_RELAXED] : [])],
   };
 }

@@ -10,6 +10,7 @@ const {
   target,
   features,
   emit,
+  relaxFloats,
   maxRewrites,
   resume,
   beforeMachineCse,
@@ -36,6 +37,7 @@ export const querySchema = z.strictObject({
   emit,
   passes: list('The passes to run, separated by commas. Empty runs none.'),
   disable: list('Rules that must not fire, separated by commas.'),
+  relaxFloats: switchLike(relaxFloats),
   maxRewrites: z.coerce
     .number()
     .int()

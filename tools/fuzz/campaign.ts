@@ -3,7 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import { compare, USUAL_EFFORT } from '../../dist/check/mir/compare.js';
 import { targetFor } from '../../dist/core/target/target.js';
-import { tookLiberty, withoutLiberties } from '../../dist/optimizer/fewer-rules.js';
+import { tookLiberty } from '../../dist/optimizer/fewer-rules.js';
 import { runOptimizer } from '../../dist/optimizer/optimize.js';
 import { readForComparison } from '../../dist/optimizer/verify.js';
 import { randomProgram } from './programs.js';
@@ -61,14 +61,12 @@ export function checkBatch(firstSeed: number, count: number, usesLlc: boolean, f
     randomProgram(firstSeed + index, targetFor(target, features)),
   ).join('');
   const request = { format: 'mir-text', target, features, beforeMachineCse: firstSeed % (3 * count) === 0 } as const;
-  const result = runOptimizer({ ...request, code });
+  const result = runOptimizer({ ...request, code, relaxFloats: true });
   const optimized = String(result.code);
   const fault = (text: string): void => void findings.faults.push(`${target} ${text}`);
   for (const { function: name, message } of result.diagnostics) fault(`${name}: ${message}`);
   // These programs do anything with a float's last bit, so no tolerance would hold. The validator covers the liberties.
-  const exact = tookLiberty(result.stats)
-    ? String(runOptimizer(withoutLiberties({ ...request, code })).code)
-    : optimized;
+  const exact = tookLiberty(result.stats) ? String(runOptimizer({ ...request, code }).code) : optimized;
   const [before = [], after = []] = [code, exact].map((text) => readForComparison({ ...request, code: text }));
   for (const [index, fn] of before.entries()) {
     const { verdict, reason, rewritten } = compare(fn, after[index] ?? fn, { ...EFFORT, seed: firstSeed + index });

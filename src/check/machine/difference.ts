@@ -1,8 +1,8 @@
 /** Finds where the results of two runs differ. */
 
-import type { Run } from '../mir/interpreter.js';
 import { type Address, describeAddress, hex } from './memory.js';
 import { areClose } from './tolerance.js';
+import type { Run } from './wave.js';
 
 /** What undefined bits hold in the further runs of the first version: all ones, a pattern, and a small float. */
 export const GARBAGE = [0xffffffff, 0x5a5a5a5a, 0x3e99999a];

@@ -31,6 +31,12 @@ export interface Effect {
   readonly wordsPerLane: number;
 }
 
+export interface Run {
+  readonly effects: readonly Effect[];
+  readonly memory: Memory;
+  readonly brokePromise: boolean;
+}
+
 /** A reason for a run to end early. The trial then says nothing. */
 export class Stopped extends Error {}
 

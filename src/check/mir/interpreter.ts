@@ -14,19 +14,13 @@ import { controlStep, restoreStep } from '../machine/control.js';
 import type { Memory } from '../machine/memory.js';
 import { copyMoves, moveStep, plumbingStep } from '../machine/moves.js';
 import { opaqueStep } from '../machine/opaque.js';
-import { type Effect, EXIT, type Location, type Step, Stopped, Wave } from '../machine/wave.js';
+import { EXIT, type Location, type Run, type Step, Stopped, Wave } from '../machine/wave.js';
 
 export interface Inputs {
   readonly exec: bigint;
   /** A word of a register on entry; `name` is like `vgpr3`. */
   readonly register: (name: string, lane: number) => number;
   readonly memory: Memory;
-}
-
-export interface Run {
-  readonly effects: readonly Effect[];
-  readonly memory: Memory;
-  readonly brokePromise: boolean;
 }
 
 interface BlockProgram {

@@ -15,6 +15,7 @@ export function reportOfRun(modules: ModuleReport[], options: CompileOptions): R
     options.plugin ? 'plugin' : `resume ${resume ?? 'in-place'}`,
     !fallback && 'no fallback',
     optimize.passes && `passes ${optimize.passes.join(' ') || 'none'}`,
+    optimize.relaxFloats && 'floats relaxed',
     optimize.disable && `without ${optimize.disable.join(' ')}`,
     optimize.maxRewrites !== undefined && `at most ${optimize.maxRewrites} rewrites`,
   ];

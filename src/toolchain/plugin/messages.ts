@@ -51,6 +51,8 @@ export interface Complaint {
 }
 
 export interface Reply extends Complaint {
+  /** To the first question. It changes llc's own float flags (plugin/float-flags.h), so only relaxed floats ask for it. */
+  readonly watchFloats?: boolean;
   readonly assemble?: true;
   readonly send?: true;
   readonly blocks?: readonly BlockEdit[] | undefined;

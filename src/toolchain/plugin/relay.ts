@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import type { OptimizeOptions, OptimizeRequest, OptimizeResult } from '../../optimizer/contract.js';
-import { tookLiberty, without, withoutLiberties } from '../../optimizer/fewer-rules.js';
+import { mayTakeLiberty, tookLiberty, without, withoutLiberties } from '../../optimizer/fewer-rules.js';
 import { editsBetween, placeRemarks } from './edits.js';
 import type { Complaint, FunctionCode, Question, Reply } from './messages.js';
 import { socketFolder } from './sockets.js';
@@ -144,7 +144,7 @@ class Conversation implements Unit {
     let name = '';
     let answers = this.ssaAnswers;
     let hasEdited = false;
-    for (this.say(start); ; ) {
+    for (this.say({ ...start, watchFloats: mayTakeLiberty(this.options.optimize) }); ; ) {
       const question = await this.next();
       if (question && 'function' in question) {
         name = question.function;

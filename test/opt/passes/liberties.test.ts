@@ -13,9 +13,15 @@ const packed = (second = 'contract') => `%p:vreg_64_align2 = REG_SEQUENCE %a, %s
   %x:vgpr_32 = contract nofpexcept V_ADD_F32_e32 %m.sub0, %c F
   %y:vgpr_32 = ${second} nofpexcept V_ADD_F32_e32 %m.sub1, %x F
   S_ENDPGM 0, implicit %y`;
-const contraction = casesFor(t, 'contract-add', { target: 'gfx942', floatFlagsHold: true });
+const contraction = casesFor(t, 'contract-add', { target: 'gfx942', floatFlagsHold: true, relaxFloats: true });
 contraction.fires('both lanes of a packed product', packed(), /^(?!.*(MUL|ADD)).*V_FMA.*V_FMA/s);
 contraction.fires('before MachineCSE', packed(), 'V_FMA', { floatFlagsHold: false, beforeMachineCse: true });
+contraction.stays('by default', packed(), { relaxFloats: undefined });
+t.test('naming the pass does not ask for it, and a note says so', async (t) => {
+  const options = { passes: ['relax-floats'], floatFlagsHold: true };
+  const result = checked(t, functionOf(packed()), 'gfx942', options);
+  t.same([firedRules(result), result.diagnostics.map(({ code }) => code)], [[], ['floats-stay-exact']]);
+});
 contraction.stays('where the flags may be stale', packed(), { floatFlagsHold: false });
 contraction.stays('where one reader must round twice', packed(''));
 contraction.stays('where the product is needed too', `${packed()}, implicit %m`);
@@ -27,7 +33,7 @@ const narrowed = (reader) => `%x:vgpr_32 = contract nofpexcept V_ADD_F32_e32 %a,
   %y:vgpr_32 = ${reader}
   S_ENDPGM 0, implicit %y`;
 const WIDENED = 'nofpexcept V_CVT_F32_F16_e32 %h F';
-const narrowing = casesFor(t, 'narrow-add', { target: 'gfx942', floatFlagsHold: true });
+const narrowing = casesFor(t, 'narrow-add', { target: 'gfx942', floatFlagsHold: true, relaxFloats: true });
 narrowing.fires('with 1.0 as an inline f16', narrowed(WIDENED), /V_FMA_MIXLO_F16 0, %a, 8, 15360, 0, %b/);
 narrowing.stays('where the upper half must be 0', narrowed('V_ADD_U32_e32 %h, %c X'));
 narrowing.stays('without v_fma_mix', narrowed(WIDENED), { target: 'gfx900' });
@@ -38,7 +44,12 @@ const halved = (maker) => `%x:vgpr_32 = ${maker}
   %y:vgpr_32 = nsz nofpexcept V_MUL_F32_e32 1056964608, %x F
   S_ENDPGM 0, implicit %y`;
 const FMAAK = 'nofpexcept V_FMAAK_F32 %a, %b, 1123418112 F';
-const scaling = casesFor(t, 'output-scale', { target: 'gfx1030', header: SHADER, floatFlagsHold: true });
+const scaling = casesFor(t, 'output-scale', {
+  target: 'gfx1030',
+  header: SHADER,
+  floatFlagsHold: true,
+  relaxFloats: true,
+});
 scaling.fires('of an opcode that has no such modifier', halved(FMAAK), /V_FMA_F32_e64 .*1123418112, 0, 3,/);
 scaling.stays('of a value that is needed too', `${halved(FMAAK)}, implicit %x`);
 scaling.stays('of a clamped value', halved('nofpexcept V_ADD_F32_e64 0, %a, 0, %b, 1, 0 F'));
@@ -50,11 +61,13 @@ t.test('with verify, a function whose result hangs on one rounding keeps its flo
     %y:vgpr_32 = V_LSHLREV_B32_e32 30, %x X
     %z:vgpr_32 = V_ADD_U32_e32 0, %y X
     S_ENDPGM 0, implicit %z`);
-  const result = checked(t, code, 'gfx1030', { floatFlagsHold: true });
+  const result = checked(t, code, 'gfx1030', { floatFlagsHold: true, relaxFloats: true });
   t.match(result, { diagnostics: [{ code: 'verify-exact' }], verification: [{ verdict: 'equal' }] });
   t.same(firedRules(result), ['add-zero', 'dead-instruction']);
   t.match(
-    firedRules(optimize({ format: 'mir-text', code, target: 'gfx1030', floatFlagsHold: true })).join(),
+    firedRules(
+      optimize({ format: 'mir-text', code, target: 'gfx1030', floatFlagsHold: true, relaxFloats: true }),
+    ).join(),
     'contract-add',
   );
 });

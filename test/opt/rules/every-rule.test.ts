@@ -38,6 +38,7 @@ for (const rule of RULES.filter(({ pass }) => pass !== 'isel')) {
     format: 'mir-text',
     passes: [rule.pass],
     disable: switchable.filter((name) => name !== rule.name),
+    relaxFloats: true,
     remarks: true,
     beforeMachineCse: true,
   };

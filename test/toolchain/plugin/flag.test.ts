@@ -219,28 +219,31 @@ t.test('gcnopt plugin says what is missing', async (t) => {
 });
 
 t.test('a float liberty does not outlive a merge with an instruction that lacks it', needsPlugin(), async (t) => {
+  // The two differ in the IR, so that only MachineCSE merges them.
   const module = (flag) => `target triple = "amdgcn-amd-amdhsa"
     define void @f(float %a, float %b, i1 inreg %again, ptr addrspace(1) %out) {
-      %first = call afn float @llvm.amdgcn.sqrt(float %a)
+      %first = fadd afn float %a, %a
       %test = fcmp olt float %first, %b
       %mask = call i32 @llvm.amdgcn.ballot(i1 %test)
       %skip = icmp eq i32 %mask, 0
       br i1 %skip, label %end, label %more
     more:
-      %second = call ${flag} float @llvm.amdgcn.sqrt(float %a)
+      %second = fmul ${flag} float %a, 2.0
       store float %second, ptr addrspace(1) %out
       br label %end
     end:
       ret void
     }`;
   const { requests, env } = await serverFor(t);
-  for (const flag of ['afn', ''])
-    await start(['llc-22', '-load', pluginFor('llc-22'), '-mcpu=gfx1030'], { input: module(flag), env });
-  t.same(
-    requests.map(({ code, floatFlagsHold }) => [floatFlagsHold, ...code.match(/(?<= = ).*V_SQRT/g)]),
-    [
-      [true, 'afn nofpexcept V_SQRT'],
-      [true, 'nofpexcept V_SQRT'],
-    ],
-  );
+  const send = async (flag, settings) => {
+    const llc = ['llc-22', '-load', pluginFor('llc-22'), '-mcpu=gfx1030'];
+    await start(llc, { input: module(flag), env: { ...env, ...settings } });
+    const { code, floatFlagsHold } = requests.at(-1);
+    return [floatFlagsHold, ...code.match(/(?<= = ).*V_ADD_F32/g)];
+  };
+  const relaxed = { GCNOPT_RELAX_FLOATS: '1' };
+  t.same(await send('afn', relaxed), [true, 'afn nofpexcept V_ADD_F32']);
+  t.same(await send('', relaxed), [true, 'nofpexcept V_ADD_F32']);
+  for (const exact of [{}, { GCNOPT_RELAX_FLOATS: '0' }, { ...relaxed, GCNOPT_DISABLE: 'contract,nsz,afn' }])
+    t.same(await send('', exact), [false, 'afn nofpexcept V_ADD_F32'], "with exact floats, llc's flags stay its own");
 });
