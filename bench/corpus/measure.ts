@@ -6,7 +6,7 @@ import pMap from 'p-map';
 import { compileFile, type ModuleFile } from '../../src/cli/compile-files.js';
 import { type CompileFlags, compileOptionsOf, jobsOf } from '../../src/cli/compile-options.js';
 import { reportOfRun } from '../../src/cli/report/labels.js';
-import { type ModuleReport, moduleReport, type Report } from '../../src/cli/report/report.js';
+import { type ModuleReport, moduleReport, type SavedRun } from '../../src/cli/report/report.js';
 import { summarize } from '../../src/cli/report/summary.js';
 import { FORMS } from '../../src/cli/report-forms.js';
 import { Outputs } from '../../src/support/outputs.js';
@@ -14,7 +14,7 @@ import { checkFinalCode } from '../../src/toolchain/fallback/final-check.js';
 import { ACO_EXTENSION, instructionsOfAco } from './radv.js';
 
 /** Leaves the report in `folder`, and both listings of each module under `before/` and `after/` there. */
-export async function measure(files: readonly ModuleFile[], flags: CompileFlags, folder: string): Promise<Report> {
+export async function measure(files: readonly ModuleFile[], flags: CompileFlags, folder: string): Promise<SavedRun> {
   const options = await compileOptionsOf(flags, 'asm');
   const outputs = new Outputs(files.map(({ path }) => path));
   const measureFile = async (file: ModuleFile): Promise<ModuleReport> => {
@@ -43,7 +43,7 @@ export async function measure(files: readonly ModuleFile[], flags: CompileFlags,
 }
 
 /** The instructions of one side of a report on the corpus's shaders, with ACO's to compare them with. */
-export function againstAco(report: Report, files: readonly ModuleFile[], side: 'before' | 'after'): Report {
+export function againstAco(report: SavedRun, files: readonly ModuleFile[], side: 'before' | 'after'): SavedRun {
   const paths = new Map(files.map(({ name, path }) => [name, path.replace(/\.ll$/, ACO_EXTENSION)]));
   const modules = report.modules.map(({ name, outcome, [side]: after }): ModuleReport => {
     const instructions = instructionsOfAco(readFileSync(paths.get(name) ?? '', 'utf8'));

@@ -1,6 +1,6 @@
 /** What the benchmark says of a report. */
 import { formatPercent, METRIC_LABELS } from '../../src/cli/report/metrics.js';
-import type { Report } from '../../src/cli/report/report.js';
+import type { SavedRun } from '../../src/cli/report/report.js';
 import { changeOf, changesOf, nameOf, type Row, rowsOf } from '../../src/cli/report/rows.js';
 import { type Summary, summarize } from '../../src/cli/report/summary.js';
 
@@ -18,7 +18,7 @@ function meanOf({ spreads }: Summary, metric: (typeof MEANS)[number]): string {
 }
 
 /** The cells that follow the kind of code and the CPU. */
-export function cellsOf(report: Report): (string | number)[] {
+export function cellsOf(report: SavedRun): (string | number)[] {
   const summary = summarize(report);
   const rows = rowsOf(report).filter((row) => changeOf(row, 'instructions'));
   const rises = changesOf(rows, 'executed').map(({ percent }) => percent);
@@ -32,7 +32,7 @@ export function cellsOf(report: Report): (string | number)[] {
   ];
 }
 
-export function instructionsIn(report: Report): string {
+export function instructionsIn(report: SavedRun): string {
   const summary = summarize(report);
   const { before, after, percent = 0 } = summary.totals.find(({ metric }) => metric === 'instructions') ?? {};
   return `${after} instructions against ${before}, ${formatPercent(percent)}; mean ${meanOf(summary, 'instructions')}`;
@@ -42,7 +42,7 @@ export const isFault = ({ outcome, verification }: Row): boolean =>
   outcome === 'failed' || outcome === 'interface-changed' || verification?.verdict === 'different';
 
 /** What the means would hide. */
-export function findingsOf(report: Report): string[] {
+export function findingsOf(report: SavedRun): string[] {
   const rows = rowsOf(report);
   const refused = rows.filter(({ outcome }) => outcome === 'error').length;
   return [

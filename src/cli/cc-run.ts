@@ -16,7 +16,7 @@ export interface LauncherFlags extends BuildFlags {
 
 /** Modules are named after the output, which is the same in two build folders, so that these can be compared. */
 async function saveFigures(folder: string, compiler: string, { modules, output }: Launched): Promise<void> {
-  const { moduleReport, savedRun } = await import('./report/report.js');
+  const { moduleReport, textOfRun } = await import('./report/report.js');
   const firstOf = ({ functions }: (typeof modules)[number]) => functions[0]?.name ?? '';
   const reports = modules.map((module) => {
     const peers = modules
@@ -26,7 +26,7 @@ async function saveFigures(folder: string, compiler: string, { modules, output }
     return moduleReport(`${output} (${module.cpu}${part})`, module);
   });
   const file = `${basename(output)}-${createHash('sha1').update(resolve(output)).digest('hex').slice(0, 8)}.gcnopt.json`;
-  const run = savedRun({ before: basename(compiler), after: 'with gcnopt', modules: reports });
+  const run = textOfRun({ before: basename(compiler), after: 'with gcnopt', modules: reports });
   await new Outputs([]).write(join(folder, file), run);
 }
 

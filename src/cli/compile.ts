@@ -4,7 +4,7 @@ import pMap from 'p-map';
 import { type Figures, figuresOfModule } from '../formats/assembly/figures.js';
 import { Outputs } from '../support/outputs.js';
 import type { Compiled, Refused } from '../toolchain/compile/compile.js';
-import type { Outcome } from '../toolchain/fallback/judge.js';
+import type { FallbackOutcome } from '../toolchain/fallback/judge.js';
 import type { ModuleFile } from './compile-files.js';
 import { aboutCommand, type CompileFlags, compileOptionsOf, jobsOf, withCompileOptions } from './compile-options.js';
 import { Failure, printable } from './failure.js';
@@ -31,7 +31,7 @@ interface Job extends ModuleFile {
 
 const withoutExtension = (path: string): string => path.replace(/\.[^./\\]*$/, '');
 
-const WHY_NOT_OURS: Record<Exclude<Outcome, 'optimized'>, string> = {
+const WHY_NOT_OURS: Record<Exclude<FallbackOutcome, 'optimized'>, string> = {
   unchanged: 'there is nothing to gain',
   worse: 'ours is worse',
   'interface-changed': "ours changes the kernel's interface",

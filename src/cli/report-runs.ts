@@ -9,7 +9,7 @@ import { type CompileFlags, compileOptionsOf, jobsOf } from './compile-options.j
 import { aboutFile, Failure } from './failure.js';
 import { mergeReports } from './report/compare.js';
 import { reportOfRun } from './report/labels.js';
-import { FORMAT_VERSION, type ModuleReport, moduleReport, parseReport, type Report } from './report/report.js';
+import { FORMAT_VERSION, type ModuleReport, moduleReport, parseReport, type SavedRun } from './report/report.js';
 
 /** A folder in which `gcnopt cc` has saved runs stands for these, whatever bitcode the build has left there. */
 export async function filesOfRun(input: string): Promise<ModuleFile[]> {
@@ -17,7 +17,7 @@ export async function filesOfRun(input: string): Promise<ModuleFile[]> {
   return saved.length > 0 ? saved.sort().map((name) => ({ name, path: join(input, name) })) : listModules(input);
 }
 
-async function measure(files: readonly ModuleFile[], flags: CompileFlags): Promise<Report> {
+async function measure(files: readonly ModuleFile[], flags: CompileFlags): Promise<SavedRun> {
   const options = await compileOptionsOf(flags, 'asm');
   const measureFile = async (file: ModuleFile) => moduleReport(file.name, await compileFile(file, options));
   const modules = await pMap(files, measureFile, { concurrency: jobsOf(flags) });
@@ -30,14 +30,14 @@ async function measure(files: readonly ModuleFile[], flags: CompileFlags): Promi
   return reportOfRun(modules, options);
 }
 
-export async function runOf(files: readonly ModuleFile[], flags: CompileFlags): Promise<Report> {
+export async function runOf(files: readonly ModuleFile[], flags: CompileFlags): Promise<SavedRun> {
   if (!files.every(({ path }) => /\.json$/i.test(path))) return measure(files, flags);
   const read = ({ path }: ModuleFile) => aboutFile(path, async () => parseReport(await readText(path)));
   const runs = await pMap(files, read, { concurrency: jobsOf(flags) });
   return (runs.length === 1 && runs[0]) || mergeReports(runs);
 }
 
-export async function judgeListings(before: string, after: string, { verify }: CompileFlags): Promise<Report> {
+export async function judgeListings(before: string, after: string, { verify }: CompileFlags): Promise<SavedRun> {
   const read = async (path: string): Promise<string> => {
     const listing = await aboutFile(path, () => readText(path));
     if (listing.includes('; -- Begin function ')) return listing.replaceAll('\r\n', '\n');

@@ -1,5 +1,5 @@
 /** Reports made of other reports. */
-import { FORMAT_VERSION, type FunctionReport, type ModuleReport, type Report } from './report.js';
+import { FORMAT_VERSION, type FunctionReport, type ModuleReport, type SavedRun } from './report.js';
 
 /** Gives each of the current ones the old one's final code as its `before`, and keeps those that are gone. */
 function paired<Item extends ModuleReport | FunctionReport>(
@@ -19,7 +19,7 @@ function paired<Item extends ModuleReport | FunctionReport>(
 }
 
 /** The final code of one run against that of another, by the names of modules and functions. */
-export function compareReports(old: Report, current: Report): Report {
+export function compareReports(old: SavedRun, current: SavedRun): SavedRun {
   const modules = paired(old.modules, current.modules, (module, earlier) => {
     if (!module) return { rules: {}, functions: undefined };
     // Where the old run has figures for the module alone, only those can be compared.
@@ -35,7 +35,7 @@ export function compareReports(old: Report, current: Report): Report {
 }
 
 /** The runs that a build has saved, one for each unit, as one. */
-export function mergeReports(runs: readonly Report[]): Report {
+export function mergeReports(runs: readonly SavedRun[]): SavedRun {
   const label = (side: 'before' | 'after'): string => [...new Set(runs.map((run) => run[side]))].join('; ');
   const modules = runs.flatMap((run) => run.modules).sort((a, b) => a.name.localeCompare(b.name, 'en'));
   // A source that is built several times, as for two libraries, has one name.

@@ -2,7 +2,7 @@
 import { stringify } from 'csv-stringify/sync';
 import { EXECUTED } from '../../formats/assembly/figures.js';
 import type { Metric } from './metrics.js';
-import type { Report } from './report.js';
+import type { SavedRun } from './report.js';
 import { type Row, rowsOf } from './rows.js';
 import type { Summary } from './summary.js';
 
@@ -18,7 +18,7 @@ const figures = (metric: Metric): Column[] =>
 
 const isExecuted = (metric: Metric): boolean => EXECUTED.some((each) => each === metric);
 
-export function toCsv(report: Report, { totals }: Summary): string {
+export function toCsv(report: SavedRun, { totals }: Summary): string {
   const rows = rowsOf(report);
   const columns = [
     ...(['module', 'cpu', 'outcome'] as const).map(field),

@@ -1,6 +1,6 @@
 /** Thresholds that turn a report into a check for CI. */
 import { formatPercent, lossOf, METRIC_LABELS, METRICS, type Metric } from './metrics.js';
-import type { Report } from './report.js';
+import type { SavedRun } from './report.js';
 import { changesOf, nameOf, rowsOf } from './rows.js';
 import type { Summary } from './summary.js';
 import type { Thresholds } from './thresholds.js';
@@ -18,7 +18,7 @@ function missed(thresholds: Thresholds, changes: (metric: Metric) => { name: str
 }
 
 /** Each way in which the report misses the thresholds for its totals and for each function, as a sentence. */
-export function breaches(report: Report, { totals }: Summary, ofTotals: Thresholds, ofEach: Thresholds): string[] {
+export function breaches(report: SavedRun, { totals }: Summary, ofTotals: Thresholds, ofEach: Thresholds): string[] {
   // A module that drops out of the totals, or never gets into them, could otherwise hide any loss.
   const codeless = report.modules.filter(({ after, outcome }) => !after && outcome !== 'removed');
   const lost = codeless.filter(({ before }) => before).length;

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { SCRIPT, STYLE } from './html-assets.js';
 import { formatPercent, lossOf, METRIC_LABELS, percentChange } from './metrics.js';
-import type { Report } from './report.js';
+import type { SavedRun } from './report.js';
 import { changesOf, nameOf, type Row, rowsOf } from './rows.js';
 import { type Cell, isNumericColumn, OUTCOME_LABELS, overviewOf, type Section, sectionsOf } from './sections.js';
 import type { Summary } from './summary.js';
@@ -46,7 +46,7 @@ function bars(rows: readonly { label: string; value: number; tone: string; note?
 /** The upper ends of the bins of the spread, in percent of a kernel's instructions. */
 const BIN_ENDS = [1, 2, 4, 6, 8, 10, 15, 20, 30, Number.POSITIVE_INFINITY];
 
-function spread(report: Report): string {
+function spread(report: SavedRun): string {
   const percents = changesOf(rowsOf(report), 'instructions').map(({ percent }) => percent);
   const side = (sign: number, word: string) => {
     const bins = BIN_ENDS.map((end, index) => {
@@ -75,7 +75,7 @@ function rulesChart({ rules }: Summary): string {
   return sectionOf('rules', 'Rewrites by rule', rows.length > 0 ? bars(rows) : '<p>No rule fired.</p>');
 }
 
-function kernelsTable(report: Report, { totals }: Summary): string {
+function kernelsTable(report: SavedRun, { totals }: Summary): string {
   const metrics = totals.map(({ metric }) => metric);
   const row = ({ outcome, reason = '', before, after, verification, ...names }: Row): string => {
     const figures = metrics.map((metric) => {
@@ -95,7 +95,7 @@ function kernelsTable(report: Report, { totals }: Summary): string {
 
 const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-export function toHtml(report: Report, summary: Summary): string {
+export function toHtml(report: SavedRun, summary: Summary): string {
   const sections = sectionsOf(report, summary);
   const tables = (...ids: Section['id'][]): string[] => sections.filter(({ id }) => ids.includes(id)).map(plainSection);
   const policy = `default-src 'none'; script-src ${hashOf(SCRIPT)}; style-src ${hashOf(STYLE)}; base-uri 'none'`;

@@ -3,9 +3,9 @@
 import { VERSION } from '../../support/version.js';
 import type { CompileOptions } from '../../toolchain/compile/compile.js';
 import { STAGES } from '../../toolchain/llvm/stages.js';
-import { FORMAT_VERSION, type ModuleReport, type Report } from './report.js';
+import { FORMAT_VERSION, type ModuleReport, type SavedRun } from './report.js';
 
-export function reportOfRun(modules: ModuleReport[], options: CompileOptions): Report {
+export function reportOfRun(modules: ModuleReport[], options: CompileOptions): SavedRun {
   const { llc, stage, llcFlags, optimize, fallback, resume } = options;
   const cpus = [...new Set(modules.flatMap(({ cpu }) => cpu ?? []))];
   const flags = [optimize.features && `-mattr=${optimize.features}`, ...STAGES[stage].flags, ...llcFlags];

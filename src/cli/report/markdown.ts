@@ -1,6 +1,6 @@
 /** A report as a pull-request comment: the totals in view, the rest folded away. */
 import { formatPercent } from './metrics.js';
-import type { Report } from './report.js';
+import type { SavedRun } from './report.js';
 import { type Cell, isNumericColumn, overviewOf, type Section, sectionsOf, shorten } from './sections.js';
 import type { Summary } from './summary.js';
 
@@ -23,7 +23,7 @@ function table(section: Section): string {
   return `${lines.map((cells) => `| ${cells.join(' | ')} |\n`).join('')}${rest && `\n${rest}`}`;
 }
 
-export function toMarkdown(report: Report, summary: Summary): string {
+export function toMarkdown(report: SavedRun, summary: Summary): string {
   const [instructions] = summary.totals;
   const headline = instructions
     ? `${formatPercent(instructions.percent)} instructions, ${instructions.helped} helped, ${instructions.hurt} hurt`

@@ -68,7 +68,7 @@ const reportSchema = z.object({
 
 export type ModuleReport = z.infer<typeof moduleSchema>;
 export type FunctionReport = z.infer<typeof functionSchema>;
-export type Report = z.infer<typeof reportSchema>;
+export type SavedRun = z.infer<typeof reportSchema>;
 
 export const rewritesIn = (rules: Readonly<Record<string, number>>): number =>
   Object.values(rules).reduce((sum, fired) => sum + fired, 0);
@@ -87,12 +87,12 @@ export function moduleReport(name: string, compiled: Judged | Refused): ModuleRe
   return { name, cpu, outcome, reason, before: whole('before'), after: kept && whole('after'), rules, functions };
 }
 
-export const savedRun = (run: Omit<Report, 'formatVersion'>): string =>
+export const textOfRun = (run: Omit<SavedRun, 'formatVersion'>): string =>
   `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...run })}\n`;
 
-export function parseReport(text: string): Report {
+export function parseReport(text: string): SavedRun {
   const json = parseJson(text);
-  const version = (json as Partial<Report> | null)?.formatVersion;
+  const version = (json as Partial<SavedRun> | null)?.formatVersion;
   if (version !== FORMAT_VERSION) {
     const message =
       typeof version === 'number'

@@ -1,6 +1,6 @@
 /** A report's rows: one for each function, or for a module where its functions are not known. */
 import { type Metric, percentChange } from './metrics.js';
-import { type FunctionReport, type Report, rewritesIn } from './report.js';
+import { type FunctionReport, rewritesIn, type SavedRun } from './report.js';
 
 export interface Row extends Omit<FunctionReport, 'name'> {
   readonly module: string;
@@ -15,7 +15,7 @@ export interface Change extends Pick<Row, 'module' | 'function'> {
   readonly percent: number;
 }
 
-export const rowsOf = ({ modules }: Report): Row[] =>
+export const rowsOf = ({ modules }: SavedRun): Row[] =>
   modules.flatMap(({ name: module, cpu, functions = [], rules, ...whole }): Row[] => {
     if (functions.length === 0) return [{ ...whole, module, cpu, isKernel: true, rewrites: rewritesIn(rules) }];
     const { outcome, reason } = whole;

@@ -1,6 +1,6 @@
 /** A report's content as tables of text, which the terminal, Markdown and HTML forms all show. */
 import { formatPercent, METRIC_LABELS, type Metric } from './metrics.js';
-import type { ModuleReport, Report } from './report.js';
+import type { ModuleReport, SavedRun } from './report.js';
 import { type Change, changeOf, nameOf, type Row, rowsOf } from './rows.js';
 import type { Summary } from './summary.js';
 
@@ -25,7 +25,7 @@ export const OUTCOME_LABELS: Record<ModuleReport['outcome'], string> = {
 };
 
 /** `escaped` is applied to the text that a saved run may have brought along. */
-export function overviewOf(report: Report, summary: Summary, escaped: (text: string) => string): string[] {
+export function overviewOf(report: SavedRun, summary: Summary, escaped: (text: string) => string): string[] {
   const { measured, withoutOccupancy } = summary;
   const verdicts = Object.entries(summary.verdicts).map(([verdict, functions]) => `${functions} ${verdict}`);
   const outcomes = Object.entries(OUTCOME_LABELS).flatMap(([outcome, label]) => {
@@ -81,7 +81,7 @@ function byInterest(a: Row, b: Row): number {
 /** The gravest come first, since a form may show only the first rows. */
 const NOTABLE_OUTCOMES = ['error', 'failed', 'interface-changed', 'removed', 'added', 'worse'] as const;
 
-export function sectionsOf(report: Report, { totals, spreads, worst, best, rules }: Summary): Section[] {
+export function sectionsOf(report: SavedRun, { totals, spreads, worst, best, rules }: Summary): Section[] {
   const { modules } = report;
   const kernels = rowsOf(report).filter((row) => row.function !== undefined);
   const isComparison = rules.some(({ rewritesBefore }) => rewritesBefore !== undefined);

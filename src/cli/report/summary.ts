@@ -1,6 +1,6 @@
 /** Totals, helped and hurt, the extreme cases and the rules of a report. */
 import { lossOf, METRICS, type Metric, percentChange } from './metrics.js';
-import { type ModuleReport, type Report, VERDICTS } from './report.js';
+import { type ModuleReport, type SavedRun, VERDICTS } from './report.js';
 import { type Change, changeOf, changesOf, rowsOf } from './rows.js';
 
 export interface Total {
@@ -108,7 +108,7 @@ function countRules(modules: readonly ModuleReport[]): RuleCount[] {
     .sort((a, b) => b.rewrites - a.rewrites || a.rule.localeCompare(b.rule, 'en'));
 }
 
-export function summarize(report: Report): Summary {
+export function summarize(report: SavedRun): Summary {
   const measured = report.modules.filter(({ before, after }) => before && after);
   const rows = rowsOf(report);
   const changes = METRICS.map((metric) => ({ metric, all: changesOf(rows, metric) }));

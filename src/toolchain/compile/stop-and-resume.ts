@@ -6,7 +6,7 @@ import { Header } from '../../formats/mir-text/header.js';
 import { Source } from '../../formats/source.js';
 import type { OptimizeResult, Verification } from '../../optimizer/contract.js';
 import { tookLiberty, without, withoutLiberties } from '../../optimizer/fewer-rules.js';
-import { type Findings, judgeUnit, type LeftAlone, type Unit } from '../fallback/fallback.js';
+import { type Findings, judgeUnit, type LeftAlone, type RebuildableModule } from '../fallback/fallback.js';
 import { OUTCOMES } from '../fallback/judge.js';
 import type { Output } from '../llvm/program.js';
 import { resumePoints, STAGES } from '../llvm/stages.js';
@@ -78,7 +78,7 @@ export async function stopAndResume(compilation: Compilation): Promise<Attempt> 
     let answer = optimized.code;
     let listing: Output | undefined;
     // One request serves all, so each does without the others' rules too.
-    const revise: Unit['revise'] = async (rules) => {
+    const revise: RebuildableModule['revise'] = async (rules) => {
       const revised = await compilation.ask(without([...new Set([...rules.values()].flat())], fullRequest));
       const findings = findingsByFunction(revised);
       answer = withFunctionsOf(answer, revised.code, new Set(rules.keys()));

@@ -16,7 +16,7 @@ export interface Findings {
 }
 
 /** A module whose code can be generated again and again, with the optimizer's answers for some of its functions. */
-export interface Unit {
+export interface RebuildableModule {
   readonly cpu: string;
   readonly results: ReadonlyMap<string, Findings>;
   readonly failures: readonly Error[];
@@ -56,7 +56,7 @@ export const failure = (error: unknown): Judgement => ({
 });
 
 /** Judges our code, once each function that lost by register allocation has had its further tries. */
-async function judgeWithRetries(plain: string, unit: Unit): Promise<Judgement> {
+async function judgeWithRetries(plain: string, unit: RebuildableModule): Promise<Judgement> {
   const retries = new Map<string, string[][]>();
   for (;;) {
     const judgement = judge(plain, await unit.assemble(new Set()));
@@ -74,7 +74,7 @@ async function judgeWithRetries(plain: string, unit: Unit): Promise<Judgement> {
 }
 
 /** Leaves more and more functions alone, until none is worse. */
-async function settle(plain: string, unit: Unit): Promise<Settled> {
+async function settle(plain: string, unit: RebuildableModule): Promise<Settled> {
   const losses = new Map<string, FunctionVerdict>();
   const leftAlone = new Set<string>();
   for (;;) {
@@ -136,7 +136,7 @@ export interface Policy {
 }
 
 /** The unit, but it generates the same code only once in a row. */
-function remembering(unit: Unit): Unit {
+function remembering(unit: RebuildableModule): RebuildableModule {
   let last: { size: number; listing: Promise<string> } | undefined;
   const assemble = (leftAlone: LeftAlone): Promise<string> => {
     if (leftAlone === 'all') return unit.assemble('all');
@@ -144,7 +144,7 @@ function remembering(unit: Unit): Unit {
     if (last?.size !== leftAlone.size) last = { size: leftAlone.size, listing: unit.assemble(leftAlone) };
     return last.listing;
   };
-  const revise: Unit['revise'] = (rules) => {
+  const revise: RebuildableModule['revise'] = (rules) => {
     last = undefined;
     return unit.revise?.(rules);
   };
@@ -153,7 +153,7 @@ function remembering(unit: Unit): Unit {
 
 /** Rejects only if the compiler alone makes no code. */
 export async function judgeUnit(
-  given: Unit,
+  given: RebuildableModule,
   { fallback = true, verify, maxRewrites }: Policy = {},
 ): Promise<{ leftAlone: LeftAlone; compiled: Judged }> {
   const { revise: _, ...firstTryOnly } = given;

@@ -5,10 +5,10 @@ import { interfaceChange } from './kernel-interface.js';
 /** How a module can end, from the best to the worst. A function has one of the first three. */
 export const OUTCOMES = ['optimized', 'unchanged', 'worse', 'interface-changed', 'failed'] as const;
 
-export type Outcome = (typeof OUTCOMES)[number];
+export type FallbackOutcome = (typeof OUTCOMES)[number];
 
 export interface Verdict {
-  readonly outcome: Outcome;
+  readonly outcome: FallbackOutcome;
   readonly reason?: string | undefined;
 }
 
