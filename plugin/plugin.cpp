@@ -18,9 +18,6 @@ constexpr char Name[] = "gcnopt";
 
 StringRef setting(const char *Variable) { return getenv(Variable) ? getenv(Variable) : ""; }
 
-/// Straight after selection, MachineCSE has not yet made the instructions' flags stale.
-bool runsAfterSelection() { return setting("GCNOPT_STAGE") == "selected"; }
-
 const PassInfo *passNamed(StringRef Argument) { return PassRegistry::getPassRegistry()->getPassInfo(Argument); }
 
 /// The talk with the relay about one module.
@@ -131,7 +128,7 @@ class Exchange : public MachineFunctionPass {
     if (Error Fault = Edit(MF, Sent, Parser).apply(Edits))
       return Fault;
     // The new instructions are in their long encodings, and lack the VCC hints that this pass gives.
-    if (!runsAfterSelection() && !IsAllocated)
+    if (!IsAllocated)
       AnyMachinePass::run(*std::unique_ptr<Pass>(passNamed("si-shrink-instructions")->createPass()), MF);
     return Error::success();
   }
@@ -152,7 +149,6 @@ public:
     json::Object Reply = Talk.ask({{"code", jsonText(Sent.Text)},
                                    {"target", jsonText(MF.getSubtarget().getCPU())},
                                    {"features", jsonText(Features)},
-                                   {"beforeMachineCse", runsAfterSelection()},
                                    {"floatFlagsHold", MergeWatcher::WatchedSinceSelection == &MF},
                                    {"beforeVopd", IsAllocated}});
     const json::Array *Remarks = Reply.getArray("remarks");
@@ -193,12 +189,10 @@ RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase
   if (!Session::InTrial)
     Passes.add(new Session(&Machine));
   auto Follow = [&](StringRef Anchor, AnalysisID Ours) { Config->insertPass(passNamed(Anchor)->getTypeInfo(), Ours); };
-  if (!runsAfterSelection()) {
-    Follow("finalize-isel", &WatchPass<Watch::Begin>::ID);
-    Follow("machine-cse", &WatchPass<Watch::Pause>::ID);
-    Follow("si-peephole-sdwa", &WatchPass<Watch::Resume>::ID);
-  }
-  Follow(runsAfterSelection() ? "finalize-isel" : "si-shrink-instructions", &Exchange::ID);
+  Follow("finalize-isel", &WatchPass<Watch::Begin>::ID);
+  Follow("machine-cse", &WatchPass<Watch::Pause>::ID);
+  Follow("si-peephole-sdwa", &WatchPass<Watch::Resume>::ID);
+  Follow("si-shrink-instructions", &Exchange::ID);
   // The last pass before gcn-create-vopd. Waits, hazards and delays are all seen to later.
   Follow("xray-instrumentation", &AllocatedExchange::ID);
 });

@@ -7,12 +7,12 @@ import type { Format, OptimizeOptions } from '../optimizer/contract.js';
 import { settingsOf } from '../optimizer/settings.js';
 import { LIMITS } from '../service/limits.js';
 import { Totals } from '../service/totals.js';
-import { InputError } from '../support/errors.js';
+import { Failure, InputError } from '../support/errors.js';
 import { packageFile } from '../support/package-files.js';
 import type { Tree } from '../support/tree.js';
 import { type FileOutcome, type FileTask, optimizeFile } from './batch/file.js';
 import { Mirror } from './batch/mirror.js';
-import { aboutFile, describeDiagnostic, describeInputError, Failure, isAboutOptions } from './failure.js';
+import { aboutFile, describeDiagnostic, describeFailure, failureIn, isAboutOptions } from './failure.js';
 import { statisticsTable } from './opt.js';
 import { optimizeOptionsOf } from './options.js';
 import { showProgress } from './progress.js';
@@ -41,12 +41,6 @@ async function runnerFor({ server, workers }: BatchFlags, files: number): Promis
   return new Pool<FileTask, FileOutcome>(packageFile('dist/threads/batch.js'), threads, LIMITS.threadHeap.fallback);
 }
 
-/** Every message names its file, also when the fault lies in an option or with the server. */
-function describeFailure(file: string, error: Error): string {
-  const message = error instanceof InputError ? describeInputError(file, error) : error.message;
-  return message.startsWith(file) ? message : `${file}: error: ${message.replace(/^gcnopt: error: /, '')}`;
-}
-
 async function optimizeTree(inDir: string, mirror: Mirror, flags: BatchFlags, runner: Runner): Promise<Totals> {
   const { files, faults } = mirror.tree;
   const totals = new Totals();
@@ -59,7 +53,7 @@ async function optimizeTree(inDir: string, mirror: Mirror, flags: BatchFlags, ru
     totals.add(undefined);
     progress.say(message);
   };
-  for (const { message } of faults) fail(`gcnopt: error: ${message}`);
+  for (const fault of faults) fail(describeFailure(fault));
 
   const isHopeless = (error: unknown): boolean => error instanceof ServerUnusable || isAboutOptions(error);
   const optimize = async (path: string): Promise<void> => {
@@ -82,7 +76,9 @@ async function optimizeTree(inDir: string, mirror: Mirror, flags: BatchFlags, ru
       await room.runExclusive(() => optimize(path), mebibytes(bytes));
     } catch (error) {
       if (isHopeless(error)) throw error;
-      fail(describeFailure(join(inDir, path), error as Error));
+      // Every message names its file, also when the fault lies in an option or with the server.
+      const file = join(inDir, path);
+      fail(describeFailure(error instanceof InputError ? failureIn(file, error) : (error as Error), file));
     }
     progress.advance();
   };
@@ -101,12 +97,11 @@ export async function runBatch(inDir: string, flags: BatchFlags): Promise<void> 
   const { out, extensions, format } = flags;
   // A misspelt option is told once, and not for every file. A server may know options that this release does not.
   if (!flags.server) await aboutFile(inDir, () => settingsOf(flags));
-  if (!(await stat(inDir)).isDirectory())
-    throw new Failure(`${inDir}: error: this is no folder. For one file, use gcnopt opt.`);
+  if (!(await stat(inDir)).isDirectory()) throw new Failure('this is no folder. For one file, use gcnopt opt.', inDir);
   const mirror = new Mirror(inDir, out, extensions, [format, optimizeOptionsOf(flags)]);
   const { tree } = mirror;
   if (tree.files.length + tree.faults.length === 0)
-    throw new Failure(`${inDir}: error: no file ends in ${extensions.join(' or ')}. --extensions names others.`);
+    throw new Failure(`no file ends in ${extensions.join(' or ')}. --extensions names others.`, inDir);
   const runner = await runnerFor(flags, tree.files.length);
   const totals = await aboutFile(inDir, () => optimizeTree(inDir, mirror, flags, runner)).finally(() =>
     runner.close?.(),

@@ -2,12 +2,11 @@
 import { createHash } from 'node:crypto';
 import { constants } from 'node:os';
 import { basename, join, resolve } from 'node:path';
+import { Failure } from '../support/errors.js';
 import { Outputs } from '../support/outputs.js';
 import { type Launched, launch } from '../toolchain/launcher/launch.js';
-import { CompileError } from '../toolchain/llvm/program.js';
 import { COMMAND } from '../toolchain/plugin/build.js';
 import type { BuildFlags } from './build-options.js';
-import { Failure } from './failure.js';
 import { complainer, relayOptionsOf } from './in-build.js';
 
 export interface LauncherFlags extends BuildFlags {
@@ -50,10 +49,8 @@ export async function runLauncher(compiler: string, args: string[], flags: Launc
     options: { ...relayOptionsOf(flags), onFailure },
     giveUp(cause) {
       const { error } = onFailure(cause);
-      if (error) throw new Failure(`gcnopt: error: ${error}`);
+      if (error) throw new Failure(error);
     },
-  }).catch((error) => {
-    throw error instanceof CompileError ? new Failure(`gcnopt: error: ${error.message}`) : error;
   });
   const { ending, modules } = launched;
   // When the compiler fails, its own message is the one that matters.

@@ -7,7 +7,7 @@ import { InputError } from '../support/errors.js';
 import { listTree } from '../support/tree.js';
 import { type Compiled, type CompileOptions, compileModule, type Refused } from '../toolchain/compile/compile.js';
 import { CompileError } from '../toolchain/llvm/program.js';
-import { isAboutFiles } from './failure.js';
+import { isMendable } from './failure.js';
 
 export interface ModuleFile {
   /** The path within the tree, with forward slashes on every system. */
@@ -37,7 +37,7 @@ export async function listModules(input: string): Promise<ModuleFile[]> {
 export function refusal(error: unknown): Refused {
   if (error instanceof InputError && error.place.line)
     return { outcome: 'error', reason: `line ${error.place.line}: ${error.message}` };
-  if (error instanceof CompileError || error instanceof InputError || isAboutFiles(error))
+  if (error instanceof InputError || isMendable(error))
     return { outcome: 'error', reason: error.message.replace(/<stdin>:(\d+):(\d+): error:/, 'line $1, column $2:') };
   throw error;
 }

@@ -3,15 +3,14 @@ import { availableParallelism } from 'node:os';
 import { type Command, Option } from 'commander';
 import type { OptimizeOptions } from '../optimizer/contract.js';
 import type { CompileOptions, Optimizer } from '../toolchain/compile/compile.js';
-import { RESUME_CHOICES, type ResumeChoice } from '../toolchain/llvm/stages.js';
-import { aboutFile, Failure, isAboutOptions } from './failure.js';
+import { aboutFile, isAboutOptions } from './failure.js';
 import { integerBetween, optimizeOptionsOf, withOptimizeOptions } from './options.js';
 
 export interface CompileFlags extends Omit<OptimizeOptions, 'resume'> {
   llc?: string;
   llcFlag?: string[];
   globalIsel?: boolean;
-  resume?: ResumeChoice;
+  resume?: 'in-place';
   saveMir?: boolean;
   fallback: boolean;
   server?: string;
@@ -26,11 +25,7 @@ export const withCompileOptions = (command: Command): Command =>
       ...flags,
       flag,
     ])
-    .addOption(
-      new Option('--resume <point>', 'stop llc and resume it here, in place of the plugin; best tries both').choices(
-        RESUME_CHOICES,
-      ),
-    )
+    .addOption(new Option('--resume <point>', 'stop llc and resume it, in place of the plugin').choices(['in-place']))
     .option('--no-fallback', "keep our code even where plain llc's is better")
     .addOption(
       new Option('--server <url>', 'optimize on this server; GCNOPT_TOKEN holds its token').env('GCNOPT_SERVER'),
@@ -48,21 +43,14 @@ async function remoteOptimizer(server: string): Promise<Optimizer> {
     try {
       return await optimizeRemotely(server, request);
     } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      const cause = new Error(error.message.replace(/^gcnopt: error: /, ''));
-      if (error instanceof ServerUnusable) unusable = cause;
-      throw cause;
+      if (error instanceof ServerUnusable) unusable = error;
+      throw error;
     }
   };
 }
 
 /** Runs work whose faults concern the command as a whole, not one module. */
-export async function aboutCommand<Result>(work: () => Promise<Result>): Promise<Result> {
-  const { CompileError } = await import('../toolchain/llvm/program.js');
-  return aboutFile('gcnopt', work).catch((error) => {
-    throw error instanceof CompileError ? new Failure(`gcnopt: error: ${error.message}`) : error;
-  });
-}
+export const aboutCommand = <Result>(work: () => Promise<Result>): Promise<Result> => aboutFile('gcnopt', work);
 
 async function pluginIfAny(llc: string): Promise<string | undefined> {
   const { PluginError, pluginFor } = await import('../toolchain/plugin/build.js');
@@ -96,7 +84,6 @@ export async function compileOptionsOf(flags: CompileFlags, filetype: 'asm' | 'o
     llcFlags,
     // The late stage lies behind stack colouring and the register bank combiner, which can crash on resumed MIR.
     stage: flags.globalIsel ? 'gisel-late' : 'late',
-    resume,
     filetype,
     fallback,
     optimizer,

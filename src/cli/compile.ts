@@ -2,12 +2,13 @@ import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import pMap from 'p-map';
 import { type Figures, figuresOfModule } from '../formats/assembly/figures.js';
+import { Failure } from '../support/errors.js';
 import { Outputs } from '../support/outputs.js';
 import type { Compiled, Refused } from '../toolchain/compile/compile.js';
 import type { FallbackOutcome } from '../toolchain/fallback/judge.js';
 import type { ModuleFile } from './compile-files.js';
 import { aboutCommand, type CompileFlags, compileOptionsOf, jobsOf, withCompileOptions } from './compile-options.js';
-import { Failure, printable } from './failure.js';
+import { printable } from './failure.js';
 import {
   claimRemarksFile,
   type PlacedRemark,
@@ -99,8 +100,7 @@ async function plan(input: string, { output }: Flags, extension: string): Promis
   const { isFolder, listModules } = await import('./compile-files.js');
   const modules = await listModules(input);
   const renamed = (path: string): string => withoutExtension(path) + extension;
-  if (output === '-' && (await isFolder(input)))
-    throw new Failure('gcnopt: error: a folder cannot be compiled to standard output.');
+  if (output === '-' && (await isFolder(input))) throw new Failure('a folder cannot be compiled to standard output.');
   if (output && ((await isFolder(input)) || output.endsWith('/') || (await isFolder(output))))
     return modules.map((module) => ({ ...module, output: join(output, renamed(module.name)) }));
   return modules.map((module) => ({ ...module, output: output ?? (input === '-' ? '-' : renamed(module.path)) }));

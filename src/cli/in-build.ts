@@ -1,12 +1,12 @@
 /** How a build reaches the optimizer, and what it makes of a failure. */
 
 import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
-import { InputError } from '../support/errors.js';
+import { Failure, InputError } from '../support/errors.js';
 import { daemonSocket, ensureDaemon } from '../toolchain/plugin/daemon.js';
 import type { Complaint } from '../toolchain/plugin/messages.js';
 import type { RelayOptions } from '../toolchain/plugin/relay.js';
 import type { BuildFlags } from './build-options.js';
-import { Failure, isAboutOptions, printable } from './failure.js';
+import { isAboutOptions, printable } from './failure.js';
 import { optimizeOptionsOf } from './options.js';
 import { optimizeRemotely, ServerMisnamed, ServerUnusable } from './remote.js';
 
@@ -47,7 +47,7 @@ export function complainer({ strict }: BuildFlags): (error: Error, functionName?
     const isFatal = Boolean(strict) || (isMisset && !(error instanceof InputError && error.code === 'unknown-target'));
     if (said.has(isFatal)) return undefined;
     said.add(isFatal);
-    const cause = printable(error.message.replace(/^gcnopt: error: /, ''));
+    const cause = printable(error.message);
     const subject = functionName && !(error instanceof ServerUnusable) ? printable(functionName) : 'the code';
     return isFatal
       ? { error: `cannot optimize ${subject}: ${cause}` }

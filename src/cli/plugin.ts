@@ -1,18 +1,14 @@
 /** `gcnopt plugin`, and the two commands that the plugin starts for itself. */
 import { Command } from 'commander';
 import { type BuildFlags, withBuildOptions } from './build-options.js';
-import { Failure } from './failure.js';
 import { integerBetween, setting } from './options.js';
 
 export const pluginCommand = new Command('plugin')
   .description("print the path of the plugin for a compiler, after building it against that compiler's LLVM")
   .requiredOption('--compiler <program>', 'a clang, hipcc, llc or lld of LLVM 22')
   .action(async ({ compiler }: { compiler: string }) => {
-    const { PluginError, pluginFor } = await import('../toolchain/plugin/build.js');
-    const path = await pluginFor(compiler).catch((error) => {
-      throw error instanceof PluginError ? new Failure(`gcnopt: error: ${error.message}.`) : error;
-    });
-    console.log(path);
+    const { pluginFor } = await import('../toolchain/plugin/build.js');
+    console.log(await pluginFor(compiler));
   });
 
 export const relayCommand = withBuildOptions(new Command('relay'))

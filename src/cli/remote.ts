@@ -6,8 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
 import type { Problem } from '../service/problem.js';
-import { INPUT_ERROR_CODES, InputError, quote } from '../support/errors.js';
-import { Failure } from './failure.js';
+import { Failure, INPUT_ERROR_CODES, InputError, quote } from '../support/errors.js';
 
 export interface RemoteOptions {
   /** By default, GCNOPT_TOKEN. */
@@ -43,7 +42,7 @@ interface Reply {
 function endpointOf(serverUrl: string): URL {
   if (!/^https?:\/\/[^/?#\\]+([/?#][^@]*)?$/i.test(serverUrl) || !URL.canParse(serverUrl))
     throw new ServerMisnamed(
-      'gcnopt: error: what names the server is no server URL, such as http://127.0.0.1:8080. Percent-encode a password in it.',
+      'what names the server is no server URL, such as http://127.0.0.1:8080. Percent-encode a password in it.',
     );
   return new URL('v1/optimize', serverUrl.replace(/\/?$/, '/'));
 }
@@ -85,7 +84,7 @@ async function postPatiently(endpoint: URL, body: Buffer, options: RemoteOptions
     if (error instanceof Busy) return error.reply;
     // A connection that was made and then dropped may be this one request's doing.
     const Kind = error.code === 'ECONNRESET' || error.code === 'EPIPE' ? Failure : ServerUnusable;
-    throw new Kind(`gcnopt: error: cannot reach ${endpoint.origin}: ${error.message || error.code}`);
+    throw new Kind(`cannot reach ${endpoint.origin}: ${error.message || error.code}`);
   });
 }
 
@@ -115,5 +114,5 @@ export async function optimizeRemotely(
   if (inputCode && detail) throw new InputError(inputCode, detail, { line, column, pointer });
   const Kind = status === 401 || status === 403 ? ServerMisnamed : !detail || status === 404 ? ServerUnusable : Failure;
   const cause = detail ? `${detail} [${code}]` : `${quote(body)}, which is no gcnopt answer`;
-  throw new Kind(`gcnopt: error: ${endpoint.origin} answered ${status}: ${cause}`);
+  throw new Kind(`${endpoint.origin} answered ${status}: ${cause}`);
 }

@@ -2,11 +2,12 @@
 import { basename, join } from 'node:path';
 import pMap from 'p-map';
 import { readText } from '../optimizer/file-request.js';
+import { Failure } from '../support/errors.js';
 import { listTree } from '../support/tree.js';
 import { judgeUnit } from '../toolchain/fallback/fallback.js';
 import { compileFile, isFolder, listModules, type ModuleFile } from './compile-files.js';
 import { type CompileFlags, compileOptionsOf, jobsOf } from './compile-options.js';
-import { aboutFile, Failure } from './failure.js';
+import { aboutFile } from './failure.js';
 import { mergeReports } from './report/compare.js';
 import { reportOfRun } from './report/labels.js';
 import { FORMAT_VERSION, type ModuleReport, moduleReport, parseReport, type SavedRun } from './report/report.js';
@@ -26,7 +27,7 @@ async function measure(files: readonly ModuleFile[], flags: CompileFlags): Promi
   const hasNoAnswer = ({ outcome, functions = [] }: ModuleReport): boolean =>
     outcome === 'failed' && !functions.some(({ verification }) => verification);
   if (attempted.length > 0 && attempted.every(hasNoAnswer))
-    throw new Failure(`gcnopt: error: optimizing failed for every module, first with: ${attempted[0]?.reason}`);
+    throw new Failure(`optimizing failed for every module, first with: ${attempted[0]?.reason}`);
   return reportOfRun(modules, options);
 }
 
@@ -41,7 +42,7 @@ export async function judgeListings(before: string, after: string, { verify }: C
   const read = async (path: string): Promise<string> => {
     const listing = await aboutFile(path, () => readText(path));
     if (listing.includes('; -- Begin function ')) return listing.replaceAll('\r\n', '\n');
-    throw new Failure(`${path}: error: this listing has no function with llc's comments, which hold its figures.`);
+    throw new Failure("this listing has no function with llc's comments, which hold its figures.", path);
   };
   const [plain, ours] = [await read(before), await read(after)];
   const cpu = /\.amd(?:gcn_target|_amdgpu_isa) ".*?(gfx[^:"]*)/.exec(plain)?.[1] ?? '';

@@ -1,8 +1,9 @@
 import { extname } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { Failure } from '../support/errors.js';
 import { Outputs } from '../support/outputs.js';
 import { aboutCommand, type CompileFlags, withCompileOptions } from './compile-options.js';
-import { Failure, printable } from './failure.js';
+import { printable } from './failure.js';
 import { METRICS, type Metric } from './report/metrics.js';
 import { parseThresholds, type Thresholds } from './report/thresholds.js';
 
@@ -50,9 +51,7 @@ async function report(first: string, second: string | undefined, flags: Flags): 
   outputs.write(output, FORMS[flags.format ?? named?.[1] ?? 'table'](shown, summary));
 
   if (summary.measured === 0)
-    throw new Failure(
-      `gcnopt: error: ${old ? 'the two runs have no compiled module in common' : 'no module compiled'}.`,
-    );
+    throw new Failure(`${old ? 'the two runs have no compiled module in common' : 'no module compiled'}.`);
   if (!threshold && !kernelThreshold) return;
   for (const breach of breaches(shown, summary, threshold ?? {}, kernelThreshold ?? {})) {
     console.error(printable(`gcnopt: threshold missed: ${breach}`));

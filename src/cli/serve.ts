@@ -2,8 +2,8 @@ import { BlockList, isIPv6 } from 'node:net';
 import { Command } from 'commander';
 import { readText } from '../optimizer/file-request.js';
 import { LIMIT_NAMES, type Limits } from '../service/limits.js';
-import { quote } from '../support/errors.js';
-import { aboutFile, Failure } from './failure.js';
+import { Failure, quote } from '../support/errors.js';
+import { aboutFile } from './failure.js';
 import { integerBetween, setting } from './options.js';
 import {
   checkRedisUrl,
@@ -34,15 +34,15 @@ function isLoopback(host: string): boolean {
 
 /** A source of tokens that holds none is most likely an unset variable, and must not open the service. */
 async function tokensOf({ tokens, tokenFile }: Flags): Promise<string[]> {
-  if (tokenFile === '') throw new Failure('gcnopt: error: --token-file or GCNOPT_TOKEN_FILE is set, but empty.');
+  if (tokenFile === '') throw new Failure('--token-file or GCNOPT_TOKEN_FILE is set, but empty.');
   const lines = tokenFile ? (await aboutFile(tokenFile, () => readText(tokenFile))).split('\n') : [];
   const listed = lines.map((line) => line.trim()).filter((line) => line && !line.startsWith('#'));
-  if (tokenFile && listed.length === 0) throw new Failure(`${tokenFile}: error: the file holds no token.`);
+  if (tokenFile && listed.length === 0) throw new Failure('the file holds no token.', tokenFile);
   const all = [...listed, ...(tokens ?? '').split(',').map((token) => token.trim())].filter(Boolean);
   if (tokens !== undefined && all.length === 0)
-    throw new Failure('gcnopt: error: --tokens or GCNOPT_TOKENS is set, but holds no token. Give one, or unset it.');
+    throw new Failure('--tokens or GCNOPT_TOKENS is set, but holds no token. Give one, or unset it.');
   if (all.some((token) => !/^[!-~]+$/.test(token)))
-    throw new Failure('gcnopt: error: a token must be printable ASCII without spaces.');
+    throw new Failure('a token must be printable ASCII without spaces.');
   return all;
 }
 
@@ -53,11 +53,11 @@ function checkFlags(flags: Flags, tokens: readonly string[], command: Command): 
     !/^(1|true|yes)$/i.test(process.env.GCNOPT_ALLOW_ANONYMOUS ?? '');
   if (tokens.length === 0 && !isLoopback(flags.host) && (!flags.allowAnonymous || isSwitchedOff))
     throw new Failure(
-      `gcnopt: error: other machines could reach ${quote(flags.host)}, and no token is set. ` +
+      `other machines could reach ${quote(flags.host)}, and no token is set. ` +
         'Set GCNOPT_TOKENS or --token-file, or pass --allow-anonymous.',
     );
   if (flags.maxInFlight < flags.maxBody)
-    throw new Failure('gcnopt: error: --max-in-flight must be at least --max-body, or the largest bodies never fit.');
+    throw new Failure('--max-in-flight must be at least --max-body, or the largest bodies never fit.');
   if (flags.redisUrl) checkRedisUrl(flags.redisUrl);
 }
 

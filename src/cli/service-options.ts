@@ -2,7 +2,7 @@
 import { availableParallelism } from 'node:os';
 import { type Command, InvalidArgumentError, type Option } from 'commander';
 import { describeBytes, flagOf, LIMITS, type Limit, type LimitName } from '../service/limits.js';
-import { Failure } from './failure.js';
+import { Failure } from '../support/errors.js';
 import { integerBetween, setting } from './options.js';
 
 const bytesBetween =
@@ -43,7 +43,7 @@ export const redisUrlOption = (): Option => setting('--redis-url <url>', 'the Re
 /** Not a commander parser: its message would repeat the URL, which may hold a password. */
 export function checkRedisUrl(url: string | undefined): asserts url is string {
   if (!/^rediss?:\/\//.test(url ?? '') || !URL.canParse(url ?? ''))
-    throw new Failure('gcnopt: error: set --redis-url or GCNOPT_REDIS_URL to a URL such as redis://127.0.0.1:6379.');
+    throw new Failure('set --redis-url or GCNOPT_REDIS_URL to a URL such as redis://127.0.0.1:6379.');
 }
 
 /** The first signal closes gracefully. A second one finds no handler, and ends the process at once. */

@@ -2,7 +2,8 @@ import { Command } from 'commander';
 import type { OptimizeOptions, Verification } from '../optimizer/contract.js';
 import { readText, requestFor } from '../optimizer/file-request.js';
 import type { ListingVerification } from '../optimizer/verify.js';
-import { aboutFile, Failure, printable } from './failure.js';
+import { Failure } from '../support/errors.js';
+import { aboutFile, printable } from './failure.js';
 import { integerBetween } from './options.js';
 
 interface Flags extends Pick<OptimizeOptions, 'target' | 'features'> {
@@ -59,9 +60,8 @@ async function compareFiles(
     });
   const [before, after] = [await load(files[0]), await load(files[1])];
   if (Array.isArray(before) && Array.isArray(after)) return compareVersions(before, after, { seed, trials, tolerant });
-  if (Array.isArray(before) || Array.isArray(after))
-    throw new Failure('gcnopt: error: assembly can only be compared with assembly.');
-  if (before.size + after.size === 0) throw new Failure('gcnopt: error: the listings hold no function.');
+  if (Array.isArray(before) || Array.isArray(after)) throw new Failure('assembly can only be compared with assembly.');
+  if (before.size + after.size === 0) throw new Failure('the listings hold no function.');
   return compareKernelSets(before, after, { seed, trials, tolerant });
 }
 

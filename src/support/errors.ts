@@ -40,6 +40,16 @@ export class InputError extends Error {
   }
 }
 
+/** A fault that the user can mend, shown without a stack. `where` is the file or the place in it, if there is one. */
+export class Failure extends Error {
+  constructor(
+    message: string,
+    readonly where?: string,
+  ) {
+    super(message);
+  }
+}
+
 export interface Diagnostic extends Place {
   severity: 'note' | 'warning';
   code: string;

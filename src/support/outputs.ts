@@ -13,9 +13,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+import { Failure } from './errors.js';
 
-/** A file that must not or cannot be written. The message is for the user. */
-export class FileError extends Error {}
+/** A file that must not or cannot be written. */
+export class FileError extends Failure {}
 
 /** Names of open descriptors. Replacing the file behind one would cut it off from whoever opened it. */
 const DESCRIPTOR = /^\/(dev\/(std|fd\/)|proc\/)/;

@@ -3,8 +3,8 @@ import type { OptimizeOptions, OptimizeRequest, OptimizeResult } from '../../opt
 import type { Judged } from '../fallback/fallback.js';
 import type { Llc } from '../llvm/find-llc.js';
 import type { PreparedInput } from '../llvm/llc-flags.js';
-import { CompileError, type Output, type RunOptions, runProgram, UNKNOWN_CPU } from '../llvm/program.js';
-import { type ResumeChoice, STAGES, type StageName } from '../llvm/stages.js';
+import { CompileError, type Output, type ProgramOptions, runProgram, UNKNOWN_CPU } from '../llvm/program.js';
+import { STAGES, type StageName } from '../llvm/stages.js';
 
 export type Optimizer = (request: OptimizeRequest) => OptimizeResult | Promise<OptimizeResult>;
 
@@ -14,7 +14,6 @@ export interface CompileOptions {
   readonly stage: StageName;
   /** The path of a plugin for that llc. Without one, llc is stopped and resumed. */
   readonly plugin?: string | undefined;
-  readonly resume?: ResumeChoice | undefined;
   readonly filetype: 'asm' | 'obj';
   /** Whether plain llc's code is kept unless ours is better. Without it, ours is kept whenever it is usable. */
   readonly fallback: boolean;
@@ -62,7 +61,7 @@ export class Compilation {
     return result;
   }
 
-  async llc(flags: readonly string[], run: RunOptions = {}): Promise<Output> {
+  async llc(flags: readonly string[], run: ProgramOptions = {}): Promise<Output> {
     const { llc, stage } = this.options;
     const all = [...STAGES[stage].flags, ...this.module.flags, ...flags, '-o', '-'];
     const output = await runProgram(llc.program, all, { input: this.module.input, ...run });

@@ -1,15 +1,13 @@
 /** The way for an llc that cannot load the plugin: stop it, optimize its MIR, and resume it. */
 
-import pMap from 'p-map';
 import { splitDocuments } from '../../formats/mir-text/documents.js';
 import { Header } from '../../formats/mir-text/header.js';
 import { Source } from '../../formats/source.js';
 import type { OptimizeResult, Verification } from '../../optimizer/contract.js';
 import { tookLiberty, without, withoutLiberties } from '../../optimizer/fewer-rules.js';
 import { type Findings, judgeUnit, type LeftAlone, type RebuildableModule } from '../fallback/fallback.js';
-import { OUTCOMES } from '../fallback/judge.js';
 import type { Output } from '../llvm/program.js';
-import { resumePoints, STAGES } from '../llvm/stages.js';
+import { STAGES } from '../llvm/stages.js';
 import type { Attempt, Compilation } from './compilation.js';
 
 function functionsOf(mir: string): { name: string; start: number; end: number }[] {
@@ -45,20 +43,13 @@ function findingsByFunction({ remarks = [], verification = [] }: OptimizeResult)
   return findings;
 }
 
-const bestFirst = ({ compiled: a }: Attempt, { compiled: b }: Attempt): number => {
-  const gap = (size: 'weighted' | 'bytes'): number =>
-    a.functions.reduce((sum, { after }, at) => sum + after[size] - (b.functions[at]?.after[size] ?? 0), 0);
-  return OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome) || gap('weighted') || gap('bytes');
-};
-
 export async function stopAndResume(compilation: Compilation): Promise<Attempt> {
-  const { stage, resume = 'in-place', fallback, filetype, optimize } = compilation.options;
+  const { stage, fallback, filetype, optimize } = compilation.options;
   const { cpu, features } = compilation.module;
   const plain = (await compilation.plain()).stdout.toString();
   const code = (await compilation.llc([STAGES[stage].stop])).stdout.toString();
   const request = { target: cpu, features, format: 'mir-text', emit: 'mir-text', code } as const;
-  const beforeMachineCse = stage === 'selected' || undefined;
-  const fullRequest = { ...optimize, ...request, beforeMachineCse, remarks: true };
+  const fullRequest = { ...optimize, ...request, remarks: true };
   const optimized = await compilation.optimize(fullRequest);
 
   let repaired: string | undefined;
@@ -68,43 +59,38 @@ export async function stopAndResume(compilation: Compilation): Promise<Attempt> 
     return withFunctionsOf(answer, repaired, leftAlone);
   }
 
-  async function resumeAt(point: string): Promise<Attempt> {
-    const run = async (mir: string, leftAlone: ReadonlySet<string>, ...flags: string[]): Promise<Output> =>
-      compilation.llc(['-x=mir', point, ...flags], {
-        input: await mirOf(mir, leftAlone),
-        timeoutMs: compilation.patienceMs,
-      });
-    const results = findingsByFunction(optimized);
-    let answer = optimized.code;
-    let listing: Output | undefined;
-    // One request serves all, so each does without the others' rules too.
-    const revise: RebuildableModule['revise'] = async (rules) => {
-      const revised = await compilation.ask(without([...new Set([...rules.values()].flat())], fullRequest));
-      const findings = findingsByFunction(revised);
-      answer = withFunctionsOf(answer, revised.code, new Set(rules.keys()));
-      for (const name of rules.keys()) results.set(name, findings.get(name) ?? { stats: { passes: [] } });
-    };
-    const assemble = async (leftAlone: LeftAlone): Promise<string> => {
-      if (leftAlone === 'all' || (fallback && results.size === 0)) return plain;
-      listing = await run(answer, leftAlone);
-      return listing.stdout.toString();
-    };
-    const assembleExact = async (leftAlone: LeftAlone): Promise<string | undefined> => {
-      if (leftAlone === 'all' || !tookLiberty(optimized.stats)) return undefined;
-      const exact = await compilation.ask(withoutLiberties(fullRequest));
-      return (await run(exact.code, leftAlone)).stdout.toString();
-    };
-    const { leftAlone, compiled } = await judgeUnit(
-      { cpu, results, failures: [], isInexact: true, assemble, revise, assembleExact },
-      { ...optimize, fallback },
-    );
-    if (leftAlone === 'all') return { compiled };
-    return {
-      compiled,
-      output: async () => (filetype === 'asm' && listing) || run(answer, leftAlone, '-filetype=obj'),
-    };
-  }
-
-  const attempts = await pMap(resumePoints(STAGES[stage], resume), resumeAt, { concurrency: 1 });
-  return attempts.sort(bestFirst)[0] as Attempt;
+  const run = async (mir: string, leftAlone: ReadonlySet<string>, ...flags: string[]): Promise<Output> =>
+    compilation.llc(['-x=mir', STAGES[stage].resume, ...flags], {
+      input: await mirOf(mir, leftAlone),
+      timeoutMs: compilation.patienceMs,
+    });
+  const results = findingsByFunction(optimized);
+  let answer = optimized.code;
+  let listing: Output | undefined;
+  // One request serves all, so each does without the others' rules too.
+  const revise: RebuildableModule['revise'] = async (rules) => {
+    const revised = await compilation.ask(without([...new Set([...rules.values()].flat())], fullRequest));
+    const findings = findingsByFunction(revised);
+    answer = withFunctionsOf(answer, revised.code, new Set(rules.keys()));
+    for (const name of rules.keys()) results.set(name, findings.get(name) ?? { stats: { passes: [] } });
+  };
+  const assemble = async (leftAlone: LeftAlone): Promise<string> => {
+    if (leftAlone === 'all' || (fallback && results.size === 0)) return plain;
+    listing = await run(answer, leftAlone);
+    return listing.stdout.toString();
+  };
+  const assembleExact = async (leftAlone: LeftAlone): Promise<string | undefined> => {
+    if (leftAlone === 'all' || !tookLiberty(optimized.stats)) return undefined;
+    const exact = await compilation.ask(withoutLiberties(fullRequest));
+    return (await run(exact.code, leftAlone)).stdout.toString();
+  };
+  const { leftAlone, compiled } = await judgeUnit(
+    { cpu, results, failures: [], isInexact: true, assemble, revise, assembleExact },
+    { ...optimize, fallback },
+  );
+  if (leftAlone === 'all') return { compiled };
+  return {
+    compiled,
+    output: async () => (filetype === 'asm' && listing) || run(answer, leftAlone, '-filetype=obj'),
+  };
 }

@@ -1,16 +1,16 @@
 /** The way for an llc that loads the plugin: it runs once, and makes the listings for the fallback on the side. */
 
 import { type Judged, judgeUnit, keptPlain, type LeftAlone } from '../fallback/fallback.js';
-import { listenForPlugin, type Unit } from '../plugin/relay.js';
+import { listenForPlugin, type RelayedModule } from '../plugin/relay.js';
 import type { Attempt, Compilation } from './compilation.js';
 
 export async function withPlugin(compilation: Compilation, plugin: string): Promise<Attempt> {
-  const { optimize, stage, fallback, filetype } = compilation.options;
+  const { optimize, fallback, filetype } = compilation.options;
   const hung = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   let compiled: Judged | undefined;
 
-  async function decide(unit: Unit): Promise<LeftAlone> {
+  async function decide(unit: RelayedModule): Promise<LeftAlone> {
     const assemble = (leftAlone: LeftAlone): Promise<string> => {
       if (leftAlone === 'all') return compilation.timePlain(() => unit.assemble('all'));
       timer = timer?.refresh() ?? setTimeout(() => hung.abort(), compilation.patienceMs);
@@ -27,7 +27,7 @@ export async function withPlugin(compilation: Compilation, plugin: string): Prom
   }
 
   const optimizer = compilation.optimize.bind(compilation);
-  const relay = await listenForPlugin({ optimizer, optimize, stage: stage === 'selected' ? stage : 'late', decide });
+  const relay = await listenForPlugin({ optimizer, optimize, decide });
   const flags = ['-load', plugin, `-filetype=${filetype}`];
   const output = await compilation.llc(flags, { env: relay.env, signal: hung.signal }).finally(() => {
     clearTimeout(timer);

@@ -2,15 +2,16 @@
 import { type ExecFileException, execFile } from 'node:child_process';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
+import { Failure } from '../../support/errors.js';
 
-/** A fault of an input, a flag or one of LLVM's programs. The message is for the user. */
-export class CompileError extends Error {
+/** A fault of an input, a flag or one of LLVM's programs. */
+export class CompileError extends Failure {
   /** Of a program that ran and failed. */
   declare readonly status?: number;
   declare readonly stderr?: string;
 }
 
-export interface RunOptions {
+export interface ProgramOptions {
   readonly input?: Uint8Array | string | undefined;
   readonly cwd?: string | undefined;
   /** Added to this process's environment. */
@@ -41,7 +42,11 @@ function causeIn(stderr: string): string | undefined {
   return cause?.trim().slice(0, LONGEST_CAUSE);
 }
 
-export async function runProgram(program: string, args: readonly string[], options: RunOptions = {}): Promise<Output> {
+export async function runProgram(
+  program: string,
+  args: readonly string[],
+  options: ProgramOptions = {},
+): Promise<Output> {
   const { input, cwd, timeoutMs = 0 } = options;
   // Without symbols a crash report takes milliseconds, not seconds.
   const env = { ...process.env, LLVM_DISABLE_SYMBOLIZATION: '1', ...options.env };

@@ -14,12 +14,13 @@ import {
 import { devNull, homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { Failure } from '../../support/errors.js';
 import { packageFile } from '../../support/package-files.js';
 import { VERSION } from '../../support/version.js';
 import { whileLocked } from './lock.js';
 
-/** There is no plugin for this compiler. The message is for the user. */
-export class PluginError extends Error {}
+/** There is no plugin for this compiler. */
+export class PluginError extends Failure {}
 
 export const COMMAND = fileURLToPath(packageFile('dist/cli/main.js'));
 const SOURCE = fileURLToPath(packageFile('plugin'));

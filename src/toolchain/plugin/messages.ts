@@ -5,7 +5,6 @@ export interface FunctionCode {
   readonly code: string;
   readonly target: string;
   readonly features: string;
-  readonly beforeMachineCse: boolean;
   readonly floatFlagsHold: boolean;
   /** On targets with dual issue each function comes a second time, after register allocation. */
   readonly beforeVopd: boolean;

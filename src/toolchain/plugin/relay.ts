@@ -16,7 +16,7 @@ import { socketFolder } from './sockets.js';
 export type LeftAlone = ReadonlySet<string> | 'all';
 
 /** One module on its way through the compiler's back end. */
-export interface Unit {
+export interface RelayedModule {
   /** Its source file, as the compiler was given it. */
   readonly name: string;
   readonly cpu: string;
@@ -38,7 +38,7 @@ export interface RelayOptions {
   /** `maxRewrites` counts for a whole module. */
   readonly optimize: OptimizeOptions;
   /** Runs before the real code generation. Without it, every answer is taken. */
-  readonly decide?: ((unit: Unit) => Promise<LeftAlone>) | undefined;
+  readonly decide?: ((unit: RelayedModule) => Promise<LeftAlone>) | undefined;
   /** A function stays as it was, for this reason. */
   readonly onFailure?: (error: Error, functionName: string) => Complaint | undefined;
 }
@@ -60,7 +60,7 @@ const joined = (first: OptimizeResult, { stats, diagnostics, remarks }: Optimize
   ...(remarks && { remarks: [...(first.remarks ?? []), ...remarks] }),
 });
 
-class Conversation implements Unit {
+class Conversation implements RelayedModule {
   name = '';
   cpu = '';
   readonly results = new Map<string, OptimizeResult>();
@@ -102,7 +102,7 @@ class Conversation implements Unit {
     throw new Error(end && 'noAssembly' in end ? end.noAssembly : 'the compiler ended while it generated code');
   };
 
-  readonly revise: Unit['revise'] = (rules) => {
+  readonly revise: RelayedModule['revise'] = (rules) => {
     for (const [name, disable] of rules) {
       this.revised.set(name, without(disable, this.options.optimize));
       for (const known of [this.results, this.ssaAnswers, this.allocatedAnswers]) known.delete(name);
@@ -223,18 +223,16 @@ export const relayBetween = (input: Readable, output: Writable, options: RelayOp
 export interface Relay {
   /** For the compiler. */
   readonly env: Readonly<Record<string, string>>;
-  readonly units: readonly Unit[];
+  readonly units: readonly RelayedModule[];
   /** Once the compiler has ended. */
   close(): Promise<void>;
 }
 
 /** Serves the plugin in each compiler that is run with the relay's environment. */
-export async function listenForPlugin(
-  options: RelayOptions & { readonly stage?: 'late' | 'selected' | undefined },
-): Promise<Relay> {
+export async function listenForPlugin(options: RelayOptions): Promise<Relay> {
   const folder = await mkdtemp(join(socketFolder(), 'gcnopt-relay-'));
-  const env = { GCNOPT_RELAY: join(folder, 'socket'), GCNOPT_STAGE: options.stage ?? 'late' };
-  const units: Unit[] = [];
+  const env = { GCNOPT_RELAY: join(folder, 'socket') };
+  const units: RelayedModule[] = [];
   const conversations: Promise<unknown>[] = [];
   const server = createServer((socket) => {
     const conversation = new Conversation(socket, socket, options);

@@ -160,7 +160,7 @@ t.test('the plugin is used unless llc cannot load it or a flag asks for MIR', ne
     JSON.parse(gcnopt(['report', 'a.ll', '-t', 'gfx900', '--format', 'json', ...args], { cwd, env }).stdout);
   t.match(way(), { after: /plugin/, modules: [{ outcome: 'optimized' }] });
   t.match(way('--llc', 'llc-19'), { after: /resume in-place/, modules: [{ outcome: 'optimized' }] });
-  t.match(way('--resume', 'best'), { after: /resume best/, modules: [{ outcome: 'optimized' }] });
+  t.match(way('--resume', 'in-place'), { after: /resume in-place/, modules: [{ outcome: 'optimized' }] });
   compile(cwd, ['a.ll', ...TARGET, '--save-mir']);
   t.match(
     llc(

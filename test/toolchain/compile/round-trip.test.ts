@@ -28,7 +28,7 @@ const spoiling = (spoil) => (request) => {
 
 t.test("without rewrites, the round trip gives llc's own code despite its faults", needs('llc-22'), async (t) => {
   const { WAVE32_BRANCH, BRIGHTEST, UNNAMED_ALLOCAS, CLAMPED, CALLER_FIRST, DYNAMIC_LDS } = modules;
-  const roundTrip = (ir, options) => compile(ir, { passes: [], fallback: false, resume: 'in-place', ...options });
+  const roundTrip = (ir, options) => compile(ir, { passes: [], fallback: false, ...options });
   for (const [ir, options] of [[BRIGHTEST], [UNNAMED_ALLOCAS], [CLAMPED, { stage: 'gisel-late' }], [DYNAMIC_LDS]]) {
     const { plainListing, kept } = await roundTrip(ir, options);
     t.ok(kept.isOurs);
@@ -41,11 +41,6 @@ t.test("without rewrites, the round trip gives llc's own code despite its faults
   const branch = await roundTrip(WAVE32_BRANCH);
   t.match(branch, { outcome: 'unchanged', kept: { isOurs: true } });
   t.match(branch.kept.output.toString(), /s_cbranch_vcc/);
-});
-
-t.test('llc resumes early, and from the selected stage', needs('llc-22'), async (t) => {
-  for (const options of [{ resume: 'early' }, { stage: 'selected' }])
-    t.equal((await compile(modules.BRIGHTEST, options)).outcome, 'optimized');
 });
 
 t.test("plain llc's output is kept unless ours is better", needs('llc-22'), async (t) => {

@@ -63,16 +63,7 @@ t.test('a request holds one function, and does not grow with the module', needsP
     many.find(({ code }) => code.includes('brightest')),
     few[0],
   );
-  t.has(few[0], { resume: false, beforeMachineCse: false, target: 'gfx1100' });
-});
-
-t.test('flags are vouched for only before MachineCSE', needsPlugin(), async (t) => {
-  const requests = [];
-  const optimizer = (request) => requests.push(request) && runOptimizer(request);
-  const flags = ['-mcpu=gfx1100', '-stop-before=machine-cse'];
-  const { status, failures } = await withPlugin(BRIGHTEST, flags, { optimizer, stage: 'selected' });
-  t.same([status, failures], [0, []]);
-  t.match(requests, [{ beforeMachineCse: true }]);
+  t.has(few[0], { resume: false, target: 'gfx1100' });
 });
 
 t.test('an answer may add and drop blocks, and change a class', needsPlugin(), async (t) => {

@@ -17,12 +17,12 @@ export const SETTINGS: readonly Setting[] = [
   { cpu: 'gfx942', features: '', stage: 'late', usesPlugin: true },
   { cpu: 'gfx1100', features: '', stage: 'late', usesPlugin: true },
   { cpu: 'gfx900', features: '', stage: 'gisel-late', usesPlugin: true },
-  { cpu: 'gfx1200', features: '', stage: 'selected', usesPlugin: true },
+  { cpu: 'gfx1200', features: '', stage: 'selected' },
   { cpu: 'gfx1030', features: '', stage: 'regbank' },
   { cpu: 'gfx900', features: '', stage: 'late' },
   { cpu: 'gfx1030', features: '+wavefrontsize64', stage: 'late', usesPlugin: true },
   { cpu: 'gfx1200', features: '', stage: 'gisel-late', usesPlugin: true },
-  { cpu: 'gfx90a', features: '', stage: 'selected', usesPlugin: true },
+  { cpu: 'gfx90a', features: '', stage: 'selected' },
   { cpu: 'gfx1150', features: '+wavefrontsize64', stage: 'late', usesPlugin: true },
 ];
 

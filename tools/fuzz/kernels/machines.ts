@@ -109,7 +109,6 @@ export async function compileOurs(ir: string, setting: Setting): Promise<string>
     const relay = await listenForPlugin({
       optimizer: runOptimizer,
       optimize: {},
-      stage: stage === 'selected' ? stage : 'late',
     });
     const listing = await llc(setting, ['-load', await pluginFor(LLC)], ir, relay.env).finally(() => relay.close());
     const [failure] = relay.units.flatMap(({ failures }) => failures);
