@@ -7,6 +7,7 @@ import { mirSchema } from '../dist/formats/mir-json/schema.js';
 import { requestSchema, resultSchema } from '../dist/optimizer/contract.js';
 import { openApiDocument } from '../dist/service/http/openapi.js';
 import { problemSchema } from '../dist/service/problem.js';
+import { errataReference } from './errata-reference.js';
 import { ruleReference } from './rule-reference.js';
 
 const SCHEMAS = {
@@ -25,6 +26,7 @@ export function generatedFiles(): Map<string, string> {
   return new Map([
     ['openapi.yaml', stringify(openApiDocument(), { aliasDuplicateObjects: false, lineWidth: 120 })],
     ...schemas,
+    ['docs/errata.md', errataReference()],
     ['docs/rules.md', ruleReference()],
   ]);
 }

@@ -10,6 +10,7 @@ import { Costs } from '../core/isa/cost.js';
 import { forgetMatches } from '../opt/match/matcher.js';
 import type { Rewrite } from '../opt/match/rule.js';
 import { CLOSING_STEP, PASSES, type Pass, type PassName } from '../opt/passes/catalog.js';
+import { separateFaultyPairs } from '../opt/passes/dual-issue/separate.js';
 import { Unselectable } from '../opt/passes/isel.js';
 import {
   addStatistics,
@@ -153,7 +154,10 @@ export class Pipeline {
         if (pass === last) CLOSING_STEP(editor);
         if (this.settings.verify && pass.rewrites > 0) requireSoundIr(analysis, pass.name);
         count += editor.growth;
-      } else if (isWanted(pass.name)) afterAllocation?.(fn, observer);
+      } else {
+        if (isWanted(pass.name)) afterAllocation?.(fn, observer);
+        if (pass === statistics.passes.at(-1)) separateFaultyPairs(fn);
+      }
       pass.timeMs += performance.now() - started;
       outcome.tracer?.endPass(pass.name);
       pass.instructionsAfter += count;

@@ -140,7 +140,7 @@ export class Code {
     const { wave } = this;
     const step =
       controlStep(instruction, wave) ??
-      aluStep(instruction, wave, this.analysis, false) ??
+      aluStep(instruction, wave, this.analysis) ??
       plumbingStep(instruction, wave) ??
       accessStep(instruction, wave, (word) => this.hints.of(instruction, index, word)) ??
       imageStep(instruction, wave);

@@ -1,13 +1,15 @@
 /** Compares two listings of a kernel on seeded inputs, and counts what each executes. */
 import { isDeepStrictEqual } from 'node:util';
 import { unitOf } from '../../formats/assembly/actions.js';
-import type { Kernel } from '../../formats/assembly/kernel.js';
+import { errataFinderFor } from '../../formats/assembly/errata.js';
+import { type Kernel, kernelsOf } from '../../formats/assembly/kernel.js';
 import { difference, GARBAGE, shapeOf } from '../machine/difference.js';
+import { addedErratum, type FaultyPlace } from '../machine/errata.js';
 import { type Address, describeAddress } from '../machine/memory.js';
 import { Stopped } from '../machine/wave.js';
 import { Unsupported } from './code.js';
 import { KernelMemory, WatchedMemory } from './kernel-memory.js';
-import { resultsOf } from './results.js';
+import { comparedBits } from './results.js';
 import { type Counts, type KernelRun, Runner } from './runner.js';
 import { KernelTrial } from './trials.js';
 
@@ -93,7 +95,8 @@ function examine(
       return { excuse: 'what it does depends on undefined values' };
     others.push(other);
   }
-  // An undefined register holds a leftover, not garbage, so the runs do not tell which of a word's bits it reaches.
+  // In real code an undefined register holds some earlier value, whose bits the garbage need not match.
+  // So a word that changes with the garbage may differ in every bit.
   const leeway = (word: number, variants: readonly number[], address?: Address): number =>
     variants.some((variant) => variant !== word) ? -1 : address ? watched.contestedBits(address) : 0;
   return {
@@ -111,16 +114,24 @@ function coverageOf({ listing }: Kernel, reached: Uint8Array): Pick<KernelCompar
   return { instructions: marks.length, reached: marks.filter(Boolean).length };
 }
 
+/** With those of the functions that are checked only through their callers. */
+function errataOf({ listing, start }: Kernel): FaultyPlace[] {
+  const entries = kernelsOf(listing);
+  return listing.functions
+    .filter((each) => each.start === start || !entries.has(each.symbol))
+    .flatMap(errataFinderFor(listing))
+    .map(({ erratum, line }) => ({ erratum, place: `line ${line.number} (${line.text})` }));
+}
+
 export function compareKernels(before: Kernel, after: Kernel, effort: KernelEffort): KernelComparison {
   const { seed, leastTrials, tolerant } = effort;
   const [first, second] = [new Runner(before), new Runner(after)];
   if (before.isCallable !== after.isCallable)
     return { verdict: 'different', reason: 'only one version is a kernel', ...NOT_RUN };
+  const erratum = addedErratum(errataOf(before), errataOf(after));
+  if (erratum) return { verdict: 'different', reason: erratum, ...NOT_RUN };
   if (before.isCallable) {
-    const theirs = resultsOf(second.code);
-    first.results = second.results = resultsOf(first.code)
-      .slice(0, theirs.length)
-      .map((mask, at) => mask & (theirs[at] as number));
+    first.results = second.results = comparedBits(first.code, second.code);
   }
   const { start, end } = before;
   const own = before.listing.lines.slice(start, end);

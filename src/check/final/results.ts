@@ -3,6 +3,8 @@
 import type { Instruction } from '../../core/ir/instruction.js';
 import { blockNumber, DEF } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
+import { and, not, or, select, xor } from '../../core/semantics/integer.js';
+import { nodesOf } from '../../core/semantics/operation.js';
 import type { Action } from '../../formats/assembly/actions.js';
 import { SGPRS, type Wave } from '../machine/wave.js';
 import type { Code } from './code.js';
@@ -28,6 +30,31 @@ function wantedOf(instruction: Instruction, wave: Wave): number {
   return form && !form.hasFloatResult && form.slots.length > 2 ? written & -written : written;
 }
 
+/** What a register holds: 16 bits that matter, surely all 32, or 32 as far as the code shows. */
+type Content = 'half' | 'float' | 'word';
+
+const BITWISE = [select, and, or, xor, not];
+
+/** llc moves, selects and flips the sign of an f16 with 32-bit instructions. This follows the order of the lines. */
+function contentsWritten(instructions: readonly Instruction[], wave: Wave): Map<Instruction, Content> {
+  let [halves, written] = [0, 0];
+  for (const each of instructions) {
+    if (decode(each).form?.slots[0]?.variable.bits === 16) halves |= registersOf(each, false, wave) & ~written;
+    written |= registersOf(each, true, wave);
+  }
+  return new Map(
+    instructions.map((each): [Instruction, Content] => {
+      const { form, moved } = decode(each);
+      const [result, read, defined] = [form?.results[0], registersOf(each, false, wave), registersOf(each, true, wave)];
+      const isBitwise =
+        moved > 0 || (result && nodesOf(result).every(({ operation }) => BITWISE.includes(operation.family)));
+      const isHalf = result?.bits === 16 || (isBitwise && read !== 0 && (read & ~halves) === 0);
+      halves = isHalf ? halves | defined : halves & ~defined;
+      return [each, isHalf ? 'half' : form?.hasFloatResult ? 'float' : 'word'];
+    }),
+  );
+}
+
 /** A jump other than the return, which is through s[30:31]. */
 const isCall = (action: Action): boolean =>
   action.kind === 'jump' &&
@@ -35,9 +62,9 @@ const isCall = (action: Action): boolean =>
 
 /**
  * A compiler leaves no dead code, so what is written and cannot be read afterwards is for the caller. The result
- * starts at v0. Gives the bits that count in each of its registers.
+ * starts at v0.
  */
-export function resultsOf(code: Code): number[] {
+function resultOf(code: Code): { registers: number; last: Content } {
   const { start, end } = code.kernel;
   const actions = Array.from({ length: end - start }, (_, at) => code.actionAt(start + at));
   const lines = actions.map((action) => (action.kind === 'instructions' ? action.instructions : []));
@@ -65,11 +92,19 @@ export function resultsOf(code: Code): number[] {
     0,
   );
   const count = unread === -1 ? RETURN_REGISTERS : 31 - Math.clz32(~unread & (unread + 1));
-  // Above a 16-bit result lies whatever the last 32-bit instruction left.
-  const hasHalves = lines.flat().some((each) => {
-    const { form } = decode(each);
-    const isHalfInLast = form?.results[0]?.bits === 16 && registersOf(each, true, code.wave) & (1 << (count - 1));
-    return isHalfInLast || form?.slots[0]?.variable.bits === 16;
-  });
-  return Array.from({ length: count }, (_, at) => (hasHalves && at === count - 1 ? 0xffff : -1));
+  const contents = contentsWritten(lines.flat(), code.wave);
+  const lasts = lines.flatMap((line, at) =>
+    line.filter((each) => registersOf(each, true, code.wave) & ~(readAfter[at] as number) & (1 << (count - 1))),
+  );
+  const last = (['float', 'half'] as const).find((kind) => lasts.some((each) => contents.get(each) === kind));
+  return { registers: count, last: last ?? 'word' };
+}
+
+/** The bits that count in each register of the result. Above a 16-bit one lies whatever an earlier instruction left. */
+export function comparedBits(before: Code, after: Code): number[] {
+  const [first, second] = [resultOf(before), resultOf(after)];
+  const registers = Math.min(first.registers, second.registers);
+  const isHalf = [first, second].some((each) => each.registers === registers && each.last === 'half');
+  const lastBits = isHalf && first.last !== 'float' ? 0xffff : -1;
+  return Array.from({ length: registers }, (_, at) => (at === registers - 1 ? lastBits : -1));
 }

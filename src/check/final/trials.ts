@@ -13,7 +13,7 @@ interface Plan extends Style {
   readonly isTypical?: boolean;
   /** Data that nothing tests is wholly random, and not small. */
   readonly isNoisy?: boolean;
-  /** Half of the integer arguments are just below 0, so that indices made of them wrap. */
+  /** Half of the integer arguments and a quarter of the loaded integers are just below 0, so that indices wrap. */
   readonly wraps?: boolean;
 }
 
@@ -25,11 +25,11 @@ const PLANS: Plan[] = [
   { items: 8, wildness: 2, scale: 12 },
   { items: 64, wildness: 0, scale: 16, isTypical: true, isNoisy: true },
   { items: 4, wildness: 8, scale: 8 },
-  { items: 128, wildness: 1, scale: 24 },
+  { items: 128, wildness: 1, scale: 24, isNoisy: true, wraps: true },
   { items: 1, wildness: 14, scale: 4 },
   { items: 16, wildness: 0, scale: 24, isNoisy: true, wraps: true },
   { items: 64, wildness: 0, scale: 4000 },
-  { items: 36, wildness: 4, scale: 40 },
+  { items: 36, wildness: 4, scale: 40, isNoisy: true, wraps: true },
 ];
 
 /** The second lets sums carry into the high word, and the third makes a negative offset borrow from it. */
@@ -81,7 +81,7 @@ export class KernelTrial {
     const seed = mix(mix(this.seed, high), low);
     const region = space === 'global' ? high : undefined;
     if (region === REGIONS.dispatch) return dispatchWord(this.grid, low);
-    if (region !== REGIONS.arguments) return this.style.isNoisy && hint === 'integer' ? seed : this.drawFor(seed, hint);
+    if (region !== REGIONS.arguments) return this.drawLoaded(seed, hint);
     const bitsAt = (index: number): bigint | undefined => {
       const { kind, size } = this.kernel.arguments[index] ?? {};
       if (kind === 'by_value' || size !== 8 || kind?.startsWith('hidden'))
@@ -100,6 +100,12 @@ export class KernelTrial {
       bitsAt,
       this.drawFor(seed, hint === 'integer' || hint === 'sizes' ? plain : hint),
     );
+  }
+
+  private drawLoaded(seed: number, hint: Hint): number {
+    const isInteger = hint === 'integer' || hint === 'bound' || typeof hint !== 'string';
+    if (this.style.wraps && isInteger && mix(seed, 5) % 4 === 0) return ~(seed % this.style.scale) >>> 0;
+    return this.style.isNoisy && hint === 'integer' ? seed : this.drawFor(seed, hint);
   }
 
   private drawFor(seed: number, hint: Hint): number {

@@ -10,6 +10,7 @@ import {
   modifiedResult,
   modifiedSource,
 } from '../../core/isa/encodings/modifiers.js';
+import { erratumOf } from '../../core/isa/errata.js';
 import type { Form, Slot } from '../../core/isa/form.js';
 import { clearsUpperHalf } from '../../core/isa/legality.js';
 import { type Bits, joinHalves } from '../../core/semantics/bits.js';
@@ -69,30 +70,30 @@ function computationOf(decoded: Decoded, form: Form, promises: number, mode: Flo
   return known.get(key);
 }
 
-/** Makes the first reader fetch from the lanes that DPP names, and returns which lanes get a result. */
-function permute(control: LaneControl, readers: Reader[], wave: Wave): (lane: number) => boolean {
-  const read = readers[0] as Reader;
+/** Makes one reader fetch from the lanes that DPP names, and returns which lanes get a result. */
+function permute(control: LaneControl, readers: Reader[], moved: number, wave: Wave): (lane: number) => boolean {
+  const read = readers[moved] as Reader;
   const sources = Array.from(
     { length: wave.size },
     (_, lane) => sourceLane(control.pattern, lane, wave.size) as number,
   );
   const isThere = (lane: number): boolean => wave.activeLanes.includes(sources[lane] as number);
-  readers[0] = (lane) => (isThere(lane) ? read(sources[lane] as number) : 0);
+  readers[moved] = (lane) => (isThere(lane) ? read(sources[lane] as number) : 0);
   return (lane) => isLaneWritten(control, lane) && (control.readsZero || isThere(lane));
 }
 
-/** `isWatched` says that a broken promise of this instruction's flags would excuse a difference. */
+/** `onBroken` hears of each lane in which the instruction breaks the promise of its flags. */
 export function aluStep(
   instruction: Instruction,
   wave: Wave,
   analysis: Analysis,
-  isWatched: boolean,
+  onBroken?: (lane: number) => void,
 ): Step | undefined {
   const { opcode, operands } = instruction;
   const decoded = decode(instruction);
   const { mode } = analysis.fn.traits;
   const form = decoded.form?.ignoresSignalingNaN && mode.ieee ? undefined : decoded.form;
-  const promises = isWatched ? instruction.flags & analysis.trustedFlags & flagBits(...PROMISE_FLAGS) : 0;
+  const promises = onBroken ? instruction.flags & analysis.trustedFlags & flagBits(...PROMISE_FLAGS) : 0;
   const computation = form && decoded.role !== 'resize' ? computationOf(decoded, form, promises, mode) : undefined;
   if (!form || !computation) return undefined;
   const { program } = computation;
@@ -102,7 +103,8 @@ export function aluStep(
       : wave.readerAt(wave.physical(source) as Location, 1),
   );
   const lanesControl = decoded.modifiers?.lanes;
-  const isWritten = lanesControl && permute(lanesControl, readers, wave);
+  const moved = erratumOf(instruction, analysis.target)?.movedSource ?? 0;
+  const isWritten = lanesControl && permute(lanesControl, readers, moved, wave);
   const tied = opcode.operands.findIndex(({ tiedTo }) => tiedTo === 0);
   const old = wave.reader(operands[Math.max(tied, 0)], computation.outputs[0]?.bits ?? 32);
   const part = decoded.modifiers?.destination;
@@ -153,7 +155,7 @@ export function aluStep(
       program.run();
       for (const { read, bits } of outputs)
         results[next++] = !isWritten || isWritten(lane) ? read(lane) : bits > 1 ? old(lane) : 0;
-      if (isWatched && !program.output(3)) wave.brokePromise = true;
+      if (onBroken && !program.output(3)) onBroken(lane);
     }
     for (const mask of masks) wave.clearMask(mask);
     next = 0;

@@ -7,7 +7,7 @@ import type { MachineFunction } from '../../core/ir/function.js';
 import type { Instruction } from '../../core/ir/instruction.js';
 import { DEF, IMPLICIT, type Operand, type PhysicalOperand } from '../../core/ir/operand.js';
 import { isHalfRegister, unitsOf, VGPR_UNITS } from '../../core/ir/physical.js';
-import { roleOf } from '../../core/isa/decode.js';
+import { decode, roleOf } from '../../core/isa/decode.js';
 import { dualFormOf } from '../../core/isa/dual.js';
 import type { Comparison } from './compare.js';
 
@@ -35,7 +35,7 @@ function flowOf(block: Block): Flow {
   };
   for (const instruction of block.instructions()) {
     const { opcode, operands, origin } = instruction;
-    if (roleOf(instruction) === 'bundle') continue;
+    if (roleOf(instruction) === 'bundle' || decode(instruction).traits.guidesScheduler) continue;
     flow.steps.set(origin, { instruction, inputs: operands.map(inputOf) });
     if (opcode.is.effects || (opcode.unit !== 'valu' && opcode.unit !== 'salu')) flow.ordered.push(origin);
     for (const [position, operand] of operands.entries())

@@ -2,7 +2,9 @@
 import type { Block } from '../../core/ir/block.js';
 import type { MachineFunction } from '../../core/ir/function.js';
 import type { Instruction } from '../../core/ir/instruction.js';
+import { erratumOf } from '../../core/isa/errata.js';
 import { difference, GARBAGE, shapeOf } from '../machine/difference.js';
+import { addedErratum, type FaultyPlace } from '../machine/errata.js';
 import { mix } from '../machine/random.js';
 import { Stopped } from '../machine/wave.js';
 import { Interpreter } from './interpreter.js';
@@ -69,6 +71,12 @@ function withSources(erased: ReadonlySet<Instruction>): Set<Instruction> {
   return all;
 }
 
+const errataOf = (fn: MachineFunction): FaultyPlace[] =>
+  fn.instructions().flatMap((instruction) => {
+    const erratum = erratumOf(instruction, fn.target);
+    return erratum ? { erratum, place: `${instruction.opcode.name} of bb.${instruction.block?.number}` } : [];
+  });
+
 export function compare(before: MachineFunction, after: MachineFunction, effort: Effort = USUAL_EFFORT): Comparison {
   const [erased, added] = [onlyIn(before, after), onlyIn(after, before)];
   const result: Comparison = { verdict: 'inconclusive', trials: 0, rewritten: erased.size + added.size, executed: 0 };
@@ -82,6 +90,8 @@ export function compare(before: MachineFunction, after: MachineFunction, effort:
     }
   };
   if (before.target.waveSize !== after.target.waveSize) return { ...result, reason: 'the wave sizes differ' };
+  const erratum = addedErratum(errataOf(before), errataOf(after));
+  if (erratum) return { ...result, verdict: 'different', reason: erratum };
   const watched = withSources(erased);
   const [first, second] =
     attempt(() => [new Interpreter(before, (each) => watched.has(each)), new Interpreter(after)]) ?? [];

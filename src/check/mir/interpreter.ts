@@ -7,6 +7,7 @@ import type { MachineFunction } from '../../core/ir/function.js';
 import type { Instruction } from '../../core/ir/instruction.js';
 import { blockNumber } from '../../core/ir/operand.js';
 import { roleOf } from '../../core/isa/decode.js';
+import { unshielded } from '../../core/isa/shield.js';
 import { addToGroup } from '../../support/groups.js';
 import { accessStep } from '../machine/accesses.js';
 import { aluStep } from '../machine/alu.js';
@@ -15,6 +16,7 @@ import type { Memory } from '../machine/memory.js';
 import { copyMoves, moveStep, plumbingStep } from '../machine/moves.js';
 import { opaqueStep } from '../machine/opaque.js';
 import { EXIT, type Location, type Run, type Step, Stopped, Wave } from '../machine/wave.js';
+import { Poison } from './poison.js';
 
 export interface Inputs {
   readonly exec: bigint;
@@ -40,6 +42,7 @@ export class Interpreter {
   /** The registers that the function reads on entry, each with the first instruction that does. */
   readonly entryRegisters = new Map<string, Instruction>();
   private readonly wave: Wave;
+  private readonly poison: Poison;
   private readonly analysis: Analysis;
   private readonly programs = new Map<number, BlockProgram>();
 
@@ -49,6 +52,7 @@ export class Interpreter {
     private readonly isWatched: (instruction: Instruction) => boolean = () => false,
   ) {
     this.wave = new Wave(fn);
+    this.poison = new Poison(this.wave);
     this.analysis = new Analysis(fn);
     for (const [index, block] of fn.blocks.entries())
       this.programs.set(block.number, {
@@ -72,6 +76,7 @@ export class Interpreter {
   run({ exec, register, memory }: Inputs, mostSteps: number, garbage = 0): Run {
     const { wave } = this;
     wave.reset(garbage);
+    this.poison.reset();
     for (const each of this.programs.values()) each.hasRun = false;
     wave.memory = memory;
     for (const name of this.entryRegisters.keys()) {
@@ -123,13 +128,14 @@ export class Interpreter {
       if (restore)
         (maker?.block === program.block && !maker.opcode.isPhi ? program.steps : program.entry).push(restore);
       if (roleOf(instruction) === 'endIf') continue;
+      const plain = unshielded(instruction, analysis.target);
       const step =
-        controlStep(instruction, wave) ??
-        aluStep(instruction, wave, analysis, this.isWatched(instruction)) ??
-        plumbingStep(instruction, wave) ??
-        accessStep(instruction, wave) ??
-        opaqueStep(instruction, wave);
-      (instruction.opcode.isTerminator ? program.terminators : program.steps).push(step);
+        controlStep(plain, wave) ??
+        aluStep(plain, wave, analysis, this.isWatched(instruction) ? this.poison.arise : undefined) ??
+        plumbingStep(plain, wave) ??
+        accessStep(plain, wave) ??
+        opaqueStep(plain, wave);
+      (instruction.opcode.isTerminator ? program.terminators : program.steps).push(this.poison.following(plain, step));
     }
     for (const step of vectorPhis) program.entry.push(step);
   }

@@ -46,6 +46,8 @@ export interface FunctionTraits {
   returnsHalfRegister: boolean;
   /** No llc will select its generic instructions, so the `isel` pass must. */
   needsSelection: boolean;
+  /** An llc will read it back, and may then run its machine optimizations again. */
+  isForResumedLlc: boolean;
   /** The flags that are still true of selected code. MachineCSE merges two instructions and keeps the flags of one. */
   trueFlags: number;
   /** llc may switch a pixel's helper lanes on and off in it. */
@@ -69,6 +71,7 @@ export const DEFAULT_TRAITS: FunctionTraits = {
   isLegalized: false,
   returnsHalfRegister: false,
   needsSelection: false,
+  isForResumedLlc: false,
   trueFlags: 0,
   isPixelShader: false,
   kernelArgumentBytes: 0,

@@ -2,7 +2,8 @@
 import type { Instruction } from '../ir/instruction.js';
 import { unitsOf, VCC } from '../ir/physical.js';
 import { type Opcode, type OperandShape, opcodeNamed, perOpcode } from '../target/opcodes.js';
-import type { Target } from '../target/target.js';
+import { perTarget, type Target } from '../target/target.js';
+import { pairErrataOn } from './errata.js';
 import { literalsOf } from './legality.js';
 
 /** gfx1250 pairs by other rules, and has more VGPRs than an operand can name. */
@@ -51,7 +52,12 @@ export const dualFormOf = perOpcode(({ name }): DualForm | undefined => {
  * By operand position, the bits of which the two halves' VGPRs must differ in one: the results and the third sources lie
  * in two banks, the other sources in four.
  */
-export const BANK_BITS = [1, 3, 3, 1] as const;
+export const BANK_BITS: readonly number[] = [1, 3, 3, 1];
+
+/** The same for a pair that is clear of the errata, which llc does not know. */
+export const safeBankBitsOn = perTarget((target): readonly number[] =>
+  BANK_BITS.map((bits, at) => (pairErrataOn(target).some(({ parityAt }) => parityAt?.includes(at)) ? 1 : bits)),
+);
 
 /** From gfx12 on, the second of two moves reads through another port. */
 export const sharesNoSourcePort = (a: DualForm, b: DualForm, target: Target): boolean =>

@@ -78,6 +78,8 @@ const TRAITS = {
   isByteDot: /^V_DOT4C?_[IU]32_(I|U|IU)8(_e32|_e64)?$/,
   /** It has forms that hold a literal factor or addend. */
   isMultiplyAdd: /^V_(FMAC?|MA[CD])_F/,
+  /** It is one of the integer opcodes with `rev` in their names, or becomes one if its sources are exchanged. */
+  hasReversedTwin: /^V_(SUBB?(REV)?(_CO)?_U|[AL]SH[LR]REV)/,
   /** llc makes two moves of it, unless the target has one. */
   isWideMove: /_MOV_B64\w*_PSEUDO$/,
 };

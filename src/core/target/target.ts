@@ -89,20 +89,25 @@ export class Target {
   }
 }
 
-/** Finds a fact about an opcode once for each target. */
+/** Finds a fact once for each target. */
+export function perTarget<Fact extends object>(find: (target: Target) => Fact): (target: Target) => Fact {
+  const facts = new WeakMap<Target, Fact>();
+  // The target seldom changes from one question to the next.
+  let last: { target: Target; fact: Fact } | undefined;
+  return (target) => {
+    if (last?.target !== target) {
+      last = { target, fact: facts.get(target) ?? find(target) };
+      facts.set(target, last.fact);
+    }
+    return last.fact;
+  };
+}
+
 export function perTargetAndOpcode<Fact>(
   find: (opcode: Opcode, target: Target) => Fact,
 ): (opcode: Opcode, target: Target) => Fact {
-  const finders = new WeakMap<Target, (opcode: Opcode) => Fact>();
-  // The target seldom changes from one question to the next.
-  let last: { target: Target; finder: (opcode: Opcode) => Fact } | undefined;
-  const turnTo = (target: Target): NonNullable<typeof last> => {
-    const finder = finders.get(target) ?? perOpcode((opcode) => find(opcode, target));
-    finders.set(target, finder);
-    last = { target, finder };
-    return last;
-  };
-  return (opcode, target) => (last?.target === target ? last : turnTo(target)).finder(opcode);
+  const finderOn = perTarget((target) => perOpcode((opcode) => find(opcode, target)));
+  return (opcode, target) => finderOn(target)(opcode);
 }
 
 export function cpuNames(): string[] {

@@ -1,4 +1,5 @@
 /** The size and the resources of final code, read from llc's assembly and its comments. */
+import { errataFinderFor } from './errata.js';
 import { isNote, type Line, type ListedFunction, readListing } from './listing.js';
 
 /** What a run on synthetic inputs adds: executed instructions, in all and by unit, and their modelled issue cycles. */
@@ -25,6 +26,8 @@ export interface MeasuredFunction {
   /** A kernel or a shader, which nothing calls. */
   readonly isKernel: boolean;
   readonly figures: Figures;
+  /** The name of an erratum, once for each line that has it. */
+  readonly errata: readonly string[];
 }
 
 const LOOP_WEIGHT = 8;
@@ -33,7 +36,10 @@ const DEEPEST_LOOP = 3;
 export const instructionsOf = (assembly: string): string[] =>
   readListing(assembly).lines.flatMap((line) => (isNote(line) ? [] : line.text));
 
-function measureFunction({ name, start, end, stated: said }: ListedFunction, lines: readonly Line[]): MeasuredFunction {
+function measureFunction(
+  { name, start, end, stated: said }: ListedFunction,
+  lines: readonly Line[],
+): Omit<MeasuredFunction, 'errata'> {
   const instructions = lines.slice(start, end).filter((line) => !isNote(line));
   const stated = (label: string): number | undefined =>
     /^\d+$/.test(said.get(label) ?? '') ? Number(said.get(label)) : undefined;
@@ -52,8 +58,12 @@ function measureFunction({ name, start, end, stated: said }: ListedFunction, lin
 }
 
 export function measureFunctions(assembly: string): MeasuredFunction[] {
-  const { functions, lines } = readListing(assembly);
-  return functions.map((each) => measureFunction(each, lines));
+  const listing = readListing(assembly);
+  const errataIn = errataFinderFor(listing);
+  return listing.functions.map((each) => ({
+    ...measureFunction(each, listing.lines),
+    errata: errataIn(each).map(({ erratum }) => erratum.name),
+  }));
 }
 
 /** A module's size is the sum of its functions'; its resources are those of its most demanding one. */

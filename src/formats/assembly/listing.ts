@@ -13,6 +13,8 @@ export interface Line {
   readonly literalDistance: number;
   /** The operands that `s_set_gpr_idx_on` has made relative. */
   readonly indexing: string;
+  /** It is part of an inline assembly statement. */
+  readonly isInline: boolean;
 }
 
 export interface ListedFunction {
@@ -75,6 +77,7 @@ class Reader {
   private depth = 0;
   private literalDistance = 0;
   private indexing = '';
+  private isInline = false;
 
   read(raw: string, number: number): void {
     if (this.blockEnd) {
@@ -101,8 +104,8 @@ class Reader {
     if (!isNote({ text })) this.literalDistance = text.startsWith('s_getpc') ? 0 : this.literalDistance + 4;
     if (text.startsWith('s_set_gpr_idx_'))
       this.indexing = /gpr_idx\(.*/.exec(text)?.[0] ?? (text.endsWith('off') ? '' : this.indexing);
-    const { depth, literalDistance, indexing } = this;
-    lines.push({ number, text, depth, literalDistance, indexing });
+    const { depth, literalDistance, indexing, isInline } = this;
+    lines.push({ number, text, depth, literalDistance, indexing, isInline });
     if (this.current) this.current.end = lines.length;
     const [, symbol = '', kind] = (text.includes('@') && RELOCATION.exec(text)) || [];
     if (kind !== 'gotpcrel32') return;
@@ -137,6 +140,7 @@ class Reader {
   private readComment(comment: string, number: number): void {
     const note = NOTE.exec(comment)?.[0];
     if (note) this.addLine(note, number);
+    if (/^;+#ASM/.test(comment)) this.isInline = comment.includes('START');
     if (comment.startsWith('; %bb.')) this.depth = 0;
     this.depth = Number(/(?:in Loop: Header=\w+|Loop Header:) Depth=(\d+)/.exec(comment)?.[1] ?? this.depth);
     const name = /^; -- Begin function ?(.*)/.exec(comment)?.[1];

@@ -5,6 +5,7 @@ import type { MachineFunction } from '../../core/ir/function.js';
 import { Instruction } from '../../core/ir/instruction.js';
 import { DEF, noOperands } from '../../core/ir/operand.js';
 import { fitsShape } from '../../core/isa/legality.js';
+import { purposeOf } from '../../core/isa/roles.js';
 import { COMMENT } from '../../core/target/opcodes.js';
 import { InputError, quote } from '../../support/errors.js';
 import { intern } from '../../support/intern.js';
@@ -38,6 +39,8 @@ export interface Body {
   readonly notSsa: { reason: string; offset: number } | undefined;
   /** The first use of each opcode that the tables lack. */
   readonly unknownOpcodes: ReadonlyMap<string, number>;
+  /** Its inline assembly statements. */
+  readonly assemblies: readonly Instruction[];
   readonly suspects: Suspects;
 }
 
@@ -49,7 +52,7 @@ class BodyReader {
   readonly suspects: Suspects;
   private readonly instantiator: Instantiator;
   /** Instructions that did not fit their opcode, perhaps only because a register's class comes later in the text. */
-  private readonly misfits: Instruction[] = [];
+  readonly misfits: Instruction[] = [];
   private readonly blockNumbers = new Set<number>();
   /** The last instruction read, while its bundle is open. */
   private bundled: Instruction | undefined = undefined;
@@ -295,6 +298,7 @@ export function readBody(source: Source, lines: Span, fn: MachineFunction, mostI
     lineEnds: reader.lineEnds,
     notSsa: reader.notSsa,
     unknownOpcodes: reader.unknownOpcodes,
+    assemblies: reader.misfits.filter(({ opcode }) => purposeOf(opcode).role === 'assembly'),
     suspects: reader.suspects,
   };
 }

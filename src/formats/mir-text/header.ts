@@ -183,6 +183,7 @@ export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): Functi
     isLegalized: header.flag('legalized'),
     returnsHalfRegister: / (i16|half|bfloat) $/.test(` ${prefix}`) && !/\b(zeroext|signext)\b/.test(prefix),
     needsSelection: false,
+    isForResumedLlc: false,
     trueFlags: 0,
     isPixelShader: irFunction === undefined || /\bamdgpu_ps\b/.test(prefix),
     kernelArgumentBytes: kernelArgumentBytes(header, ir, irFunction),

@@ -3,6 +3,7 @@
 import { MachineFunction } from '../../core/ir/function.js';
 import { flagBits } from '../../core/ir/instruction.js';
 import { UNDEF } from '../../core/ir/operand.js';
+import { hidesScalarWrite } from '../../core/isa/errata.js';
 import { LIBERTIES } from '../../core/semantics/promises.js';
 import { parseTargetId, type Target, targetFor } from '../../core/target/target.js';
 import { type Diagnostic, InputError, quote } from '../../support/errors.js';
@@ -85,6 +86,7 @@ export class MirModule {
     const fn = new MachineFunction(header.name, target);
     fn.traits = traitsOf(header, this.ir, target);
     fn.traits.trueFlags = this.options.beforeMachineCse ? -1 : this.options.floatFlagsHold ? flagBits(...LIBERTIES) : 0;
+    fn.traits.isForResumedLlc = this.options.resume !== false;
     header.declareRegisters(fn);
     const lines = this.bodyLines(header);
     const body = readBody(source, lines, fn, this.options.mostInstructions ?? MOST_INSTRUCTIONS);
@@ -114,7 +116,13 @@ export class MirModule {
       const message = `The function is not in SSA form (${notSsa.reason}) and is not optimized. Stop llc after si-shrink-instructions or earlier.`;
       report('note', 'not-ssa', message, notSsa.offset);
     }
-    return { fn, header, body, lines, isOptimizable: !notSsa, diagnostics };
+    const assembly = body.assemblies.find((each) => hidesScalarWrite(each, target));
+    if (assembly) {
+      const message =
+        'This inline assembly writes an SGPR from the vector unit. llc adds no wait states behind it, so the function is not optimized.';
+      report('note', 'hidden-hazard', message, assembly.origin);
+    }
+    return { fn, header, body, lines, isOptimizable: !notSsa && !assembly, diagnostics };
   }
 
   /** What has to change in the source for it to hold the function as it is now. */

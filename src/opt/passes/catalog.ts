@@ -146,7 +146,8 @@ export const PASSES = {
     ],
   },
   'relax-floats': {
-    summary: 'Fuses float instructions where their own contract, nsz and afn flags allow another result.',
+    summary:
+      'With relaxFloats, fuses float instructions where their own contract, nsz and afn flags allow another result.',
     rewrites: [...CONTRACTIONS, ...LIBERTY_RULES],
     steps: [whereLibertiesHold(contractProducts), whereLibertiesHold(applying(LIBERTY_RULES))],
   },

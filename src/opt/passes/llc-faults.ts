@@ -1,13 +1,16 @@
 /** Keeps the optimized code clear of shapes that llc's later passes get wrong; docs/passes.md describes them. */
 
 import { outermostLoopAfter } from '../../core/analysis/control-flow.js';
+import { laneMoveOf } from '../../core/analysis/lane-moves.js';
 import { type Leaf, partOf, resolveOperand } from '../../core/analysis/resolve.js';
 import { CONDITION } from '../../core/analysis/view.js';
 import { FAST_MATH_FLAGS, type Instruction } from '../../core/ir/instruction.js';
 import { immediate, KILLED, type Operand, use } from '../../core/ir/operand.js';
 import { SCC } from '../../core/ir/physical.js';
+import type { Value } from '../../core/ir/value.js';
 import { decode, movedOperand, roleOf } from '../../core/isa/decode.js';
 import { isLiteral } from '../../core/isa/legality.js';
+import { shielding } from '../../core/isa/shield.js';
 import * as i from '../../core/semantics/integer.js';
 import { constantLast, isA, isConstant } from '../../core/semantics/operation.js';
 import type { OperandShape } from '../../core/target/opcodes.js';
@@ -95,6 +98,33 @@ function dropKillsInLoops(editor: Editor): void {
       }
 }
 
+/** The vector instructions that read a value, once llc has looked through the copies and tuples between. */
+function vectorUsersOf(moved: Value): Instruction[] {
+  const users = new Set(moved.users());
+  for (const user of users)
+    if (roleOf(user) === 'copy' || roleOf(user) === 'tuple')
+      for (const next of user.result()?.users() ?? []) users.add(next);
+  return [...users].filter(({ opcode }) => opcode.unit === 'valu');
+}
+
+/** A resumed llc may run its DPP combine over our code, and that makes several forms of the table of errata. */
+function shieldLaneMoves(editor: Editor): void {
+  const { analysis } = editor;
+  const isNew = ({ id }: Instruction): boolean => id >= analysis.firstNewId;
+  const atRisk = analysis
+    .filter((each) => each.opcode.is.dpp && laneMoveOf(each, analysis.at(each)) !== undefined)
+    .flatMap((move) => move.result() ?? [])
+    .filter(
+      (moved) =>
+        isNew(moved.definition as Instruction) ||
+        vectorUsersOf(moved).some((user) => isNew(user) || decode(user).traits.hasReversedTwin),
+    );
+  for (const moved of atRisk) {
+    editor.extend(moved);
+    for (const user of vectorUsersOf(moved)) editor.replace(user, shielding(moved, user));
+  }
+}
+
 export function avoidLlcFaults(editor: Editor): void {
   const { fn, analysis } = editor;
   if (!fn.isChanged || analysis.isGeneric) return;
@@ -108,5 +138,6 @@ export function avoidLlcFaults(editor: Editor): void {
     testClearBitDirectly(compare, editor);
   dropKillsInLoops(editor);
   editor.eraseDeadCode();
+  if (fn.traits.isForResumedLlc) shieldLaneMoves(editor);
   editor.keep();
 }

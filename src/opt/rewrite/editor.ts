@@ -15,6 +15,7 @@ import type { Instruction } from '../../core/ir/instruction.js';
 import { DEAD, DEF, KILLED, type Operand, physical } from '../../core/ir/operand.js';
 import { SCC, VCC } from '../../core/ir/physical.js';
 import type { Value } from '../../core/ir/value.js';
+import { type Erratum, erratumOf } from '../../core/isa/errata.js';
 import type { Rewrite } from '../match/rule.js';
 import { constantKey, Plan } from '../select/plan.js';
 
@@ -216,28 +217,39 @@ export class Editor {
     this.cost = this.loopCost = 0;
     const start = this.savepoint();
     const outcome = change();
-    const isLegal = Boolean(outcome);
     const limit = acceptance === 'cheaper' ? 0 : 1;
     const isMade =
       outcome instanceof Plan
         ? (acceptance === 'always' || outcome.leastChange < limit) && this.commit(outcome)
-        : isLegal;
+        : Boolean(outcome);
     if (isMade) this.eraseDeadCode();
     const pays = acceptance === 'less-in-loops' ? this.loopCost < 0 : this.loopCost <= 0 && this.cost < limit;
-    const isKept = isMade && (acceptance === 'always' || pays);
+    const isWanted = isMade && (acceptance === 'always' || pays);
+    const erratum = isWanted ? this.newErratum() : undefined;
+    const isKept = isWanted && !erratum;
     if (isKept) {
       this.confirm(rewrite);
       this.observer.applied(rewrite, at);
     } else {
       this.rollBack(start);
-      this.observer.missed?.(
-        rewrite,
-        at,
-        isLegal ? 'the result would cost more' : 'the target has no legal code for the result here',
-      );
+      const cause = outcome ? 'the result would cost more' : 'the target has no legal code for the result here';
+      this.observer.missed?.(rewrite, at, erratum ? `the result would have the erratum ${erratum.name}` : cause);
     }
     this.forget();
     return isKept;
+  }
+
+  /** An instruction that had its erratum before, and only gets other operands or another place, is llc's affair. */
+  private newErratum(): Erratum | undefined {
+    let balances: Map<string, [Erratum, number]> | undefined;
+    for (let change = this.lastChange; change; change = change.earlier) {
+      const erratum = change.instruction && erratumOf(change.instruction, this.fn.target);
+      if (!erratum) continue;
+      const key = `${erratum.name} ${change.instruction?.opcode.name}`;
+      balances ??= new Map();
+      balances.set(key, [erratum, (balances.get(key)?.[1] ?? 0) + (change.block ? -1 : 1)]);
+    }
+    return balances && [...balances.values()].find(([, balance]) => balance > 0)?.[0];
   }
 
   /** Keeps changes that are no rewrite, and so were made outside an attempt. */

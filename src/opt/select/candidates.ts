@@ -15,7 +15,7 @@ import {
   variable,
 } from '../../core/semantics/operation.js';
 import type { Opcode } from '../../core/target/opcodes.js';
-import type { Target } from '../../core/target/target.js';
+import { perTarget, type Target } from '../../core/target/target.js';
 import { IdMap } from '../../support/id-map.js';
 import { PatternIndex } from '../match/matcher.js';
 
@@ -142,10 +142,9 @@ function findLaneForms(operation: Operation, target: Target): Form[] {
 function perOperationAndTarget<Fact extends object>(
   find: (operation: Operation, target: Target) => Fact,
 ): (operation: Operation, target: Target) => Fact {
-  const byTarget = new WeakMap<Target, IdMap<Fact>>();
+  const knownOn = perTarget(() => new IdMap<Fact>());
   return (operation, target) => {
-    if (!byTarget.has(target)) byTarget.set(target, new IdMap());
-    const known = byTarget.get(target) as IdMap<Fact>;
+    const known = knownOn(target);
     return known.get(operation.id) ?? known.set(operation.id, find(operation, target));
   };
 }

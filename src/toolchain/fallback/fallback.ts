@@ -103,6 +103,22 @@ async function settle(plain: string, unit: RebuildableModule): Promise<Settled> 
   }
 }
 
+/** Without the fallback, only a function that the hardware might get wrong is left alone. */
+async function settleUnsafe(plain: string, unit: RebuildableModule): Promise<Settled> {
+  const leftAlone = new Set<string>();
+  for (
+    let judgement = await judgeWithRetries(plain, unit);
+    ;
+    judgement = judge(plain, await unit.assemble(leftAlone))
+  ) {
+    const unsafe = judgement.functions.filter(({ isUnsafe }) => isUnsafe);
+    if (unsafe.length === 0) return { ...judgement, leftAlone };
+    const stuck = unsafe.find(({ name }) => leftAlone.has(name));
+    if (stuck) return failure(`${stuck.name}: ${stuck.reason}`);
+    for (const { name } of unsafe) leftAlone.add(name);
+  }
+}
+
 export function sumOfRules(counts: readonly Readonly<Record<string, number>>[]): Record<string, number> {
   const sum: Record<string, number> = {};
   for (const [rule, fired] of counts.flatMap((each) => Object.entries(each))) sum[rule] = (sum[rule] ?? 0) + fired;
@@ -112,7 +128,7 @@ export function sumOfRules(counts: readonly Readonly<Record<string, number>>[]):
 /** The result when the module keeps the compiler's code as a whole. */
 export function keptPlain(cpu: string, plain: string, { outcome, reason, functions }: Judgement): Judged {
   const losses = new Map(functions.filter((each) => each.outcome === 'worse').map((each) => [each.name, each.reason]));
-  const kept = measureFunctions(plain).map(({ figures, ...named }): KeptFunction => {
+  const kept = measureFunctions(plain).map(({ figures, errata: _, ...named }): KeptFunction => {
     const loss = losses.get(named.name);
     return {
       ...named,
@@ -159,7 +175,7 @@ export async function judgeUnit(
   const { revise: _, ...firstTryOnly } = given;
   const unit = remembering(maxRewrites === undefined ? given : firstTryOnly);
   const plain = await unit.assemble('all');
-  const settled: Settled = await (fallback ? settle(plain, unit) : judgeWithRetries(plain, unit)).catch(failure);
+  const settled: Settled = await (fallback ? settle(plain, unit) : settleUnsafe(plain, unit)).catch(failure);
   const faults = unit.failures.map(({ message }) => message);
   const [fault] = faults;
   const judged = fault && (settled.outcome !== 'optimized' || !fallback) ? failure(fault) : settled;

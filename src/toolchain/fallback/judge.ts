@@ -1,5 +1,6 @@
 /** Decides, for each function, whether our code may stand in for plain llc's. */
-import { type Figures, measureFunctions } from '../../formats/assembly/figures.js';
+import { type Figures, type MeasuredFunction, measureFunctions } from '../../formats/assembly/figures.js';
+import { addToGroup } from '../../support/groups.js';
 import { interfaceChange } from './kernel-interface.js';
 
 /** How a module can end, from the best to the worst. A function has one of the first three. */
@@ -17,6 +18,8 @@ export interface FunctionVerdict extends Verdict {
   readonly isKernel: boolean;
   readonly before: Figures;
   readonly after: Figures;
+  /** It has more of a form that the hardware gets wrong than llc's code has, so not even `--no-fallback` keeps it. */
+  readonly isUnsafe?: boolean;
 }
 
 export interface Judgement extends Verdict {
@@ -52,17 +55,30 @@ function judgeFunction(before: Figures, after: Figures): Verdict {
   return { outcome: size || hasMoreWaves || after.scratch < before.scratch ? 'optimized' : 'unchanged' };
 }
 
+function unsafety(before: readonly string[], after: readonly string[]) {
+  const count = (errata: readonly string[], name: string): number => errata.filter((each) => each === name).length;
+  const name = [...new Set(after)].find((each) => count(after, each) > count(before, each));
+  const reason = name && `${count(before, name)} to ${count(after, name)} lines with the erratum ${name}`;
+  return reason ? ({ outcome: 'worse', reason, isUnsafe: true } as const) : undefined;
+}
+
 /** The module is worse if one of its functions is. */
 export function judge(plain: string, ours: string): Judgement {
   // Functions without a name all have the empty one, and come in the same order.
-  const ourFigures = new Map<string, Figures[]>();
-  for (const { name, figures } of measureFunctions(ours))
-    ourFigures.set(name, [...(ourFigures.get(name) ?? []), figures]);
+  const ourFunctions = new Map<string, MeasuredFunction[]>();
+  for (const each of measureFunctions(ours)) addToGroup(ourFunctions, each.name, each);
   const functions: FunctionVerdict[] = [];
-  for (const { name, isKernel, figures: before } of measureFunctions(plain)) {
-    const after = ourFigures.get(name)?.shift();
-    if (!after) return { outcome: 'interface-changed', reason: `the function ${name} was lost`, functions: [] };
-    functions.push({ name, isKernel, ...judgeFunction(before, after), before, after });
+  for (const { name, isKernel, figures: before, errata } of measureFunctions(plain)) {
+    const our = ourFunctions.get(name)?.shift();
+    if (!our) return { outcome: 'interface-changed', reason: `the function ${name} was lost`, functions: [] };
+    const after = our.figures;
+    functions.push({
+      name,
+      isKernel,
+      ...(unsafety(errata, our.errata) ?? judgeFunction(before, after)),
+      before,
+      after,
+    });
   }
   const change = interfaceChange(plain, ours);
   if (change) return { outcome: 'interface-changed', reason: change, functions: [] };

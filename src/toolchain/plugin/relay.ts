@@ -175,7 +175,7 @@ class Conversation implements RelayedModule {
     const known = answers.get(name);
     if (known) return known.digest === digest ? known.reply : {};
     // What has failed on a function once is not tried on it again.
-    if (sent.beforeVopd && !result) return {};
+    if (sent.beforeVopd && (!result || this.options.optimize.maxRewrites === 0)) return {};
     const reply = await this.optimize(name, sent).catch((error) => {
       this.fail(error, name);
       return {};

@@ -26,6 +26,28 @@ t.test('generated kernels agree in three ways', needs('llc-22', 'lli-22'), async
   }
 });
 
+t.test('shuffles that feed all kinds of instruction give no erratum', needs('llc-22', 'lli-22'), async (t) => {
+  const shuffles = (seed) =>
+    Array.from({ length: 8 }, (_, at) => ({ seed: 8 * seed + at, kind: 'shuffle', parts: [] }));
+  const plans = Array.from({ length: 40 }, (_, seed) => ({ seed, statements: shuffles(seed) }));
+  for (const setting of [
+    { cpu: 'gfx942', features: '', stage: 'late' },
+    { cpu: 'gfx1030', features: '', stage: 'selected' },
+  ]) {
+    const findings = await compareKernels(plans, setting, 0);
+    t.same(
+      findings.flatMap(({ verdict, detail }) => (verdict === 'agree' ? [] : `${verdict}: ${detail}`)),
+      [],
+      setting.cpu,
+    );
+    const folded = new Set(findings.flatMap(({ opcodes = [] }) => opcodes.filter((name) => name.endsWith('_dpp'))));
+    t.ok(
+      ['V_SUB_U32_dpp', 'V_SUBREV_F32_dpp'].every((name) => folded.has(name)),
+      [...folded].join(' '),
+    );
+  }
+});
+
 t.test('a failing kernel shrinks to the statements that it needs', async (t) => {
   const kindsIn = (statements) => statements.flatMap(({ kind, parts }) => [kind, ...parts.flatMap(kindsIn)]);
   const fails = ({ statements }) =>

@@ -1,5 +1,7 @@
 /** Faults that only final code shows, and harmless differences that must not be taken for faults. */
 import t from 'tap';
+import { readListing } from '../../../dist/formats/assembly/listing.js';
+import { compareListings } from '../../../dist/optimizer/verify.js';
 import { callable, kernel, LOAD, STORE, verdictOf } from './listings.js';
 
 const FRAME = { fields: { private_segment_fixed_size: 16 } };
@@ -157,4 +159,28 @@ t.test('what cannot be run is inconclusive, and the reason names the line', asyn
   t.match(verdictOf(outside, outside), { verdict: 'inconclusive', reason: /callee is not in the listing/ });
   const unreached = kernel(`s_cmp_eq_u32 s5, 0\ns_cbranch_scc0 .LBB0_1${STORE}.LBB0_1:`);
   t.match(verdictOf(unreached, unreached), { verdict: 'inconclusive', reason: /no input made it write/ });
+});
+
+t.test('the upper half of a result counts, unless the result is 16 bits wide', async (t) => {
+  const verdict = (first, second) => verdictOf(callable(first), callable(second)).verdict;
+  const widened = (last) => `v_cvt_f32_f16 v0, v0\n${last}`;
+  t.equal(verdict(widened('v_mul_f32 v0, v0, v1'), widened('v_mul_f32 v0, -v0, v1')), 'different');
+  t.equal(verdict(widened('v_or_b32 v0, 1, v0'), widened('v_or_b32 v0, 0x10001, v0')), 'different');
+  t.equal(
+    verdict('v_add_f16 v0, v0, v1\nv_xor_b32 v0, 0x8000, v0', 'v_add_f16 v0, v0, v1\nv_xor_b32 v0, 0xffff8000, v0'),
+    'equal',
+  );
+});
+
+t.test('a loaded index wraps in some trial', async (t) => {
+  const indexed = (lines) =>
+    kernel(
+      `${LOAD}s_movk_i32 s9, 100\nv_cmp_gt_u32 vcc, s9, v1\n${lines}\nglobal_load_ubyte v1, v1, s[6:7] OFFSET${STORE}`,
+    );
+  const [before, after] = [
+    indexed('v_add_u32 v1, 16, v1').replace('OFFSET', ''),
+    indexed('').replace('OFFSET', 'offset:16'),
+  ];
+  for (const seed of [1, 2, 3, 4])
+    t.equal(compareListings(readListing(before), readListing(after), { seed })[0].verdict, 'different');
 });

@@ -4,10 +4,10 @@ import { compare } from '../../../dist/check/mir/compare.js';
 import { readForComparison } from '../../../dist/optimizer/verify.js';
 import { functionOf } from '../../helpers/mir.js';
 
-const verdictOn = (before, after) =>
+const verdictOn = (before, after, options = {}) =>
   compare(
     ...[before, after].map(
-      (body) => readForComparison({ format: 'mir-text', target: 'gfx900', code: functionOf(body) })[0],
+      (body) => readForComparison({ format: 'mir-text', target: 'gfx900', code: functionOf(body), ...options })[0],
     ),
   ).verdict;
 
@@ -35,4 +35,20 @@ t.test('undefined bits', async (t) => {
   const merged = (low, high) => giving(`V_BFI_B32_e64 1, ${low}, ${high} X`);
   t.equal(verdictOn(merged('%a', '%u'), merged('%a', '%b')), 'equal');
   t.equal(verdictOn(merged('%a', '%u'), merged('%b', '%u')), 'different', 'do not excuse the bits beside them');
+});
+
+t.test('a broken promise excuses a difference only where its value is used', async (t) => {
+  const guarded = (operand, test) => `%d:vgpr_32 = nuw V_ADD_U32_e64 %a, -16, 0 X
+    %p:sreg_64_xexec = ${test} X
+    %r:vgpr_32 = V_CNDMASK_B32_e64 0, %d, 0, ${operand}, %p X
+    S_ENDPGM 0, implicit %r`;
+  const verdict = (before, after) => verdictOn(before, after, { beforeMachineCse: true });
+  const WRAPS = 'V_CMP_GE_U32_e64 %a, 16';
+  t.equal(verdict(guarded('%b', WRAPS), guarded('%c', WRAPS)), 'different');
+  const unguarded = guarded('%b', 'V_CMP_NE_U32_e64 %a, %a');
+  t.not(
+    verdict(unguarded, unguarded.replace('-16, 0', '-16, 1')),
+    'different',
+    'saturating differs only where it wraps',
+  );
 });

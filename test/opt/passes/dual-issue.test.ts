@@ -2,6 +2,7 @@
 import t from 'tap';
 import { mix } from '../../../dist/check/machine/random.js';
 import { compareAllocated } from '../../../dist/check/mir/allocated.js';
+import { measureFunctions } from '../../../dist/formats/assembly/figures.js';
 import { MirModule } from '../../../dist/formats/mir-text/module.js';
 import { Source } from '../../../dist/formats/source.js';
 import { optimize } from '../../../dist/index.js';
@@ -61,7 +62,7 @@ const XOR = 'v6 = V_XOR_B32_e32 v2, v3 X';
 
 fires('brings two instructions together', apart(XOR), /V_ADD_F32.*\n.*V_MUL_F32/);
 fires('on gfx12 too', apart(XOR), /V_ADD_F32.*\n.*V_MUL_F32/, { target: 'gfx1200' });
-fires('swaps sources', apart('', 'v5 = V_SUB_F32_e32 v8, v2 F'), /v5 = V_SUBREV_F32_e32 v2, v8/);
+fires('swaps sources', apart('', 'v5 = V_SUB_F32_e32 v8, v3 F'), /v5 = V_SUBREV_F32_e32 v3, v8/);
 fires(
   'drops a killed flag that is no longer last',
   apart('v6 = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, killed v0, 0, 0 X'),
@@ -80,6 +81,35 @@ stays(
   'with three reads of the scalar bus',
   apart(XOR, 'v5 = V_CNDMASK_B32_e32 s2, v2, implicit $vcc X', 'v4 = V_ADD_F32_e32 s3, v1 F'),
 );
+
+const pairsAfter = (body, target, options = {}) => {
+  const { code } = optimize({ format: 'mir-text', target, code: allocated(body), ...STAGE, ...options });
+  return pairsIn(code, target);
+};
+const LANES = 'v2 = V_MOV_B32_dpp v2, v3, 177, 15, 15, 1 X';
+for (const [erratum, affected, spared, body] of [
+  ['dual-same-parity', 'gfx1100', 'gfx1201', apart('', 'v5 = V_LSHLREV_B32_e32 v2, v8 X', 'v4 = V_MOV_B32_e32 v0 X')],
+  ['dual-same-parity', 'gfx1151', 'gfx1201', apart('', 'v5 = V_MUL_F32_e32 s2, v3 F', 'v4 = V_ADD_F32_e32 s2, v1 F')],
+  ['dual-after-dpp', 'gfx1151', 'gfx1100', `${LANES}\n${apart('')}`],
+  [
+    'dual-overwrites-source',
+    'gfx1201',
+    'gfx1100',
+    apart('', 'v1 = V_MOV_B32_e32 v3 X', 'v4 = V_ADD_U32_e32 v0, v1 X').replace('v5', 'v1'),
+  ],
+  ['dual-dot-constant', 'gfx1100', undefined, apart('', MUL, 'v4 = V_DOT2C_F32_F16_e32 1, v1, undef v4 F')],
+])
+  t.test(`llc's own pair with ${erratum} is kept apart on ${affected}`, needs('llc-22'), async (t) => {
+    t.equal(pairsIn(allocated(body), affected), 1, 'llc alone forms it');
+    t.equal(pairsAfter(body, affected), 0);
+    t.equal(pairsAfter(body, affected, { passes: ['dce'] }), 0, 'whichever passes run');
+    t.equal(pairsAfter(body, affected, { passes: [] }), 1, 'unless none does');
+    if (spared) t.equal(pairsAfter(body, spared), 1, `and not on ${spared}`);
+  });
+
+const ONE_PARITY = apart(XOR, 'v5 = V_MUL_F32_e32 s2, v3 F', 'v4 = V_ADD_F32_e32 s2, v1 F');
+stays('sources of one parity on gfx11', ONE_PARITY);
+fires('sources of one parity on gfx12', ONE_PARITY, /V_ADD_F32.*\n.*V_MUL_F32/, { target: 'gfx1201' });
 
 const LOAD = (result) => `${result} = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, v3, 0, 0 X`;
 fires('sinks past a load', apart(LOAD('v6')), /GLOBAL_LOAD.*\n.*V_ADD_F32.*\n.*V_MUL_F32/);
@@ -215,7 +245,15 @@ t.test('random code keeps its data flow, and llc accepts it', async (t) => {
     const body = `liveins: v4, v5, v6, v7\n${lines.join('\n')}\n${seed % 2 ? END : 'SI_RETURN'}`;
     return allocated(body, seed % 2 ? ENTRY : '{}').replace('name: f', `name: f${seed}`);
   });
-  const { stats, verification } = checked(t, functions.join(''), 'gfx1100', STAGE);
+  const { stats, verification, code } = checked(t, functions.join(''), 'gfx1100', STAGE);
   t.ok(stats.passes.at(-1).rewrites > 100);
   t.same([...new Set(verification.map(({ verdict }) => verdict))], ['equal']);
+  t.test('and forms no pair of one parity', needs('llc-22'), async (t) => {
+    const errataIn = (mir) =>
+      measureFunctions(llc(['-mcpu=gfx1100', '-x=mir', '-start-before=gcn-create-vopd'], mir)).flatMap(
+        ({ errata }) => errata,
+      );
+    t.ok(errataIn(functions.join('')).length > 100, 'llc alone forms many');
+    t.same(errataIn(code), []);
+  });
 });

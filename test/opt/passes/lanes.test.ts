@@ -35,7 +35,13 @@ const ADD = 'V_ADD_U32_e32 %b, %m X';
 const fold = casesFor(t, 'lane-operand', ONLY);
 fold.fires('an undefined old value', moved(UNDEFINED, SHIFT, ADD), /V_ADD_U32_dpp %\w+, %a, %b, 274, 15, 15, 1/);
 fold.fires('zero in the rows left out', moved(ZERO, SOME_ROWS, ADD), 'V_ADD_U32_dpp %b, %a, %b, 322, 10, 15, 1');
-fold.fires('the second source of a subtraction', moved(ZERO, SHIFT, 'V_SUB_U32_e32 %b, %m X'), 'V_SUBREV_U32_dpp');
+fold.fires('the first source of a subtraction', moved(ZERO, SHIFT, 'V_SUB_U32_e32 %m, %b X'), 'V_SUB_U32_dpp');
+fold.fires(
+  'the second source of a float subtraction',
+  moved(ZERO, SHIFT, 'V_SUB_F32_e32 %b, %m F'),
+  'V_SUBREV_F32_dpp',
+);
+fold.stays('the second source of an integer subtraction', moved(ZERO, SHIFT, 'V_SUB_U32_e32 %b, %m X'));
 fold.fires(
   'with a modifier',
   moved(ZERO, SHIFT, 'V_MUL_F32_e64 1, %m, 0, %b, 0, 0 F'),
@@ -73,7 +79,7 @@ const [DOWN_8, UP_8] = ['280, 15, 12, 0', '264, 15, 3, 0'];
 const twice = (first, second, user = ADD) => moved(`%old:vgpr_32 = V_MOV_B32_dpp %b, %a, ${first} X`, second, user);
 fold.fires(
   'two moves in turn',
-  twice('276, 15, 10, 0', '260, 15, 5, 0', 'V_SUB_U32_e32 %b, %m X'),
+  twice('276, 15, 10, 0', '260, 15, 5, 0', 'V_SUB_U32_e32 %m, %b X'),
   /^(?!.*V_MOV).*_dpp.*_dpp/s,
 );
 const join = casesFor(t, 'joined-lane-moves', ONLY);

@@ -1,4 +1,6 @@
 /** Compares generated kernels in three ways, and shrinks those that disagree. */
+import type { Erratum } from '../../../dist/core/isa/errata.js';
+import { errataFinderFor } from '../../../dist/formats/assembly/errata.js';
 import { type Listing, readListing } from '../../../dist/formats/assembly/listing.js';
 import { type Plan, type Statement, writeKernel } from './generate.js';
 import { inputBytes } from './inputs.js';
@@ -23,6 +25,7 @@ export const SETTINGS: readonly Setting[] = [
   { cpu: 'gfx1030', features: '+wavefrontsize64', stage: 'late', usesPlugin: true },
   { cpu: 'gfx1200', features: '', stage: 'gisel-late', usesPlugin: true },
   { cpu: 'gfx90a', features: '', stage: 'selected' },
+  { cpu: 'gfx950', features: '', stage: 'late', usesPlugin: true },
   { cpu: 'gfx1150', features: '+wavefrontsize64', stage: 'late', usesPlugin: true },
 ];
 
@@ -56,6 +59,12 @@ function codeOf(assembly: string, name: string): string {
   return (assembly.slice(start, assembly.indexOf('.amdhsa_kernel', start)).match(/^\t[a-z][^;\n]*/gm) ?? []).join();
 }
 
+const errataOf = (listing: Listing, { name }: Kernel): Erratum[] =>
+  listing.functions
+    .filter((each) => each.name === name)
+    .flatMap(errataFinderFor(listing))
+    .map(({ erratum }) => erratum);
+
 /** One finding for each plan. They are compiled as one module, and apart only where that fails. */
 export async function compareKernels(plans: readonly Plan[], setting: Setting, inputSeed: number): Promise<Finding[]> {
   const [kernels = [], hosted = []] = (['gpu', 'host'] as const).map((side) =>
@@ -85,9 +94,14 @@ export async function compareKernels(plans: readonly Plan[], setting: Setting, i
       return { verdict: unoptimized.difference ? 'plain' : 'llc-suspect', detail: plain.difference };
     }
     const [plainCode, ourCode] = texts.map((text) => codeOf(text, kernel.name));
+    // A resumed llc forms its pairs out of our reach, and only the judge of `compile` sees those.
+    const added = errataOf(ourListing, kernel).find(
+      (erratum) => (setting.usesPlugin || erratum.kind !== 'pair') && !errataOf(plainListing, kernel).includes(erratum),
+    );
+    const fault = ours.difference ?? (added && `it has the erratum ${added.name}`);
     return {
-      verdict: ours.difference ? 'ours' : 'agree',
-      detail: ours.difference ?? '',
+      verdict: fault ? 'ours' : 'agree',
+      detail: fault ?? '',
       isChanged: plainCode !== ourCode,
       opcodes: [...plain.opcodes, ...ours.opcodes],
     };

@@ -169,6 +169,56 @@ const inWave = (lane: string): string => `(or (and id -V) (and ${lane} (sub V 1)
 const dpp = (control: string): string => `(@amdgcn.update.dpp b a ${control} 15 15 1:i1)`;
 const LANE = '(@amdgcn.mbcnt.hi -1 (@amdgcn.mbcnt.lo -1 0))';
 
+/** `X` is `a` from the neighbouring lane, moved as a word that `toWord` and `fromWord` make and undo. */
+const fedByShuffle = (type: Type, toWord: string, fromWord: string, texts: string[]): Idiom[] => {
+  const sides = [`(@amdgcn.ds.bpermute (shl (xor ${LANE} 1) 2) ${toWord})`, `(at ${toWord} (xor id 1))`];
+  const withMoved = (text: string): string =>
+    sides.map((moved) => text.replaceAll('X', fromWord.replace('W', moved))).join(' | ');
+  return group(type, texts.map(withMoved));
+};
+
+const INTEGER_USERS = [
+  '({add,sub,mul,and,or,xor,@smin,@smax,@umin,@umax,@uadd.sat,@usub.sat} X b)',
+  '({sub,@usub.sat} b X)',
+  '({shl,lshr,ashr} X (and b M))',
+  '({shl,lshr,ashr} b (and X M))',
+  '(xor (xor X {b,0}) -1)',
+  '(select p {X,b} {b,X})',
+  `(${PREDICATE} X b)`,
+  '({sitofp,uitofp}.{f32,f32,f16} X)',
+];
+const FLOAT_USERS = [
+  '({fadd,fsub,fmul,@minimumnum,@maximumnum} {X,(fneg X),(@fabs X)} b)',
+  '(fsub b X)',
+  '(@fma {X,b} b {c,X})',
+  '(@{floor,ceil,trunc,roundeven} X)',
+  '(@{fptosi,fptoui}.sat>{i32,i32,i16} X)',
+  `(${FLOAT_PREDICATE} X b)`,
+];
+
+/** A shuffle as each source of the instructions that can take DPP. */
+const SHUFFLED_SOURCES: Idiom[] = [
+  ...fedByShuffle('i32', 'a', 'W', [
+    ...INTEGER_USERS,
+    '(mul ({lshr,ashr} (shl X 8) 8) ({lshr,ashr} (shl b 8) 8))',
+    '(@{ctlz,cttz} X 0:i1)',
+    '(@{bitreverse,ctpop} X)',
+    '(uitofp.f32 (and (lshr X {0,8,16,24}) 255))',
+    '(sub (zext.i64 {X,b}) (zext.i64 {b,X}))',
+    '(add (add X b) c)',
+  ]),
+  ...fedByShuffle('i16', '(zext.i32 a)', '(trunc.i16 W)', INTEGER_USERS),
+  ...fedByShuffle('f32', '(bitcast.i32 a)', '(bitcast.f32 W)', [
+    ...FLOAT_USERS,
+    '(fptrunc.f16 X)',
+    '(@ldexp X (ashr b:i32 27))',
+  ]),
+  ...fedByShuffle('f16', '(zext.i32 (bitcast.i16 a))', '(bitcast.f16 (trunc.i16 W))', [
+    ...FLOAT_USERS,
+    '(fpext.f32 X)',
+  ]),
+];
+
 /** These give 0 for a lane that is off, so they may stand in a branch. The host's side follows AMD's pseudocode. */
 export const SHUFFLES: Idiom[] = [
   ...group('i32', [
@@ -182,6 +232,7 @@ export const SHUFFLES: Idiom[] = [
     `${dpp('{289,291}')} | (at a (or (and id 48) (and (sub id {1,3}) 15)))`,
     `(add ${LANE} a) | (add (and id (sub V 1)) a)`,
   ]),
+  ...SHUFFLED_SOURCES,
 ];
 
 /** These need every item to take part. */

@@ -1,5 +1,6 @@
 /** How an order of instructions issues: which neighbours llc will pair, and where it will have to wait for a result. */
-import { BANK_BITS, delayOf, fitOnBus, sharesNoSourcePort } from '../../../core/isa/dual.js';
+import { BANK_BITS, delayOf, fitOnBus, safeBankBitsOn, sharesNoSourcePort } from '../../../core/isa/dual.js';
+import { type PairErratum, pairErrataOn } from '../../../core/isa/errata.js';
 import type { Target } from '../../../core/target/target.js';
 import type { Node, Web } from './region.js';
 
@@ -10,6 +11,22 @@ export function mayPair(first: Node, second: Node): boolean {
   return !second.reads.some((web) => first.writes.includes(web)) && fitOnBus(a, b);
 }
 
+/** llc makes the earlier instruction the first half if it can be that. */
+const hasErratum = (first: Node, second: Node, { matches }: PairErratum): boolean =>
+  first.dual?.fitsFirstHalf ? matches(first, second) : matches(second, first);
+
+/** Whether the pair is clear of those errata that are no matter of banks. */
+export function isSafePair(first: Node, second: Node, target: Target): boolean {
+  for (const erratum of pairErrataOn(target)) if (!erratum.parityAt && hasErratum(first, second, erratum)) return false;
+  return true;
+}
+
+/** Whether llc might pair the two as they stand, and the hardware get that wrong. */
+export const isFaultyPair = (first: Node, second: Node, target: Target): boolean =>
+  Boolean(first.dual && second.dual && (first.dual.fitsFirstHalf || second.dual.fitsFirstHalf)) &&
+  clashesOf(first, second, false, EVERY_CLASH, target, BANK_BITS) === 0 &&
+  pairErrataOn(target).some((erratum) => hasErratum(first, second, erratum));
+
 const maySwap = (node: Node): boolean => Boolean(node.dual?.swapped && node.portAt(1));
 
 /** What a clash of two banks counts. */
@@ -17,13 +34,20 @@ export type Weigh = (a: Web, b: Web) => number;
 
 export const EVERY_CLASH: Weigh = () => 1;
 
-function clashesOf(a: Node, b: Node, isCrossed: boolean, weigh: Weigh, target: Target): number {
+function clashesOf(
+  a: Node,
+  b: Node,
+  isCrossed: boolean,
+  weigh: Weigh,
+  target: Target,
+  banks = safeBankBitsOn(target),
+): number {
   const ports = a.dual && b.dual && sharesNoSourcePort(a.dual, b.dual, target) ? 1 : BANK_BITS.length;
   let sum = 0;
   for (let position = 0; position < ports; position++) {
     const facing = isCrossed && (position === 1 || position === 2) ? 3 - position : position;
     const [one, other] = [a.portAt(position), b.portAt(facing)];
-    if (one && other && !((one.unit ^ other.unit) & (BANK_BITS[position] as number))) sum += weigh(one, other);
+    if (one && other && !((one.unit ^ other.unit) & (banks[position] as number))) sum += weigh(one, other);
   }
   return sum;
 }
@@ -67,7 +91,7 @@ export interface Issue {
   readonly cost: number;
 }
 
-/** llc pairs each instruction with the next one if it can, from the top. */
+/** llc pairs each instruction with the next one if it can, from the top. separate.ts keeps it from the faulty pairs. */
 export function issueOf(order: readonly Node[], target: Target, { swaps }: { swaps: boolean }): Issue {
   const pairs: [Node, Node][] = [];
   const swapped = new Set<Node>();
@@ -76,7 +100,7 @@ export function issueOf(order: readonly Node[], target: Target, { swaps }: { swa
   for (let at = 0; at < order.length; at++) {
     const [a, b] = [order[at] as Node, order.at(at + 1)];
     const issued = [a];
-    if (b && mayPair(a, b)) {
+    if (b && mayPair(a, b) && isSafePair(a, b, target)) {
       const isStraight = clashesOf(a, b, false, EVERY_CLASH, target) === 0;
       if (isStraight || (swaps && leastClashes(a, b, EVERY_CLASH, target) === 0)) {
         if (!isStraight) swapped.add(maySwap(b) ? b : a);

@@ -1,5 +1,4 @@
 /** After register allocation: reorders and renames within a block, so that llc forms more VOPD pairs. */
-import type { Block } from '../../../core/ir/block.js';
 import type { Allocation, MachineFunction } from '../../../core/ir/function.js';
 import type { Instruction } from '../../../core/ir/instruction.js';
 import { VGPR_UNITS } from '../../../core/ir/physical.js';
@@ -11,7 +10,7 @@ import type { Observer } from '../../rewrite/editor.js';
 import { commit } from './commit.js';
 import { EVERY_CLASH, type Issue, issueOf, mayPair, type Weigh } from './issue.js';
 import { LiveVgprs, vgprsIn } from './liveness.js';
-import { isMovable, type Node, type Region, regionOf } from './region.js';
+import { type Group, groupsOf, isMovable, type Node, type Region, regionOf } from './region.js';
 import { Renamer } from './rename.js';
 import { schedule, WINDOW } from './schedule.js';
 
@@ -28,18 +27,6 @@ const LEAST_GAIN = 0.9;
 
 /** A clash that renaming may resolve hardly counts. */
 const LASTING_CLASH: Weigh = (a, b) => (a === b || a.limit + b.limit === 0 ? 1 : 0.05);
-
-type Group = readonly Instruction[];
-
-/** Instructions and whole bundles. */
-function groupsOf(block: Block): Group[] {
-  const groups: Instruction[][] = [];
-  for (let each = block.first; each; each = each.next) {
-    if (each.bundle === 'inner' || each.bundle === 'last') groups.at(-1)?.push(each);
-    else if (!each.opcode.isInert) groups.push([each]);
-  }
-  return groups;
-}
 
 /** Only a bundle of memory accesses moves. */
 const movesAsOne = ([first, ...inner]: Group): boolean =>

@@ -1,8 +1,10 @@
 /** Allocated code as the stretches in which instructions may move, and the values that their registers hold. */
+import type { Block } from '../../../core/ir/block.js';
 import type { Instruction } from '../../../core/ir/instruction.js';
 import { DEF, EARLY_CLOBBER, IMPLICIT, type PhysicalOperand } from '../../../core/ir/operand.js';
 import { EXEC, isHalfRegister, MODE, unitsOf, VGPR_UNITS } from '../../../core/ir/physical.js';
 import { type BusUse, busUseOf, type DualForm, dualFormOf, vgprsAllowedIn } from '../../../core/isa/dual.js';
+import type { DualHalf } from '../../../core/isa/errata.js';
 import type { Target } from '../../../core/target/target.js';
 
 /** What one 32-bit register holds, from a write to the last read. An instruction that updates it in place continues it. */
@@ -12,6 +14,8 @@ export class Web {
   /** It may move to any VGPR below this. 0 pins it. */
   limit: number;
   isLiveOut = false;
+  /** A DPP instruction has written it. */
+  isLaneResult = false;
 
   constructor(
     public unit: number,
@@ -22,7 +26,7 @@ export class Web {
 }
 
 /** An instruction, or a bundle of them. */
-export class Node {
+export class Node implements DualHalf {
   /** What its operands name as sources. */
   readonly reads: Web[] = [];
   readonly writes: Web[] = [];
@@ -52,11 +56,39 @@ export class Node {
     const web = position < this.instruction.explicitCount ? this.operands[position]?.[0] : undefined;
     return web && web.unit < VGPR_UNITS ? web : undefined;
   }
+
+  get name(): string {
+    return this.instruction.opcode.name;
+  }
+
+  vgprAt(position: number): number {
+    return this.portAt(position)?.unit ?? -1;
+  }
+
+  get hasInlineConstant(): boolean {
+    return this.instruction.operandAt(1)?.kind === 'immediate' && this.dual?.literals.length === 0;
+  }
+
+  get readsLaneResult(): boolean {
+    return this.reads.some((web) => web.isLaneResult);
+  }
 }
 
 /** Makes this the order under consideration. */
 export function setPositions(order: readonly Node[]): void {
   for (const [position, node] of order.entries()) node.position = position;
+}
+
+export type Group = readonly Instruction[];
+
+/** Instructions and whole bundles. */
+export function groupsOf(block: Block): Group[] {
+  const groups: Instruction[][] = [];
+  for (let each = block.first; each; each = each.next) {
+    if (each.bundle === 'inner' || each.bundle === 'last') groups.at(-1)?.push(each);
+    else if (!each.opcode.isInert) groups.push([each]);
+  }
+  return groups;
 }
 
 export interface Region {
@@ -109,6 +141,7 @@ class RegionBuilder {
       for (const web of webs) {
         web.limit = Math.min(web.limit, isHalfRegister(operand.name) ? 0 : limit);
         if (web.nodes.at(-1) !== node) web.nodes.push(node);
+        if (side && opcode.is.dpp) web.isLaneResult = true;
         (side ? node.writes : node.reads).push(web);
       }
       if (instruction === node.instruction) node.operands[position] = webs;
@@ -124,11 +157,7 @@ class RegionBuilder {
 }
 
 /** `isLiveAfter` tells of the VGPRs behind the last of the instructions. */
-export function regionOf(
-  groups: readonly (readonly Instruction[])[],
-  isLiveAfter: (unit: number) => boolean,
-  target: Target,
-): Region {
+export function regionOf(groups: readonly Group[], isLiveAfter: (unit: number) => boolean, target: Target): Region {
   const builder = new RegionBuilder(target);
   const nodes = groups.map((group, index) => new Node(group, index, target));
   for (const node of nodes) builder.add(node);

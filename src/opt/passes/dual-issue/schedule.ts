@@ -1,6 +1,6 @@
 /** A list scheduler that puts instructions that pair side by side, and stays close to the order that it is given. */
 import type { Target } from '../../../core/target/target.js';
-import { Clock, leastClashes, mayPair, type Weigh } from './issue.js';
+import { Clock, isSafePair, leastClashes, mayPair, type Weigh } from './issue.js';
 import { type Node, setPositions } from './region.js';
 
 /** How far an instruction may run ahead of the first that is still waiting. */
@@ -93,13 +93,13 @@ export function schedule(given: readonly Node[], weigh: Weigh, target: Target): 
       const alone = ahead + wait + (node.dual ? LOST_CHANCE : 0);
       if (alone < least) [best, least] = [[first], alone];
       if (!node.dual) continue;
-      // A pair reads before it writes, so its second half may overwrite a source of the first.
+      // The later instruction of a pair may overwrite a source of the earlier one.
       for (const second of [...ready.slice(at + 1), ...first.followers.filter(({ blockers }) => blockers === 1)]) {
         const other = second.node;
         if (!other.dual || !isDue(second)) continue;
         const apart = PER_PLACE_AHEAD * (other.position - oldest);
         const cost = (ahead + apart) / 2 + Math.max(wait, clock.costOfWait(other)) - PAIR_GAIN;
-        if (cost >= least || !mayPair(node, other)) continue;
+        if (cost >= least || !mayPair(node, other) || !isSafePair(node, other, target)) continue;
         const clashes = leastClashes(node, other, weigh, target);
         if (clashes < 1 && cost + clashes < least) [best, least] = [[first, second], cost + clashes];
       }
