@@ -134,7 +134,7 @@ t.test('the interpreter moves the lanes that the hardware moves', async (t) => {
     new Interpreter(read(swapped(opcode), target))
       .run({ exec: 3n, register, memory: new Memory() }, 100)
       .effects.at(-1)
-      .words.at(2);
+      .words.at(3);
   t.equal(firstLane('V_SUBREV_U32', 'gfx900'), 48 - 1);
   t.equal(firstLane('V_SUBREV_U32', 'gfx1201'), 48 - 1);
   t.equal(firstLane('V_SUB_U32', 'gfx900'), (2 - 16) >>> 0);
