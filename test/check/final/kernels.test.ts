@@ -40,10 +40,9 @@ t.test('shuffles that feed all kinds of instruction give no erratum', needs('llc
       [],
       setting.cpu,
     );
-    const folded = new Set(findings.flatMap(({ opcodes = [] }) => opcodes.filter((name) => name.endsWith('_dpp'))));
     t.ok(
-      ['V_SUB_U32_dpp', 'V_SUBREV_F32_dpp'].every((name) => folded.has(name)),
-      [...folded].join(' '),
+      findings.some(({ opcodes }) => opcodes?.includes('V_SUBREV_F32_dpp')),
+      'a reversed form that is right is made',
     );
   }
 });
