@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: gcnopt
-  version: 0.1.0
+  version: 0.2.0
   description: Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.
 servers:
   - url: /
@@ -154,6 +154,10 @@ paths:
         "200":
           description: The optimized code.
           headers:
+            gcnopt-build:
+              description: The build that gave the answer, as in /healthz.
+              schema:
+                type: string
             gcnopt-cache:
               description: Whether the cache gave the answer.
               schema:
@@ -1392,9 +1396,13 @@ components:
           const: ok
         version:
           type: string
+        build:
+          type: string
+          description: A hash of all that decides the output.
       required:
         - status
         - version
+        - build
     Integer:
       anyOf:
         - type: integer
@@ -1471,6 +1479,19 @@ components:
           description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
             changes it. Needs resume to be false.
           type: boolean
+        llvm:
+          description: The major release of the LLVM that made this MIR and reads the answer. By default the text tells.
+          type: integer
+          minimum: 1
+          maximum: 9007199254740991
+        foreignOpcodes:
+          description: Opcodes that this LLVM lacks, or has with other operands than gcnopt's tables. They are neither touched nor
+            written.
+          maxItems: 20000
+          type: array
+          items:
+            type: string
+            maxLength: 200
         verify:
           description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
           type: boolean
@@ -2167,6 +2188,19 @@ components:
               description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
                 changes it. Needs resume to be false.
               type: boolean
+            llvm:
+              description: The major release of the LLVM that made this MIR and reads the answer. By default the text tells.
+              type: integer
+              minimum: 1
+              maximum: 9007199254740991
+            foreignOpcodes:
+              description: Opcodes that this LLVM lacks, or has with other operands than gcnopt's tables. They are neither touched nor
+                written.
+              maxItems: 20000
+              type: array
+              items:
+                type: string
+                maxLength: 200
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2246,6 +2280,19 @@ components:
               description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
                 changes it. Needs resume to be false.
               type: boolean
+            llvm:
+              description: The major release of the LLVM that made this MIR and reads the answer. By default the text tells.
+              type: integer
+              minimum: 1
+              maximum: 9007199254740991
+            foreignOpcodes:
+              description: Opcodes that this LLVM lacks, or has with other operands than gcnopt's tables. They are neither touched nor
+                written.
+              maxItems: 20000
+              type: array
+              items:
+                type: string
+                maxLength: 200
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2324,6 +2371,19 @@ components:
               description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
                 changes it. Needs resume to be false.
               type: boolean
+            llvm:
+              description: The major release of the LLVM that made this MIR and reads the answer. By default the text tells.
+              type: integer
+              minimum: 1
+              maximum: 9007199254740991
+            foreignOpcodes:
+              description: Opcodes that this LLVM lacks, or has with other operands than gcnopt's tables. They are neither touched nor
+                written.
+              maxItems: 20000
+              type: array
+              items:
+                type: string
+                maxLength: 200
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean
@@ -2402,6 +2462,19 @@ components:
               description: Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue
                 changes it. Needs resume to be false.
               type: boolean
+            llvm:
+              description: The major release of the LLVM that made this MIR and reads the answer. By default the text tells.
+              type: integer
+              minimum: 1
+              maximum: 9007199254740991
+            foreignOpcodes:
+              description: Opcodes that this LLVM lacks, or has with other operands than gcnopt's tables. They are neither touched nor
+                written.
+              maxItems: 20000
+              type: array
+              items:
+                type: string
+                maxLength: 200
             verify:
               description: Run each changed function before and after in the interpreter. One that differs comes back unoptimized.
               type: boolean

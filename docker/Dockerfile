@@ -7,6 +7,7 @@ COPY tsconfig.json ./
 COPY tools/build ./tools/build
 COPY data ./data
 COPY examples ./examples
+COPY plugin ./plugin
 COPY web ./web
 COPY src ./src
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund

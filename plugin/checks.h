@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layout.h"
+#include "releases.h"
 #include "llvm/Support/Error.h"
 
 namespace gcnopt {
@@ -40,8 +41,7 @@ inline Error checkWellFormed(MachineFunction &MF) {
           return createStringError("a branch goes to a block that is no successor");
 
   std::string Report;
-  raw_string_ostream OS(Report);
-  if (MF.verify(nullptr, nullptr, &OS, /*AbortOnError=*/false))
+  if (passesVerifier(MF, Report))
     return Error::success();
   StringRef Cause = StringRef(Report).split("*** Bad machine code: ").second;
   StringRef Instruction = Cause.split("\n\n").first.split("- instruction: ").second.split('\n').first;

@@ -12,7 +12,7 @@
 
 namespace gcnopt {
 
-/// `BlockEdit` of src/toolchain/plugin/messages.ts.
+/// `BlockEdit` of src/toolchain/daemon/messages.ts.
 struct BlockEdit {
   int Number;
   std::optional<std::string> Header;
@@ -150,7 +150,7 @@ class Edit {
     return AreKnown;
   }
 
-  Error tryOut(ArrayRef<BlockEdit> Edits) {
+  Error tryOut(ArrayRef<BlockEdit> Edits, bool IsChecked) {
     introduceNames();
     for (const BlockEdit &Edit : Edits)
       if (!Parser.MBBSlots.contains(Edit.Number))
@@ -170,7 +170,7 @@ class Edit {
     for (MachineBasicBlock &Block : drop_begin(MF, New.size()))
       if (!Block.pred_empty() || Block.hasAddressTaken())
         return createStringError("a block that is still in use is missing");
-    return checkWellFormed(MF);
+    return IsChecked ? Error::success() : checkWellFormed(MF);
   }
 
   void discardAllBut(const Layout &Blocks) {
@@ -182,8 +182,8 @@ class Edit {
     for (MachineInstr *MI : Added) {
       if (MI->getParent())
         continue;
-      if (MI->isCandidateForAdditionalCallInfo())
-        MF.eraseAdditionalCallInfo(MI);
+      if (firstOf(*MI, WAY(It.isCandidateForAdditionalCallInfo()), WAY(It.isCandidateForCallSiteEntry())))
+        firstOf(MF, WAY(It.eraseAdditionalCallInfo(MI)), WAY(It.eraseCallSiteInfo(MI)));
       MF.deleteMachineInstr(MI);
     }
   }
@@ -193,9 +193,9 @@ public:
       : MF(MF), MRI(MF.getRegInfo()), Sent(Sent), Old(MF), Parser(MF, Sources, Slots, Target),
         IsWave32(MF.getSubtarget().checkFeatures("+wavefrontsize32")) {}
 
-  /// After an error the function is as it was.
-  Error apply(ArrayRef<BlockEdit> Edits) {
-    if (Error Fault = tryOut(Edits)) {
+  /// After an error the function is as it was. Edits that a trial has taken for the same text are not checked again.
+  Error apply(ArrayRef<BlockEdit> Edits, bool IsChecked) {
+    if (Error Fault = tryOut(Edits, IsChecked)) {
       Old.restore();
       discardAllBut(Old.Blocks);
       return Fault;
@@ -203,7 +203,7 @@ public:
     restoreDebugInstructions(MF, Old.Blocks, New);
     discardAllBut(New);
     if (MRI.isSSA())
-      MF.getProperties().resetNoPHIs();
+      MF.getProperties().reset(Property::NoPHIs);
     return Error::success();
   }
 };

@@ -2,7 +2,7 @@
 // the float liberties that both had, so that the optimizer can rely on them.
 #pragma once
 
-#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "hook.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 
 namespace gcnopt {
@@ -45,14 +45,9 @@ inline MergeWatcher Watcher;
 /// A function has room for one delegate, and the peephole pass between the two rounds of merging wants it.
 enum class Watch { Begin, Pause, Resume };
 
-template <Watch Step> struct WatchPass : MachineFunctionPass {
+template <Watch Step> struct WatchPass : Onlooker {
   static inline char ID;
-  WatchPass() : MachineFunctionPass(ID) {}
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
+  WatchPass() : Onlooker(ID) {}
 
   bool runOnMachineFunction(MachineFunction &MF) override {
     if (Step == Watch::Begin)

@@ -2,6 +2,7 @@
 // is quadratic; here they are numbered as they are met.
 #pragma once
 
+#include "releases.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/CodeGen/MIRYamlMapping.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -62,7 +63,8 @@ private:
     const Function &F = MF.getFunction();
     Module Stub("", F.getContext());
     Stub.setDataLayout(F.getDataLayout());
-    Stub.setTargetTriple(MF.getTarget().getTargetTriple());
+    const Triple &Target = MF.getTarget().getTargetTriple();
+    firstOf(Stub, WAY(It.setTargetTriple(Target)), WAY(It.setTargetTriple(Target.str())));
     Function *Copy = Function::Create(F.getFunctionType(), Function::ExternalLinkage, Name, Stub);
     Copy->setCallingConv(F.getCallingConv());
     Copy->setAttributes(F.getAttributes());
@@ -79,11 +81,9 @@ private:
   void printHeader(StringRef Name) {
     yaml::MachineFunction Header;
     Header.Name = Name;
-    Header.Legalized = MF.getProperties().hasLegalized();
-    Header.RegBankSelected = MF.getProperties().hasRegBankSelected();
-    Header.Selected = MF.getProperties().hasSelected();
-    if (!MF.getRegInfo().isSSA())
-      Header.NoVRegs = MF.getProperties().hasNoVRegs();
+    Header.Legalized = MF.getProperties().hasProperty(Property::Legalized);
+    Header.RegBankSelected = MF.getProperties().hasProperty(Property::RegBankSelected);
+    Header.Selected = MF.getProperties().hasProperty(Property::Selected);
     Header.TracksRegLiveness = MF.getRegInfo().tracksLiveness();
     for (auto [Physical, Virtual] : MF.getRegInfo().liveins()) {
       yaml::MachineFunctionLiveIn &LiveIn = Header.LiveIns.emplace_back();
@@ -95,6 +95,9 @@ private:
     yaml::Output Yaml(OS);
     Yaml << Header;
     Text.resize(Text.rfind("...\n"));
+    // LLVM 19's header has no such field.
+    if (!MF.getRegInfo().isSSA() && MF.getProperties().hasProperty(Property::NoVRegs))
+      OS << "noVRegs: true\n";
   }
 
   void printBlock(MachineBasicBlock &Block) {
@@ -124,13 +127,15 @@ private:
 
   void printInstruction(MachineInstr &MI) {
     using I = MachineInstr;
-    static constexpr std::pair<I::MIFlag, const char *> Flags[] = {
+    static const std::pair<I::MIFlag, const char *> Flags[] = {
         {I::FrameSetup, "frame-setup"}, {I::FrameDestroy, "frame-destroy"}, {I::FmNoNans, "nnan"},
         {I::FmNoInfs, "ninf"}, {I::FmNsz, "nsz"}, {I::FmArcp, "arcp"}, {I::FmContract, "contract"},
         {I::FmAfn, "afn"}, {I::FmReassoc, "reassoc"}, {I::NoUWrap, "nuw"}, {I::NoSWrap, "nsw"},
         {I::IsExact, "exact"}, {I::NoFPExcept, "nofpexcept"}, {I::NoMerge, "nomerge"},
         {I::Unpredictable, "unpredictable"}, {I::NoConvergent, "noconvergent"}, {I::NonNeg, "nneg"},
-        {I::Disjoint, "disjoint"}, {I::NoUSWrap, "nusw"}, {I::SameSign, "samesign"}, {I::InBounds, "inbounds"}};
+        {I::Disjoint, "disjoint"}, {I::NoUSWrap, "nusw"},
+        {firstOf(MI, WAY(ITS::SameSign), WAY(I::NoFlags)), "samesign"},
+        {firstOf(MI, WAY(ITS::InBounds), WAY(I::NoFlags)), "inbounds"}};
     bool ShowsTies = MI.hasComplexRegisterTies();
     unsigned Index = 0;
     for (const MachineOperand &Operand : MI.operands()) {
@@ -175,8 +180,9 @@ private:
     } else {
       bool IsTied = ShowsTies && Operand.isReg() && Operand.isTied() && !Operand.isDef();
       bool ShowsClass = Operand.isReg() && Operand.isDef();
-      Operand.print(OS, NoSlots, LLT(), Index, /*PrintDef=*/!IsResult, /*IsStandalone=*/ShowsClass, ShowsTies,
-                    IsTied ? MI.findTiedOperandIdx(Index) : 0, &TRI);
+      unsigned Tie = IsTied ? MI.findTiedOperandIdx(Index) : 0;
+      firstOf(Operand, WAY(It.print(OS, NoSlots, LLT(), Index, !IsResult, ShowsClass, ShowsTies, Tie, &TRI)),
+              WAY(It.print(OS, NoSlots, LLT(), Index, !IsResult, ShowsClass, ShowsTies, Tie, &TRI, nullptr)));
     }
   }
 
@@ -223,7 +229,8 @@ private:
     AAMDNodes Aliasing = Access.getAAInfo();
     const std::pair<const char *, const MDNode *> Attached[] = {
         {"tbaa", Aliasing.TBAA}, {"alias.scope", Aliasing.Scope}, {"noalias", Aliasing.NoAlias},
-        {"noalias.addrspace", Aliasing.NoAliasAddrSpace}, {"range", Access.getRanges()}};
+        {"noalias.addrspace", firstOf(Aliasing, WAY(It.NoAliasAddrSpace), WAY(nullptr))},
+        {"range", Access.getRanges()}};
     for (auto [Name, Node] : Attached)
       if (Node)
         OS << ", !" << Name << " !" << numberIn(Nodes, Node, FirstNode);

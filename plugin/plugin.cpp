@@ -1,85 +1,11 @@
 // gcnopt's plugin for clang, llc and lld. It carries each function to the optimizer and back, and optimizes nothing.
 #include "edit.h"
-#include "float-flags.h"
-#include "relay.h"
-#include "trial.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "hook.h"
+#include "session.h"
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
-#include "llvm/CodeGen/TargetPassConfig.h"
-#include "llvm/Plugins/PassPlugin.h"
-#include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Target/RegisterTargetPassConfigCallback.h"
-#include <atomic>
 
 namespace gcnopt {
 namespace {
-
-constexpr char Name[] = "gcnopt";
-
-StringRef setting(const char *Variable) { return getenv(Variable) ? getenv(Variable) : ""; }
-
-const PassInfo *passNamed(StringRef Argument) { return PassRegistry::getPassRegistry()->getPassInfo(Argument); }
-
-/// The talk with the relay about one module.
-class Session : public ImmutablePass {
-  const TargetMachine *Machine;
-  LLVMContext *Context = nullptr;
-  std::optional<Relay> Line;
-
-public:
-  static inline char ID;
-  /// While this thread makes a trial assembly, the session that asked for it.
-  static inline thread_local Session *InTrial = nullptr;
-
-  explicit Session(const TargetMachine *Machine = nullptr) : ImmutablePass(ID), Machine(Machine) {}
-
-  /// The reply, which is empty if the relay is gone.
-  json::Object ask(std::initializer_list<json::Object::KV> Message) {
-    if (!Line)
-      return {};
-    std::optional<json::Object> Reply = Line->ask(json::Object(Message));
-    if (!Reply) {
-      Line.reset();
-      bool IsStrict = is_contained({"1", "true", "yes"}, StringRef(setting("GCNOPT_STRICT").lower()));
-      Reply = json::Object{{IsStrict ? "error" : "warning", "cannot talk to " GCNOPT_COMMAND ", so the code is not "
-                                                            "optimized. If gcnopt or Node has moved, run gcnopt plugin again."}};
-    }
-    // Not the compiler's kind of warning: with -Werror, a server's outage would stop the build.
-    static std::atomic<bool> HasWarned;
-    if (auto Warning = Reply->getString("warning"); Warning && !HasWarned.exchange(true))
-      errs() << ("gcnopt: warning: " + *Warning + "\n").str();
-    if (auto Fault = Reply->getString("error")) {
-      HasWarned = true;
-      Context->emitError("gcnopt: " + *Fault);
-    }
-    return std::move(*Reply);
-  }
-
-  bool doInitialization(Module &M) override {
-    if (all_of(M, [](const Function &F) { return F.isDeclaration(); }))
-      return false;
-    Context = &M.getContext();
-    Line.emplace();
-    bool WantsRemarks = Context->getLLVMRemarkStreamer() || Context->getDiagHandlerPtr()->isAnyRemarkEnabled(Name);
-    json::Object Reply = ask({{"module", jsonText(M.getSourceFileName())},
-                              {"cpu", jsonText(Machine->getTargetCPU())},
-                              {"remarks", WantsRemarks}});
-    MergeWatcher::IsWanted = Reply.getBoolean("watchFloats").value_or(false);
-    SaveAndRestore Trial(InTrial, this);
-    while (Reply.get("assemble")) {
-      Expected<std::string> Assembly = trialAssembly(M, *Machine);
-      Reply = Assembly ? ask({{"assembly", jsonText(*Assembly)}})
-                       : ask({{"noAssembly", jsonText(toString(Assembly.takeError()))}});
-    }
-    return false;
-  }
-
-  bool doFinalization(Module &) override {
-    ask({{"done", true}});
-    Line.reset();
-    return false;
-  }
-};
 
 /// Gives access to the body of another pass, which is protected.
 struct AnyMachinePass : MachineFunctionPass {
@@ -89,8 +15,6 @@ struct AnyMachinePass : MachineFunctionPass {
 };
 
 class Exchange : public MachineFunctionPass {
-  /// Each holds a table of 47,000 opcode names.
-  std::map<const TargetSubtargetInfo *, PerTargetMIParsingState> Parsers;
   const bool IsAllocated;
 
   bool isWanted(MachineFunction &MF) const {
@@ -119,13 +43,13 @@ class Exchange : public MachineFunctionPass {
     }
   }
 
-  Error apply(MachineFunction &MF, const FunctionText &Sent, const json::Value &Blocks) {
+  Error apply(MachineFunction &MF, Session &Talk, const FunctionText &Sent, const json::Object &Reply) {
     std::vector<BlockEdit> Edits;
     json::Path::Root Root;
-    if (!fromJSON(Blocks, Edits, Root))
+    if (!fromJSON(*Reply.get("blocks"), Edits, Root))
       return Root.getError();
-    PerTargetMIParsingState &Parser = Parsers.try_emplace(&MF.getSubtarget(), MF.getSubtarget()).first->second;
-    if (Error Fault = Edit(MF, Sent, Parser).apply(Edits))
+    LastWords::edit();
+    if (Error Fault = Edit(MF, Sent, Talk.parserFor(MF)).apply(Edits, Reply.get("isChecked")))
       return Fault;
     // The new instructions are in their long encodings, and lack the VCC hints that this pass gives.
     if (!IsAllocated)
@@ -156,17 +80,17 @@ public:
     if (Remarks)
       for (MachineInstr *MI : Sent.Instructions)
         Places.push_back(MI->getDebugLoc());
-    const json::Value *Blocks = Reply.get("blocks");
-    if (Error Fault = Blocks ? apply(MF, Sent, *Blocks) : Error::success()) {
+    bool HasEdits = Reply.get("blocks");
+    if (Error Fault = HasEdits ? apply(MF, Talk, Sent, Reply) : Error::success()) {
       std::string Cause = toString(std::move(Fault));
       // LLVM's own allocated code does not always pass its verifier, which is no fault of the answer.
-      if (!IsAllocated || MF.verify(nullptr, nullptr, &nulls(), /*AbortOnError=*/false))
-        Talk.ask({{"refused", jsonText(Cause)}});
+      std::string Report;
+      Talk.ask({{"refused", jsonText(!IsAllocated || passesVerifier(MF, Report) ? Cause : "")}});
       return false;
     }
     if (Remarks)
       emitRemarks(MF, *Remarks, Places);
-    return Blocks;
+    return HasEdits;
   }
 };
 
@@ -175,32 +99,42 @@ struct AllocatedExchange : Exchange {
   AllocatedExchange() : Exchange(ID, /*IsAllocated=*/true) {}
 };
 
-RegisterPass<Session> SessionPass("gcnopt-session", "gcnopt's line to its optimizer", false, true);
-RegisterPass<WatchPass<Watch::Begin>> BeginPass("gcnopt-watch", "gcnopt watches float flags");
-RegisterPass<WatchPass<Watch::Pause>> PausePass("gcnopt-pause-watch", "gcnopt stops watching float flags");
-RegisterPass<WatchPass<Watch::Resume>> ResumePass("gcnopt-resume-watch", "gcnopt watches float flags again");
-RegisterPass<Exchange> ExchangePass(Name, "gcnopt");
-RegisterPass<AllocatedExchange> AllocatedExchangePass("gcnopt-allocated", "gcnopt, after register allocation");
-
-RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase &Passes, TargetPassConfig *Config) {
+void join(TargetMachine &Machine, TargetPassConfig &Config, function_ref<void(Pass *)> Add) {
   // It is also called for the host's code.
-  if (!Machine.getTargetTriple().isAMDGCN() || Machine.getOptLevel() == CodeGenOptLevel::None)
+  if (!Machine.getTargetTriple().isAMDGCN())
     return;
   if (!Session::InTrial)
-    Passes.add(new Session(&Machine));
-  auto Follow = [&](StringRef Anchor, AnalysisID Ours) { Config->insertPass(passNamed(Anchor)->getTypeInfo(), Ours); };
+    Add(new Session(&Machine));
+  if (Machine.getOptLevel() == CodeGenOptLevel::None)
+    return;
+  auto Follow = [&](StringRef Anchor, AnalysisID Ours) {
+    if (const PassInfo *Found = passNamed(Anchor))
+      Config.insertPass(Found->getTypeInfo(), Ours);
+  };
   Follow("finalize-isel", &WatchPass<Watch::Begin>::ID);
   Follow("machine-cse", &WatchPass<Watch::Pause>::ID);
   Follow("si-peephole-sdwa", &WatchPass<Watch::Resume>::ID);
   Follow("si-shrink-instructions", &Exchange::ID);
   // The last pass before gcn-create-vopd. Waits, hazards and delays are all seen to later.
   Follow("xray-instrumentation", &AllocatedExchange::ID);
-});
+}
+
+/// A command that has the flag gets a second copy of the plugin from the launcher. The first does the work.
+const bool IsInstalled = !passNamed(Name) && [] {
+  static RegisterPass<Session> Talk("gcnopt-session", "gcnopt's line to its daemon", false, true);
+  static RegisterPass<WatchPass<Watch::Begin>> Begin("gcnopt-watch", "gcnopt watches float flags");
+  static RegisterPass<WatchPass<Watch::Pause>> Pause("gcnopt-pause-watch", "gcnopt stops watching float flags");
+  static RegisterPass<WatchPass<Watch::Resume>> Resume("gcnopt-resume-watch", "gcnopt watches float flags again");
+  static RegisterPass<Exchange> First(Name, "gcnopt");
+  static RegisterPass<AllocatedExchange> Second("gcnopt-allocated", "gcnopt, after register allocation");
+  hookIntoPipelines(join);
+  return true;
+}();
 
 } // namespace
 } // namespace gcnopt
 
 /// -fpass-plugin and --load-pass-plugin insist on this. Loading the library has already set the hook.
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, gcnopt::Name, "1", [](llvm::PassBuilder &) {}};
+  return {LLVM_PLUGIN_API_VERSION, gcnopt::Name, "1", [](llvm::PassBuilder &) { gcnopt::note(gcnopt::Loaded); }};
 }

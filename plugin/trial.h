@@ -1,7 +1,7 @@
-// Generates assembly for a copy of a module, so that the relay can compare final code before the compiler makes its own.
+// Generates assembly for a copy of a module, so that the daemon can compare final code before the compiler makes its own.
 #pragma once
 
-#include "llvm/Analysis/RuntimeLibcallInfo.h"
+#include "releases.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -11,6 +11,10 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Target/TargetMachine.h"
+#if __has_include("llvm/Analysis/RuntimeLibcallInfo.h")
+#include "llvm/Analysis/RuntimeLibcallInfo.h"
+#define GCNOPT_HAS_LIBCALL_INFO
+#endif
 
 namespace gcnopt {
 using namespace llvm;
@@ -30,38 +34,62 @@ struct FirstError : DiagnosticHandler {
   }
 };
 
-inline Expected<std::string> trialAssembly(const Module &Original, const TargetMachine &Model) {
-  // Unlike CloneModule, bitcode keeps the order of uses, on which the code depends.
-  SmallString<0> Bitcode, Assembly;
-  raw_svector_ostream BitcodeStream(Bitcode), AssemblyStream(Assembly);
-  WriteBitcodeToFile(Original, BitcodeStream, /*ShouldPreserveUseListOrder=*/true);
-  std::string Fault;
-  LLVMContext Context;
-  Context.setDiagnosticHandler(std::make_unique<FirstError>(Fault));
-  Context.setDiscardValueNames(Original.getContext().shouldDiscardValueNames());
-  Expected<std::unique_ptr<Module>> Copy = parseBitcodeFile({Bitcode, Original.getName()}, Context);
-  if (!Copy)
-    return Copy.takeError();
-
+inline std::unique_ptr<TargetMachine> machineLike(const TargetMachine &Model, const Triple &Target, StringRef Cpu,
+                                                  StringRef Features) {
   TargetOptions Options = Model.Options;
   Options.MCOptions.AsmVerbose = true;
-  Options.StackUsageOutput.clear();
-  const Triple &Triple = Model.getTargetTriple();
-  std::unique_ptr<TargetMachine> Machine(
-      Model.getTarget().createTargetMachine(Triple, Model.getTargetCPU(), Model.getTargetFeatureString(), Options,
-                                            Model.getRelocationModel(), Model.getCodeModel(), Model.getOptLevel()));
-  {
-    legacy::PassManager Passes;
-    Passes.add(new TargetLibraryInfoWrapperPass(Triple));
-    Passes.add(new RuntimeLibraryInfoWrapper(Triple, Options.ExceptionModel, Options.FloatABIType, Options.EABIVersion,
-                                             Options.MCOptions.ABIName, Options.VecLib));
-    if (Machine->addPassesToEmitFile(Passes, AssemblyStream, nullptr, CodeGenFileType::AssemblyFile))
-      return createStringError("this compiler cannot write assembly");
-    Passes.run(**Copy);
-  }
-  if (!Fault.empty())
-    return createStringError(Fault);
-  return std::string(Assembly);
+  firstOf(Options, WAY(It.StackUsageOutput.clear()), WAY(It.StackUsageFile.clear()));
+  Reloc::Model Relocation = Model.getRelocationModel();
+  CodeModel::Model Code = Model.getCodeModel();
+  CodeGenOptLevel Level = Model.getOptLevel();
+  return std::unique_ptr<TargetMachine>(
+      firstOf(Model.getTarget(), WAY(It.createTargetMachine(Target, Cpu, Features, Options, Relocation, Code, Level)),
+              WAY(It.createTargetMachine(Target.str(), Cpu, Features, Options, Relocation, Code, Level))));
 }
+
+class Trials {
+  const Module &Original;
+  SmallString<0> Bitcode;
+  std::unique_ptr<TargetMachine> Machine;
+
+public:
+  Trials(const Module &Original, const TargetMachine &Model)
+      : Original(Original),
+        Machine(machineLike(Model, Model.getTargetTriple(), Model.getTargetCPU(), Model.getTargetFeatureString())) {
+    // Unlike CloneModule, bitcode keeps the order of uses, on which the code depends.
+    raw_svector_ostream Stream(Bitcode);
+    WriteBitcodeToFile(Original, Stream, /*ShouldPreserveUseListOrder=*/true);
+  }
+
+  Expected<std::string> assemble() {
+    std::string Fault;
+    LLVMContext Context;
+    Context.setDiagnosticHandler(std::make_unique<FirstError>(Fault));
+    Context.setDiscardValueNames(Original.getContext().shouldDiscardValueNames());
+    Expected<std::unique_ptr<Module>> Copy = parseBitcodeFile({Bitcode, Original.getName()}, Context);
+    if (!Copy)
+      return Copy.takeError();
+    SmallString<0> Assembly;
+    raw_svector_ostream Stream(Assembly);
+    {
+      legacy::PassManager Passes;
+      const Triple &Target = Machine->getTargetTriple();
+      Passes.add(new TargetLibraryInfoWrapperPass(Target));
+#ifdef GCNOPT_HAS_LIBCALL_INFO
+      // Without it, the pipeline makes one from the module's triple.
+      firstOf(Machine->Options,
+              WAY(Passes.add(new RuntimeLibraryInfoWrapper(Target, It.ExceptionModel, It.FloatABIType, It.EABIVersion,
+                                                           It.MCOptions.ABIName, It.VecLib))),
+              WAY(void()));
+#endif
+      if (Machine->addPassesToEmitFile(Passes, Stream, nullptr, CodeGenFileType::AssemblyFile))
+        return createStringError("this compiler cannot write assembly");
+      Passes.run(**Copy);
+    }
+    if (!Fault.empty())
+      return createStringError(Fault);
+    return std::string(Assembly);
+  }
+};
 
 } // namespace gcnopt

@@ -5,18 +5,19 @@ import { Semaphore } from 'async-mutex';
 import pMap from 'p-map';
 import type { Format, OptimizeOptions } from '../optimizer/contract.js';
 import { settingsOf } from '../optimizer/settings.js';
+import { buildOfServer, optimizeRemotely, ServerUnusable } from '../service/client.js';
 import { LIMITS } from '../service/limits.js';
 import { Totals } from '../service/totals.js';
 import { Failure, InputError } from '../support/errors.js';
 import { packageFile } from '../support/package-files.js';
 import type { Tree } from '../support/tree.js';
+import { buildId } from '../support/version.js';
 import { type FileOutcome, type FileTask, optimizeFile } from './batch/file.js';
 import { Mirror } from './batch/mirror.js';
 import { aboutFile, describeDiagnostic, describeFailure, failureIn, isAboutOptions } from './failure.js';
 import { statisticsTable } from './opt.js';
 import { optimizeOptionsOf } from './options.js';
 import { showProgress } from './progress.js';
-import { optimizeRemotely, ServerUnusable } from './remote.js';
 
 export interface BatchFlags extends OptimizeOptions {
   out: string;
@@ -98,7 +99,8 @@ export async function runBatch(inDir: string, flags: BatchFlags): Promise<void> 
   // A misspelt option is told once, and not for every file. A server may know options that this release does not.
   if (!flags.server) await aboutFile(inDir, () => settingsOf(flags));
   if (!(await stat(inDir)).isDirectory()) throw new Failure('this is no folder. For one file, use gcnopt opt.', inDir);
-  const mirror = new Mirror(inDir, out, extensions, [format, optimizeOptionsOf(flags)]);
+  const build = flags.server ? await buildOfServer(flags.server) : buildId();
+  const mirror = new Mirror(inDir, out, extensions, [build, format, optimizeOptionsOf(flags)]);
   const { tree } = mirror;
   if (tree.files.length + tree.faults.length === 0)
     throw new Failure(`no file ends in ${extensions.join(' or ')}. --extensions names others.`, inDir);

@@ -1,30 +1,25 @@
-/** The settings that `gcnopt cc` and the plugin share. The plugin has no command line, so each has a variable too. */
+/** The flags of every command that compiles. src/toolchain/settings.ts reads their variables. */
 import type { Command } from 'commander';
-import type { OptimizeOptions } from '../optimizer/contract.js';
-import { commaList, integerBetween, readSwitchVariables, relaxFloatsOption, setting } from './options.js';
+import { LONGEST_TIMEOUT } from '../toolchain/settings.js';
+import { integerBetween, withRewriteOptions } from './options.js';
 
-export interface BuildFlags extends OptimizeOptions {
-  server?: string;
-  strict?: boolean;
-  timeout: number;
-}
+/** Those that decide what a compile gives. */
+export const withDecidingOptions = (command: Command): Command =>
+  withRewriteOptions(command)
+    .option('--verify', "run the final code beside the compiler's own, and keep that if they differ")
+    .option('--no-fallback', "keep our code even where the compiler's is better")
+    .option('--strict', 'fail where code would be left unoptimized or unverified with a warning')
+    .addHelpText(
+      'after',
+      '\nVariables set these too: GCNOPT_PASSES, GCNOPT_DISABLE, GCNOPT_MAX_REWRITES, GCNOPT_RELAX_FLOATS=1,\n' +
+        'GCNOPT_VERIFY=1, GCNOPT_FALLBACK=0, GCNOPT_STRICT=1, GCNOPT_SERVER and GCNOPT_TIMEOUT.',
+    );
 
 export const withBuildOptions = (command: Command): Command =>
-  command
-    .addOption(setting('--server <url>', "a gcnopt service; by default this user's builds share a local one"))
-    .addOption(setting('--strict', 'fail where a function would be left unoptimized with a warning'))
-    .addOption(
-      setting('--timeout <seconds>', 'the longest wait for one function')
-        .default(30)
-        .argParser(integerBetween(1, 86_400)),
-    )
-    .addOption(setting('--passes <list>', 'the passes to run, separated by commas').argParser(commaList))
-    .addOption(setting('--disable <list>', 'rules that must not fire, separated by commas').argParser(commaList))
-    .addOption(relaxFloatsOption())
-    .addOption(
-      setting('--max-rewrites <count>', 'stop after this many rewrites in a module, to bisect').argParser(
-        integerBetween(0, Number.MAX_SAFE_INTEGER),
-      ),
-    )
-    .addOption(setting('--verify', "run the final code beside the compiler's own, and keep that if they differ"))
-    .hook('preAction', readSwitchVariables);
+  withDecidingOptions(command)
+    .option('--server <url>', 'a gcnopt service to do the optimizing; GCNOPT_TOKEN holds its token')
+    .option(
+      '--timeout <seconds>',
+      'how long the server has for one function, by default 30',
+      integerBetween(1, LONGEST_TIMEOUT),
+    );

@@ -6,6 +6,8 @@ import { Failure } from '../support/errors.js';
 import { Outputs } from '../support/outputs.js';
 import type { Compiled, Refused } from '../toolchain/compile/compile.js';
 import type { FallbackOutcome } from '../toolchain/fallback/judge.js';
+import { gapInVerification, shortfallsOf } from '../toolchain/module-record.js';
+import type { BuildSettings } from '../toolchain/settings.js';
 import type { ModuleFile } from './compile-files.js';
 import { aboutCommand, type CompileFlags, compileOptionsOf, jobsOf, withCompileOptions } from './compile-options.js';
 import { printable } from './failure.js';
@@ -64,18 +66,23 @@ function describeOutcome(
   return { severity, text: `kept plain llc's output: ${why}` };
 }
 
-function tell({ path }: Job, compiled: Compiled | Refused, { quiet, fallback }: Flags): void {
+/** In a strict build, a module that falls short has no output. */
+function strictly(compiled: Compiled | Refused, { strict }: BuildSettings): Compiled | Refused {
+  const [reason] = strict && compiled.outcome !== 'error' ? shortfallsOf(compiled) : [];
+  return reason ? { outcome: 'error', reason } : compiled;
+}
+
+function tell({ path }: Job, compiled: Compiled | Refused, { quiet }: Flags, { fallback = true }: BuildSettings): void {
   const say = (message: string): void => console.error(printable(`${path === '-' ? '<stdin>' : path}: ${message}`));
   if (compiled.outcome !== 'error') {
     for (const line of new Set(compiled.warnings.match(/\S.*/g))) say(`llc: ${line}`);
-    const warnings = compiled.exchanges
-      .flatMap(({ result }) => result?.diagnostics ?? [])
-      .filter(({ severity }) => severity === 'warning');
+    const warnings = compiled.diagnostics.filter(({ severity }) => severity === 'warning');
     const lines = warnings.map(
       ({ code, message, function: name }) => `${name === undefined ? '' : `in ${name}: `}${message} [${code}]`,
     );
-    for (const line of new Set([...lines, ...(compiled.outcome === 'optimized' ? compiled.faults : [])]))
-      say(`warning: ${line}`);
+    const faults = compiled.outcome === 'optimized' ? compiled.faults : [];
+    for (const line of new Set([...lines, ...faults, gapInVerification(compiled), compiled.outage]))
+      if (line) say(`warning: ${line}`);
   }
   const { severity, text } = describeOutcome(compiled, fallback);
   if (severity !== 'note' || !quiet) say(`${severity}: ${text}`);
@@ -110,7 +117,7 @@ async function compile(input: string, flags: Flags): Promise<void> {
   const { compileFile, refusal } = await import('./compile-files.js');
   const filetype = flags.filetype ?? (/\.(o|obj)$/i.test(flags.output ?? '') ? 'obj' : 'asm');
   const shared = await compileOptionsOf(flags, filetype);
-  const options = { ...shared, optimize: { ...shared.optimize, remarks: wantsRemarks(flags) } };
+  const options = { ...shared, remarks: wantsRemarks(flags) };
   const jobs = await plan(input, flags, filetype === 'obj' ? '.o' : '.s');
   const outputs = new Outputs(jobs.map(({ path }) => path));
   claimRemarksFile(flags, outputs);
@@ -119,7 +126,7 @@ async function compile(input: string, flags: Flags): Promise<void> {
     let remarks: PlacedRemark[] = [];
     try {
       outputs.claim(job.output);
-      compiled = await compileFile(job, options);
+      compiled = strictly(await compileFile(job, options), options.settings);
       if (compiled.outcome !== 'error') {
         if (flags.saveMir || wantsRemarks(flags)) remarks = saveMir(job, compiled, outputs);
         if (compiled.kept) outputs.write(job.output, compiled.kept.output);
@@ -127,7 +134,7 @@ async function compile(input: string, flags: Flags): Promise<void> {
     } catch (error) {
       compiled = refusal(error);
     }
-    tell(job, compiled, flags);
+    tell(job, compiled, flags, options.settings);
     const kept = compiled.outcome === 'error' ? undefined : compiled.kept;
     return { remarks, isOurs: kept?.isOurs };
   };

@@ -1,8 +1,9 @@
 /** How the commands tell of faults: in the `file:line:column: severity: message` form that editors link. */
-import { type Diagnostic, Failure, InputError, type Place } from '../support/errors.js';
+import { constants } from 'node:os';
+import { type Diagnostic, Failure, InputError, type Place, printable } from '../support/errors.js';
+import { Stopped } from '../toolchain/llvm/program.js';
 
-/** Names and code are the user's text: they must not move the cursor or colour the terminal. */
-export const printable = (text: string): string => text.replace(/(?![\n\t])\p{Cc}/gu, '\uFFFD');
+export { printable };
 
 /** For messages that repeat the command line, as that about a misspelt `--server=URL` does. */
 export const withoutPasswords = (text: string): string => text.replace(/(?<=:\/\/)\S*@/g, '');
@@ -39,7 +40,14 @@ export async function aboutFile<Result>(file: string, work: () => Result | Promi
 export const isMendable = (error: unknown): error is Error =>
   error instanceof Failure || (error instanceof Error && 'syscall' in error);
 
+/** Node ignores some signals, SIGPIPE for one; the status is then the one that a shell would give. */
+export function endBy(signal: NodeJS.Signals): void {
+  process.exitCode = 128 + constants.signals[signal];
+  process.kill(process.pid, signal);
+}
+
 export function reportFailure(error: unknown): void {
+  if (error instanceof Stopped) return void endBy(error.signal);
   console.error(isMendable(error) ? describeFailure(error) : error);
   process.exitCode = 1;
 }

@@ -24,14 +24,17 @@ export function readSwitchVariables(command: Command): void {
       command.setOptionValue(option.attributeName(), /^(1|true|yes)$/i.test(process.env[option.envVar ?? ''] ?? ''));
 }
 
-export const relaxFloatsOption = (): Option =>
+const relaxFloatsOption = (): Option =>
   setting('--relax-floats', "let floats change as far as the code's own contract, nsz and afn flags allow");
 
-export const withOptimizeOptions = (command: Command): Command =>
+export const withTargetOptions = (command: Command): Command =>
+  command
+    .option('-t, --target <cpu>', 'an -mcpu name, alias or target id; optional when the code names its CPU')
+    .option('--features <list>', 'as -mattr, such as +wavefrontsize64');
+
+export const withRewriteOptions = (command: Command): Command =>
   command
     .hook('preAction', readSwitchVariables)
-    .option('-t, --target <cpu>', 'an -mcpu name, alias or target id; optional when the code names its CPU')
-    .option('--features <list>', 'as -mattr, such as +wavefrontsize64')
     .option('--passes <list>', 'the passes to run, separated by commas; "" runs none', commaList)
     .option('--disable <list>', 'rules that must not fire, separated by commas', commaList)
     .addOption(relaxFloatsOption())
@@ -39,12 +42,12 @@ export const withOptimizeOptions = (command: Command): Command =>
       '--max-rewrites <count>',
       'stop after this many rewrites, to bisect',
       integerBetween(0, Number.MAX_SAFE_INTEGER),
-    )
-    .option('--verify', 'run the code before and after in the interpreter, and keep the original if they differ');
+    );
 
 /** For the commands that take MIR which the user has stopped. */
 export const withMirOptions = (command: Command): Command =>
-  withOptimizeOptions(command)
+  withRewriteOptions(withTargetOptions(command))
+    .option('--verify', 'run the code before and after in the interpreter, and keep the original if they differ')
     .option('--no-resume', 'the output is not for a resumed llc: neither repair it for that nor refuse it')
     .option('--before-machine-cse', 'the MIR is from before MachineCSE, so its wrap and fast-math flags hold');
 

@@ -6,16 +6,11 @@ import { ccCommand } from './cc.js';
 import { compileCommand } from './compile.js';
 import { reportFailure, withoutPasswords } from './failure.js';
 import { optCommand } from './opt.js';
-import { daemonCommand, pluginCommand, relayCommand } from './plugin.js';
+import { daemonCommand, pluginCommand } from './plugin.js';
 import { reportCommand } from './report.js';
 import { serveCommand } from './serve.js';
 import { verifyCommand } from './verify.js';
 import { workerCommand } from './worker.js';
-
-// A reader such as `head` may close the pipe early, which is no failure.
-process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-  error.code === 'EPIPE' ? process.exit() : reportFailure(error),
-);
 
 const program = new Command('gcnopt')
   .description('Optimizes the machine code that LLVM writes for AMD GCN and RDNA GPUs.')
@@ -30,8 +25,15 @@ const program = new Command('gcnopt')
   .addCommand(reportCommand)
   .addCommand(batchCommand)
   .addCommand(workerCommand)
-  .addCommand(relayCommand, { hidden: true })
   .addCommand(daemonCommand, { hidden: true });
 for (const command of [program, ...program.commands])
   command.configureOutput({ outputError: (text, write) => write(withoutPasswords(text)) });
+program.hook('preSubcommand', (_, command) => {
+  // Opening the stream adds descriptors, which the launcher would take for inherited ones.
+  if (command === ccCommand) return;
+  // A reader such as `head` may close the pipe early, which is no failure.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+    error.code === 'EPIPE' ? process.exit() : reportFailure(error),
+  );
+});
 program.parseAsync().catch(reportFailure);

@@ -22,7 +22,7 @@ async function measure(files: readonly ModuleFile[], flags: CompileFlags): Promi
   const options = await compileOptionsOf(flags, 'asm');
   const measureFile = async (file: ModuleFile) => moduleReport(file.name, await compileFile(file, options));
   const modules = await pMap(files, measureFile, { concurrency: jobsOf(flags) });
-  // Behind the fallback, a server that is down would look like an optimizer that finds nothing.
+  // Behind the fallback, a plugin that fails its self-test would look like an optimizer that finds nothing.
   const attempted = modules.filter(({ before }) => before);
   const hasNoAnswer = ({ outcome, functions = [] }: ModuleReport): boolean =>
     outcome === 'failed' && !functions.some(({ verification }) => verification);

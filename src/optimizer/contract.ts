@@ -69,6 +69,18 @@ export const optionsSchema = z.object({
     .describe(
       "Says that this MIR is allocated, and that LLVM's gcn-create-vopd runs on it next. Only the pass dual-issue changes it. Needs resume to be false.",
     ),
+  llvm: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('The major release of the LLVM that made this MIR and reads the answer. By default the text tells.'),
+  foreignOpcodes: z
+    .array(name)
+    .max(20_000)
+    .optional()
+    .describe(
+      "Opcodes that this LLVM lacks, or has with other operands than gcnopt's tables. They are neither touched nor written.",
+    ),
   verify: z
     .boolean()
     .optional()

@@ -53,7 +53,13 @@ export const jobSchema = z
   })
   .meta({ id: 'Job' });
 
-export const healthSchema = z.object({ status: z.literal('ok'), version: z.string() }).meta({ id: 'Health' });
+export const healthSchema = z
+  .object({
+    status: z.literal('ok'),
+    version: z.string(),
+    build: z.string().describe('A hash of all that decides the output.'),
+  })
+  .meta({ id: 'Health' });
 
 export const readinessSchema = z
   .object({

@@ -5,6 +5,7 @@ import { serialize } from 'node:v8';
 import type { MessagePort } from 'node:worker_threads';
 import { move, transferableSymbol, valueSymbol } from 'piscina';
 import { InputError } from '../support/errors.js';
+import { buildId } from '../support/version.js';
 import { type Answer, answerTo, helpersFor, helpWith, type Question } from './answer.js';
 import type { Limits } from './limits.js';
 import { type Problem, problemOf } from './problem.js';
@@ -33,7 +34,7 @@ export type Report = Answer | Problem | null;
 
 /** Validation has put the fields in one order, so the key depends on neither the route nor the JSON's layout. */
 function keyOf({ request: { code, target, ...options }, wantsCodeAlone }: Question): string {
-  const hash = createHash('sha256').update(JSON.stringify([target?.toLowerCase(), options, wantsCodeAlone]));
+  const hash = createHash('sha256').update(JSON.stringify([buildId(), target?.toLowerCase(), options, wantsCodeAlone]));
   // Unlike JSON and UTF-8, this tells -0 from 0, an infinity from null, and one unpaired surrogate from another.
   return hash.update(serialize(code)).digest('base64');
 }

@@ -57,6 +57,9 @@ export interface Diagnostic extends Place {
   function?: string;
 }
 
+/** Names and code are the user's text: they must not move the cursor or colour the terminal. */
+export const printable = (text: string): string => text.replace(/(?![\n\t])\p{Cc}/gu, '\uFFFD');
+
 const LONGEST_QUOTE = 60;
 
 /** Quotes the caller's text in a message: short, on one line and without control characters. */

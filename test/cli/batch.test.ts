@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import t from 'tap';
 import { optimize } from '../../dist/index.js';
+import { buildId } from '../../dist/support/version.js';
 import { startGcnopt, until } from '../helpers/daemons.js';
 import { optimized, serviceFor } from '../helpers/http.js';
 import { CLI, needs, PLAIN_ENV, run } from '../helpers/programs.js';
@@ -147,6 +148,7 @@ t.test('retries after 429, 503 and dropped connections', async (t) => {
     (response) => response.writeHead(200, { 'content-length': 100 }).write('{', () => response.destroy()),
   ];
   const server = createServer(async (request, response) => {
+    if (request.method === 'GET') return response.end('{}');
     const answer = JSON.stringify(optimize(await json(request)));
     (troubles.shift() ?? (() => response.end(answer)))(response);
   }).listen(0, '127.0.0.1');
@@ -155,6 +157,22 @@ t.test('retries after 429, 503 and dropped connections', async (t) => {
   const folder = t.testdir({ in: { 'a.mir': chain('a') } });
   t.has(await batch(folder, ['--server', `http://127.0.0.1:${server.address().port}`]), { status: 0 });
   t.same([troubles, outputsIn(folder)], [[], { 'a.mir': optimized(chain('a')) }]);
+});
+
+t.test("another build's outputs are made again", async (t) => {
+  let build = buildId();
+  const server = createServer(async (request, response) =>
+    response.end(JSON.stringify(request.method === 'GET' ? { build } : optimize(await json(request)))),
+  ).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  t.teardown(() => server.close());
+  const folder = t.testdir({ in: { 'a.mir': chain('a') } });
+  const remote = ['--server', `http://127.0.0.1:${server.address().port}`];
+  await batch(folder, []);
+  t.match((await batch(folder, remote)).output, /^0 optimized, 1 up to date/);
+  build = 'other';
+  t.match((await batch(folder, remote)).output, /^1 optimized/);
+  t.match((await batch(folder, [])).output, /^1 optimized/);
 });
 
 t.test('mistakes in the command are told once', async (t) => {

@@ -2,6 +2,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -26,6 +27,21 @@ export async function until<Value>(probe: () => Value | Promise<Value>): Promise
   }
   throw new Error(`never came true: ${probe}`);
 }
+
+/** The text must name a folder of the caller's own. */
+export const processesWith = (text: string): number[] =>
+  readdirSync('/proc')
+    .filter((pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(text);
+      } catch {
+        return false;
+      }
+    })
+    .map(Number);
+
+/** Those that the plugin has started for this TMPDIR. */
+export const daemonsIn = (folder: string): number[] => processesWith(`daemon\0${folder}/`);
 
 export class Daemon {
   /** Standard output and standard error. */

@@ -118,7 +118,7 @@ t.test('discovery and probes', async (t) => {
   const { passes } = (await call(`${url}/v1/passes`)).json;
   const { rules } = (await call(`${url}/v1/rules`)).json;
   t.same(passes.flatMap((pass) => pass.rules).sort(), rules.map(({ name }) => name).sort());
-  t.match((await call(`${url}/healthz`)).json, { status: 'ok' });
+  t.match((await call(`${url}/healthz`)).json, { status: 'ok', build: /^[\da-f]{16}$/ });
   t.same((await call(`${url}/readyz`)).json, { status: 'ready', jobs: 'off' });
   t.equal((await call(`${url}/openapi.json`)).json.openapi, '3.1.0');
   t.match((await call(`${url}/openapi.yaml`)).text, /^openapi: 3.1.0/);

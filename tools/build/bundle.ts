@@ -1,6 +1,7 @@
 /** Bundles the command (see src/support/bundle.ts) and the entry points of its threads. The library keeps tsc's modules. */
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { fileURLToPath } from 'node:url';
@@ -16,10 +17,27 @@ const external = Object.keys(manifestOf('.').dependencies).filter((name) => {
 });
 const shared = { bundle: true, external, platform: 'node', target: 'node20' } as const;
 
+/** From the sources, so that every machine and every version of Node finds the same. */
+function hashOfSources(): string {
+  const hash = createHash('sha256').update(JSON.stringify(manifestOf('.').dependencies));
+  for (const folder of ['data', 'plugin', 'src'])
+    for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort()) {
+      const file = `${folder}/${name}`;
+      if (/\.(ts|json|h|cpp)$/.test(name) && statSync(file).isFile())
+        hash.update(`${file}\0`).update(readFileSync(file));
+    }
+  return hash.digest('hex').slice(0, 16);
+}
+
+writeFileSync('dist/build-id', hashOfSources());
 await Promise.all([rm('dist/threads', { recursive: true, force: true }), rm(BYTECODE, { force: true })]);
 await build({
   ...shared,
-  entryPoints: { batch: 'dist/cli/batch/thread.js', service: 'dist/service/thread.js' },
+  entryPoints: {
+    batch: 'dist/cli/batch/thread.js',
+    service: 'dist/service/thread.js',
+    daemon: 'dist/toolchain/daemon/thread.js',
+  },
   outdir: 'dist/threads',
   splitting: true,
   format: 'esm',

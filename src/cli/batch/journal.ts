@@ -6,7 +6,7 @@ import type { Outputs } from '../../support/outputs.js';
 
 /** Version 0.1.0 recorded neither `input` nor `output`. Its outputs are known as a batch's, and are made again. */
 export interface Entry {
-  /** Stands for the input, the options and the optimizer's version. */
+  /** Stands for the input, the options and the optimizer's build. */
   readonly key: string;
   /** The digests of the two files. */
   readonly input?: string;

@@ -3,7 +3,6 @@ import { mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { FileError, Outputs } from '../../support/outputs.js';
 import { listTree, type Tree } from '../../support/tree.js';
-import { VERSION } from '../../support/version.js';
 import { digestOf, Journal } from './journal.js';
 
 export interface Input {
@@ -59,7 +58,7 @@ export class Mirror {
     if (this.liesAmongInputs(path)) throw new FileError(`the output ${output} would lie among the inputs`);
     const bytes = readFileSync(join(this.inDir, path));
     const digest = digestOf(bytes);
-    return { path, bytes, digest, key: digestOf(JSON.stringify([VERSION, this.settings, digest])) };
+    return { path, bytes, digest, key: digestOf(JSON.stringify([this.settings, digest])) };
   }
 
   isUpToDate({ path, key }: Input): boolean {

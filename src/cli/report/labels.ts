@@ -6,13 +6,14 @@ import { STAGES } from '../../toolchain/llvm/stages.js';
 import { FORMAT_VERSION, type ModuleReport, type SavedRun } from './report.js';
 
 export function reportOfRun(modules: ModuleReport[], options: CompileOptions): SavedRun {
-  const { llc, stage, llcFlags, optimize, fallback } = options;
+  const { llc, stage, llcFlags, features, settings: given } = options;
+  const { fallback = true, ...optimize } = given;
   const cpus = [...new Set(modules.flatMap(({ cpu }) => cpu ?? []))];
-  const flags = [optimize.features && `-mattr=${optimize.features}`, ...STAGES[stage].flags, ...llcFlags];
+  const flags = [features && `-mattr=${features}`, ...STAGES[stage].flags, ...llcFlags];
   const before = [`llc ${llc.version} for ${cpus.join(', ') || 'no CPU'}`, ...flags].filter(Boolean).join(' ');
   const settings = [
     `stage ${stage}`,
-    options.plugin ? 'plugin' : 'resume in-place',
+    options.usesPlugin ? 'plugin' : 'resume in-place',
     !fallback && 'no fallback',
     optimize.passes && `passes ${optimize.passes.join(' ') || 'none'}`,
     optimize.relaxFloats && 'floats relaxed',

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Fastify, { type FastifyInstance, LogController } from 'fastify';
 import { type Logger, pino } from 'pino';
 import { listPasses, listRules, listTargets } from '../../optimizer/catalog.js';
-import { VERSION } from '../../support/version.js';
+import { buildId, VERSION } from '../../support/version.js';
 import { Dispatcher } from '../dispatcher.js';
 import { type Limits, limitsOf } from '../limits.js';
 import { parseQuery } from '../query.js';
@@ -57,7 +57,7 @@ function createServer(limits: Limits, logger: Logger): FastifyInstance {
 }
 
 function probeRoutes(app: FastifyInstance, { jobs }: Context): void {
-  app.get('/healthz', () => ({ status: 'ok', version: VERSION }));
+  app.get('/healthz', () => ({ status: 'ok', version: VERSION, build: buildId() }));
   // Redis being down stops only the jobs, so it must not take every instance out of service.
   app.get('/readyz', async () => {
     const obstacle = await Promise.race([jobs?.obstacle(), sleep(PROBE_MS, 'silence', { ref: false })]);

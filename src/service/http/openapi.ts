@@ -100,6 +100,7 @@ const PATHS = {
         200: {
           description: 'The optimized code.',
           headers: {
+            'gcnopt-build': header('The build that gave the answer, as in /healthz.', 'string'),
             'gcnopt-cache': {
               description: 'Whether the cache gave the answer.',
               schema: { type: 'string', enum: cacheStatusSchema.options },

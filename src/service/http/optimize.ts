@@ -1,5 +1,6 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyInstance } from 'fastify';
+import { buildId } from '../../support/version.js';
 import type { Outcome } from '../dispatcher.js';
 import { refusal } from '../problem.js';
 import { release } from '../threads/memory.js';
@@ -9,6 +10,7 @@ import { type Context, endOf, orderOf } from './context.js';
 const headersOf = ({ answer: { length, contentType, stats, warnings }, cache }: Outcome) => ({
   'content-type': contentType,
   'content-length': length,
+  'gcnopt-build': buildId(),
   'gcnopt-cache': cache,
   'gcnopt-instructions-before': stats.before.instructions,
   'gcnopt-instructions-after': stats.after.instructions,

@@ -1,21 +1,23 @@
-/** One module through llc with the optimizer in it. Each function keeps the better code. */
+/** One module of IR through a back end with the optimizer in it. Each function keeps the better code. */
 
-import { failure, type Judged, keptPlain } from '../fallback/fallback.js';
-import { prepareInput } from '../llvm/llc-flags.js';
-import type { Output } from '../llvm/program.js';
-import { type Attempt, Compilation, type CompileOptions } from './compilation.js';
-import { stopAndResume } from './stop-and-resume.js';
-import { withPlugin } from './with-plugin.js';
+import { failure, keptPlain } from '../fallback/fallback.js';
+import { type IrOptions, openIr } from '../llvm/ir-module.js';
+import { lasting } from '../llvm/program.js';
+import { type Generated, type ModuleRecord, withoutRewrites } from '../module-record.js';
+import type { ResumeOptions } from '../resume/stop-and-resume.js';
 
-export type { CompileOptions, Optimizer } from './compilation.js';
+export interface CompileOptions extends IrOptions, ResumeOptions {
+  /** Otherwise llc is stopped and resumed. */
+  readonly usesPlugin: boolean;
+}
 
-export interface Compiled extends Judged, Pick<Compilation, 'exchanges'> {
+export interface Compiled extends ModuleRecord {
   readonly kept?: { readonly isOurs: boolean; readonly output: Uint8Array } | undefined;
   /** What llc printed to standard error. */
   readonly warnings: string;
 }
 
-/** A module that llc alone cannot compile. */
+/** A module that llc alone cannot compile, or whose compile was cut off. */
 export interface Refused {
   readonly outcome: 'error';
   readonly reason: string;
@@ -23,23 +25,22 @@ export interface Refused {
 
 /** Throws a `CompileError` or an `InputError` only where llc alone cannot compile the IR or bitcode in `bytes`. */
 export async function compileModule(bytes: Buffer, options: CompileOptions): Promise<Compiled> {
-  const { llc, llcFlags, optimize, fallback, filetype, plugin } = options;
-  const module = await prepareInput(llc, bytes, { target: optimize.target, features: optimize.features, llcFlags });
-  const compilation = new Compilation(module, options);
-  const { exchanges } = compilation;
-  const plainOutput = (): Promise<Output> =>
-    filetype === 'asm' ? compilation.plain() : compilation.llc(['-filetype=obj']);
-
-  const finish = async ({ compiled, output = plainOutput }: Attempt): Promise<Compiled> => {
-    if (!compiled.kept) return { ...compiled, kept: undefined, warnings: '', exchanges };
+  const { filetype, settings } = options;
+  const module = await openIr(bytes, options);
+  const plainOutput = () => (filetype === 'asm' ? module.plain() : module.run(['-filetype=obj']));
+  const finish = async ({ record, output = plainOutput }: Generated): Promise<Compiled> => {
+    if (!record.kept) return { ...record, kept: undefined, warnings: '' };
     const { stdout, stderr } = await output();
-    return { ...compiled, kept: { ...compiled.kept, output: stdout }, warnings: stderr, exchanges };
+    return { ...record, kept: { ...record.kept, output: stdout }, warnings: stderr };
   };
+  const way = options.usesPlugin
+    ? (await import('./with-plugin.js')).withPlugin
+    : (await import('../resume/stop-and-resume.js')).stopAndResume;
   try {
-    return await finish(await (plugin ? withPlugin(compilation, plugin) : stopAndResume(compilation)));
+    return await finish(await way(module, options));
   } catch (error) {
-    // llc may die with our code in it, and its object writer refuses some code that its printer lets through.
-    const plain = keptPlain(module.cpu, (await compilation.plain()).stdout.toString(), failure(error));
-    return finish({ compiled: fallback ? plain : { ...plain, kept: undefined } });
+    const fault = failure(lasting(error));
+    const plain = withoutRewrites(keptPlain(module.cpu, String((await module.plain()).stdout), fault));
+    return finish({ record: settings.fallback === false ? { ...plain, kept: undefined } : plain });
   }
 }

@@ -1,22 +1,23 @@
 /** One run of `gcnopt cc`: what its two ways into the compiler share. */
-import type { Judged } from '../fallback/fallback.js';
-import type { RelayOptions } from '../plugin/relay.js';
-import type { Command, Plan } from './jobs.js';
+import type { Command } from '../llvm/program.js';
+import type { ModuleRecord } from '../module-record.js';
+import type { BuildSettings } from '../settings.js';
+import type { Plan } from './jobs.js';
 
 export interface Build {
   readonly command: Command;
   readonly plan: Plan;
+  readonly settings: BuildSettings;
   /** A private folder that lasts as long as the run. */
-  readonly scratch: string;
-  readonly options: RelayOptions;
-  /** Says that the compiler's own code stays, for this reason. Throws where that must fail the build. */
-  readonly giveUp: (reason: Error) => void;
+  readonly scratch: () => string;
   /** This launcher with its flags, ready for another command. */
   readonly self: Command;
-  /** Each module that device code was made of. */
-  readonly modules: Judged[];
+  /** Whether ccache or sccache stands in front of the compiler. */
+  readonly isCached: boolean;
+  /** That cache has given the object. */
+  isHit?: boolean;
+  /** Of each module that device code was made of. */
+  readonly records: ModuleRecord[];
+  /** Notes a warning. Throws in a strict build. */
+  readonly fallShort: (shortfall: string) => void;
 }
-
-/** Why a module keeps the compiler's code, if that is for a fault and not for being better. */
-export const faultOf = ({ outcome, reason }: Judged): Error | undefined =>
-  outcome === 'failed' || outcome === 'interface-changed' ? new Error(reason) : undefined;

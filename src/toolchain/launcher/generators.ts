@@ -1,7 +1,8 @@
 /** A job of clang or lld that makes device code, cut in two before its code generator, and that generator's flags for llc. */
-import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Command, joinedValuesOf, levelOf, outputOf, valuesOf } from './jobs.js';
+import { LLC_NAMES } from '../llvm/back-end.js';
+import type { Command } from '../llvm/program.js';
+import { isBitcodeFile, joinedValuesOf, levelOf, outputOf, valuesOf } from './jobs.js';
 
 export interface CodeGenerator {
   readonly writeBitcode: Command;
@@ -19,17 +20,6 @@ export interface CodeGenerator {
   /** Finishes the job with the compiler's own code. */
   readonly alone: Command;
 }
-
-/** Flags of clang's that are not written into the bitcode, and what llc calls them. */
-const LLC_NAMES: Readonly<Record<string, string>> = {
-  '-faddrsig': '-addrsig',
-  '-ffunction-sections': '-function-sections',
-  '-fdata-sections': '-data-sections',
-  '-ffp-contract=fast': '-fp-contract=fast',
-  '-fstack-size-section': '-stack-size-section',
-  '-debugger-tuning=gdb': '-debugger-tune=gdb',
-  '-debugger-tuning=lldb': '-debugger-tune=lldb',
-};
 
 function without(job: Command, flagsWithValues: readonly string[]): Command {
   const [program, ...args] = job;
@@ -68,7 +58,7 @@ export function generatorOfClang(job: Command, scratch: string): CodeGenerator {
     llcFlags: [
       `-O${levelOf(job)}`,
       ...valuesOf(job, '-mrelocation-model').map((model) => `-relocation-model=${model}`),
-      ...new Set(job.flatMap((arg) => (Object.hasOwn(LLC_NAMES, arg) && LLC_NAMES[arg]) || [])),
+      ...new Set(job.flatMap((arg) => LLC_NAMES.get(arg) ?? [])),
       ...valuesOf(job, '-mllvm'),
     ],
     filetype: job.includes('-S') ? 'asm' : 'obj',
@@ -76,11 +66,6 @@ export function generatorOfClang(job: Command, scratch: string): CodeGenerator {
     alone: [...backEnd, '-o', output],
   };
 }
-
-export const isBitcodeFile = (arg: string): boolean =>
-  !arg.startsWith('-') &&
-  Boolean(statSync(arg, { throwIfNoEntry: false })?.isFile()) &&
-  readFileSync(arg).toString('hex', 0, 4) === '4243c0de';
 
 export function generatorOfLld(job: Command, scratch: string): CodeGenerator {
   const [bitcode, output] = [join(scratch, 'unit.bc'), join(scratch, 'unit.o')];

@@ -1,9 +1,18 @@
-/** Runs the user's command once, with the plugin in it. */
-import { judgeUnit } from '../fallback/fallback.js';
-import { listenForPlugin } from '../plugin/relay.js';
-import { type Build, faultOf } from './build.js';
-import { type Command, compilesForDevice, isLld, linksForDevice, withFlags, wrapsDeviceLink } from './jobs.js';
-import { type Ending, runInPlace, wasStopped } from './run.js';
+/** Runs the user's command with the plugin in it. */
+import type { Command, Ending } from '../llvm/program.js';
+import { notOptimized } from '../module-record.js';
+import { runWithPlugin } from '../plugin/ledger.js';
+import type { Build } from './build.js';
+import { isStream, runInPlace } from './invisible.js';
+import {
+  compilesForDevice,
+  generatorsIn,
+  isLld,
+  linksForDevice,
+  outputOf,
+  withFlags,
+  wrapsDeviceLink,
+} from './jobs.js';
 
 function loadingFlags({ command, plan: { jobs } }: Build, plugin: string): string[] {
   const forLld = `--load-pass-plugin=${plugin}`;
@@ -15,21 +24,23 @@ function loadingFlags({ command, plan: { jobs } }: Build, plugin: string): strin
   return jobs.some(linksForDevice) ? [...forClang, '-Xlinker', forLld] : forClang;
 }
 
-export async function runWithPlugin(build: Build, plugin: string): Promise<Ending> {
-  const { command, options, modules } = build;
-  const relay = await listenForPlugin({
-    ...options,
-    async decide(unit) {
-      const { leftAlone, compiled } = await judgeUnit(unit, options.optimize);
-      modules.push(compiled);
-      const fault = faultOf(compiled);
-      if (fault && unit.failures.length === 0) throw fault;
-      return leftAlone;
-    },
+export async function launchWithPlugin(build: Build, plugin: () => Promise<string>): Promise<Ending> {
+  const { command, plan, settings } = build;
+  const ledger = await runWithPlugin({
+    plugin,
+    settings,
+    run: (path, env) => runInPlace(withFlags(command, loadingFlags(build, path)), env),
+    // A second run would find a pipe empty, or write into it twice.
+    isRepeatable: !plan.jobs.some((job) => [job.at(-1), outputOf(job)].some((file) => file && isStream(file))),
   });
-  const ending = await runInPlace(withFlags(command, loadingFlags(build, plugin)), relay.env).finally(relay.close);
-  if (wasStopped(ending) || !relay.units.some(({ isInterrupted }) => isInterrupted)) return ending;
-  modules.length = 0;
-  build.giveUp(new Error('the compiler crashed on the optimized code. Please report this'));
-  return runInPlace(command);
+  if (ledger.hasCrashed) {
+    build.fallShort(notOptimized('the compiler crashed twice on the optimized code. Please report this'));
+    return (await runInPlace(command)).ending;
+  }
+  if (ledger.ending !== 0) return ledger.ending;
+  build.records.push(...ledger.records);
+  if (build.isCached && !ledger.wasLoaded) build.isHit = true;
+  else if (ledger.calls < generatorsIn(plan))
+    build.fallShort(notOptimized('the compiler made device code without calling the plugin'));
+  return 0;
 }

@@ -98,7 +98,7 @@ t.test("a tree's figures are those of llc's assembly", needs('llc-22'), async (t
   t.equal(a.rules['class-or-f32'], 1);
   t.same([a.outcome, bad.outcome, idle.outcome, idle.name], ['optimized', 'error', 'unchanged', 'sub/idle.ll']);
   t.equal(report('base.json', 'in', ...flags, '--passes', '', '--threshold', '0').status, 2);
-  t.match(report('in', ...flags, '--server', 'no-url'), { status: 1, stderr: /optimizing failed for every module/ });
+  t.match(report('in', ...flags, '--server', 'no-url'), { status: 1, stderr: /is no server URL/ });
 });
 
 t.test('a new module that does not compile misses any threshold', async (t) => {

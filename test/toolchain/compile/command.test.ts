@@ -7,6 +7,7 @@ import t from 'tap';
 import { buildApp } from '../../../dist/service/http/app.js';
 import { instructionsOf, llc } from '../../helpers/llc.js';
 import { CLI, gcnopt, needs, PLAIN_ENV, run } from '../../helpers/programs.js';
+import { withoutHeaders } from '../plugin/support.js';
 import { BRIGHTEST, NOTHING_TO_DO, TWO_KERNELS } from './modules.js';
 
 const env = { ...PLAIN_ENV, GCNOPT_LLC: 'llc-22' };
@@ -104,7 +105,7 @@ t.test('the search passes over an llc that is too old or lacks the target', asyn
   t.match(stderr, /no usable llc.*\n {2}llc is from LLVM 14.*\n {2}llc-23 was built without.*\n.*llvm\/bin\/llc/);
 });
 
-t.test('a server gives the same code, and a wrong address falls back', needs('llc-22'), async (t) => {
+t.test('a server gives the same code, and so does a wrong address', needs('llc-22'), async (t) => {
   const cwd = t.testdir({ 'a.ll': BRIGHTEST });
   const app = await buildApp({ workers: 1 });
   t.teardown(() => app.close());
@@ -117,8 +118,8 @@ t.test('a server gives the same code, and a wrong address falls back', needs('ll
   t.equal((await through(url))[0], compile(cwd, args).stdout);
   t.match(await through(url, '--passes', 'peephol'), [/^$/, /^gcnopt: error: There is no pass "peephol"/, [1]]);
   const [stdout, stderr, [status]] = await through(`${url}/elsewhere`);
-  t.equal(stdout, llc(['-O3', '-mcpu=gfx1100'], BRIGHTEST));
-  t.match(stderr, /warning: kept plain llc's output: optimizing failed .*404/);
+  t.equal(stdout, compile(cwd, args).stdout);
+  t.match(stderr, /warning: the server's work is done on this machine: .*404/);
   t.equal(status, 0);
 });
 
@@ -154,19 +155,26 @@ t.test('rewrites can be limited and switched off', needs('llc-22'), async (t) =>
   }
 });
 
-t.test('the plugin is used unless llc cannot load it or a flag asks for MIR', needs('llc-22', 'llc-19'), async (t) => {
-  const cwd = t.testdir({ 'a.ll': BRIGHTEST });
-  const way = (...args) =>
-    JSON.parse(gcnopt(['report', 'a.ll', '-t', 'gfx900', '--format', 'json', ...args], { cwd, env }).stdout);
-  t.match(way(), { after: /plugin/, modules: [{ outcome: 'optimized' }] });
-  t.match(way('--llc', 'llc-19'), { after: /resume in-place/, modules: [{ outcome: 'optimized' }] });
-  t.match(way('--resume', 'in-place'), { after: /resume in-place/, modules: [{ outcome: 'optimized' }] });
-  compile(cwd, ['a.ll', ...TARGET, '--save-mir']);
-  t.match(
-    llc(
-      ['-mcpu=gfx1100', '-x=mir', '-start-before=si-shrink-instructions'],
-      readFileSync(join(cwd, 'a.after.mir'), 'utf8'),
-    ),
-    'brightest:',
-  );
-});
+t.test(
+  'the plugin is used unless llc cannot load it or a flag asks for MIR',
+  needs('llc-22', 'llc-19', 'clang-19', 'lld-19'),
+  async (t) => {
+    const cwd = t.testdir({ 'a.ll': BRIGHTEST });
+    const way = (...args) =>
+      JSON.parse(gcnopt(['report', 'a.ll', '-t', 'gfx900', '--format', 'json', ...args], { cwd, env }).stdout);
+    t.match(way(), { after: /plugin/, modules: [{ outcome: 'optimized' }] });
+    t.match(way('--llc', join(withoutHeaders(cwd), 'llc')), {
+      after: /resume in-place/,
+      modules: [{ outcome: 'optimized' }],
+    });
+    t.match(way('--resume', 'in-place'), { after: /resume in-place/, modules: [{ outcome: 'optimized' }] });
+    compile(cwd, ['a.ll', ...TARGET, '--save-mir']);
+    t.match(
+      llc(
+        ['-mcpu=gfx1100', '-x=mir', '-start-before=si-shrink-instructions'],
+        readFileSync(join(cwd, 'a.after.mir'), 'utf8'),
+      ),
+      'brightest:',
+    );
+  },
+);

@@ -1,22 +1,25 @@
 import t from 'tap';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
+import { InputError } from '../../../dist/support/errors.js';
 import { compileModule } from '../../../dist/toolchain/compile/compile.js';
 import { judge } from '../../../dist/toolchain/fallback/judge.js';
-import { findLlc } from '../../../dist/toolchain/llvm/find-llc.js';
+import { findBackEnd } from '../../../dist/toolchain/llvm/back-end.js';
 import { runProgram } from '../../../dist/toolchain/llvm/program.js';
 import { instructionsOf, llc } from '../../helpers/llc.js';
 import { needs } from '../../helpers/programs.js';
 import * as modules from './modules.js';
 
-const compile = async (ir, { program = 'llc-22', target = 'gfx1100', passes = ['dag-combine'], ...options } = {}) =>
+const compile = async (
+  ir,
+  { program = 'llc-22', target = 'gfx1100', passes = ['dag-combine'], fallback = true, ...options } = {},
+) =>
   compileModule(Buffer.from(ir), {
-    llc: await findLlc(program),
+    llc: await findBackEnd(program),
     llcFlags: [],
     stage: 'late',
     filetype: 'asm',
-    fallback: true,
-    optimizer: runOptimizer,
-    optimize: { target, passes },
+    target,
+    settings: { passes, fallback },
     ...options,
   });
 
@@ -45,7 +48,7 @@ t.test("without rewrites, the round trip gives llc's own code despite its faults
 
 t.test("plain llc's output is kept unless ours is better", needs('llc-22'), async (t) => {
   const plain = llc(['-O3', '-mcpu=gfx1100'], modules.BRIGHTEST);
-  const fail = () => Promise.reject(new Error('out of order'));
+  const fail = () => Promise.reject(new InputError('invalid-mir', 'out of order'));
   const beforeEnd = (text) => (code) => code.replace('    S_ENDPGM', () => `${text}    S_ENDPGM`);
   for (const [outcome, reason, optimizer] of [
     ['failed', /out of order/, fail],

@@ -3,11 +3,11 @@ import { runOptimizer } from '../../../dist/optimizer/optimize.js';
 import { compileModule } from '../../../dist/toolchain/compile/compile.js';
 import { judgeUnit } from '../../../dist/toolchain/fallback/fallback.js';
 import { judge } from '../../../dist/toolchain/fallback/judge.js';
-import { findLlc } from '../../../dist/toolchain/llvm/find-llc.js';
-import { pluginFor } from '../../../dist/toolchain/plugin/build.js';
+import { findBackEnd } from '../../../dist/toolchain/llvm/back-end.js';
 import { instructionsOf, llc } from '../../helpers/llc.js';
 import { needs, run } from '../../helpers/programs.js';
 import { TWO_KERNELS } from '../compile/modules.js';
+import { daemonFor } from '../plugin/support.js';
 
 /** A function as llc lists it, with so many instructions at each depth of loops. */
 function listed(name, sizes, { isKernel = true, vgprs = 4 } = {}) {
@@ -75,21 +75,32 @@ t.test('a kernel that begins or ceases to use scratch memory is judged by itself
   }
 });
 
+async function compileWith(t, way, optimizer, filetype) {
+  const { env } = process;
+  const usesPlugin = way === 'plugin';
+  const options = { llc: await findBackEnd('llc-22'), llcFlags: [], stage: 'late', target: 'gfx1100', settings: {} };
+  process.env = { ...env, ...(usesPlugin && (await daemonFor(t, optimizer))) };
+  return compileModule(Buffer.from(TWO_KERNELS), { ...options, usesPlugin, optimizer, filetype }).finally(() => {
+    process.env = env;
+  });
+}
+
 for (const way of ['plugin', 'stop and resume'])
   t.test(
     `a kernel keeps its gain when its neighbour is worse: ${way}`,
     needs('llc-22', 'llvm-objdump-22'),
     async (t) => {
-      const plugin = way === 'plugin' ? await pluginFor('llc-22') : undefined;
       const compile = async (filetype, spoil) => {
         let ends = 0;
         const optimizer = (request) => {
           const result = runOptimizer(request);
           if (request.beforeVopd) return result;
-          return { ...result, code: result.code.replace(/^(?= +S_ENDPGM)/gm, () => (++ends === 2 ? spoil : '')) };
+          return {
+            ...result,
+            code: result.code.replace(/^(?= +S_ENDPGM)/gm, () => (++ends % 2 === 0 && !request.passes ? spoil : '')),
+          };
         };
-        const options = { llc: await findLlc('llc-22'), llcFlags: [], stage: 'late', fallback: true, plugin, filetype };
-        return compileModule(Buffer.from(TWO_KERNELS), { ...options, optimizer, optimize: { target: 'gfx1100' } });
+        return compileWith(t, way, optimizer, filetype);
       };
       const kernelsOf = (listing) => listing.split('-- Begin function').slice(1).map(instructionsOf);
       const plain = kernelsOf(llc(['-O3', '-mcpu=gfx1100'], TWO_KERNELS));
@@ -127,14 +138,7 @@ for (const way of ['plugin', 'stop and resume'])
       if (request.beforeVopd || request.passes || request.disable?.length) return result;
       return { ...result, code: result.code.replace(/^(?= +S_ENDPGM)/gm, '    S_NOP 0, implicit-def $vgpr250\n') };
     };
-    const plugin = way === 'plugin' ? await pluginFor('llc-22') : undefined;
-    const options = { llc: await findLlc('llc-22'), llcFlags: [], stage: 'late', fallback: true, filetype: 'asm' };
-    const { functions, kept } = await compileModule(Buffer.from(TWO_KERNELS), {
-      ...options,
-      plugin,
-      optimizer,
-      optimize: { target: 'gfx1100' },
-    });
+    const { functions, kept } = await compileWith(t, way, optimizer, 'asm');
     t.same(
       functions.map(({ outcome, before, after }) => [outcome, after.occupancy - before.occupancy]),
       Array(2).fill(['optimized', 0]),

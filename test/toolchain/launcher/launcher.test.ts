@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { runOptimizer } from '../../../dist/optimizer/optimize.js';
 import { readPlan } from '../../../dist/toolchain/launcher/jobs.js';
 import { freePort } from '../../helpers/daemons.js';
+import { scratchFor } from '../../helpers/install.js';
 import { findProgram, gcnopt, needs } from '../../helpers/programs.js';
 import {
   CC,
@@ -13,14 +13,14 @@ import {
   HIP,
   HIP_FLAGS,
   needsPlugin,
-  processesWith,
   serverFor,
   start,
+  withoutHeaders,
 } from '../plugin/support.js';
 
 const WAYS = {
-  'clang++-22': needsPlugin('ld.lld-22', 'clang-offload-bundler-22'),
-  'clang++-19': needs('clang++-19', 'llc-19', 'ld.lld-19', 'clang-offload-bundler-19', 'llvm-objdump-22'),
+  'the plugin': needsPlugin('ld.lld-22', 'clang-offload-bundler-22'),
+  'stop and resume': needs('clang++-19', 'llc-19', 'ld.lld-19', 'clang-offload-bundler-19', 'llvm-objdump-22'),
 };
 
 /** The front end tells of each of its runs. */
@@ -40,10 +40,11 @@ async function compare(t, command, output, options) {
   return { plain: await codeAfter(command), ours: await codeAfter([...CC, ...command]) };
 }
 
-for (const [clang, options] of Object.entries(WAYS)) {
+for (const [way, options] of Object.entries(WAYS)) {
+  const clang = way === 'the plugin' || options.skip ? 'clang++-22' : join(withoutHeaders(scratchFor(t)), 'clang++');
   const compiling = [clang, ...HIP_FLAGS, '--offload-arch=gfx1030', '-c', 'a.hip'];
 
-  t.test(`${clang}: two GPUs, a response file and a dependency file`, options, async (t) => {
+  t.test(`${way}: two GPUs, a response file and a dependency file`, options, async (t) => {
     const { env } = await serverFor(t);
     const cwd = t.testdir({
       'a b.hip': '#include "kernels.h"\n',
@@ -62,7 +63,7 @@ for (const [clang, options] of Object.entries(WAYS)) {
   });
 
   t.test(
-    `${clang}: a kernel that would grow keeps the compiler's code, and its neighbour gets ours`,
+    `${way}: a kernel that would grow keeps the compiler's code, and its neighbour gets ours`,
     options,
     async (t) => {
       const padding = '    S_SLEEP 1\n'.repeat(20);
@@ -75,7 +76,7 @@ for (const [clang, options] of Object.entries(WAYS)) {
     },
   );
 
-  t.test(`${clang}: -fgpu-rdc is optimized at the link`, options, async (t) => {
+  t.test(`${way}: -fgpu-rdc is optimized at the link`, options, async (t) => {
     const { env } = await serverFor(t);
     const cwd = t.testdir({ 'a.hip': HIP });
     t.has(await start([...CC, ...compiling, '-fgpu-rdc'], { cwd, env }), { status: 0, stderr: '' });
@@ -96,7 +97,7 @@ for (const [clang, options] of Object.entries(WAYS)) {
     t.equal(ours.stderr, plain.stderr);
   });
 
-  t.test(`${clang}: failures`, options, async (t) => {
+  t.test(`${way}: failures`, options, async (t) => {
     const cwd = t.testdir({
       'a.hip': HIP,
       'syntax.hip': 'nonsense',
@@ -104,13 +105,10 @@ for (const [clang, options] of Object.entries(WAYS)) {
     });
     const env = { GCNOPT_SERVER: `http://127.0.0.1:${await freePort()}` };
     const twoGpus = [...compiling, '--offload-arch=gfx90a'];
-    const { plain, ours } = await compare(t, twoGpus, 'a.o', { cwd, env });
+    const { ours } = await compare(t, twoGpus, 'a.o', { cwd, env });
     t.match(ours.stderr, /^gcnopt: warning: .*cannot reach.*\n$/, 'one warning for two GPUs');
-    t.ok(ours.bytes.equals(plain.bytes), "the object is the compiler's");
-    t.match(await start([...CC, '--strict', '--timeout', '1', ...twoGpus], { cwd, env }), {
-      status: 1,
-      stderr: /cannot optimize/,
-    });
+    t.has(await start([...CC, '--strict', ...twoGpus], { cwd }), { status: 0, stderr: '' });
+    t.ok(ours.bytes.equals(readFileSync(join(cwd, 'a.o'))), 'the object is the same as with no server');
     for (const source of ['syntax.hip', 'late.hip']) {
       const command = [...compiling.slice(0, -1), source];
       const [alone, launched] = [await start(command, { cwd }), await start([...CC, ...command], { cwd, env })];
@@ -120,25 +118,6 @@ for (const [clang, options] of Object.entries(WAYS)) {
     }
   });
 }
-
-t.test('a compiler that dies on our code runs again alone', WAYS['clang++-22'], async (t) => {
-  const cwd = t.testdir({ 'a.hip': HIP });
-  const { env, requests } = await serverFor(t, (request) => {
-    if (requests.length === 2) process.kill(Number(processesWith(`-x\0hip\0${cwd}/a.hip`)[0]), 'SIGKILL');
-    return runOptimizer(request);
-  });
-  const command = [
-    'clang++-22',
-    ...HIP_FLAGS,
-    '--offload-arch=gfx1030',
-    '-fno-crash-diagnostics',
-    '-c',
-    join(cwd, 'a.hip'),
-  ];
-  const { plain, ours } = await compare(t, command, 'a.o', { cwd, env });
-  t.ok(ours.bytes.equals(plain.bytes));
-  t.match(ours.stderr, /gcnopt: warning: .*the compiler ended/);
-});
 
 t.test('the new offload driver', needsPlugin('ld.lld-22', 'clang-linker-wrapper-22'), async (t) => {
   const { env } = await serverFor(t);
@@ -193,10 +172,8 @@ t.test('what makes no device code passes straight through', needs('clang++-22'),
   t.same(readdirSync(cwd), ['a.hip']);
 });
 
-t.test('a program that is no compiler runs once, and its ending is passed on', async (t) => {
-  const cwd = t.testdir();
-  t.has(await start([...CC, 'sh', '-c', 'echo ran >> log; exit 7'], { cwd }), { status: 7 });
-  t.equal(readFileSync(join(cwd, 'log'), 'utf8'), 'ran\n');
+t.test('the ending of a program is passed on', async (t) => {
+  t.has(await start([...CC, 'sh', '-c', 'exit 7']), { status: 7 });
   t.has(await start([...CC, 'sh', '-c', 'kill -TERM $$']), { status: 'SIGTERM' });
   t.match(await start([...CC, 'no-such-compiler']), { status: 1, stderr: /no such program/ });
 });

@@ -1,23 +1,11 @@
-/** The plugin by its flag alone, as it starts its own relay. */
-import { lstatSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+/** The plugin by its flag alone, with the daemon that it starts. */
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
-import { freePort, until } from '../../helpers/daemons.js';
 import { serviceFor } from '../../helpers/http.js';
-import { scratchFor } from '../../helpers/install.js';
 import { gcnopt } from '../../helpers/programs.js';
-import {
-  changing,
-  deviceCode,
-  everyKernelShrinks,
-  HIP,
-  HIP_FLAGS,
-  needsPlugin,
-  processesWith,
-  serverFor,
-  start,
-} from './support.js';
+import { deviceCode, everyKernelShrinks, HIP, HIP_FLAGS, needsPlugin, serverFor, start } from './support.js';
 
 const pluginFor = (compiler) => gcnopt(['plugin', '--compiler', compiler]).stdout.trim();
 
@@ -105,7 +93,11 @@ t.test('after allocation more pairs form, and no variable names a stale register
   }`;
   const build = async (disable, ...flags) => {
     const { env } = await serverFor(t, (request) => runOptimizer({ ...request, disable }));
-    return compile(['-ffp-contract=off', '-mllvm', '-verify-machineinstrs', ...flags], env, input);
+    return compile(
+      ['-ffp-contract=off', '-mllvm', '-verify-machineinstrs', ...flags],
+      { ...env, GCNOPT_FALLBACK: '0' },
+      input,
+    );
   };
   const [unpaired, paired, debug] = [await build(['dual-pairs'], '-g'), await build([]), await build([], '-g')];
   const count = ({ stdout }, pattern) => stdout.match(pattern)?.length ?? 0;
@@ -129,43 +121,6 @@ t.test('after allocation more pairs form, and no variable names a stale register
   );
 });
 
-t.test(
-  'a server that is down, slow or wrong costs one warning, or in a strict build an error',
-  needsPlugin(),
-  async (t) => {
-    const plain = await start(DEVICE, { input: HIP });
-    const slow = await serverFor(t, () => undefined);
-    const servers = [
-      [{ GCNOPT_SERVER: `http://127.0.0.1:${await freePort()}` }, /cannot reach|no answer within/],
-      [slow.env, /no answer within 1 s/],
-      [(await serverFor(t, () => '<html>')).env, /no gcnopt answer/],
-      [(await serverFor(t, () => ({ stats: {} }))).env, /not the MIR text/],
-      [
-        (
-          await serverFor(
-            t,
-            changing((code) => code.replace('S_ENDPGM', 'S_END')),
-          )
-        ).env,
-        /LLVM refuses the answer/,
-      ],
-      [{ GCNOPT_RELAY: join(t.testdir(), 'nothing') }, /cannot talk to/],
-    ];
-    for (const [server, cause] of servers) {
-      const env = { ...server, GCNOPT_STRICT: '0', ...(cause.source.includes('within') && { GCNOPT_TIMEOUT: '1' }) };
-      const { status, stdout, stderr } = await compile(['-Werror'], env);
-      t.match(
-        { status, isPlain: stdout === plain.stdout, stderr },
-        { status: 0, isPlain: true, stderr: cause },
-        cause.source,
-      );
-      t.match(stderr, /^gcnopt: warning: .*\n$/);
-      t.match(await compile([], { ...env, GCNOPT_STRICT: '1' }), { status: 1, stderr: /^error: gcnopt: / });
-    }
-    t.ok(slow.requests.length <= 2, 'a slow server is waited for once in a module');
-  },
-);
-
 t.test('a wrong token or setting is an error', needsPlugin(), async (t) => {
   const { url } = await serviceFor(t, ['--tokens', 'right']);
   const env = { GCNOPT_SERVER: url, GCNOPT_TOKEN: 'right' };
@@ -173,29 +128,6 @@ t.test('a wrong token or setting is an error', needsPlugin(), async (t) => {
   t.match(await compile([], { ...env, GCNOPT_TOKEN: 'wrong' }), { status: 1, stderr: /401.*GCNOPT_TOKEN/ });
   t.match(await compile([], { ...env, GCNOPT_DISABLE: 'nonsense' }), { status: 1, stderr: /no rule "nonsense"/ });
   t.match(await compile([], { ...env, GCNOPT_TIMEOUT: 'soon' }), { status: 1, stderr: /GCNOPT_TIMEOUT/ });
-});
-
-const daemonsIn = (folder) => processesWith(`daemon\0${folder}/`);
-
-t.test('with no server, parallel compiles share one private daemon, which ends when idle', needsPlugin(), async (t) => {
-  const TMPDIR = scratchFor(t);
-  const folder = join(TMPDIR, `gcnopt-${process.getuid()}`);
-  const expected = { status: 0, stderr: '', stdout: (await compile([], (await serverFor(t)).env)).stdout };
-  t.same(await Promise.all([1, 2, 3].map(() => compile([], { TMPDIR }))), [expected, expected, expected]);
-  const [pid] = await until(() => daemonsIn(folder).length === 1 && daemonsIn(folder));
-  t.equal(lstatSync(folder).mode & 0o777, 0o700);
-
-  process.kill(Number(pid), 'SIGKILL');
-  await until(() => daemonsIn(folder).length === 0);
-  t.same(await compile([], { TMPDIR, GCNOPT_IDLE: '1' }), expected, "a killed daemon's socket is taken over");
-  await until(() => daemonsIn(folder).length === 0);
-  t.same(readdirSync(folder), []);
-});
-
-t.test('a folder that others can enter is not used for the daemon', needsPlugin(), async (t) => {
-  const TMPDIR = scratchFor(t);
-  mkdirSync(join(TMPDIR, `gcnopt-${process.getuid()}`), { mode: 0o755 });
-  t.match(await compile([], { TMPDIR }), { status: 0, stderr: /warning: .*is not private/ });
 });
 
 t.test('gcnopt plugin says what is missing', async (t) => {
@@ -209,12 +141,12 @@ t.test('gcnopt plugin says what is missing', async (t) => {
   const attempt = (compiler = join(root, 'bin/clang')) =>
     gcnopt(['plugin', '--compiler', compiler], { env: { PATH: root, XDG_CACHE_HOME: join(root, 'cache') } });
   t.match(attempt('no-such-clang'), { status: 1, stderr: /there is no program no-such-clang/ });
-  fake('19.1.7');
-  t.match(attempt(), { status: 1, stdout: /^$/, stderr: /needs LLVM 22.* is of LLVM 19/ });
+  fake('18.1.8');
+  t.match(attempt(), { status: 1, stdout: /^$/, stderr: /needs LLVM 19 or later.* is of LLVM 18/ });
   fake('22.1.0');
   t.match(attempt(), { status: 1, stderr: /Install llvm-22-dev/ });
-  mkdirSync(join(root, 'include/llvm/Target'), { recursive: true });
-  writeFileSync(join(root, 'include/llvm/Target/RegisterTargetPassConfigCallback.h'), '');
+  mkdirSync(join(root, 'include/llvm/CodeGen'), { recursive: true });
+  writeFileSync(join(root, 'include/llvm/CodeGen/MachineFunction.h'), '');
   t.match(attempt(), { status: 1, stderr: /no C\+\+ compiler.*Install g\+\+/ });
 });
 

@@ -1,10 +1,10 @@
-/** The plugin in llc, with this process as its relay and scripted answers. */
+/** The plugin in llc, with this process as its daemon and scripted answers. */
 import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
-import { pluginFor } from '../../../dist/toolchain/plugin/build.js';
-import { listenForPlugin } from '../../../dist/toolchain/plugin/relay.js';
-import { changing, needsPlugin, start } from './support.js';
+import { RelayedModule } from '../../../dist/toolchain/daemon/relayed-module.js';
+import { pluginFor } from '../../../dist/toolchain/plugin/store.js';
+import { changing, listenAsDaemon, needsPlugin, start } from './support.js';
 
 const AWKWARD = readFileSync(new URL('awkward.ll', import.meta.url));
 const BRIGHTEST = readFileSync(new URL('../../../examples/brightest.ll', import.meta.url));
@@ -12,11 +12,18 @@ const LLC = ['llc-22', '-O3', '-verify-machineinstrs', '-o', '-'];
 
 const alone = async (input, flags) => (await start([...LLC, ...flags], { input })).stdout;
 
-async function withPlugin(input, flags, options = {}) {
-  const relay = await listenForPlugin({ optimizer: runOptimizer, optimize: {}, ...options });
-  const ended = await start([...LLC, '-load', await pluginFor('llc-22'), ...flags], { input, env: relay.env });
-  await relay.close();
-  const [{ failures, results }] = relay.units;
+/** With no `decide` there are no trials, and every answer is taken. */
+async function withPlugin(input, flags, { decide, ...options } = {}) {
+  const modules = [];
+  const env = await listenAsDaemon(t, async (line) => {
+    const { cpu } = await line.next();
+    const module = new RelayedModule(line, cpu, { optimizer: runOptimizer, optimize: {}, ...options });
+    modules.push(module);
+    await module.finish((await decide?.(module)) ?? new Set(), Boolean(decide));
+    line.say({});
+  });
+  const ended = await start([...LLC, '-load', await pluginFor('llc-22'), ...flags], { input, env });
+  const [{ failures, results }] = modules;
   return { ...ended, results, failures: failures.map(({ message }) => message) };
 }
 

@@ -3,10 +3,10 @@ import { execFileSync } from 'node:child_process';
 import { type Outcome, runKernel } from '../../../dist/check/final/run-kernel.js';
 import type { Listing } from '../../../dist/formats/assembly/listing.js';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
-import { runProgram } from '../../../dist/toolchain/llvm/program.js';
+import { errorOf, execute, runProgram } from '../../../dist/toolchain/llvm/program.js';
 import { STAGES, type StageName } from '../../../dist/toolchain/llvm/stages.js';
-import { pluginFor } from '../../../dist/toolchain/plugin/build.js';
-import { listenForPlugin } from '../../../dist/toolchain/plugin/relay.js';
+import { runWithPlugin } from '../../../dist/toolchain/plugin/ledger.js';
+import { pluginFor } from '../../../dist/toolchain/plugin/store.js';
 import { distance } from '../host.js';
 import { ITEMS, type Kernel, SLOT_BYTES, shapeOf, spelled } from './ir.js';
 
@@ -76,13 +76,8 @@ export function runOnHost(kernels: readonly Kernel[], inputs: readonly Buffer[])
   );
 }
 
-async function llc(
-  { cpu, features, stage }: Setting,
-  flags: string[],
-  input: string,
-  env?: NodeJS.ProcessEnv,
-): Promise<string> {
-  const all = [
+function argumentsOf({ cpu, features, stage }: Setting, flags: string[]): string[] {
+  return [
     '-mtriple=amdgcn-amd-amdhsa',
     `-mcpu=${cpu}`,
     `-mattr=${features}`,
@@ -92,9 +87,12 @@ async function llc(
     '-global-isel-abort=0',
     ...STAGES[stage].flags,
     ...flags,
+    ...['-o', '-'],
   ];
-  return (await runProgram(LLC, [...all, '-o', '-'], { input, ...(env && { env }) })).stdout.toString();
 }
+
+const llc = async (setting: Setting, flags: string[], input: string): Promise<string> =>
+  (await runProgram(LLC, argumentsOf(setting, flags), { input })).stdout.toString();
 
 export const compilePlain = (ir: string, setting: Setting): Promise<string> => llc(setting, [], ir);
 
@@ -106,14 +104,13 @@ export const compileUnoptimized = (ir: string, setting: Setting): Promise<string
 export async function compileOurs(ir: string, setting: Setting): Promise<string> {
   const { cpu: target, features, stage, usesPlugin } = setting;
   if (usesPlugin) {
-    const relay = await listenForPlugin({
-      optimizer: runOptimizer,
-      optimize: {},
+    const ended = await runWithPlugin({
+      plugin: () => pluginFor(LLC),
+      settings: { fallback: false, strict: true },
+      run: (plugin, env) => execute([LLC, ...argumentsOf(setting, ['-load', plugin])], { input: ir, env }),
     });
-    const listing = await llc(setting, ['-load', await pluginFor(LLC)], ir, relay.env).finally(() => relay.close());
-    const [failure] = relay.units.flatMap(({ failures }) => failures);
-    if (failure) throw failure;
-    return listing;
+    if (ended.ending !== 0) throw errorOf(LLC, ended);
+    return ended.stdout.toString();
   }
   const code = await llc(setting, [STAGES[stage].stop], ir);
   const answer = runOptimizer({ format: 'mir-text', code, target, features, beforeMachineCse: stage === 'selected' });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { editsBetween } from '../../../dist/toolchain/plugin/edits.js';
+import { editsBetween } from '../../../dist/toolchain/daemon/edits.js';
 import { LINE_KINDS } from '../../../dist/toolchain/plugin/messages.js';
 
 const textOf = (blocks) =>

@@ -5,17 +5,17 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import type { OptimizeRequest, OptimizeResult } from '../optimizer/contract.js';
-import type { Problem } from '../service/problem.js';
 import { Failure, INPUT_ERROR_CODES, InputError, quote } from '../support/errors.js';
+import type { Problem } from './problem.js';
 
 export interface RemoteOptions {
   /** By default, GCNOPT_TOKEN. */
   readonly token?: string | undefined;
-  /** A Unix socket that takes the place of the URL's host. */
-  readonly socketPath?: string;
   readonly signal?: AbortSignal;
-  /** How often a lost connection is made again. */
-  readonly mostDrops?: number;
+  /** An answer from any other build is refused. */
+  readonly build?: string;
+  /** For a caller that can do the work itself: it waits for no busy server, and for no restart. */
+  readonly isHurried?: boolean;
 }
 
 /** The server cannot be used at all, so trying it with another file is pointless. */
@@ -35,32 +35,38 @@ const DROPS = ['ECONNRESET', 'ECONNREFUSED', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN'];
 interface Reply {
   readonly status: number;
   readonly retryAfterMs: number;
+  readonly build: string | string[] | undefined;
   readonly body: string;
 }
 
 /** Messages show only the origin of a sound URL: any part of a broken one may be its password. */
-function endpointOf(serverUrl: string): URL {
+export function endpointOf(serverUrl: string, route = 'v1/optimize'): URL {
   if (!/^https?:\/\/[^/?#\\]+([/?#][^@]*)?$/i.test(serverUrl) || !URL.canParse(serverUrl))
     throw new ServerMisnamed(
       'what names the server is no server URL, such as http://127.0.0.1:8080. Percent-encode a password in it.',
     );
-  return new URL('v1/optimize', serverUrl.replace(/\/?$/, '/'));
+  return new URL(route, serverUrl.replace(/\/?$/, '/'));
 }
 
-async function post(endpoint: URL, body: Buffer, { token, socketPath, signal }: RemoteOptions): Promise<Reply> {
+async function exchange(endpoint: URL, body: Buffer | undefined, { token, signal }: RemoteOptions): Promise<Reply> {
   const send = endpoint.protocol === 'https:' ? httpsRequest : httpRequest;
   const headers = { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const request = send(
       endpoint,
-      { method: 'POST', headers, timeout: LONGEST_SILENCE_MS, socketPath, signal },
+      { method: body ? 'POST' : 'GET', headers, timeout: LONGEST_SILENCE_MS, signal },
       resolve,
     );
     request.on('timeout', () => request.destroy(Object.assign(new Error('no answer'), { code: 'ETIMEDOUT' })));
     request.on('error', reject).end(body);
   });
   const retryAfterMs = 1000 * Number(response.headers['retry-after']) || 0;
-  return { status: response.statusCode ?? 0, retryAfterMs, body: await text(response) };
+  return {
+    status: response.statusCode ?? 0,
+    retryAfterMs,
+    build: response.headers['gcnopt-build'],
+    body: await text(response),
+  };
 }
 
 class Busy extends Error {
@@ -69,12 +75,15 @@ class Busy extends Error {
   }
 }
 
-async function postPatiently(endpoint: URL, body: Buffer, options: RemoteOptions): Promise<Reply> {
-  const { signal, mostDrops = MOST_DROPS } = options;
+async function exchangePatiently(endpoint: URL, body: Buffer | undefined, options: RemoteOptions): Promise<Reply> {
+  const { signal, isHurried } = options;
+  // Even a healthy server closes a connection that has lain idle.
+  const mostDrops = isHurried ? 1 : MOST_DROPS;
   let drops = 0;
   const attempt = async (): Promise<Reply> => {
-    const reply = await post(endpoint, body, options);
-    if ((reply.status !== 429 && reply.status !== 503) || reply.retryAfterMs > RETRIES.maxRetryTime) return reply;
+    const reply = await exchange(endpoint, body, options);
+    if (isHurried || (reply.status !== 429 && reply.status !== 503) || reply.retryAfterMs > RETRIES.maxRetryTime)
+      return reply;
     await sleep(reply.retryAfterMs, undefined, { signal });
     throw new Busy(reply);
   };
@@ -103,11 +112,13 @@ export async function optimizeRemotely(
   { token = process.env.GCNOPT_TOKEN, ...options }: RemoteOptions = {},
 ): Promise<OptimizeResult> {
   const endpoint = endpointOf(serverUrl);
-  const { status, body } = await postPatiently(endpoint, Buffer.from(JSON.stringify(request)), {
+  const { status, body, build } = await exchangePatiently(endpoint, Buffer.from(JSON.stringify(request)), {
     ...options,
     token: token?.trim(),
   });
   const answer = parsed(body);
+  if (status === 200 && answer.stats && options.build && build !== options.build)
+    throw new ServerUnusable(`${endpoint.origin} runs another build of gcnopt than ${options.build}`);
   if (status === 200 && answer.stats) return answer as OptimizeResult;
   const { code, detail, line, column, pointer } = answer as Partial<Problem>;
   const inputCode = INPUT_ERROR_CODES.find((each) => each === code);
@@ -115,4 +126,13 @@ export async function optimizeRemotely(
   const Kind = status === 401 || status === 403 ? ServerMisnamed : !detail || status === 404 ? ServerUnusable : Failure;
   const cause = detail ? `${detail} [${code}]` : `${quote(body)}, which is no gcnopt answer`;
   throw new Kind(`${endpoint.origin} answered ${status}: ${cause}`);
+}
+
+/** What stands for a server's code. One of 0.1.0 tells only its version. */
+export async function buildOfServer(serverUrl: string): Promise<unknown> {
+  const token = process.env.GCNOPT_TOKEN?.trim();
+  const { build, version } = parsed(
+    (await exchangePatiently(endpointOf(serverUrl, 'healthz'), undefined, { token })).body,
+  );
+  return build ?? version;
 }

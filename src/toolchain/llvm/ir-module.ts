@@ -1,24 +1,63 @@
-/** The flags that every run of llc on a module shares. */
+/** A module of IR, with the flags that every run of the back end on it shares. */
 
 import { parseTargetId } from '../../core/target/target.js';
 import { decodeText } from '../../formats/source.js';
 import { quote } from '../../support/errors.js';
-import type { Llc } from './find-llc.js';
-import { CompileError, runProgram } from './program.js';
+import { argumentsFor, type BackEnd, disassemble, isAmdgpuTriple } from './back-end.js';
+import {
+  CompileError,
+  type Ended,
+  execute,
+  type Output,
+  type ProgramOptions,
+  runProgram,
+  UNKNOWN_CPU,
+} from './program.js';
+import { STAGES, type StageName } from './stages.js';
 
-export interface FlagOptions {
+export interface IrOptions {
+  readonly llc: BackEnd;
+  readonly stage: StageName;
   readonly target?: string | undefined;
   readonly features?: string | undefined;
   /** The user's own flags for llc. */
   readonly llcFlags: readonly string[];
 }
 
-export interface PreparedInput {
-  /** Bitcode, or IR as the UTF-8 that llc reads. */
-  readonly input: Uint8Array | string;
-  readonly cpu: string;
-  readonly features: string;
-  readonly flags: readonly string[];
+export class IrModule {
+  private plainListing: Promise<Output> | undefined;
+
+  constructor(
+    readonly llc: BackEnd,
+    /** Bitcode, or IR as the UTF-8 that llc reads. */
+    private readonly input: Uint8Array | string,
+    readonly cpu: string,
+    readonly features: string,
+    private readonly flags: readonly string[],
+  ) {}
+
+  private checked<Result extends Output>(output: Result): Result {
+    const unknownCpu = UNKNOWN_CPU.exec(output.stderr)?.[0];
+    if (unknownCpu) throw new CompileError(`llc ${this.llc.version}: ${unknownCpu}`);
+    return output;
+  }
+
+  async run(flags: readonly string[], options: ProgramOptions = {}): Promise<Output> {
+    const args = argumentsFor(this.llc, [...this.flags, ...flags]);
+    return this.checked(await runProgram(this.llc.program, args, { input: this.input, ...options }));
+  }
+
+  /** As `run`, but once, and however it ends. */
+  async execute(flags: readonly string[], env: NodeJS.ProcessEnv): Promise<Ended> {
+    const args = argumentsFor(this.llc, [...this.flags, ...flags]);
+    return this.checked(await execute([this.llc.program, ...args], { input: this.input, env }));
+  }
+
+  /** The back end's own listing. */
+  plain(): Promise<Output> {
+    this.plainListing ??= this.run([]);
+    return this.plainListing;
+  }
 }
 
 const RESERVED_FLAGS: readonly [RegExp, string][] = [
@@ -41,12 +80,6 @@ export function requirePassable(llcFlags: readonly string[]): void {
 /** Plain bitcode, and bitcode in its wrapper. */
 const isBitcode = (bytes: Buffer): boolean => ['4243c0de', 'dec0170b'].includes(bytes.toString('hex', 0, 4));
 
-/** llc prints a module when it is stopped before its first pass, so no llvm-dis is needed. */
-async function disassemble(llc: Llc, input: Uint8Array): Promise<string> {
-  const flags = ['-O0', '-stop-before=pre-isel-intrinsic-lowering', '-o', '-'];
-  return (await runProgram(llc.program, flags, { input })).stdout.toString();
-}
-
 function textOf(bytes: Buffer): string {
   const text = decodeText(bytes).replace(/^\uFEFF/, '');
   if (text.includes('\0'))
@@ -57,13 +90,13 @@ function textOf(bytes: Buffer): string {
   return text;
 }
 
-/** Left to itself, llc compiles IR that names no triple for the host. */
-function tripleFlags(ir: string): string[] {
+/** Left to itself, llc compiles IR that names no triple for the host, and clang any IR. */
+function tripleOf(ir: string): string {
   const triple = /^[ \t]*target triple\s*=\s*"([^"]+)"/m.exec(ir)?.[1];
-  if (triple?.startsWith('amdgcn')) return [];
+  if (triple && isAmdgpuTriple(triple)) return triple;
   if (triple) throw new CompileError(`this module is for ${quote(triple)}, not for an amdgcn triple`);
   const isShader = /^[ \t]*define [^@\n]*\bamdgpu_(?:[pvghlec]s|cs_chain\w*|gfx\w*)\b/m.test(ir);
-  return [`-mtriple=amdgcn-amd-${isShader ? 'amdpal' : 'amdhsa'}`];
+  return `amdgcn-amd-${isShader ? 'amdpal' : 'amdhsa'}`;
 }
 
 /** Declarations make no code, so neither they count nor a group of attributes that nothing else uses. */
@@ -74,11 +107,12 @@ function cpusNamedIn(ir: string): string[] {
   return [...new Set(Array.from(inUse.matchAll(/"target-cpu"\s*=\s*"([^"]+)"/g), ([, cpu = '']) => cpu))];
 }
 
-export async function prepareInput(llc: Llc, bytes: Buffer, options: FlagOptions): Promise<PreparedInput> {
+export async function openIr(bytes: Buffer, options: IrOptions): Promise<IrModule> {
+  const { llc, stage } = options;
   const input = isBitcode(bytes) ? bytes : textOf(bytes);
   const ir = typeof input === 'string' ? input : await disassemble(llc, input);
   const given = options.llcFlags.map(nameOf);
-  const triple = given.includes('mtriple') ? [] : tripleFlags(ir);
+  const triple = given.includes('mtriple') ? [] : [`-mtriple=${tripleOf(ir)}`];
   const named = cpusNamedIn(ir);
   const target = options.target ?? named[0];
   if (!target) throw new CompileError('the module names no CPU: give one with --target');
@@ -91,6 +125,7 @@ export async function prepareInput(llc: Llc, bytes: Buffer, options: FlagOptions
     );
   const features = [id.features, options.features].filter(Boolean).join(',');
   const flags = [
+    ...STAGES[stage].flags,
     ...(given.some((name) => /^O\d?$/.test(name)) ? [] : ['-O3']),
     ...triple,
     // A resumed llc that is not told the CPU labels its output gfx700.
@@ -98,5 +133,5 @@ export async function prepareInput(llc: Llc, bytes: Buffer, options: FlagOptions
     ...(features ? [`-mattr=${features}`] : []),
     ...options.llcFlags,
   ];
-  return { input, cpu: id.cpu, features, flags };
+  return new IrModule(llc, input, id.cpu, features, flags);
 }
