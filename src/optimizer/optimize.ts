@@ -40,9 +40,9 @@ function optimizeCode(request: OptimizeRequest, settings: Settings): Optimized<s
 type Limits = Pick<ReadOptions, 'mostInstructions'>;
 
 /** An answer without its code. */
-export type Report = Omit<OptimizeResult, 'format' | 'code'>;
+export type Commentary = Omit<OptimizeResult, 'format' | 'code'>;
 
-export const reportOf = (settings: Settings, findings: Findings): Report => ({
+export const commentaryOf = (settings: Settings, findings: Findings): Commentary => ({
   stats: findings.statistics,
   diagnostics: capped([...settings.diagnostics, ...findings.diagnostics]),
   ...(settings.verify && { verification: findings.verification }),
@@ -60,7 +60,7 @@ export function openModule(request: OptimizeRequest & { code: string }, { mostIn
 export function runOptimizer(request: OptimizeRequest, { mostInstructions }: Limits = {}): OptimizeResult {
   const settings = { ...settingsOf(request), mostInstructions };
   const { code, findings } = optimizeCode(request, settings);
-  const report = reportOf(settings, findings);
+  const report = commentaryOf(settings, findings);
   if (typeof code !== 'string') return { format: 'dag', code, ...report };
   if ((request.emit ?? request.format) === 'mir-text') return { format: 'mir-text', code, ...report };
   const module = new MirModule(new Source(code), { ...settings, mostInstructions: Number.POSITIVE_INFINITY });

@@ -27,7 +27,7 @@ import type { Settings } from './settings.js';
 import { Tracer } from './trace.js';
 
 /** What the passes did to one function. It joins the answer only if the function is kept. */
-interface Outcome {
+interface Work {
   readonly statistics: Statistics;
   readonly remarks: Remark[];
   readonly tracer: Tracer | undefined;
@@ -44,7 +44,7 @@ interface Input {
 const UNTOUCHED: Comparison = { verdict: 'equal', trials: 0, rewritten: 0, executed: 0 };
 
 /** A function that no pass touched needs no run. */
-const compareWith = (read: () => Input, optimized: MachineFunction, { statistics }: Outcome): Comparison =>
+const compareWith = (read: () => Input, optimized: MachineFunction, { statistics }: Work): Comparison =>
   statistics.passes.some(({ rewrites }) => rewrites > 0)
     ? (optimized.traits.allocation ? compareAllocated : compare)(read().fn, optimized)
     : UNTOUCHED;
@@ -74,9 +74,9 @@ export class Pipeline {
     const report = (severity: Diagnostic['severity'], code: string, message: string): void => {
       this.diagnostics.push({ severity, code, message, function: input.fn.name, ...this.placeOf(origin) });
     };
-    let outcome: Outcome | undefined;
+    let work: Work | undefined;
     try {
-      outcome = this.run(input, () => true);
+      work = this.run(input, () => true);
     } catch (error) {
       if (error instanceof Unselectable) throw error;
       report(
@@ -85,12 +85,12 @@ export class Pipeline {
         `The optimizer failed on this function and left it as it was. Please report: ${String(error)}`,
       );
     }
-    if (outcome && this.settings.verify) {
+    if (work && this.settings.verify) {
       let comparison: Comparison;
-      if (tookLiberty(outcome.statistics)) {
+      if (tookLiberty(work.statistics)) {
         const exact = read();
-        const exactOutcome = this.run(exact, (pass) => pass !== 'relax-floats');
-        comparison = compareWith(read, exact.fn, exactOutcome);
+        const exactWork = this.run(exact, (pass) => pass !== 'relax-floats');
+        comparison = compareWith(read, exact.fn, exactWork);
         const close =
           comparison.verdict !== 'different' && compare(read().fn, input.fn, { ...USUAL_EFFORT, tolerant: true });
         if (close && close.verdict === 'different') {
@@ -99,9 +99,9 @@ export class Pipeline {
             'verify-exact',
             `The function's floats stay exact, since they would pass the tolerance: ${close.reason}.`,
           );
-          [input, outcome] = [exact, exactOutcome];
+          [input, work] = [exact, exactWork];
         }
-      } else comparison = compareWith(read, input.fn, outcome);
+      } else comparison = compareWith(read, input.fn, work);
       this.verification.push({ function: input.fn.name, ...comparison });
       if (comparison.verdict === 'inconclusive')
         report('note', 'verify-inconclusive', `The interpreter could not check this function: ${comparison.reason}.`);
@@ -111,28 +111,28 @@ export class Pipeline {
           'verify-different',
           `The optimized function computed something else, so it comes back unoptimized: ${comparison.reason}. Please report this.`,
         );
-        outcome = undefined;
+        work = undefined;
       }
     }
-    if (!outcome) {
+    if (!work) {
       input = read();
-      outcome = this.run(input, (pass) => pass === 'isel');
+      work = this.run(input, (pass) => pass === 'isel');
     }
-    this.keep(outcome);
+    this.keep(work);
     forgetMatches();
     return input;
   }
 
-  private keep({ statistics, remarks, tracer, rewrites }: Outcome): void {
+  private keep({ statistics, remarks, tracer, rewrites }: Work): void {
     addStatistics(this.statistics, statistics);
     for (const remark of remarks) this.remarks.push(remark);
     if (tracer) this.trace.push(tracer.trace);
     this.rewrites += rewrites;
   }
 
-  private run({ fn, isOptimizable }: Input, isWanted: (pass: PassName) => boolean): Outcome {
+  private run({ fn, isOptimizable }: Input, isWanted: (pass: PassName) => boolean): Work {
     const statistics = emptyStatistics(this.settings.passes);
-    const outcome: Outcome = {
+    const work: Work = {
       statistics,
       remarks: [],
       tracer: this.settings.trace ? new Tracer(fn) : undefined,
@@ -147,7 +147,7 @@ export class Pipeline {
       pass.instructionsBefore += count;
       const started = performance.now();
       const { steps, afterAllocation }: Pass = PASSES[pass.name];
-      const observer = this.observerFor(fn, pass, outcome);
+      const observer = this.observerFor(fn, pass, work);
       if (analysis) {
         const editor = new Editor(analysis, this.settings.observe?.(observer, analysis) ?? observer);
         if (isWanted(pass.name)) for (const step of steps) step(editor);
@@ -159,17 +159,17 @@ export class Pipeline {
         if (pass === statistics.passes.at(-1)) separateFaultyPairs(fn);
       }
       pass.timeMs += performance.now() - started;
-      outcome.tracer?.endPass(pass.name);
+      work.tracer?.endPass(pass.name);
       pass.instructionsAfter += count;
     }
     if (fn.isChanged) measure(fn, statistics.after, costs, analysis);
     else statistics.after = statistics.before;
-    return outcome;
+    return work;
   }
 
-  private observerFor(fn: MachineFunction, pass: PassStatistics, outcome: Outcome): Observer {
+  private observerFor(fn: MachineFunction, pass: PassStatistics, work: Work): Observer {
     const { disabled, maxRewrites, remarks } = this.settings;
-    const { tracer } = outcome;
+    const { tracer } = work;
     const remark = (kind: Remark['kind'], { name }: Rewrite, { origin }: Instruction, message: string): void => {
       const added = {
         kind,
@@ -179,20 +179,20 @@ export class Pipeline {
         message,
         ...(origin >= 0 && this.placeOf(origin)),
       };
-      const last = outcome.remarks.at(-1);
+      const last = work.remarks.at(-1);
       // A pattern may match one instruction in several orders of its sources.
       const isRepeat =
         last?.kind === 'missed' && last.rule === name && last.line === added.line && last.pointer === added.pointer;
-      outcome.remarks[outcome.remarks.length - Number(isRepeat)] = added;
+      work.remarks[work.remarks.length - Number(isRepeat)] = added;
     };
     return {
       allows: ({ name }) =>
-        pass.name === 'isel' || (!disabled.has(name) && this.rewrites + outcome.rewrites < maxRewrites),
+        pass.name === 'isel' || (!disabled.has(name) && this.rewrites + work.rewrites < maxRewrites),
       touched: tracer && (({ name }, instruction) => tracer.note(name, instruction)),
       applied: (rewrite, at) => {
         pass.rewrites++;
         pass.rules[rewrite.name] = (pass.rules[rewrite.name] ?? 0) + 1;
-        if (pass.name !== 'isel') outcome.rewrites++;
+        if (pass.name !== 'isel') work.rewrites++;
         if (remarks) remark('passed', rewrite, at, rewrite.why);
       },
       missed: remarks ? (rewrite, at, reason) => remark('missed', rewrite, at, reason) : undefined,

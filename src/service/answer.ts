@@ -3,7 +3,7 @@ import type { MessagePort } from 'node:worker_threads';
 import type { Statistics } from '../opt/passes/statistics.js';
 import type { OptimizeRequest } from '../optimizer/contract.js';
 import { type Excerpt, type Optimized, optimizeExcerpt, type Surroundings } from '../optimizer/module-parts.js';
-import { openModule, type Report, reportOf, runOptimizer } from '../optimizer/optimize.js';
+import { type Commentary, commentaryOf, openModule, runOptimizer } from '../optimizer/optimize.js';
 import { lead } from './threads/spread.js';
 
 export interface Question {
@@ -44,7 +44,7 @@ const written = ({ code, findings }: Optimized<string>, wantsCodeAlone: boolean)
 export const helpWith = (setting: Surroundings & Pick<Question, 'wantsCodeAlone'>, excerpt: Excerpt) =>
   written(optimizeExcerpt(setting, excerpt), setting.wantsCodeAlone);
 
-const answerWith = (pieces: Uint8Array[], isText: boolean, { stats, diagnostics }: Report): Answer => ({
+const answerWith = (pieces: Uint8Array[], isText: boolean, { stats, diagnostics }: Commentary): Answer => ({
   pieces,
   length: pieces.reduce((sum, piece) => sum + piece.length, 0),
   contentType: `${isText ? 'text/plain' : 'application/json'}; charset=utf-8`,
@@ -67,7 +67,7 @@ export async function answerTo(question: Question, helpers: readonly MessagePort
     setting: { ...parts.surroundings, wantsCodeAlone },
   });
   const code = done.map((part) => part.code);
-  const report = reportOf(parts.settings, parts.join(done.map((part) => part.findings)));
+  const report = commentaryOf(parts.settings, parts.join(done.map((part) => part.findings)));
   if (wantsCodeAlone) return answerWith(code, true, report);
   const [head, tail] = ['{"format":"mir-text","code":"', `",${JSON.stringify(report).slice(1)}`];
   return answerWith([encoder.encode(head), ...code, encoder.encode(tail)], false, report);

@@ -9,7 +9,7 @@ import type { Limits } from './limits.js';
 import { Refusal, refusal } from './problem.js';
 import type { Query } from './query.js';
 import type { Envelope } from './request-reader.js';
-import type { Enquiry, Reply, Report, Task } from './thread.js';
+import type { Enquiry, Reply, Task, ThreadResult } from './thread.js';
 import { memoryOf } from './threads/memory.js';
 import { Pool } from './threads/pool.js';
 
@@ -21,7 +21,7 @@ export interface Order {
   readonly signal: AbortSignal;
 }
 
-export interface Outcome {
+export interface Delivery {
   readonly answer: Answer;
   readonly cache: CacheStatus;
 }
@@ -30,11 +30,11 @@ export interface Outcome {
 const ENTRY_OVERHEAD = 2048;
 
 export class Dispatcher {
-  readonly pool: Pool<Task, Report | number>;
+  readonly pool: Pool<Task, ThreadResult | number>;
   readonly cache: LRUCache<string, Answer> | undefined;
   readonly pastDeadline: Refusal;
   onHelp: ((parts: number) => void) | undefined;
-  onOutcome: ((outcome: Outcome) => void) | undefined;
+  onDelivery: ((delivery: Delivery) => void) | undefined;
 
   constructor(
     readonly threads: number,
@@ -56,7 +56,7 @@ export class Dispatcher {
     bytes: Uint8Array,
     envelope: Envelope,
     { query, owner, bypassesCache, signal }: Order,
-  ): Promise<Outcome> {
+  ): Promise<Delivery> {
     const { maxInstructions, maxJsonDepth, deadline } = this.limits;
     const cache = bypassesCache ? undefined : this.cache;
     const { port1: thread, port2: dispatcher } = new MessageChannel();
@@ -77,15 +77,15 @@ export class Dispatcher {
     const report = (await this.pool.run(task, { transfer, signal, timeout }).finally(() => {
       thread.close();
       helping?.abort();
-    })) as Report;
+    })) as ThreadResult;
     if (report && 'detail' in report) throw new Refusal(report);
     if (report) cache?.set(key, report);
-    const outcome: Outcome = {
+    const delivery: Delivery = {
       answer: report ?? (cached as Answer),
       cache: !cache ? 'bypass' : report ? 'miss' : 'hit',
     };
-    this.onOutcome?.(outcome);
-    return outcome;
+    this.onDelivery?.(delivery);
+    return delivery;
   }
 
   /** What a helper fails to do, its leader does. */

@@ -30,7 +30,7 @@ export type Enquiry = { readonly key: string | undefined; readonly helpers: numb
 export type Reply = { readonly isCached: boolean; readonly helpers: MessagePort[] };
 
 /** `null` says that the cache holds the answer. */
-export type Report = Answer | Problem | null;
+export type ThreadResult = Answer | Problem | null;
 
 /** Validation has put the fields in one order, so the key depends on neither the route nor the JSON's layout. */
 function keyOf({ request: { code, target, ...options }, wantsCodeAlone }: Question): string {
@@ -54,7 +54,7 @@ async function enquire(dispatcher: MessagePort, enquiry: Enquiry): Promise<Reply
   return (await once(dispatcher, 'message'))[0];
 }
 
-async function answer(task: RequestTask): Promise<Report> {
+async function answer(task: RequestTask): Promise<ThreadResult> {
   const size = task.bytes.length;
   try {
     const [question, enquiry] = read(task);
@@ -78,5 +78,5 @@ async function answer(task: RequestTask): Promise<Report> {
 
 warmUp();
 
-export default (task: Task): Promise<Report | number> =>
+export default (task: Task): Promise<ThreadResult | number> =>
   'leader' in task ? help(task.leader, task.waiting, helpWith) : answer(task);

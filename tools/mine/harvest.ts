@@ -22,7 +22,7 @@ const MOST_INSTRUCTIONS = 3;
 const TRIPS = 8;
 const DEEPEST_LOOP = 3;
 
-export type Unit = 'scalar' | 'vector';
+export type Alu = 'scalar' | 'vector';
 
 /** A shape as it was met: with the values of its constants, and the bits of its variables that are known to be 0. */
 export interface Instance {
@@ -36,7 +36,7 @@ export interface Instance {
 export interface Shape {
   readonly pattern: Node;
   readonly variables: readonly Variable[];
-  readonly unit: Unit;
+  readonly unit: Alu;
   readonly instructions: number;
   readonly instances: Map<string, Instance>;
   /** For each project, the sum over its functions of the share of their instructions that end this shape. */
@@ -167,7 +167,7 @@ export class Harvest {
     return scored.sort((a, b) => b.score - a.score).map(({ shape }) => shape);
   }
 
-  private count(tree: Tree, unit: Unit, share: number, analysis: Analysis, project: string): void {
+  private count(tree: Tree, unit: Alu, share: number, analysis: Analysis, project: string): void {
     const { pattern, constants, zeros } = patternOf(tree.expression, analysis);
     const instructions = tree.instructions + 1;
     const key = `${unit} ${instructions} ${pattern.operation.name} ${describe(pattern)}`;

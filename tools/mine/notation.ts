@@ -5,7 +5,7 @@ import * as x from '../../dist/core/semantics/float-functions.js';
 import * as i from '../../dist/core/semantics/integer.js';
 import { describe, type Expression } from '../../dist/core/semantics/operation.js';
 import type { Rule } from '../../dist/opt/match/rule.js';
-import type { Unit } from './harvest.js';
+import type { Alu } from './harvest.js';
 
 const NAMES = new Map<unknown, string>(
   Object.entries({ i, f, x }).flatMap(([prefix, module]) =>
@@ -28,7 +28,7 @@ export function inNotation(expression: Expression): string {
   return `${NAMES.get(operation.family) ?? operation.family.label}(${written.join(', ')})`;
 }
 
-export function ruleInNotation({ from, to, when }: Rule, unit: Unit): string {
+export function ruleInNotation({ from, to, when }: Rule, unit: Alu): string {
   const guards = when.flatMap((guard) => (guard.kind === 'provably' ? `provably(${inNotation(guard.condition)})` : []));
   return `[${[inNotation(from), inNotation(to), ...(from.bits > 1 ? [`${unit}Result`] : []), ...guards].join(', ')}]`;
 }

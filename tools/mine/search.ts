@@ -18,14 +18,14 @@ import {
 import type { Target } from '../../dist/core/target/target.js';
 import { candidatesFor } from '../../dist/opt/select/candidates.js';
 import { type Examples, programOf } from './examples.js';
-import type { Shape, Unit } from './harvest.js';
+import type { Alu, Shape } from './harvest.js';
 
 /** What one instruction can compute. */
 interface Step {
   readonly pattern: Node;
   readonly variables: readonly Variable[];
   readonly program: Program;
-  readonly unit: Unit;
+  readonly unit: Alu;
 }
 
 export const variablesOf = (expression: Expression): Variable[] =>

@@ -8,7 +8,7 @@
 import { parseArgs } from 'node:util';
 import { CORPUS_OPTIONS, corpusOf, optimizeFile } from '../corpus.js';
 import { startSolver } from '../prove/solver.js';
-import { OUTCOMES, type Outcome, Validator } from './validator.js';
+import { OUTCOMES, type ProofStatus, Validator } from './validator.js';
 
 const LEAST_PROVED = 0.9;
 
@@ -20,8 +20,8 @@ const files = corpusOf(positionals, values);
 
 const solver = await startSolver(15_000, 3_000_000);
 const validator = new Validator(solver);
-const noCounts = (): Record<Outcome, number> => ({ proved: 0, undecided: 0, inexpressible: 0, refuted: 0 });
-const byRule: Record<string, Record<Outcome, number>> = {};
+const noCounts = (): Record<ProofStatus, number> => ({ proved: 0, undecided: 0, inexpressible: 0, refuted: 0 });
+const byRule: Record<string, Record<ProofStatus, number>> = {};
 const total = noCounts();
 for (const file of files) {
   optimizeFile(file, validator.observe);

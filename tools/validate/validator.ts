@@ -31,12 +31,12 @@ const NOT_ARITHMETIC: readonly Rewrite[] = [
 ];
 
 export const OUTCOMES = ['proved', 'undecided', 'inexpressible', 'refuted'] as const;
-export type Outcome = (typeof OUTCOMES)[number];
+export type ProofStatus = (typeof OUTCOMES)[number];
 
 export interface Finding {
   readonly rule: string;
   readonly function: string;
-  readonly outcome: Outcome;
+  readonly outcome: ProofStatus;
   /** The erased and the added instructions, and a counterexample if there is one. */
   readonly detail: string;
 }

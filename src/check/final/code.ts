@@ -15,14 +15,11 @@ import { aluStep } from '../machine/alu.js';
 import { controlStep } from '../machine/control.js';
 import { plumbingStep } from '../machine/moves.js';
 import { opaqueStep } from '../machine/opaque.js';
-import { EXIT, type Step, Stopped, Wave } from '../machine/wave.js';
+import { EXIT, type Step, Stopped, Unsupported, Wave } from '../machine/wave.js';
 import { imageStep } from './images.js';
 import { RETURN_HIGH } from './launch.js';
 import type { Leftovers } from './leftovers.js';
 import { LoadHints } from './load-hints.js';
-
-/** The run came to something that the interpreter lacks, which says nothing against the code. */
-export class Unsupported extends Stopped {}
 
 /** What a step returns besides the index of a line and `EXIT`. */
 export const BARRIER = -2;

@@ -3,21 +3,21 @@ import { isDeepStrictEqual } from 'node:util';
 import { unitOf } from '../../formats/assembly/actions.js';
 import { errataFinderFor } from '../../formats/assembly/errata.js';
 import { type Kernel, kernelsOf } from '../../formats/assembly/kernel.js';
-import { difference, GARBAGE, shapeOf } from '../machine/difference.js';
+import type { Leeway } from '../machine/difference.js';
 import { addedErratum, type FaultyPlace } from '../machine/errata.js';
 import { type Address, describeAddress } from '../machine/memory.js';
+import { type Checker, runTrials, type Verdict } from '../machine/trial-loop.js';
 import { Stopped } from '../machine/wave.js';
-import { Unsupported } from './code.js';
 import { KernelMemory, WatchedMemory } from './kernel-memory.js';
 import { comparedBits } from './results.js';
-import { type Counts, type KernelRun, Runner } from './runner.js';
+import { type Counts, type KernelRun, Runner, type RunSetup } from './runner.js';
 import { KernelTrial } from './trials.js';
 
 export interface KernelComparison {
-  verdict: 'equal' | 'different' | 'inconclusive';
+  verdict: Verdict;
   /** What differed, or why no trial counted. */
   reason?: string;
-  inputs?: { trial: number; groupSize: readonly number[]; group: readonly number[]; memory: Record<string, string> };
+  inputs?: ReturnType<KernelTrial['describe']>;
   /** The trials in which both versions ran to their end. */
   trials: number;
   /** The instructions of the second version and its callees, and how many of them a wave came to. */
@@ -31,7 +31,7 @@ export interface KernelEffort {
   readonly seed: number;
   /** Trials go on past the least while they reach new lines. */
   readonly leastTrials: number;
-  /** As for MIR: floats need only be close, and there are no edge values. */
+  /** Floats need only be close. */
   readonly tolerant?: boolean | undefined;
 }
 
@@ -47,62 +47,31 @@ const RUNS_PER_KERNEL = 8;
 /** The limit grows by this factor when trials run out of steps before any has counted. */
 const PATIENCE = 8;
 
-function attempt(run: () => KernelRun): KernelRun | Stopped {
-  try {
-    return run();
-  } catch (error) {
-    if (error instanceof Stopped) return error;
-    throw error;
-  }
-}
-
-function runOn(runner: Runner, { grid, contents, garbage }: KernelTrial, mostSteps: number): KernelRun | Stopped {
-  return attempt(() => runner.run(grid, new KernelMemory(runner.kernel, contents, garbage), { mostSteps, garbage }));
-}
-
 const strays = ({ memory: { stray } }: KernelRun): boolean => (stray.load ?? stray.store) !== undefined;
 
-function faultOf(expected: KernelRun, actual: KernelRun | Stopped): string | undefined {
-  if (actual instanceof Stopped)
-    return `it ends before, and after ${actual.message.replace(/^no run ended.*/, 'it does not')}`;
-  // The hardware gives 0 for a load out of bounds, so one whose result is not used does no harm.
-  const { store } = actual.memory.stray;
-  return store && !expected.memory.stray.store
-    ? `after, it writes ${describeAddress(store)}, which its descriptor does not ask for`
+/** The hardware gives 0 for a load out of bounds, so one whose result is not used does no harm. */
+function strayStoreOf(expected: KernelRun, { memory: { stray } }: KernelRun): string | undefined {
+  const isNew = stray.store && !expected.memory.stray.store;
+  return isNew
+    ? `after, it writes ${describeAddress(stray.store as Address)}, which its descriptor does not ask for`
     : undefined;
 }
 
-/** Looks into an apparent difference: what is left of it, or why the first version leaves its result open. */
-function examine(
-  first: Runner,
-  trial: KernelTrial,
-  expected: KernelRun,
-  actual: KernelRun | Stopped,
-  tolerant: boolean | undefined,
-): { reason?: string | undefined; excuse?: string } {
-  const { grid, contents } = trial;
-  if (expected.doubt) return { excuse: expected.doubt };
-  if (strays(expected)) return { excuse: 'it indexes scratch memory or LDS out of bounds' };
-  const mostSteps = 2 * expected.steps;
-  const watched = new WatchedMemory(first.kernel, contents, trial.garbage);
-  first.run(grid, watched, { mostSteps, garbage: trial.garbage });
-  if (watched.hasRace) return { excuse: 'its lanes race with each other' };
-  const others: KernelRun[] = [];
-  for (const garbage of GARBAGE) {
-    const memory = new KernelMemory(first.kernel, contents, garbage);
-    const other = attempt(() => first.run(grid, memory, { mostSteps, garbage, spoilsUndefined: true }));
-    if (other instanceof Stopped || strays(other) || shapeOf(other) !== shapeOf(expected))
-      return { excuse: 'what it does depends on undefined values' };
-    others.push(other);
-  }
+/** Synthetic inputs can break what a kernel assumes, and a compiler may then do as it likes. */
+function excuseOf(first: Runner, { grid, contents, garbage }: KernelTrial, expected: KernelRun): string | Leeway {
+  if (expected.doubt) return expected.doubt;
+  if (strays(expected)) return 'it indexes scratch memory or LDS out of bounds';
+  const watched = new WatchedMemory(first.kernel, contents, garbage);
+  first.run(grid, watched, { mostSteps: 2 * expected.steps, garbage });
+  if (watched.hasRace) return 'its lanes race with each other';
   // In real code an undefined register holds some earlier value, whose bits the garbage need not match.
   // So a word that changes with the garbage may differ in every bit.
-  const leeway = (word: number, variants: readonly number[], address?: Address): number =>
+  return (word, variants, address) =>
     variants.some((variant) => variant !== word) ? -1 : address ? watched.contestedBits(address) : 0;
-  return {
-    reason: faultOf(expected, actual) ?? difference(expected, actual as KernelRun, others, { tolerant, leeway }),
-  };
 }
+
+const runOn = (runner: Runner, { grid, contents }: KernelTrial, setup: RunSetup): KernelRun =>
+  runner.run(grid, new KernelMemory(runner.kernel, contents, setup.garbage), setup);
 
 /** The instructions of the functions that the runs entered, and how many of those they came to. */
 function coverageOf({ listing }: Kernel, reached: Uint8Array): Pick<KernelComparison, 'instructions' | 'reached'> {
@@ -139,56 +108,59 @@ export function compareKernels(before: Kernel, after: Kernel, effort: KernelEffo
   const hasOutput = before.isCallable || own.some((_, at) => first.code.mayWrite(start + at));
   const reached = new Uint8Array(after.listing.lines.length);
   const agreed: { trial: KernelTrial; hits: [Uint32Array, Uint32Array] }[] = [];
-  const outcome = (verdict: KernelComparison['verdict']): KernelComparison => ({
+  const outcome = (verdict: Verdict): KernelComparison => ({
     verdict,
     trials: agreed.length,
     ...coverageOf(after, reached),
   });
   let testsAgree = true;
   const stepsPerRun = STEPS_PER_RUN + 8 * own.length;
-  let [reason, isTelling, spent, lastGain] = ['', false, 0, 0];
+  let [isTelling, spent, lastGain] = [false, 0, 0];
 
-  for (let index = 0; index < Math.max(MOST_TRIALS, leastTrials); index++) {
-    const isSpent =
-      spent > stepsPerRun * RUNS_PER_KERNEL * (isTelling ? Math.max(1, leastTrials / MOST_IDLE_TRIALS) : PATIENCE);
-    if (isSpent || (isTelling && index >= leastTrials && index - lastGain >= MOST_IDLE_TRIALS)) break;
-    const trial = new KernelTrial(index, seed, before, usesBarriers);
-    if (tolerant && !trial.isTame) continue;
-    const mostSteps = !isTelling && spent > 4 * stepsPerRun ? PATIENCE * stepsPerRun : stepsPerRun;
-    for (const { code } of [first, second]) code.tested = isTelling || index < MOST_IDLE_TRIALS ? undefined : new Set();
-    const expected = runOn(first, trial, mostSteps);
-    spent += first.steps;
-    const actual = expected instanceof Stopped ? expected : runOn(second, trial, 8 * expected.steps + stepsPerRun);
-    if (expected instanceof Stopped || actual instanceof Unsupported) {
-      reason = (actual as Stopped).message;
-      // The versions part ways at a line that only the second cannot run, so nothing is known of that path.
-      if (actual !== expected) return { ...outcome('inconclusive'), reason };
-      continue;
-    }
-    if (faultOf(expected, actual) ?? difference(expected, actual as KernelRun, [], effort)) {
-      const found = examine(first, trial, expected, actual, tolerant);
+  const checker: Checker<KernelTrial, KernelRun> = {
+    trial(index) {
+      const budget =
+        stepsPerRun * RUNS_PER_KERNEL * (isTelling ? Math.max(1, leastTrials / MOST_IDLE_TRIALS) : PATIENCE);
+      const isIdle = isTelling && index >= leastTrials && index - lastGain >= MOST_IDLE_TRIALS;
+      if (index >= Math.max(MOST_TRIALS, leastTrials) || spent > budget || isIdle) return undefined;
+      for (const { code } of [first, second])
+        code.tested = isTelling || index < MOST_IDLE_TRIALS ? undefined : new Set();
+      return new KernelTrial(index, seed, before, usesBarriers);
+    },
+    runFirst(trial) {
+      const mostSteps = !isTelling && spent > 4 * stepsPerRun ? PATIENCE * stepsPerRun : stepsPerRun;
+      try {
+        return runOn(first, trial, { mostSteps, garbage: trial.garbage });
+      } finally {
+        spent += first.steps;
+      }
+    },
+    runSecond: (trial, { steps }) =>
+      runOn(second, trial, { mostSteps: 8 * steps + stepsPerRun, garbage: trial.garbage }),
+    rerun(trial, { steps }, garbage) {
+      const run = runOn(first, trial, { mostSteps: 2 * steps, garbage, spoilsUndefined: true });
+      if (strays(run)) throw new Stopped('it strays');
+      return run;
+    },
+    faultOf: strayStoreOf,
+    excuse(trial, expected) {
       spent += 4 * expected.steps;
-      const [group = []] = trial.grid.groups;
-      if (found.reason)
-        return {
-          ...outcome('different'),
-          reason: found.reason,
-          inputs: { trial: index, groupSize: trial.grid.groupSize, group, memory: trial.contents.describe() },
-        };
-      reason = found.excuse ?? reason;
-      if (found.excuse) continue;
-    }
-    const { hits } = actual as KernelRun;
-    agreed.push({ trial, hits: [expected.hits, hits] });
-    isTelling ||= !hasOutput || expected.memory.written.size + expected.effects.length > 0;
-    for (let line = 0; line < hits.length; line++)
-      if (hits[line] && !reached[line]) [reached[line], lastGain] = [1, index];
-    if (isTelling || !first.code.tested?.size) continue;
-    // A search writes only on a hit, which no random input gives. Its work shows in the values that it tests.
-    testsAgree &&= isDeepStrictEqual(first.code.tested, second.code.tested);
-    const covered = coverageOf(after, reached);
-    isTelling = testsAgree && first.code.tested.size >= LEAST_TESTED && 2 * covered.reached > covered.instructions;
-  }
+      return excuseOf(first, trial, expected);
+    },
+    agreed(trial, expected, { hits }) {
+      agreed.push({ trial, hits: [expected.hits, hits] });
+      isTelling ||= !hasOutput || expected.memory.written.size + expected.effects.length > 0;
+      for (let line = 0; line < hits.length; line++)
+        if (hits[line] && !reached[line]) [reached[line], lastGain] = [1, trial.index];
+      if (isTelling || !first.code.tested?.size) return;
+      // A search writes only on a hit, which no random input gives. Its work shows in the values that it tests.
+      testsAgree &&= isDeepStrictEqual(first.code.tested, second.code.tested);
+      const covered = coverageOf(after, reached);
+      isTelling = testsAgree && first.code.tested.size >= LEAST_TESTED && 2 * covered.reached > covered.instructions;
+    },
+  };
+  const { verdict, reason, trial } = runTrials(checker, tolerant);
+  if (verdict) return { ...outcome(verdict), reason, ...(trial && { inputs: trial.describe() }) };
   if (!isTelling)
     return {
       ...outcome('inconclusive'),

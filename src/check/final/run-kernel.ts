@@ -19,7 +19,7 @@ export interface Launch {
   readonly mostSteps?: number;
 }
 
-export interface Outcome {
+export interface LaunchResult {
   /** Each argument's buffer after the run; empty for a scalar. */
   readonly buffers: Uint8Array[];
   readonly counts: Counts;
@@ -31,7 +31,7 @@ export interface Outcome {
 /** Buffers straddle a multiple of 2^32, so that an address that loses its carry goes astray. */
 const BUFFER_LOW = 2 ** 32 - 256;
 
-export function runKernel(listing: Listing, symbol: string, launch: Launch): Outcome {
+export function runKernel(listing: Listing, symbol: string, launch: Launch): LaunchResult {
   const { args, groupSize, groups: groupCounts = [1, 1, 1], garbage = 0, mostSteps = 1e6 } = launch;
   const kernel = kernelsOf(listing).get(symbol);
   if (!kernel) throw new InputError('invalid-request', `The listing has no kernel ${quote(symbol)}.`);

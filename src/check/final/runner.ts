@@ -23,7 +23,7 @@ export interface KernelRun extends Run {
   readonly doubt: string | undefined;
 }
 
-export interface RunOptions {
+export interface RunSetup {
   readonly mostSteps: number;
   /** What registers hold until they are written. */
   readonly garbage: number;
@@ -50,7 +50,7 @@ export class Runner {
   }
 
   /** Throws `Stopped` if the run does not come to its end. */
-  run(grid: Grid, memory: KernelMemory, { mostSteps, garbage, spoilsUndefined = false }: RunOptions): KernelRun {
+  run(grid: Grid, memory: KernelMemory, { mostSteps, garbage, spoilsUndefined = false }: RunSetup): KernelRun {
     const { code, kernel } = this;
     const { wave } = code;
     const hits = new Uint32Array(kernel.listing.lines.length);

@@ -6,7 +6,7 @@ import { type Address, InitialMemory } from '../machine/memory.js';
 import { drawWord, type Hint, mix, pick, type Style } from '../machine/random.js';
 import { argumentWord, bufferHigh, dispatchWord, type Grid, itemsOf, REGIONS, runtimeArgument } from './launch.js';
 
-interface Plan extends Style {
+interface Shape extends Style {
   /** The work-items in a group, where the kernel leaves that open. */
   readonly items: number;
   /** Its instructions are counted: full waves on ordinary values. */
@@ -18,7 +18,7 @@ interface Plan extends Style {
 }
 
 /** A lone work-item has nobody to race with, and a few run quickly. */
-const PLANS: Plan[] = [
+const SHAPES: Shape[] = [
   { items: 64, wildness: 0, scale: 80, isTypical: true },
   { items: 16, wildness: 0, scale: 8, isNoisy: true },
   { items: 1, wildness: 0, scale: 4 },
@@ -51,7 +51,7 @@ export class KernelTrial {
   readonly isTypical: boolean;
   readonly isTame: boolean;
   private readonly seed: number;
-  private readonly style: Plan;
+  private readonly style: Shape;
   private pointers: number;
 
   constructor(
@@ -61,7 +61,7 @@ export class KernelTrial {
     usesBarriers: boolean,
   ) {
     this.seed = mix(seed, index);
-    this.style = pick(PLANS, index);
+    this.style = pick(SHAPES, index);
     this.isTypical = this.style.isTypical === true;
     this.isTame = this.style.wildness === 0 && !this.style.isNoisy;
     this.garbage = index % 2 ? 0xdeadbeef : 0;
@@ -75,6 +75,11 @@ export class KernelTrial {
     this.grid = { groupSize, groupCounts: [group[0] + 1 + (index % 2), group[1] + 1, 1], groups: [group] };
     this.pointers = kernel.arguments.length;
     this.contents = new InitialMemory((address, hint) => this.draw(address, hint));
+  }
+
+  describe() {
+    const { groupSize, groups } = this.grid;
+    return { trial: this.index, groupSize, group: groups[0] ?? [], memory: this.contents.describe() };
   }
 
   private draw({ space, high, low }: Address, hint: Hint): number {

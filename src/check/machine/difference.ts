@@ -8,20 +8,20 @@ import type { Run } from './wave.js';
 export const GARBAGE = [0xffffffff, 0x5a5a5a5a, 0x3e99999a];
 
 /** Where undefined bits are only passed on, just those bits are free. Where they were computed with, all are. */
-function freeBits(word: number, variants: readonly number[]): number {
+export function freeBits(word: number, variants: readonly number[]): number {
   const [passedOn = 0, ...others] = variants.map((variant) => variant ^ word);
   return others.some((changed) => changed & ~passedOn) ? -1 : passedOn;
 }
 
 /** The bits of a word that may differ, given what it is in the runs with other garbage. */
-type Leeway = (word: number, variants: readonly number[], address?: Address) => number;
+export type Leeway = (word: number, variants: readonly number[], address?: Address) => number;
 
 /** `others` are the first version's runs with other garbage; where they vary, anything goes. */
 export function difference(
   expected: Run,
   actual: Run,
   others: readonly Run[],
-  { tolerant = false, leeway = freeBits }: { tolerant?: boolean | undefined; leeway?: Leeway } = {},
+  { tolerant, leeway = freeBits }: { tolerant: boolean; leeway?: Leeway },
 ): string | undefined {
   const differs = (word: (run: Run) => number, address?: Address): boolean =>
     word(expected) !== word(actual) &&

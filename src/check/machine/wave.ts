@@ -40,6 +40,9 @@ export interface Run {
 /** A reason for a run to end early. The trial then says nothing. */
 export class Stopped extends Error {}
 
+/** The run came to something that the interpreter lacks, which says nothing against the code. */
+export class Unsupported extends Stopped {}
+
 export const SGPRS = 128;
 export const VGPRS = 256;
 /** The VGPRs, the AGPRs, and one that the assembly reader's expansions use. */

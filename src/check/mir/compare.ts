@@ -3,15 +3,16 @@ import type { Block } from '../../core/ir/block.js';
 import type { MachineFunction } from '../../core/ir/function.js';
 import type { Instruction } from '../../core/ir/instruction.js';
 import { erratumOf } from '../../core/isa/errata.js';
-import { difference, GARBAGE, shapeOf } from '../machine/difference.js';
+import { freeBits } from '../machine/difference.js';
 import { addedErratum, type FaultyPlace } from '../machine/errata.js';
 import { mix } from '../machine/random.js';
-import { Stopped } from '../machine/wave.js';
+import { type Checker, orStopped, runTrials, type Verdict } from '../machine/trial-loop.js';
+import { type Run, Stopped } from '../machine/wave.js';
 import { Interpreter } from './interpreter.js';
 import { Trial } from './trials.js';
 
 export interface Comparison {
-  verdict: 'equal' | 'different' | 'inconclusive';
+  verdict: Verdict;
   /** What differed, or why no trial counted. */
   reason?: string;
   inputs?: ReturnType<Trial['describe']>;
@@ -32,7 +33,7 @@ export interface Effort {
   readonly mostSteps: number;
   /** For all trials together. */
   readonly mostStops: number;
-  /** Floats need only be close, and so there are no edge values, which one rounding more can turn into anything. */
+  /** Floats need only be close. */
   readonly tolerant?: boolean | undefined;
 }
 
@@ -80,73 +81,54 @@ const errataOf = (fn: MachineFunction): FaultyPlace[] =>
 export function compare(before: MachineFunction, after: MachineFunction, effort: Effort = USUAL_EFFORT): Comparison {
   const [erased, added] = [onlyIn(before, after), onlyIn(after, before)];
   const result: Comparison = { verdict: 'inconclusive', trials: 0, rewritten: erased.size + added.size, executed: 0 };
-  const attempt = <Value>(work: () => Value): Value | undefined => {
-    try {
-      return work();
-    } catch (error) {
-      if (!(error instanceof Stopped)) throw error;
-      result.reason = error.message;
-      return undefined;
-    }
-  };
   if (before.target.waveSize !== after.target.waveSize) return { ...result, reason: 'the wave sizes differ' };
   const erratum = addedErratum(errataOf(before), errataOf(after));
   if (erratum) return { ...result, verdict: 'different', reason: erratum };
   const watched = withSources(erased);
-  const [first, second] =
-    attempt(() => [new Interpreter(before, (each) => watched.has(each)), new Interpreter(after)]) ?? [];
-  if (!first || !second) return result;
+  const interpreters = orStopped(() => [new Interpreter(before, (each) => watched.has(each)), new Interpreter(after)]);
+  if (interpreters instanceof Stopped) return { ...result, reason: interpreters.message };
+  const [first, second] = interpreters as [Interpreter, Interpreter];
   const hints = Trial.hintsFor(first);
   const mostSteps = effort.mostSteps + 4 * before.values.length;
   const executed = new Set<Instruction>();
   const reached = new Set<Block>();
   const pioneers: Trial[] = [];
+  let unfinished = 0;
 
-  for (let index = 0, stops = 0, lastGain = 0; index < effort.mostTrials && stops < effort.mostStops; index++) {
-    if (index - lastGain >= effort.mostIdleTrials) break;
-    if (result.trials >= effort.leastTrials && executed.size === result.rewritten) break;
-    // Past the first round, most trials vary one that reached new code, and so keep what got it that far.
-    const parent =
-      index >= effort.leastTrials && index % 3
-        ? pioneers.at(-1 - (mix(index, 0) % Math.min(pioneers.length, 8)))
-        : undefined;
-    const trial = new Trial(index, effort.seed, before, hints, parent);
-    if (effort.tolerant && !trial.isTame) continue;
-    const expected = attempt(() => first.run(trial.inputs(), mostSteps));
-    if (!expected) stops++;
+  const checker: Checker<Trial, Run> = {
+    trial(index) {
+      const isIdle = index - (pioneers.at(-1)?.index ?? 0) >= effort.mostIdleTrials;
+      const isCovered = result.trials >= effort.leastTrials && executed.size === result.rewritten;
+      if (index >= effort.mostTrials || unfinished >= effort.mostStops || isIdle || isCovered) return undefined;
+      // Past the first round, most trials vary one that reached new code, and so keep what got it that far.
+      const isVariant = index >= effort.leastTrials && index % 3 > 0;
+      const parent = isVariant ? pioneers.at(-1 - (mix(index, 0) % Math.min(pioneers.length, 8))) : undefined;
+      return new Trial(index, effort.seed, before, hints, parent);
+    },
+    runFirst(trial) {
+      unfinished++;
+      const run = first.run(trial.inputs(), mostSteps);
+      unfinished--;
+      return run;
+    },
     // Selection makes several instructions of one, but a version that needs this many more does not end.
-    const actual = expected && attempt(() => second.run(trial.inputs(), 8 * mostSteps + 4 * after.values.length));
-    if (!expected) continue;
-    let reason = actual ? difference(expected, actual, [], effort) : 'it ends before and does not end after';
-    if (reason) {
-      const others = GARBAGE.flatMap((garbage) => attempt(() => first.run(trial.inputs(), mostSteps, garbage)) ?? []);
-      const isUndefined =
-        others.length < GARBAGE.length || others.some((other) => shapeOf(other) !== shapeOf(expected));
-      if (isUndefined || expected.brokePromise) {
-        result.reason = isUndefined
-          ? 'what it does depends on undefined values'
-          : 'the inputs break what its flags promise';
-        continue;
-      }
-      if (actual) reason = difference(expected, actual, others, effort);
-    }
-    if (reason) return { ...result, verdict: 'different', reason, inputs: trial.describe() };
-    result.trials++;
-    for (const [interpreter, changed] of [
-      [first, erased],
-      [second, added],
-    ] as const)
-      for (const instruction of changed) if (interpreter.hasRun(instruction.block)) executed.add(instruction);
-    const known = reached.size;
-    for (const block of before.blocks) if (first.hasRun(block)) reached.add(block);
-    if (reached.size > known || executed.size > result.executed) {
-      lastGain = index;
-      pioneers.push(trial);
-    }
-    result.executed = executed.size;
-  }
-  if (result.trials === 0) return result;
-  if (result.rewritten > 0 && executed.size === 0)
-    return { ...result, reason: 'no input reached a rewritten instruction' };
-  return { verdict: 'equal', trials: result.trials, rewritten: result.rewritten, executed: result.executed };
+    runSecond: (trial) => second.run(trial.inputs(), 8 * mostSteps + 4 * after.values.length),
+    rerun: (trial, _, garbage) => first.run(trial.inputs(), mostSteps, garbage),
+    excuse: (_, { brokePromise }) => (brokePromise ? 'the inputs break what its flags promise' : freeBits),
+    agreed(trial) {
+      const known = reached.size + executed.size;
+      for (const instruction of erased) if (first.hasRun(instruction.block)) executed.add(instruction);
+      for (const instruction of added) if (second.hasRun(instruction.block)) executed.add(instruction);
+      for (const block of before.blocks) if (first.hasRun(block)) reached.add(block);
+      if (reached.size + executed.size > known) pioneers.push(trial);
+      result.trials++;
+      result.executed = executed.size;
+    },
+  };
+  const { verdict, reason, trial } = runTrials(checker, effort.tolerant);
+  if (trial) return { ...result, verdict: 'different', reason, inputs: trial.describe() };
+  if (verdict || result.trials === 0) return { ...result, reason };
+  return result.rewritten > 0 && executed.size === 0
+    ? { ...result, reason: 'no input reached a rewritten instruction' }
+    : { ...result, verdict: 'equal' };
 }

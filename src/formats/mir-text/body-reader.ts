@@ -17,7 +17,7 @@ import { LineCache } from './line-cache.js';
 import { readNumber } from './operand-reader.js';
 import { code, isDigit, Scanner } from './scanner.js';
 import { Instantiator, type Template } from './template.js';
-import { Suspects } from './typo-warnings.js';
+import { TypoWarnings } from './typo-warnings.js';
 
 const LOWER_A = code('a');
 const LOWER_B = code('b');
@@ -41,7 +41,7 @@ export interface Body {
   readonly unknownOpcodes: ReadonlyMap<string, number>;
   /** Its inline assembly statements. */
   readonly assemblies: readonly Instruction[];
-  readonly suspects: Suspects;
+  readonly typos: TypoWarnings;
 }
 
 class BodyReader {
@@ -49,7 +49,7 @@ class BodyReader {
   preambleEnd: number;
   readonly unknownOpcodes = new Map<string, number>();
   readonly lineEnds: number[] = [];
-  readonly suspects: Suspects;
+  readonly typos: TypoWarnings;
   private readonly instantiator: Instantiator;
   /** Instructions that did not fit their opcode, perhaps only because a register's class comes later in the text. */
   readonly misfits: Instruction[] = [];
@@ -64,7 +64,7 @@ class BodyReader {
     private readonly mostInstructions: number,
   ) {
     this.instantiator = new Instantiator(scanner, fn);
-    this.suspects = new Suspects(scanner.source);
+    this.typos = new TypoWarnings(scanner.source);
     this.preambleEnd = scanner.at;
   }
 
@@ -94,7 +94,7 @@ class BodyReader {
     this.requireClosedBundle();
     for (const instruction of this.misfits) {
       instruction.isOpaque = !fitsShape(instruction, this.fn.target);
-      this.suspects.checkMisfit(instruction);
+      this.typos.checkMisfit(instruction);
     }
     for (const [number, offset] of this.instantiator.blockReferences)
       if (!this.blockNumbers.has(number))
@@ -163,7 +163,7 @@ class BodyReader {
     const entry = this.scanner.balanced(',');
     const name = /^\$(\w+)( *: *\w+)?$/.exec(entry)?.[1];
     if (!name) throw this.scanner.expected('a physical register', offset);
-    this.suspects.checkRegister(name, offset);
+    this.typos.checkRegister(name, offset);
     this.scanner.take(',');
     return entry;
   }
@@ -219,7 +219,7 @@ class BodyReader {
     const start = this.scanner.at;
     const { template, numbers, offsets, opcodeOffset } = readInstruction(this.scanner);
     const { id, name } = template.opcode;
-    const isClean = this.suspects.checkLine(template, start);
+    const isClean = this.typos.checkLine(template, start);
     if (id && isClean) instructionLines.remember(this.scanner, template, offsets);
     if (!id && !this.unknownOpcodes.has(name)) this.unknownOpcodes.set(name, opcodeOffset);
     instructionLines.setNumbers(numbers, offsets);
@@ -299,6 +299,6 @@ export function readBody(source: Source, lines: Span, fn: MachineFunction, mostI
     notSsa: reader.notSsa,
     unknownOpcodes: reader.unknownOpcodes,
     assemblies: reader.misfits.filter(({ opcode }) => purposeOf(opcode).role === 'assembly'),
-    suspects: reader.suspects,
+    typos: reader.typos,
   };
 }

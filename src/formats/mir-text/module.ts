@@ -92,8 +92,8 @@ export class MirModule {
     const body = readBody(source, lines, fn, this.options.mostInstructions ?? MOST_INSTRUCTIONS);
     if (this.options.resume === false) fn.isChanged = false;
     this.requireDefinitions(fn, header);
-    body.suspects.checkClasses(fn, document);
-    for (const { code, message, offset } of body.suspects.found) report('warning', code, message, offset);
+    body.typos.checkClasses(fn, document);
+    for (const { code, message, offset } of body.typos.found) report('warning', code, message, offset);
     for (const [name, offset] of body.unknownOpcodes)
       report(
         'note',

@@ -103,15 +103,15 @@ function numberRole({ is, operands }: Opcode, position: number): string | undefi
   return shape?.classes.length === 0 && shape.role !== '-' && (is.valu || is.salu) ? shape.role : undefined;
 }
 
-export interface Suspect {
+export interface TypoWarning {
   readonly code: string;
   readonly message: string;
   readonly offset: number;
 }
 
 /** The first of each fault in one function. */
-export class Suspects {
-  readonly found: Suspect[] = [];
+export class TypoWarnings {
+  readonly found: TypoWarning[] = [];
   private readonly seen = new Set<string>();
 
   constructor(private readonly source: Source) {}
@@ -186,7 +186,7 @@ export class Suspects {
   }
 }
 
-function nameFault(code: string, kind: string, name: string, known: readonly string[], offset: number): Suspect {
+function nameFault(code: string, kind: string, name: string, known: readonly string[], offset: number): TypoWarning {
   return {
     code,
     message: `${quote(name)} is no ${kind} of LLVM 19 or 22.${suggest(name.toLowerCase(), known)}`,

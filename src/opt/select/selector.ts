@@ -56,7 +56,7 @@ export const expansions = new PatternIndex(
 );
 const negations = new PatternIndex(NEGATIONS, ({ from }) => from);
 
-type Unit = 'scalar' | 'vector';
+type Alu = 'scalar' | 'vector';
 
 /** One way to compute a node, and what it costs at the least. */
 interface Way {
@@ -104,12 +104,12 @@ export class Selector {
   }
 
   /** Computes the node's own operation with one instruction. */
-  computeDirectly(node: Node, unit: Unit): Leaf | undefined {
+  computeDirectly(node: Node, unit: Alu): Leaf | undefined {
     return this.cheapest(this.waysToCompute(node, unit, 1));
   }
 
   /** Computes the node with one instruction that also does an operation below it. */
-  computeFused(node: Node, unit: Unit): Leaf | undefined {
+  computeFused(node: Node, unit: Alu): Leaf | undefined {
     return unit === 'scalar' && !isUniform(node, this.plan.viewer)
       ? undefined
       : this.cheapest(this.waysToCompute(node, unit, 2));
@@ -147,7 +147,7 @@ export class Selector {
   }
 
   /** A negated comparison as the opposite one, where the comparison has no other use or only sets SCC. */
-  private computeOpposite(node: Node, unit: Unit): Leaf | undefined {
+  private computeOpposite(node: Node, unit: Alu): Leaf | undefined {
     const { viewer } = this.plan;
     if (!negations.has(node.operation)) return undefined;
     const inner = node.args.find(({ kind }) => kind !== 'constant');
@@ -175,7 +175,7 @@ export class Selector {
     return best.result;
   }
 
-  private waysToCompute(node: Node, unit: Unit, leastSize: number): Way[] {
+  private waysToCompute(node: Node, unit: Alu, leastSize: number): Way[] {
     if (isPart(node)) return [{ emit: () => this.computePart(node, unit), leastCost: 0 }];
     if (node.operation.family === fmaToF16) return [{ emit: () => emitHalfMix(node.args, this.plan), leastCost: 0 }];
     const { analysis, target, viewer } = this.plan;
@@ -221,7 +221,7 @@ export class Selector {
     return leastCost;
   }
 
-  private expansionsOf(node: Node, unit: Unit): Way[] {
+  private expansionsOf(node: Node, unit: Alu): Way[] {
     const ways: Way[] = [];
     expansions.find(node, AS_GIVEN, (rule, bindings) => {
       if (!this.expanding.includes(rule) && rule.when.every((guard) => holds(guard, bindings, this.plan.viewer)))
@@ -230,7 +230,7 @@ export class Selector {
     return ways;
   }
 
-  private expand(rule: Rule, bindings: Bindings, unit: Unit): Leaf | undefined {
+  private expand(rule: Rule, bindings: Bindings, unit: Alu): Leaf | undefined {
     // Sources are computed first, so that an expansion that names one twice, or is needed again inside it, works.
     const { pairs } = bindings;
     for (const [index, source] of pairs.entries())
@@ -249,7 +249,7 @@ export class Selector {
   }
 
   /** Parts of registers and pairs of them, which take no instruction of their own. */
-  private computePart({ operation, args, bits }: Node, unit: Unit): Leaf | undefined {
+  private computePart({ operation, args, bits }: Node, unit: Alu): Leaf | undefined {
     const { plan } = this;
     // The high half first: where it needs a carry, the instruction that gives it gives the low half too.
     const [last, first] = args

@@ -39,7 +39,7 @@ export class Metrics {
     const rewrites = this.counter('rule_rewrites', 'How often each rule fired.', ['pass', 'rule']);
     const helped = this.counter('helped_parts', 'Parts of large modules that idle threads took over.', []);
     dispatcher.onHelp = (parts) => helped.inc(parts);
-    dispatcher.onOutcome = ({ answer: { stats }, cache }) => {
+    dispatcher.onDelivery = ({ answer: { stats }, cache }) => {
       lookups.inc({ result: cache });
       if (cache === 'hit') return;
       instructions.inc({ stage: 'before' }, stats.before.instructions);

@@ -1,13 +1,13 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { FastifyInstance } from 'fastify';
 import { buildId } from '../../support/version.js';
-import type { Outcome } from '../dispatcher.js';
+import type { Delivery } from '../dispatcher.js';
 import { refusal } from '../problem.js';
 import { release } from '../threads/memory.js';
 import { readBody } from './body.js';
 import { type Context, endOf, orderOf } from './context.js';
 
-const headersOf = ({ answer: { length, contentType, stats, warnings }, cache }: Outcome) => ({
+const headersOf = ({ answer: { length, contentType, stats, warnings }, cache }: Delivery) => ({
   'content-type': contentType,
   'content-length': length,
   'gcnopt-build': buildId(),

@@ -5,7 +5,7 @@ import { OutOfMemory } from './errors.js';
 import { HeapWatch } from './heap-watch.js';
 import { threadLimits } from './v8-tuning.js';
 
-export interface RunOptions {
+export interface TaskOptions {
   /** Handed over, not copied: the caller cannot use them afterwards. */
   readonly transfer?: TransferListItem[];
   readonly signal?: AbortSignal | undefined;
@@ -54,7 +54,7 @@ export class Pool<Task, Result> {
     return this.queue.pending;
   }
 
-  async run(task: Task, options: RunOptions = {}): Promise<Result> {
+  async run(task: Task, options: TaskOptions = {}): Promise<Result> {
     const { signal } = options;
     signal?.throwIfAborted();
     // The queue would free the place of a task that still runs, so it hears the signal only until the task starts.
@@ -73,7 +73,7 @@ export class Pool<Task, Result> {
     await Promise.all(this.threads.map((thread) => thread.destroy()));
   }
 
-  private async runNow(task: Task, { transfer = [], signal, timeout }: RunOptions): Promise<Result> {
+  private async runNow(task: Task, { transfer = [], signal, timeout }: TaskOptions): Promise<Result> {
     // The first threads do the most, and so are the warmest.
     const thread = this.threads.find((each) => !this.taken.has(each)) as Piscina;
     this.taken.add(thread);

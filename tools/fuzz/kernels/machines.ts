@@ -1,6 +1,6 @@
 /** The three ways to run a module of kernels: on the host, as llc's final code, and as ours. */
 import { execFileSync } from 'node:child_process';
-import { type Outcome, runKernel } from '../../../dist/check/final/run-kernel.js';
+import { type LaunchResult, runKernel } from '../../../dist/check/final/run-kernel.js';
 import type { Listing } from '../../../dist/formats/assembly/listing.js';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
 import { errorOf, execute, runProgram } from '../../../dist/toolchain/llvm/program.js';
@@ -117,7 +117,7 @@ export async function compileOurs(ir: string, setting: Setting): Promise<string>
   return llc(setting, ['-x=mir', STAGES[stage].resume], String(answer.code));
 }
 
-export function runOnGpu(listing: Listing, kernel: Kernel, input: Buffer): Outcome {
+export function runOnGpu(listing: Listing, kernel: Kernel, input: Buffer): LaunchResult {
   const isUniform = kernel.text.includes('workgroup.id');
   return runKernel(listing, kernel.name, {
     args: [input, new Uint8Array(outputBytes(kernel))],
@@ -128,7 +128,7 @@ export function runOnGpu(listing: Listing, kernel: Kernel, input: Buffer): Outco
 }
 
 /** The first place where a run's output is not the host's. All NaNs count as equal. */
-export function differenceOf({ slots }: Kernel, expected: Buffer, { buffers }: Outcome): string | undefined {
+export function differenceOf({ slots }: Kernel, expected: Buffer, { buffers }: LaunchResult): string | undefined {
   const found = Buffer.from(buffers[1] ?? []);
   if (found.equals(expected)) return undefined;
   for (const [slot, type] of slots.entries()) {
