@@ -20,6 +20,8 @@ export interface Settings {
   readonly beforeMachineCse: boolean;
   readonly floatFlagsHold: boolean;
   readonly beforeVopd: boolean;
+  readonly llvm: number | undefined;
+  readonly foreignOpcodes: ReadonlySet<string>;
   readonly verify: boolean;
   readonly remarks: boolean;
   readonly trace: boolean;
@@ -92,6 +94,8 @@ export function settingsOf(options: OptimizeOptions): Settings {
     beforeMachineCse: options.beforeMachineCse ?? false,
     floatFlagsHold: options.floatFlagsHold ?? false,
     beforeVopd: options.beforeVopd ?? false,
+    llvm: options.llvm,
+    foreignOpcodes: new Set(options.foreignOpcodes),
     verify,
     remarks,
     trace,

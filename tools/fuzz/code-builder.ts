@@ -24,6 +24,7 @@ import {
 import { LIBERTIES } from '../../dist/core/semantics/promises.js';
 import { COMMENT } from '../../dist/core/target/opcodes.js';
 import { classNamed } from '../../dist/core/target/registers.js';
+import { TABLE_RELEASE } from '../../dist/core/target/releases.js';
 import type { Target } from '../../dist/core/target/target.js';
 import { writeBlocks } from '../../dist/formats/mir-text/body-writer.js';
 import { Editor, UNOBSERVED } from '../../dist/opt/rewrite/editor.js';
@@ -65,7 +66,7 @@ export class CodeBuilder {
     readonly isGeneric = false,
   ) {
     this.fn = new MachineFunction(name, target);
-    Object.assign(this.fn.traits, { isCurrentDialect: true, needsSelection: isGeneric });
+    Object.assign(this.fn.traits, { release: TABLE_RELEASE, needsSelection: isGeneric });
     const keepsDenormals = !dice.oneIn(3);
     this.mode = {
       ieee: !dice.oneIn(3),

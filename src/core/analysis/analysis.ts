@@ -44,8 +44,6 @@ export class Analysis {
   vccCrossesBlocks = false;
   hasCalls = false;
   hasByteDots = false;
-  /** Opcodes that LLVM 19 lacks in this shape may be written. */
-  isCurrentDialect = false;
   /** The instruction flags that hold for every user of a result. */
   readonly trustedFlags: number;
   readonly facts = new Map<Value, SliceFacts>();
@@ -104,7 +102,6 @@ export class Analysis {
     this.refreshControlFlow();
     this.isGeneric = this.sccCrossesBlocks = this.vccCrossesBlocks = false;
     this.hasUnknownMode = fn.traits.hasDynamicMode;
-    this.isCurrentDialect = fn.traits.isCurrentDialect;
     for (const block of fn.blocks) {
       let [hasWrittenScc, hasSetVcc] = [false, false];
       for (let instruction = block.first; instruction; instruction = instruction.next) {
@@ -155,7 +152,5 @@ export class Analysis {
     this.hasByteDots ||= traits.isByteDot;
     this.hasCalls ||= opcode.is.call;
     this.isGeneric ||= opcode.isGeneric;
-    // A 16-bit register in a true16 opcode shows that the text is from after LLVM 19.
-    this.isCurrentDialect ||= !instruction.isOpaque && instruction.result()?.registerClass?.bits === 16;
   }
 }

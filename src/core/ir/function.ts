@@ -1,3 +1,5 @@
+import type { Opcode } from '../target/opcodes.js';
+import { OLDEST_RELEASE, type Release } from '../target/releases.js';
 import type { Target } from '../target/target.js';
 import type { Block } from './block.js';
 import type { Instruction } from './instruction.js';
@@ -38,8 +40,9 @@ export interface FunctionTraits {
   mode: FloatMode;
   /** Its floating-point mode or exceptions are a run-time matter, so float arithmetic is left alone. */
   hasDynamicMode: boolean;
-  /** Opcodes whose operands changed after LLVM 19 may be written. */
-  isCurrentDialect: boolean;
+  release: Release;
+  /** The opcodes that its compiler lacks, or has in another shape than the tables. They are neither touched nor written. */
+  foreignOpcodes: ReadonlySet<string>;
   /** Generic instructions in it must be ones that the target supports. */
   isLegalized: boolean;
   /** It returns a 16-bit value, and the caller expects nothing of the register's upper half. */
@@ -67,7 +70,8 @@ export interface FunctionTraits {
 export const DEFAULT_TRAITS: FunctionTraits = {
   mode: DEFAULT_MODE,
   hasDynamicMode: false,
-  isCurrentDialect: false,
+  release: OLDEST_RELEASE,
+  foreignOpcodes: new Set(),
   isLegalized: false,
   returnsHalfRegister: false,
   needsSelection: false,
@@ -97,6 +101,10 @@ export class MachineFunction {
 
   get values(): readonly Value[] {
     return this.all;
+  }
+
+  mayWrite(opcode: Opcode): boolean {
+    return this.traits.release.has(opcode) && !this.traits.foreignOpcodes.has(opcode.name);
   }
 
   /** The register `%id`, created on its first mention. */

@@ -114,12 +114,19 @@ export function cpuNames(): string[] {
   return Object.entries(cpuTable().cpus).flatMap(([name, { aliases }]) => [name, ...aliases]);
 }
 
+/** From LLVM 23 on, a triple may be written `amdgpu9.42-amd-amdhsa`. */
+export const isAmdGpuTriple = (triple: string): boolean => /^amd(gcn|gpu)/.test(triple);
+
+/** Undefined for a triple that names no CPU, or only a family. */
+export const cpuOfTriple = (triple: string): string | undefined =>
+  /^amdgpu\d+\.\w\w\b/.exec(triple)?.[0].replace('amdgpu', 'gfx').replace('.', '');
+
 /** Splits a CPU name, alias or target id (`amdgcn-amd-amdhsa--gfx90a:xnack-`) into a CPU and `-mattr` features. */
 export function parseTargetId(id: string, place: Place = {}): { cpu: string; features: string } {
   const [name = '', ...settings] = id
     .trim()
     .toLowerCase()
-    .replace(/^amdgcn-\w*-\w*--?/, '')
+    .replace(/^amd(gcn|gpu[\w.]*)-\w*-\w*-((unknown|llvm)?-)?/, '')
     .split(':');
   const cpu = Object.entries(cpuTable().cpus).find(([cpu, { aliases }]) => cpu === name || aliases.includes(name));
   if (!cpu) {

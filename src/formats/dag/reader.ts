@@ -4,6 +4,7 @@ import { DEFAULT_TRAITS, type FloatMode, MachineFunction } from '../../core/ir/f
 import { FAST_MATH_FLAGS, flagBits } from '../../core/ir/instruction.js';
 import { IMPLICIT, immediate, physical } from '../../core/ir/operand.js';
 import type { Value } from '../../core/ir/value.js';
+import { TABLE_RELEASE } from '../../core/target/releases.js';
 import type { Target } from '../../core/target/target.js';
 import { type Diagnostic, InputError, suggest } from '../../support/errors.js';
 import { modeOn } from '../mir-text/header.js';
@@ -176,7 +177,7 @@ export function readDag(located: LocatedDag, target: Target, mostNodes: number):
   fn.traits = {
     ...DEFAULT_TRAITS,
     mode: modeOn(target, modeOf(graph, callingConvention)),
-    isCurrentDialect: true,
+    release: TABLE_RELEASE,
     isLegalized: true,
     needsSelection: true,
   };

@@ -16,8 +16,7 @@ export interface IrFunction {
 
 export interface EmbeddedIr {
   readonly triple: string;
-  /** From LLVM 22 on, the data layout names ELF mangling. */
-  readonly hasCurrentLayout: boolean;
+  readonly dataLayout: string;
   readonly functions: ReadonlyMap<string, IrFunction>;
   /** What follows the `=` in each global variable's line. */
   readonly globals: ReadonlyMap<string, string>;
@@ -37,7 +36,7 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
   const groups = new Map<string, string>();
   const globals = new Map<string, string>();
   const definitions: { name: string; prefix: string; rest: string; offset: number }[] = [];
-  let [triple, hasCurrentLayout, hasExternalLds] = ['', false, false];
+  let [triple, dataLayout, hasExternalLds] = ['', '', false];
   for (let offset = start; offset < end; offset = source.nextLine(offset)) {
     const first = skipIndent(source.text, offset);
     if (!TOP_LEVEL_INITIALS.includes(source.text.charCodeAt(first))) continue;
@@ -54,7 +53,7 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
     } else if (keyword === 'attributes #') groups.set(`#${Number.parseInt(rest, 10)}`, rest);
     else if (keyword === 'target ') {
       triple = /^triple\s*=\s*"([^"]*)"/.exec(rest)?.[1] ?? triple;
-      hasCurrentLayout ||= /^datalayout\s*=\s*"e-m:e-/.test(rest);
+      dataLayout = /^datalayout\s*=\s*"([^"]*)"/.exec(rest)?.[1] ?? dataLayout;
     } else if (keyword) {
       const [head = '', quoted, plain = ''] = /^(?:"([^"]*)"|([\w.$-]+)) = /.exec(rest) ?? [];
       const definition = rest.slice(head.length);
@@ -75,7 +74,7 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
   const hasNamedBarriers = text.includes('"amdgcn.named.barrier"');
   return {
     triple,
-    hasCurrentLayout,
+    dataLayout,
     functions,
     globals,
     hasExternalLds,

@@ -3,11 +3,13 @@
 import {
   type Allocation,
   DEFAULT_MODE,
+  DEFAULT_TRAITS,
   type Denormals,
   type FloatMode,
   type FunctionTraits,
   type MachineFunction,
 } from '../../core/ir/function.js';
+import { type Release, releaseShowing, TABLE_RELEASE } from '../../core/target/releases.js';
 import type { Target } from '../../core/target/target.js';
 import type { Source } from '../source.js';
 import type { FunctionDocument } from './documents.js';
@@ -78,9 +80,8 @@ export class Header {
     return isTrue(fieldOf(this.info, 'isEntryFunction'));
   }
 
-  /** Whether LLVM 22 wrote the function. */
-  isCurrentDialect(ir: EmbeddedIr): boolean {
-    return ir.hasCurrentLayout || this.info.includes('numKernargPreloadSGPRs');
+  release({ dataLayout }: EmbeddedIr): Release {
+    return releaseShowing(dataLayout, this.info);
   }
 
   /** Where `argumentInfo` puts a special input such as `workGroupIDX`. */
@@ -100,8 +101,19 @@ export class Header {
   }
 }
 
-function denormalsOf(attribute: string | undefined): Denormals {
-  const [output = 'ieee', input = output] = attribute ? attribute.split(',') : [];
+/** As `output,input`. LLVM 23 writes `denormal_fpenv(a|b, float: c|d)` for the two attributes of earlier releases. */
+function denormalModes(irFunction: IrFunction | undefined): { f32: string; others: string } {
+  const environment = /\bdenormal_fpenv\(([^)]*)\)/.exec(irFunction?.attributes ?? '')?.[1] ?? '';
+  const [general, f32] = environment.replaceAll(/[ ,]/g, '').replaceAll('|', ',').split('float:');
+  const others = general || attributeOf(irFunction, 'denormal-fp-math') || 'ieee';
+  return { f32: f32 || attributeOf(irFunction, 'denormal-fp-math-f32') || others, others };
+}
+
+/** Anything else is `dynamic`, or new to us. */
+const FIXED_DENORMALS = /^((ieee|preserve-?sign|positive-?zero),?){1,2}$/;
+
+function denormalsOf(modes: string): Denormals {
+  const [output, input = output] = modes.split(',');
   return { input: input === 'ieee', output: output === 'ieee' };
 }
 
@@ -122,11 +134,11 @@ function modeOf(header: Header, irFunction: IrFunction | undefined): FloatMode {
   }
   if (!irFunction) return DEFAULT_MODE;
   const isShader = /\bamdgpu_(vs|gs|ps|cs|hs|es|ls|cs_chain\w*)\b/.test(irFunction.prefix);
-  const others = attributeOf(irFunction, 'denormal-fp-math');
+  const { f32, others } = denormalModes(irFunction);
   return {
     ieee: (attributeOf(irFunction, 'amdgpu-ieee') ?? String(!isShader)) === 'true',
     dx10Clamp: attributeOf(irFunction, 'amdgpu-dx10-clamp') !== 'false',
-    f32Denormals: denormalsOf(attributeOf(irFunction, 'denormal-fp-math-f32') ?? others),
+    f32Denormals: denormalsOf(f32),
     otherDenormals: denormalsOf(others),
   };
 }
@@ -177,14 +189,14 @@ export function traitsOf(header: Header, ir: EmbeddedIr, target: Target): Functi
   const prefix = irFunction?.prefix ?? '';
   const firstId = header.argument('workItemIDX');
   return {
+    ...DEFAULT_TRAITS,
     mode: modeOn(target, modeOf(header, irFunction)),
-    hasDynamicMode: /\bstrictfp\b|"denormal-fp-math(-f32)?"="[^"]*dynamic/.test(irFunction?.attributes ?? ''),
-    isCurrentDialect: header.isCurrentDialect(ir) || target.has('gfx1250-insts'),
+    hasDynamicMode:
+      /\bstrictfp\b/.test(irFunction?.attributes ?? '') ||
+      !Object.values(denormalModes(irFunction)).every((modes) => FIXED_DENORMALS.test(modes)),
+    release: target.has('gfx1250-insts') ? TABLE_RELEASE : header.release(ir),
     isLegalized: header.flag('legalized'),
     returnsHalfRegister: / (i16|half|bfloat) $/.test(` ${prefix}`) && !/\b(zeroext|signext)\b/.test(prefix),
-    needsSelection: false,
-    isForResumedLlc: false,
-    trueFlags: 0,
     isPixelShader: irFunction === undefined || /\bamdgpu_ps\b/.test(prefix),
     kernelArgumentBytes: kernelArgumentBytes(header, ir, irFunction),
     entryLimits: workItemLimits(header, irFunction),

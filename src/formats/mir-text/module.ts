@@ -3,9 +3,11 @@
 import { MachineFunction } from '../../core/ir/function.js';
 import { flagBits } from '../../core/ir/instruction.js';
 import { UNDEF } from '../../core/ir/operand.js';
+import type { Value } from '../../core/ir/value.js';
 import { hidesScalarWrite } from '../../core/isa/errata.js';
 import { LIBERTIES } from '../../core/semantics/promises.js';
-import { parseTargetId, type Target, targetFor } from '../../core/target/target.js';
+import { releaseNumbered, TABLE_RELEASE } from '../../core/target/releases.js';
+import { cpuOfTriple, isAmdGpuTriple, parseTargetId, type Target, targetFor } from '../../core/target/target.js';
 import { type Diagnostic, InputError, quote } from '../../support/errors.js';
 import type { Source } from '../source.js';
 import { type Body, readBody } from './body-reader.js';
@@ -30,6 +32,9 @@ export interface ReadOptions {
   readonly features?: string | undefined;
   readonly beforeMachineCse?: boolean | undefined;
   readonly floatFlagsHold?: boolean | undefined;
+  /** The compiler's major release, where the caller knows it. Otherwise the text tells. */
+  readonly llvm?: number | undefined;
+  readonly foreignOpcodes?: ReadonlySet<string>;
   readonly beforeVopd?: boolean | undefined;
   readonly mostInstructions?: number | undefined;
   /** False leaves a function as it is written unless a pass changes it. */
@@ -60,8 +65,8 @@ export class MirModule {
     this.documents = splitDocuments(source);
     this.ir = whole?.ir ?? readEmbeddedIr(source, this.documents.ir);
     this.lineBreak = whole?.lineBreak ?? (source.text.charAt(source.nextLine(0) - 2) === '\r' ? '\r\n' : '\n');
-    if (this.ir.triple && !this.ir.triple.startsWith('amdgcn')) {
-      const message = `This MIR is for ${quote(this.ir.triple)}; only amdgcn triples are supported.`;
+    if (this.ir.triple && !isAmdGpuTriple(this.ir.triple)) {
+      const message = `This MIR is for ${quote(this.ir.triple)}; only amdgcn and amdgpu triples are supported.`;
       throw source.error('unknown-target', message, source.text.indexOf(this.ir.triple));
     }
     const { functions, isClosed } = this.documents;
@@ -92,6 +97,7 @@ export class MirModule {
     const body = readBody(source, lines, fn, this.options.mostInstructions ?? MOST_INSTRUCTIONS);
     if (this.options.resume === false) fn.isChanged = false;
     this.requireDefinitions(fn, header);
+    this.settleRelease(fn);
     body.typos.checkClasses(fn, document);
     for (const { code, message, offset } of body.typos.found) report('warning', code, message, offset);
     for (const [name, offset] of body.unknownOpcodes)
@@ -132,8 +138,9 @@ export class MirModule {
     const written = fn.isChanged
       ? writeBlocks(fn, this.source.text, { indent, lineBreak: this.lineBreak }, body.lineEnds)
       : this.source.text.slice(start, lines.end);
-    const isOldDialect = this.ir.isFromLlc && !header.isCurrentDialect(this.ir);
-    const text = this.options.resume === false ? written : repairSpelling(written, isOldDialect);
+    // Text that a person wrote shows no release, and has nothing in it that only an old llc writes.
+    const release = this.ir.isFromLlc ? header.release(this.ir) : TABLE_RELEASE;
+    const text = this.options.resume === false ? written : repairSpelling(written, release);
     return fn.isChanged || text !== written ? [{ start, end: lines.end, text }] : [];
   }
 
@@ -151,13 +158,25 @@ export class MirModule {
 
   targetOf(header: Header): Target {
     const irFunction = this.ir.functions.get(header.name);
-    const own = attributeOf(irFunction, 'target-cpu');
+    const own = attributeOf(irFunction, 'target-cpu') ?? cpuOfTriple(this.ir.triple);
     const cpu = own && own !== this.options.cpu ? this.ownCpu(own, irFunction?.offset ?? 0) : this.options.cpu;
     if (!cpu) {
       const message = `The function ${quote(header.name)} names no CPU. Give a target, such as gfx1100.`;
       throw this.source.error('missing-target', message, header.document.start);
     }
     return targetFor(cpu, `${attributeOf(irFunction, 'target-features') ?? ''},${this.options.features ?? ''}`);
+  }
+
+  private settleRelease({ traits, values, blocks }: MachineFunction): void {
+    const { llvm, foreignOpcodes = traits.foreignOpcodes } = this.options;
+    // Only the tables' release and later ones give a true16 opcode a 16-bit register.
+    const isTrue16 = ({ registerClass, definition }: Value): boolean =>
+      registerClass?.bits === 16 && definition?.isOpaque === false;
+    if (llvm) traits.release = releaseNumbered(llvm);
+    else if (traits.release.major < TABLE_RELEASE.major && values.some(isTrue16)) traits.release = TABLE_RELEASE;
+    traits.foreignOpcodes = foreignOpcodes;
+    for (const block of foreignOpcodes.size > 0 ? blocks : [])
+      for (let each = block.first; each; each = each.next) each.isOpaque ||= foreignOpcodes.has(each.opcode.name);
   }
 
   private ownCpu(name: string, offset: number): string {

@@ -1,6 +1,7 @@
 /** What llc writes into a function's body and cannot read. The repairs outside the body are in ../resume. */
 import { DEF, IMPLICIT, type Operand, physical } from '../../core/ir/operand.js';
 import type { Opcode } from '../../core/target/opcodes.js';
+import type { Release } from '../../core/target/releases.js';
 
 /**
  * In wave32 llc prints an opcode's own implicit VCC operand as `$vcc_lo`, but its parser demands `$vcc`.
@@ -26,12 +27,11 @@ export function repairImplicitVcc(opcode: Opcode, operands: Operand[]): boolean 
   return isRepaired;
 }
 
-const flagPattern = (flag: string): RegExp => new RegExp(`^((?:[^;"\\n=]*=)?[ \\t]*(?:[a-z]+ )*?)${flag} `, 'gm');
-const [NOMERGE, NUSW] = [flagPattern('nomerge'), flagPattern('nusw')];
-
-/** No release reads `nomerge`, and LLVM 19 neither `nusw` nor a poison address. The code computes the same without them. */
-export function repairSpelling(body: string, isOldDialect: boolean): string {
-  const text = body.includes('nomerge ') ? body.replace(NOMERGE, '$1') : body;
-  if (!isOldDialect) return text;
-  return (text.includes('nusw ') ? text.replace(NUSW, '$1') : text).replaceAll(' poison`', ' undef`');
+/** No release reads `nomerge`. The code computes the same without it. */
+export function repairSpelling(body: string, { unreadable }: Release): string {
+  let text = unreadable.poisonAddresses ? body.replaceAll(' poison`', ' undef`') : body;
+  for (const flag of ['nomerge', ...unreadable.flags])
+    if (text.includes(`${flag} `))
+      text = text.replace(new RegExp(`^((?:[^;"\\n=]*=)?[ \\t]*(?:[a-z]+ )*?)${flag} `, 'gm'), '$1');
+  return text;
 }

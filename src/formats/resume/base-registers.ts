@@ -3,6 +3,7 @@
  * lie too far into the frame for an immediate offset, and the second can be reached from the first. Later passes fold
  * the register away, so the accesses are the only evidence.
  */
+import type { Release } from '../../core/target/releases.js';
 import type { Target } from '../../core/target/target.js';
 
 export interface StackObject {
@@ -29,12 +30,12 @@ function reachOf({ generation }: Target, isBuffer: boolean): { least: number; mo
   return { least: isBuffer || generation === 9 ? 0 : -most - 1, most };
 }
 
-/** LLVM 22 takes the accesses by address; LLVM 19 takes them by object, and then in the code's order. */
+/** llc takes the accesses by address, or by object and then in the code's order. */
 export function usesBaseRegisters(
   body: string,
   objects: ReadonlyMap<string, StackObject>,
   target: Target,
-  isCurrentDialect: boolean,
+  { frameAccessOrder }: Release,
 ): boolean {
   const addends = new Map<string, string[]>();
   for (const [, result = '', operands = ''] of body.matchAll(MOVE_OR_ADD))
@@ -69,7 +70,7 @@ export function usesBaseRegisters(
     if (added <= reach.most && object.offset + within > reach.most)
       far.push({ object, place: object.offset + within, ...reach });
   }
-  far.sort((a, b) => (isCurrentDialect ? a.place - b.place : a.object.offset - b.object.offset));
+  far.sort((a, b) => (frameAccessOrder === 'address' ? a.place - b.place : a.object.offset - b.object.offset));
   return far.some(({ place, least, most }, index) => {
     const distance = place - (far[index - 1]?.place ?? Number.NaN);
     return distance >= least && distance <= most;

@@ -38,14 +38,7 @@ export function keepLocalBlock(subject: Subject): Repair | undefined {
   }
   if (isInOrder && first.number('alignment') === blockAlignment) return undefined;
   const { module, header } = subject;
-  if (
-    !usesBaseRegisters(
-      subject.section('body').text,
-      objects,
-      module.targetOf(header),
-      header.isCurrentDialect(module.ir),
-    )
-  )
+  if (!usesBaseRegisters(subject.section('body').text, objects, module.targetOf(header), header.release(module.ir)))
     return undefined;
   if (!isInOrder)
     subject.refuse('its stack objects are addressed from one another, and would be laid out in another order');

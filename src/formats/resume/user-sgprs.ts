@@ -24,7 +24,7 @@ export function keepKernelUserSgprs(subject: Subject): Repair | undefined {
   const target = module.targetOf(header);
   const isPadding = target.has('user-sgpr-init16-bug');
   if (!isPadding && !target.has('kernarg-preload')) return undefined;
-  if (!isPadding || !header.isCurrentDialect(module.ir))
+  if (!isPadding || !header.release(module.ir).statesPreloadedSgprs)
     subject.refuse(
       `its MIR does not state ${gap} user SGPRs that hold ${isPadding ? 'padding' : 'preloaded arguments'} on ` +
         `${target.cpu}, so the kernel would read the wrong registers`,

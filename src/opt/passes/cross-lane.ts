@@ -170,7 +170,7 @@ function computeOnOld(
 function planFused(form: Form, args: readonly Expression[], move: LaneMove, moved: Value, plan: Plan): boolean {
   const pattern = form.results[0] as Node;
   const parts = form.slots.map((slot) =>
-    peel(args[pattern.args.indexOf(slot.variable)] as Expression, slot, form.opcode, false),
+    peel(args[pattern.args.indexOf(slot.variable)] as Expression, slot, form.opcode),
   );
   const [first, other] = parts.map(({ rest }) => rest);
   if (

@@ -178,7 +178,7 @@ class Merger {
         classNamed(base.bits > 64 ? 'sgpr_128' : 'sreg_64'),
         plan,
       );
-      if (!pointer || !(opcode.is.stable || editor.analysis.isCurrentDialect)) return false;
+      if (!pointer || !editor.fn.mayWrite(opcode)) return false;
       const load = plan.emit(
         opcode,
         [definition(wide, isEarlyClobber ? EARLY_CLOBBER : 0)],

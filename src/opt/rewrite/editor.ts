@@ -15,7 +15,7 @@ import type { Instruction } from '../../core/ir/instruction.js';
 import { DEAD, DEF, KILLED, type Operand, physical } from '../../core/ir/operand.js';
 import { SCC, VCC } from '../../core/ir/physical.js';
 import type { Value } from '../../core/ir/value.js';
-import { type Erratum, erratumOf } from '../../core/isa/errata.js';
+import { erratumOf } from '../../core/isa/errata.js';
 import type { Rewrite } from '../match/rule.js';
 import { constantKey, Plan } from '../select/plan.js';
 
@@ -31,8 +31,14 @@ export interface Observer {
 
 export const UNOBSERVED: Observer = { allows: () => true, applied: () => {}, touched: undefined, missed: undefined };
 
-/** `less-in-loops` compares costs as loops weigh them, the next two also as they are. `always` is for what must happen, or is judged by its own pass. */
-export type Acceptance = 'less-in-loops' | 'cheaper' | 'no-dearer' | 'always';
+/**
+ * When an attempt is kept. The cost is summed twice: plainly, and with each block weighted by the loops around it.
+ * - `cheaper`: the plain sum falls, and the weighted one does not rise.
+ * - `no-dearer`: neither rises.
+ * - `less-in-loops`: the weighted sum falls.
+ * - `always`: the change must happen, or its pass has judged it.
+ */
+export type Acceptance = 'cheaper' | 'no-dearer' | 'less-in-loops' | 'always';
 
 /** An entry in the log of an attempt: an insertion, an erasure from `block`, or anything else with its `undo`. */
 interface Change {
@@ -71,7 +77,10 @@ export class Editor {
   private cost = 0;
   private loopCost = 0;
   private hasRebate = false;
-  /** Moves that were not paid for in full. Erasing one gains nothing, or two rules could undo each other for ever. */
+  /**
+   * Moves of constants that were charged only a share of their cost. Erasing one must earn nothing, or two rules
+   * could take turns to make it cheaply and erase it at full price, for ever.
+   */
   private readonly rebated = new Set<Instruction>();
   private lastChange: Change | undefined = undefined;
   /** Instructions that may have become dead. */
@@ -225,31 +234,36 @@ export class Editor {
     if (isMade) this.eraseDeadCode();
     const pays = acceptance === 'less-in-loops' ? this.loopCost < 0 : this.loopCost <= 0 && this.cost < limit;
     const isWanted = isMade && (acceptance === 'always' || pays);
-    const erratum = isWanted ? this.newErratum() : undefined;
-    const isKept = isWanted && !erratum;
+    const fault = isWanted ? this.newFault() : undefined;
+    const isKept = isWanted && !fault;
     if (isKept) {
       this.confirm(rewrite);
       this.observer.applied(rewrite, at);
     } else {
       this.rollBack(start);
       const cause = outcome ? 'the result would cost more' : 'the target has no legal code for the result here';
-      this.observer.missed?.(rewrite, at, erratum ? `the result would have the erratum ${erratum.name}` : cause);
+      this.observer.missed?.(rewrite, at, fault ?? cause);
     }
     this.forget();
     return isKept;
   }
 
-  /** An instruction that had its erratum before, and only gets other operands or another place, is llc's affair. */
-  private newErratum(): Erratum | undefined {
-    let balances: Map<string, [Erratum, number]> | undefined;
+  /** Why the instruction must not be made, if it must not. */
+  private faultOf(instruction: Instruction): string | undefined {
+    const { name } = instruction.opcode;
+    if (this.fn.traits.foreignOpcodes.has(name)) return `this compiler's ${name} is not the one of the tables`;
+    const erratum = erratumOf(instruction, this.fn.target);
+    return erratum && `the ${name} would have the erratum ${erratum.name}`;
+  }
+
+  /** An instruction that had its fault before, and only gets other operands or another place, is llc's affair. */
+  private newFault(): string | undefined {
+    let added: Map<string, number> | undefined;
     for (let change = this.lastChange; change; change = change.earlier) {
-      const erratum = change.instruction && erratumOf(change.instruction, this.fn.target);
-      if (!erratum) continue;
-      const key = `${erratum.name} ${change.instruction?.opcode.name}`;
-      balances ??= new Map();
-      balances.set(key, [erratum, (balances.get(key)?.[1] ?? 0) + (change.block ? -1 : 1)]);
+      const fault = change.instruction && this.faultOf(change.instruction);
+      if (fault) added = (added ?? new Map()).set(fault, (added?.get(fault) ?? 0) + (change.block ? -1 : 1));
     }
-    return balances && [...balances.values()].find(([, balance]) => balance > 0)?.[0];
+    return added && [...added].find(([, count]) => count > 0)?.[0];
   }
 
   /** Keeps changes that are no rewrite, and so were made outside an attempt. */

@@ -188,9 +188,10 @@ function indexOperand(index: Expression, { opcode }: Instruction, plan: Plan): O
 export function planScalarBase(base: Leaf, index: Leaf, offset: number, plan: Plan): boolean {
   const access = plan.model;
   const opcode = findOpcode(access.opcode.name.replace(/(_RTN)?(_t16|_agpr)?$/, '_SADDR$&'));
-  if (!opcode?.isKnown || !(opcode.is.stable || plan.analysis.isCurrentDialect)) return false;
+  const { fn } = plan.analysis;
+  if (!opcode || !fn.mayWrite(opcode)) return false;
   const own: Record<string, Operand | undefined> = {
-    saddr: operandIn(base, classNamed(plan.analysis.isCurrentDialect ? 'sreg_64_xexec_xnull' : 'sgpr_64'), plan),
+    saddr: operandIn(base, classNamed(fn.traits.release.scalarBaseClass), plan),
     vaddr: operandIn(index, classNamed('vgpr_32'), plan),
     offset: immediate(offset),
   };

@@ -74,7 +74,7 @@ function computeSources(
       bindings.get(variable) as Expression,
       slot,
       opcode,
-      selector.plan.analysis.isCurrentDialect,
+      selector.plan.analysis.fn.traits.release,
     );
     if (peeled !== PLAIN_SOURCE) modifiers[index] = peeled;
     // Where the tied source needs a move, the untied opcode does as well or better.

@@ -96,7 +96,10 @@ export function emitHighMix(terms: readonly Expression[], lowHalf: Leaf, plan: P
 
 /** The result is rounded to an f16. */
 export function emitHalfMix(terms: readonly Expression[], plan: Plan): Slice | undefined {
-  if (plan.target.isTrue16) return plan.analysis.isCurrentDialect ? emit('V_FMA_MIX_F16_t16', terms, plan) : undefined;
+  if (plan.target.isTrue16)
+    return plan.analysis.fn.mayWrite(opcodeNamed('V_FMA_MIX_F16_t16'))
+      ? emit('V_FMA_MIX_F16_t16', terms, plan)
+      : undefined;
   const nothing = Value.fresh('vgpr_32');
   plan.emit('IMPLICIT_DEF', [nothing], []);
   const word = emit('V_FMA_MIXLO_F16', terms, plan, use(nothing));

@@ -15,6 +15,7 @@ import { toNumber } from '../../core/semantics/ieee.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, isA, type Node, slice } from '../../core/semantics/operation.js';
 import type { Opcode } from '../../core/target/opcodes.js';
+import type { Release } from '../../core/target/releases.js';
 
 function takes(opcode: Opcode, index: number, modifiers: SourceModifiers): boolean {
   const sources = [0, 1, 2].map((each) => (each === index ? modifiers : PLAIN_SOURCE));
@@ -62,8 +63,7 @@ export interface Peeled {
   readonly peeled: SourceModifiers;
 }
 
-/** LLVM 19 spells a sign extension in another way, so only `isCurrentDialect` allows one. */
-export function peel(source: Expression, { index, isFloat }: Slot, opcode: Opcode, isCurrentDialect: boolean): Peeled {
+export function peel(source: Expression, { index, isFloat }: Slot, opcode: Opcode, release?: Release): Peeled {
   let [rest, peeled] = [source, PLAIN_SOURCE];
   while (isFloat && (isA(rest, fneg) || isA(rest, fabs))) {
     const isAbsolute = rest.operation.family === fabs;
@@ -74,7 +74,8 @@ export function peel(source: Expression, { index, isFloat }: Slot, opcode: Opcod
     [rest, peeled] = [rest.args[0] as Expression, next];
   }
   const { whole, part } = (rest.kind === 'node' && asPart(rest)) || {};
-  const isTaken = whole && (isCurrentDialect || !part?.isSigned) && takes(opcode, index, { ...peeled, part });
+  const isTaken =
+    whole && (release?.hasSignExtensionBit || !part?.isSigned) && takes(opcode, index, { ...peeled, part });
   return isTaken ? { rest: whole, peeled: { ...peeled, part } } : { rest, peeled };
 }
 

@@ -5,6 +5,7 @@ import { Value } from '../../core/ir/value.js';
 import { signedValue } from '../../core/semantics/bits.js';
 import { type Constant, type Slice, slice } from '../../core/semantics/operation.js';
 import { fitsLiteral, immediateOf, isInline } from '../../core/target/immediates.js';
+import { opcodeNamed } from '../../core/target/opcodes.js';
 import {
   classNamed,
   findClass,
@@ -68,7 +69,7 @@ export function moveConstant({ value, bits }: Constant, destination: Value, plan
     case 'vgpr 16':
       return (
         target.isTrue16 &&
-        plan.analysis.isCurrentDialect &&
+        plan.analysis.fn.mayWrite(opcodeNamed('V_MOV_B16_t16_e64')) &&
         emit('V_MOV_B16_t16_e64', immediate(0), source, immediate(0))
       );
     case 'vgpr 64':

@@ -194,8 +194,7 @@ export class Selector {
         (candidate.isForParts && !form.slots.some(({ variable }) => hasPart(bindings.get(variable))))
       )
         return false;
-      if (!(form.opcode.is.stable || analysis.isCurrentDialect) || (root !== node && !form.hasFloatResult))
-        return false;
+      if (!analysis.fn.mayWrite(form.opcode) || (root !== node && !form.hasFloatResult)) return false;
       // The order of the sources matters only where the second cannot be a constant or an SGPR.
       if (candidate === last && (form.opcode.is.vop3 || form.unit === 'scalar')) return false;
       last = candidate;

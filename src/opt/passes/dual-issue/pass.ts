@@ -67,6 +67,8 @@ export function formDualPairs(fn: MachineFunction, observer: Observer): void {
   const { allocation } = traits;
   if (!allocation || !hasDualIssue(target)) return;
   const spare = spareVgprs(fn, allocation);
+  const mayMove = (group: Group): boolean =>
+    movesAsOne(group) && !group.some(({ opcode }) => traits.foreignOpcodes.has(opcode.name));
 
   function improve(groups: readonly Group[], live: LiveVgprs): void {
     if (groups.length < 2 || !observer.allows(DUAL_PAIRS)) return;
@@ -91,7 +93,7 @@ export function formDualPairs(fn: MachineFunction, observer: Observer): void {
     const groups = groupsOf(block);
     for (let end = groups.length; end > 0; ) {
       let start = end;
-      while (start > 0 && end - start < LONGEST_REGION && movesAsOne(groups[start - 1] as Group)) start--;
+      while (start > 0 && end - start < LONGEST_REGION && mayMove(groups[start - 1] as Group)) start--;
       improve(groups.slice(start, end), live);
       start = Math.min(start, end - 1);
       for (const instruction of groups.slice(start, end).flat().reverse()) live.stepBack(instruction);
