@@ -9,9 +9,10 @@ import type { Instruction } from '../core/ir/instruction.js';
 import { Costs } from '../core/isa/cost.js';
 import { forgetMatches } from '../opt/match/matcher.js';
 import type { Rewrite } from '../opt/match/rule.js';
-import { CLOSING_STEP, PASSES, type Pass, type PassName } from '../opt/passes/catalog.js';
+import { PASSES, type Pass, type PassName } from '../opt/passes/catalog.js';
 import { separateFaultyPairs } from '../opt/passes/dual-issue/separate.js';
 import { Unselectable } from '../opt/passes/isel.js';
+import { avoidLlcFaults } from '../opt/passes/llc-faults.js';
 import {
   addStatistics,
   emptyStatistics,
@@ -20,6 +21,7 @@ import {
   type Statistics,
 } from '../opt/passes/statistics.js';
 import { Editor, type Observer } from '../opt/rewrite/editor.js';
+import { runStep } from '../opt/rewrite/step.js';
 import type { Diagnostic, Place } from '../support/errors.js';
 import type { FunctionTrace, Remark, Verification } from './contract.js';
 import { tookLiberty } from './fewer-rules.js';
@@ -86,32 +88,24 @@ export class Pipeline {
       );
     }
     if (work && this.settings.verify) {
-      let comparison: Comparison;
-      if (tookLiberty(work.statistics)) {
-        const exact = read();
-        const exactWork = this.run(exact, (pass) => pass !== 'relax-floats');
-        comparison = compareWith(read, exact.fn, exactWork);
-        const close =
-          comparison.verdict !== 'different' && compare(read().fn, input.fn, { ...USUAL_EFFORT, tolerant: true });
-        if (close && close.verdict === 'different') {
-          report(
-            'note',
-            'verify-exact',
-            `The function's floats stay exact, since they would pass the tolerance: ${close.reason}.`,
-          );
-          [input, work] = [exact, exactWork];
-        }
-      } else comparison = compareWith(read, input.fn, work);
-      this.verification.push({ function: input.fn.name, ...comparison });
-      if (comparison.verdict === 'inconclusive')
-        report('note', 'verify-inconclusive', `The interpreter could not check this function: ${comparison.reason}.`);
-      if (comparison.verdict === 'different') {
-        report(
-          'warning',
-          'verify-different',
-          `The optimized function computed something else, so it comes back unoptimized: ${comparison.reason}. Please report this.`,
-        );
+      const exactInput = tookLiberty(work.statistics) ? read() : input;
+      const exactWork = exactInput === input ? work : this.run(exactInput, (pass) => pass !== 'relax-floats');
+      const { verdict, reason, ...counts } = compareWith(read, exactInput.fn, exactWork);
+      const close = exactInput !== input && compare(read().fn, input.fn, { ...USUAL_EFFORT, tolerant: true });
+      this.verification.push({ function: input.fn.name, verdict, ...(reason && { reason }), ...counts });
+      if (verdict === 'inconclusive')
+        report('note', 'verify-inconclusive', `The interpreter could not check this function: ${reason}.`);
+      if (verdict === 'different') {
+        const message = `The optimized function computed something else, so it comes back unoptimized: ${reason}. Please report this.`;
+        report('warning', 'verify-different', message);
         work = undefined;
+      } else if (close && close.verdict === 'different') {
+        report(
+          'note',
+          'verify-exact',
+          `The function's floats stay exact, since they would exceed the tolerance: ${close.reason}.`,
+        );
+        [input, work] = [exactInput, exactWork];
       }
     }
     if (!work) {
@@ -150,12 +144,12 @@ export class Pipeline {
       const observer = this.observerFor(fn, pass, work);
       if (analysis) {
         const editor = new Editor(analysis, this.settings.observe?.(observer, analysis) ?? observer);
-        if (isWanted(pass.name)) for (const step of steps) step(editor);
-        if (pass === last) CLOSING_STEP(editor);
+        if (isWanted(pass.name)) for (const step of steps) runStep(step, editor);
+        if (pass === last) runStep(avoidLlcFaults, editor);
         if (this.settings.verify && pass.rewrites > 0) requireSoundIr(analysis, pass.name);
         count += editor.growth;
       } else {
-        if (isWanted(pass.name)) afterAllocation?.(fn, observer);
+        if (isWanted(pass.name)) afterAllocation?.run(fn, observer);
         if (pass === statistics.passes.at(-1)) separateFaultyPairs(fn);
       }
       pass.timeMs += performance.now() - started;

@@ -5,7 +5,7 @@ import { immediate } from '../../dist/core/ir/operand.js';
 import * as f from '../../dist/core/semantics/float.js';
 import * as i from '../../dist/core/semantics/integer.js';
 import { flagged, provably, rules, taking, variables } from '../../dist/opt/match/rule.js';
-import { RuleDriver } from '../../dist/opt/rewrite/driver.js';
+import { applying } from '../../dist/opt/rewrite/driver.js';
 import { Editor } from '../../dist/opt/rewrite/editor.js';
 import { optimizeObserved } from '../../tools/corpus.js';
 import { startSolver } from '../../tools/prove/solver.js';
@@ -33,7 +33,7 @@ async function findingsFor(body, step) {
 
 const outcomesFor = async (body, step) => (await findingsFor(body, step)).map(({ outcome }) => outcome);
 
-const applying = (identity) => (editor) => new RuleDriver(rules('', { planted: identity })).run(editor);
+const planting = (identity) => applying(rules('', { planted: identity })).run;
 
 /** Replaces the first instruction whose opcode matches. */
 const editing = (name, change) => (editor) => {
@@ -62,7 +62,7 @@ t.test('a rule that is wrong for one value in 2^32 is refuted with that value', 
     `%k:sreg_32 = S_MOV_B32 305419896
      %p:sreg_64_xexec = V_CMP_EQ_U32_e64 %b, %k X
      %r:vgpr_32 = V_CNDMASK_B32_e64 0, %c, 0, 0, %p X`,
-    applying([i.select(i.eq(x, K), 0, y), y]),
+    planting([i.select(i.eq(x, K), 0, y), y]),
   );
   t.match(finding, { rule: 'planted', outcome: 'refuted', detail: /%b=0x12345678/ });
 });
@@ -72,7 +72,7 @@ t.test('a rewrite may take the liberty that it names, and no more', async (t) =>
     %r:vgpr_32 = contract nofpexcept V_SUB_F32_e32 %m, %a F`;
   const [z] = variables(32, 'z');
   const fusing = (liberty, addend) => (editor) =>
-    new RuleDriver(taking(liberty, rules('', { planted: [f.fsub(f.fmul(x, y), z), f.fma(x, y, addend)] }))).run(editor);
+    applying(taking(liberty, rules('', { planted: [f.fsub(f.fmul(x, y), z), f.fma(x, y, addend)] }))).run(editor);
   t.same(await outcomesFor(body, fusing('contract', f.fneg(z))), ['proved']);
   t.same(await outcomesFor(body, fusing('nsz', f.fneg(z))), ['refuted']);
   t.same(await outcomesFor(body, fusing('contract', z)), ['refuted']);
@@ -90,23 +90,23 @@ t.test('known bits count only where they hold', async (t) => {
   const body = (mask) => `%m:vgpr_32 = V_AND_B32_e64 ${mask}, %b X
     %r:vgpr_32 = V_AND_B32_e64 15, %m X
     ${STORE.replace('%r', '%m')}`;
-  t.same(await outcomesFor(body(7), applying([i.and(x, 15), x, provably(i.ule(x, 15))])), ['proved']);
-  t.same(await outcomesFor(body(31), applying([i.and(x, 15), x, provably(i.ule(x, 31))])), ['refuted']);
+  t.same(await outcomesFor(body(7), planting([i.and(x, 15), x, provably(i.ule(x, 15))])), ['proved']);
+  t.same(await outcomesFor(body(31), planting([i.and(x, 15), x, provably(i.ule(x, 31))])), ['refuted']);
 });
 
 t.test('a flag is assumed before, and must hold after', async (t) => {
   const body = (flag) => `%h:vgpr_32 = ${flag} V_LSHLREV_B32_e64 4, %b X
     %r:vgpr_32 = V_LSHRREV_B32_e64 4, %h X`;
   const shifted = i.shl(x, 4);
-  t.same(await outcomesFor(body('nuw'), applying([i.lshr(shifted, 4), x, flagged(shifted, 'nuw')])), ['proved']);
-  t.same(await outcomesFor(body(''), applying([i.lshr(shifted, 4), x])), ['refuted']);
+  t.same(await outcomesFor(body('nuw'), planting([i.lshr(shifted, 4), x, flagged(shifted, 'nuw')])), ['proved']);
+  t.same(await outcomesFor(body(''), planting([i.lshr(shifted, 4), x])), ['refuted']);
   const promising = editing(/LSHLREV/, (old, operands) => old.withOperands(operands, old.opcode, flagBits('nuw')));
   t.same(await outcomesFor(body(''), promising), ['refuted']);
 });
 
 t.test('floats are compared bit for bit', async (t) => {
   const sum = '%r:vgpr_32 = nofpexcept V_ADD_F32_e64 0, %b, 0, 0, 0, 0 F';
-  t.same(await outcomesFor(sum, applying([f.fadd(x, 0), x])), ['refuted']);
+  t.same(await outcomesFor(sum, planting([f.fadd(x, 0), x])), ['refuted']);
   const negated = '%r:vgpr_32 = nofpexcept V_MUL_F32_e64 1, %b, 0, %c, 0, 0 F';
   t.same(await outcomesFor(negated, withOperand(/MUL/, 1, 0)), ['refuted'], 'a lost modifier');
 });

@@ -8,7 +8,7 @@
 import { parseArgs } from 'node:util';
 import { CORPUS_OPTIONS, corpusOf, optimizeFile } from '../corpus.js';
 import { startSolver } from '../prove/solver.js';
-import { OUTCOMES, type ProofStatus, Validator } from './validator.js';
+import { PROOF_STATUSES, type ProofStatus, Validator } from './validator.js';
 
 const LEAST_PROVED = 0.9;
 
@@ -35,12 +35,12 @@ for (const file of files) {
 }
 await solver.close();
 
-const fired = OUTCOMES.reduce((sum, outcome) => sum + total[outcome], 0);
+const fired = PROOF_STATUSES.reduce((sum, outcome) => sum + total[outcome], 0);
 const share = fired ? total.proved / fired : 1;
 console.table(Object.fromEntries(Object.entries(byRule).sort(([, a], [, b]) => b.proved - a.proved)));
 console.log(`Not arithmetic: ${[...validator.others].map(([name, count]) => `${count} ${name}`).join(', ') || 'none'}`);
 console.log(
-  `${fired} arithmetic rewrites in ${files.length} files: ${OUTCOMES.map((each) => `${total[each]} ${each}`).join(', ')}.`,
+  `${fired} arithmetic rewrites in ${files.length} files: ${PROOF_STATUSES.map((each) => `${total[each]} ${each}`).join(', ')}.`,
   `${(100 * share).toFixed(2)}% are proved, by ${validator.distinctProofs} distinct proofs.`,
 );
 process.exit(total.refuted > 0 || share < LEAST_PROVED ? 1 : 0);

@@ -2,13 +2,13 @@
 import { createHash } from 'node:crypto';
 import { printInstruction } from '../../dist/formats/mir-text/printer.js';
 import type { Rewrite } from '../../dist/opt/match/rule.js';
-import { NEGATED_BRANCH, SCALAR_BRANCH } from '../../dist/opt/passes/branches.js';
-import { DEAD_INSTRUCTION } from '../../dist/opt/passes/dce.js';
-import { IF_TO_SELECT } from '../../dist/opt/passes/if-convert.js';
-import { LOOP_INVARIANT } from '../../dist/opt/passes/invariants.js';
-import { MERGE_SCALAR_LOADS } from '../../dist/opt/passes/merge-loads.js';
-import { HOIST, REUSE } from '../../dist/opt/passes/share.js';
-import { THREAD_JUMP } from '../../dist/opt/passes/thread-jumps.js';
+import { simplifyBranches } from '../../dist/opt/passes/branches.js';
+import { eliminateDeadCode } from '../../dist/opt/passes/dce.js';
+import { convertIfs } from '../../dist/opt/passes/if-convert.js';
+import { hoistInvariants } from '../../dist/opt/passes/invariants.js';
+import { mergeLoads } from '../../dist/opt/passes/merge-loads.js';
+import { shareComputations } from '../../dist/opt/passes/share.js';
+import { threadJumps } from '../../dist/opt/passes/thread-jumps.js';
 import type { Observe } from '../corpus.js';
 import type { Case, Claim } from '../prove/claims.js';
 import { brokenBy, bySampling, bySolver, QUICK_TESTS, type Verdict } from '../prove/prover.js';
@@ -19,19 +19,17 @@ import { type Commit, recording } from './recorder.js';
 
 /** These change where or whether code runs, which no term shows. Every other rewrite counts as arithmetic. */
 const NOT_ARITHMETIC: readonly Rewrite[] = [
-  THREAD_JUMP,
-  IF_TO_SELECT,
-  SCALAR_BRANCH,
-  NEGATED_BRANCH,
-  MERGE_SCALAR_LOADS,
-  REUSE,
-  HOIST,
-  LOOP_INVARIANT,
-  DEAD_INSTRUCTION,
-];
+  threadJumps,
+  convertIfs,
+  simplifyBranches,
+  mergeLoads,
+  shareComputations,
+  hoistInvariants,
+  eliminateDeadCode,
+].flatMap(({ rewrites }) => rewrites);
 
-export const OUTCOMES = ['proved', 'undecided', 'inexpressible', 'refuted'] as const;
-export type ProofStatus = (typeof OUTCOMES)[number];
+export const PROOF_STATUSES = ['proved', 'undecided', 'inexpressible', 'refuted'] as const;
+export type ProofStatus = (typeof PROOF_STATUSES)[number];
 
 export interface Finding {
   readonly rule: string;

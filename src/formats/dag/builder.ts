@@ -9,7 +9,6 @@ import type { Bank, Value } from '../../core/ir/value.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, nodesOf, slice, someLeaf } from '../../core/semantics/operation.js';
 import { COMMENT } from '../../core/target/opcodes.js';
-import { Editor, UNOBSERVED } from '../../opt/rewrite/editor.js';
 import { GenericSelector } from '../../opt/select/generic-selector.js';
 import { asGeneric, newGeneric } from '../../opt/select/generic-values.js';
 import { Plan } from '../../opt/select/plan.js';
@@ -33,30 +32,37 @@ export class Builder {
   plan: Plan;
   /** The node being built is marked divergent. */
   isForcedDivergent = false;
-  private readonly editor: Editor;
+  private readonly analysis: Analysis;
   /** Stands for the node being built; new instructions take its origin. */
   private readonly model = new Instruction(COMMENT, [], 0);
 
   constructor(readonly fn: MachineFunction) {
     this.block = new Block(0, fn);
     fn.blocks.push(this.block);
-    this.editor = new Editor(new Analysis(fn), UNOBSERVED);
-    this.plan = new Plan(this.editor.analysis, this.model, this.block, undefined);
+    this.analysis = new Analysis(fn);
+    this.plan = new Plan(this.analysis, this.model, this.block, undefined);
   }
 
   /** Puts what has been planned in the block. */
   flush(): void {
-    this.editor.commit(this.plan);
-    this.editor.keep();
-    this.plan = new Plan(this.editor.analysis, this.model, this.block, undefined);
+    this.place(this.plan);
+    this.plan = new Plan(this.analysis, this.model, this.block, undefined);
+  }
+
+  private place({ instructions, before }: Plan): void {
+    for (const instruction of instructions) {
+      for (let each = instruction.firstRegister; each; each = each.nextRegister)
+        if (each.value.index < 0) this.fn.adopt(each.value);
+      this.block.insert(instruction, before);
+    }
   }
 
   /** A copy of a register as it is on entry. */
   input(register: PhysicalOperand): Value {
-    const plan = new Plan(this.editor.analysis, this.model, this.block, this.block.first);
+    const plan = new Plan(this.analysis, this.model, this.block, this.block.first);
     const value = newGeneric(register.isScalar ? 'sgpr' : 'vgpr', 's32');
     plan.emit('COPY', [value], [register]);
-    this.editor.commit(plan);
+    this.place(plan);
     this.block.liveIns.push(`$${register.name}`);
     return value;
   }

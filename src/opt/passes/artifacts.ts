@@ -8,10 +8,11 @@ import { roleOf } from '../../core/isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { forward } from '../rewrite/operands.js';
+import { genericCode, type Step } from '../rewrite/step.js';
 import { asGeneric } from '../select/generic-values.js';
 import { Plan } from '../select/plan.js';
 
-export const UNMERGE_OF_MERGE: Rewrite = {
+const UNMERGE_OF_MERGE: Rewrite = {
   name: 'unmerge-of-merge',
   why: 'The parts of a merged value or a constant are known without taking it apart.',
 };
@@ -37,8 +38,13 @@ function splitAtSources(unmerge: Instruction, editor: Editor): boolean {
   return true;
 }
 
-export function removeUnmerges(editor: Editor): void {
-  for (const instruction of editor.analysis.isGeneric ? editor.analysis.instructions() : [])
-    if (instruction.block && roleOf(instruction) === 'split' && !instruction.isOpaque)
-      editor.attempt(UNMERGE_OF_MERGE, instruction, 'cheaper', () => splitAtSources(instruction, editor));
-}
+export const removeUnmerges: Step = {
+  rewrites: [UNMERGE_OF_MERGE],
+  needs: [genericCode],
+  copesWith: ['generic code', 'hidden EXEC changes'],
+  run(editor) {
+    for (const instruction of editor.analysis.instructions())
+      if (instruction.block && roleOf(instruction) === 'split' && !instruction.isOpaque)
+        editor.attempt(UNMERGE_OF_MERGE, instruction, 'cheaper', () => splitAtSources(instruction, editor));
+  },
+};

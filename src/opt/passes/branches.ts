@@ -16,16 +16,17 @@ import { type Expression, isA, isConstant, slice } from '../../core/semantics/op
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { onlyJumpsAfter } from '../rewrite/graph-editor.js';
+import { type Step, sccWithinBlocks } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { operandOf } from '../select/registers.js';
 import { Selector } from '../select/selector.js';
 
-export const SCALAR_BRANCH: Rewrite = {
+const SCALAR_BRANCH: Rewrite = {
   name: 'scalar-branch',
   why: 'A branch on a scalar condition tests SCC, and needs no lane mask.',
 };
 
-export const NEGATED_BRANCH: Rewrite = {
+const NEGATED_BRANCH: Rewrite = {
   name: 'negated-branch',
   why: 'The `and` with EXEC before a branch can negate its mask too.',
 };
@@ -125,12 +126,15 @@ function simplifyBranch({ instruction, condition, isInverted, vccSetter }: Branc
   });
 }
 
-export function simplifyBranches(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.sccCrossesBlocks) return;
-  for (const block of analysis.order) {
-    const branch = conditionalBranchOf(block, analysis);
-    if (branch && !(branch.condition.kind === 'slice' && branch.condition.value.bank === 'scc' && !branch.vccSetter))
-      simplifyBranch(branch, editor);
-  }
-}
+export const simplifyBranches: Step = {
+  rewrites: [SCALAR_BRANCH, NEGATED_BRANCH],
+  needs: [sccWithinBlocks],
+  run(editor) {
+    const { analysis } = editor;
+    for (const block of analysis.order) {
+      const branch = conditionalBranchOf(block, analysis);
+      if (branch && !(branch.condition.kind === 'slice' && branch.condition.value.bank === 'scc' && !branch.vccSetter))
+        simplifyBranch(branch, editor);
+    }
+  },
+};

@@ -6,17 +6,17 @@ import { decode } from '../../core/isa/decode.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, isA, isSame } from '../../core/semantics/operation.js';
 import type { Rewrite } from '../match/rule.js';
-import type { Editor } from '../rewrite/editor.js';
+import { fromGeneration, type Step } from '../rewrite/step.js';
 import { planHighHalfStore } from '../select/addresses.js';
 import { Plan, repetitionsOf } from '../select/plan.js';
 import { planReplacement } from '../select/replace.js';
 import { Selector } from '../select/selector.js';
 
-export const BYTE_SHUFFLE: Rewrite = {
+const BYTE_SHUFFLE: Rewrite = {
   name: 'byte-shuffle',
   why: 'One v_perm takes any four bytes of two registers, or zeros.',
 };
-export const HIGH_HALF_STORE: Rewrite = {
+const HIGH_HALF_STORE: Rewrite = {
   name: 'high-half-store',
   why: 'A 16-bit or 8-bit store can take its data from the upper half of a register.',
 };
@@ -59,21 +59,24 @@ function joinsBytes(instruction: Instruction): boolean {
   return result?.bits === 32 && (isA(result, i.or) || isA(result, i.perm));
 }
 
-export function simplifyByteMoves(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.target.generation < 8) return;
-  // The last of a tree comes first, and takes the rest with it.
-  for (const instruction of analysis.filter((each) => each.opcode.is.stores || joinsBytes(each)).reverse()) {
-    const { access } = decode(instruction);
-    if (!instruction.block) continue;
-    if (!instruction.opcode.is.stores)
-      editor.attempt(BYTE_SHUFFLE, instruction, 'cheaper', () => planShuffle(instruction, analysis));
-    else if (
-      access?.kind === 'store' &&
-      access.bytes <= 2 &&
-      access.half === undefined &&
-      analysis.target.generation >= 9
-    )
-      editor.attempt(HIGH_HALF_STORE, instruction, 'cheaper', () => planStore(instruction, access.at.data, analysis));
-  }
-}
+export const simplifyByteMoves: Step = {
+  rewrites: [BYTE_SHUFFLE, HIGH_HALF_STORE],
+  needs: [fromGeneration(8)],
+  run(editor) {
+    const { analysis } = editor;
+    // The last of a tree comes first, and takes the rest with it.
+    for (const instruction of analysis.filter((each) => each.opcode.is.stores || joinsBytes(each)).reverse()) {
+      const { access } = decode(instruction);
+      if (!instruction.block) continue;
+      if (!instruction.opcode.is.stores)
+        editor.attempt(BYTE_SHUFFLE, instruction, 'cheaper', () => planShuffle(instruction, analysis));
+      else if (
+        access?.kind === 'store' &&
+        access.bytes <= 2 &&
+        access.half === undefined &&
+        analysis.target.generation >= 9
+      )
+        editor.attempt(HIGH_HALF_STORE, instruction, 'cheaper', () => planStore(instruction, access.at.data, analysis));
+    }
+  },
+};

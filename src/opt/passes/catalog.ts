@@ -1,81 +1,58 @@
-/** The passes, in their default order, each with its rewrites. */
-
+/** The passes, in their default order. */
 import type { MachineFunction } from '../../core/ir/function.js';
-import { flagBits } from '../../core/ir/instruction.js';
-import { LIBERTIES } from '../../core/semantics/promises.js';
 import { isRule, type Rewrite, type Rule } from '../match/rule.js';
-import { RuleDriver } from '../rewrite/driver.js';
-import type { Editor, Observer } from '../rewrite/editor.js';
+import { applying } from '../rewrite/driver.js';
+import type { Observer } from '../rewrite/editor.js';
+import { type Step, trustedLiberties } from '../rewrite/step.js';
 import { ADDRESS_ARITHMETIC_RULES } from '../rules/address-arithmetic.js';
 import { BOOLEAN_RULES } from '../rules/booleans.js';
 import { CARRY_RULES } from '../rules/carries.js';
 import { CLASS_RULES } from '../rules/classes.js';
 import { COMPARISON_RULES } from '../rules/comparisons.js';
-import { EXPANSIONS } from '../rules/expansions.js';
-import { FLOAT_RULES, POWER_SUMS } from '../rules/floats.js';
+import { FLOAT_RULES } from '../rules/floats.js';
 import { FUSION_RULES, IDLE_CANONICALIZATIONS } from '../rules/fusions.js';
 import { GLOBAL_OFFSET_RULES } from '../rules/global-offsets.js';
-import { CONTRACTIONS, LIBERTY_RULES } from '../rules/liberties.js';
+import { LIBERTY_RULES } from '../rules/liberties.js';
 import { MIN_MAX_RULES } from '../rules/min-max.js';
 import { MINED_RULES } from '../rules/mined.js';
 import { REGBANK_RULES } from '../rules/regbank.js';
 import { SELECT_RULES } from '../rules/selects.js';
-import { removeUnmerges, UNMERGE_OF_MERGE } from './artifacts.js';
-import { NEGATED_BRANCH, SCALAR_BRANCH, simplifyBranches } from './branches.js';
-import { BYTE_SHUFFLE, HIGH_HALF_STORE, simplifyByteMoves } from './bytes.js';
+import { removeUnmerges } from './artifacts.js';
+import { simplifyBranches } from './branches.js';
+import { simplifyByteMoves } from './bytes.js';
 import { contractProducts } from './contraction.js';
-import {
-  FIXED_SHUFFLE,
-  JOINED_LANE_MOVES,
-  LANE_OPERAND,
-  MASKED_LANE_MOVE,
-  simplifyCrossLaneCode,
-} from './cross-lane.js';
-import { DEAD_INSTRUCTION, eliminateDeadCode } from './dce.js';
-import { SHARED_DIVISOR, shareDivisors } from './divisions.js';
-import { chainDots, DOT_CHAIN } from './dots.js';
+import { simplifyCrossLaneCode } from './cross-lane.js';
+import { eliminateDeadCode } from './dce.js';
+import { shareDivisors } from './divisions.js';
+import { chainDots } from './dots.js';
 import { DUAL_PAIRS, formDualPairs } from './dual-issue/pass.js';
-import { foldHalves, HALF_RESULT, HALF_SOURCE } from './halves.js';
-import { convertIfs, IF_TO_SELECT } from './if-convert.js';
-import { hoistInvariants, LOOP_INVARIANT } from './invariants.js';
-import { SELECT, selectInstructions } from './isel.js';
-import { avoidLlcFaults } from './llc-faults.js';
-import { MERGE_SCALAR_LOADS, mergeLoads } from './merge-loads.js';
-import { foldParts, PART_OPERAND } from './parts.js';
-import { COPY_OF_CONSTANT, foldOperands, INLINE_IMMEDIATE, LITERAL_OPERAND, SCALAR_OPERAND } from './peephole.js';
+import { foldHalves } from './halves.js';
+import { convertIfs } from './if-convert.js';
+import { hoistInvariants } from './invariants.js';
+import { selectInstructions } from './isel.js';
+import { mergeLoads } from './merge-loads.js';
+import { foldParts } from './parts.js';
+import { foldOperands, forwardMoves } from './peephole.js';
 import { unscalePowers } from './powers.js';
-import { SCALAR_BASE, SCALAR_STEP, useScalarBases } from './scalar-base.js';
-import { HOIST, REUSE, shareComputations } from './share.js';
-import { THREAD_JUMP, threadJumps } from './thread-jumps.js';
-import { avoidTupleMoves, PAIR_IN_PLACE, ZERO_PAIR } from './tuples.js';
-import { moveUniformCode, UNIFORM_TO_SCALAR } from './uniform.js';
-
-type Step = (editor: Editor) => void;
+import { useScalarBases } from './scalar-base.js';
+import { shareComputations } from './share.js';
+import { threadJumps } from './thread-jumps.js';
+import { avoidTupleMoves } from './tuples.js';
+import { moveUniformCode } from './uniform.js';
 
 export interface Pass {
   readonly summary: string;
-  readonly rewrites: readonly Rewrite[];
+  /** The passes that must come before it, each with the reason. Another order loses gains, and is still right. */
+  readonly follows?: Readonly<Record<string, string>>;
   /** For SSA form. */
   readonly steps: readonly Step[];
-  readonly afterAllocation?: (fn: MachineFunction, observer: Observer) => void;
-}
-
-function applying(rules: readonly Rule[]): Step {
-  let driver: RuleDriver | undefined;
-  return (editor) => {
-    driver ??= new RuleDriver(rules);
-    driver.run(editor);
+  readonly afterAllocation?: {
+    readonly rewrites: readonly Rewrite[];
+    run(fn: MachineFunction, observer: Observer): void;
   };
 }
-
-const whereLibertiesHold =
-  (step: Step): Step =>
-  (editor) => {
-    if (editor.analysis.trustedFlags & flagBits(...LIBERTIES)) step(editor);
-  };
 
 const DAG_RULES = [...CLASS_RULES, ...BOOLEAN_RULES];
-const BANK_RULES = [...REGBANK_RULES, ...MIN_MAX_RULES];
 const SIMPLIFYING_RULES = [
   ...ADDRESS_ARITHMETIC_RULES,
   ...CARRY_RULES,
@@ -89,55 +66,50 @@ const SIMPLIFYING_RULES = [
 export const PASSES = {
   'dag-combine': {
     summary: 'Merges floating-point class tests and folds constant masks and conditions.',
-    rewrites: DAG_RULES,
     steps: [applying(DAG_RULES)],
   },
   'regbank-combine': {
     summary:
       'Forms min3, max3, med3 and clamp in VGPRs, and removes the masks, extensions and unmerges that legalization leaves.',
-    rewrites: [...BANK_RULES, UNMERGE_OF_MERGE],
-    steps: [removeUnmerges, applying([...IDLE_CANONICALIZATIONS, ...BANK_RULES])],
+    steps: [removeUnmerges, applying([...REGBANK_RULES, ...MIN_MAX_RULES], IDLE_CANONICALIZATIONS)],
   },
   'isel-offset-fold': {
     summary:
       'Gives global accesses a scalar base, and moves constants into the offset fields of memory instructions, where the address arithmetic cannot wrap.',
-    rewrites: [...GLOBAL_OFFSET_RULES, SCALAR_BASE, SCALAR_STEP],
     steps: [useScalarBases, applying(GLOBAL_OFFSET_RULES)],
   },
   isel: {
     summary: 'Selects machine instructions for a DAG. MIR from llc is left for llc to select.',
-    rewrites: [...EXPANSIONS, SELECT],
+    follows: {
+      'regbank-combine': 'It removes unmerges, which only generic code has.',
+      'isel-offset-fold': 'Selection takes each address as it finds it.',
+    },
     steps: [selectInstructions],
   },
   'thread-jumps': {
     summary: 'Sends paths that set a uniform flag straight past the branch on it.',
-    rewrites: [THREAD_JUMP],
     steps: [threadJumps],
   },
-  'if-convert': { summary: 'Turns small divergent ifs into selects.', rewrites: [IF_TO_SELECT], steps: [convertIfs] },
+  'if-convert': {
+    summary: 'Turns small divergent ifs into selects.',
+    follows: { 'thread-jumps': 'Threading leaves plain ifs where flags were set and tested.' },
+    steps: [convertIfs],
+  },
   'cross-lane': {
     summary: 'Turns shuffles with a fixed pattern into DPP, and folds DPP moves into their users.',
-    rewrites: [FIXED_SHUFFLE, JOINED_LANE_MOVES, MASKED_LANE_MOVE, LANE_OPERAND],
+    follows: { 'if-convert': 'A DPP move folds only into a user in its own block, under the same EXEC.' },
     steps: [simplifyCrossLaneCode],
   },
   simplify: {
     summary:
       'Fuses instructions, shortens addresses, divisions, f16 conversions, dot products and boolean logic, and drops what changes nothing.',
-    rewrites: [
-      ...POWER_SUMS,
-      ...SIMPLIFYING_RULES,
-      SHARED_DIVISOR,
-      DOT_CHAIN,
-      HALF_SOURCE,
-      HALF_RESULT,
-      BYTE_SHUFFLE,
-      HIGH_HALF_STORE,
-      SCALAR_BRANCH,
-      NEGATED_BRANCH,
-    ],
+    follows: {
+      'cross-lane': 'An instruction that has been fused into a three-source one can no longer take DPP.',
+      'isel-offset-fold': 'Fused address arithmetic hides its base and its constant.',
+    },
     steps: [
       unscalePowers,
-      applying([...DAG_RULES, ...SIMPLIFYING_RULES]),
+      applying(SIMPLIFYING_RULES, DAG_RULES),
       shareDivisors,
       chainDots,
       foldHalves,
@@ -148,49 +120,46 @@ export const PASSES = {
   'relax-floats': {
     summary:
       'With relaxFloats, fuses float instructions where their own contract, nsz and afn flags allow another result.',
-    rewrites: [...CONTRACTIONS, ...LIBERTY_RULES],
-    steps: [whereLibertiesHold(contractProducts), whereLibertiesHold(applying(LIBERTY_RULES))],
+    follows: { simplify: 'What an exact rewrite can gain needs no liberty.' },
+    steps: [contractProducts, { ...applying(LIBERTY_RULES), needs: [trustedLiberties] }],
   },
   'isel-uniform': {
     summary: 'Moves uniform selects, extensions and their users to the scalar unit.',
-    rewrites: [UNIFORM_TO_SCALAR],
+    follows: {
+      'if-convert': 'Its selects may be uniform.',
+      isel: 'It chooses between selected instructions.',
+    },
     steps: [moveUniformCode],
   },
   'merge-loads': {
     summary: 'Merges kernel-argument loads, and other neighbouring scalar loads.',
-    rewrites: [MERGE_SCALAR_LOADS],
+    follows: { isel: 'It merges selected loads.' },
     steps: [mergeLoads],
   },
   share: {
     summary:
       'Computes repeated constants, tuples and instructions once, and loop invariants before their loop, within the register budget.',
-    rewrites: [REUSE, HOIST, LOOP_INVARIANT],
+    follows: {
+      simplify: 'A rewrite pays only a share for a constant that it expects to recur, and this merges those moves.',
+      'merge-loads': 'Both draw on one budget of SGPRs, and a saved load is worth more.',
+    },
     steps: [shareComputations, hoistInvariants],
   },
   peephole: {
     summary:
       'Folds inline constants, literals, scalar registers, and parts and pairs of registers into their users, and clears accumulators two at a time.',
-    rewrites: [
-      INLINE_IMMEDIATE,
-      COPY_OF_CONSTANT,
-      LITERAL_OPERAND,
-      SCALAR_OPERAND,
-      PART_OPERAND,
-      PAIR_IN_PLACE,
-      ZERO_PAIR,
-    ],
-    steps: [foldOperands, foldParts, avoidTupleMoves],
+    follows: { share: 'A move that was merged has all its users, so it is known whether folding lets it die.' },
+    steps: [foldOperands, forwardMoves, foldParts, avoidTupleMoves],
   },
   dce: {
     summary: 'Erases instructions whose results are never used.',
-    rewrites: [DEAD_INSTRUCTION],
+    follows: { peephole: 'Folding leaves PHIs and tuples that only feed each other.' },
     steps: [eliminateDeadCode],
   },
   'dual-issue': {
     summary: 'After register allocation, reorders and renames so that more VOPD pairs form. It needs beforeVopd.',
-    rewrites: [DUAL_PAIRS],
     steps: [],
-    afterAllocation: formDualPairs,
+    afterAllocation: { rewrites: [DUAL_PAIRS], run: formDualPairs },
   },
 } satisfies Record<string, Pass>;
 
@@ -198,11 +167,11 @@ export type PassName = keyof typeof PASSES;
 
 export const PASS_NAMES = Object.keys(PASSES) as [PassName, ...PassName[]];
 
-/** Ends the last of a request's passes for SSA form. */
-export const CLOSING_STEP: Step = avoidLlcFaults;
-
-export const REWRITES: readonly (Rewrite & { readonly pass: PassName })[] = PASS_NAMES.flatMap((pass) =>
-  PASSES[pass].rewrites.map((rewrite: Rewrite) => ({ ...rewrite, pass })),
-);
+export const REWRITES: readonly (Rewrite & { readonly pass: PassName })[] = PASS_NAMES.flatMap((pass) => {
+  const { steps, afterAllocation }: Pass = PASSES[pass];
+  return [steps, afterAllocation ?? []]
+    .flat()
+    .flatMap(({ rewrites }) => rewrites.map((rewrite) => ({ ...rewrite, pass })));
+});
 
 export const RULES = REWRITES.filter((rewrite): rewrite is Rule & { pass: PassName } => isRule(rewrite));

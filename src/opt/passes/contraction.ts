@@ -9,6 +9,7 @@ import { type Expander, PatternIndex } from '../match/matcher.js';
 import type { Rule } from '../match/rule.js';
 import { firstRewrite } from '../rewrite/driver.js';
 import type { Editor } from '../rewrite/editor.js';
+import { fixedFloatMode, type Step, trustedLiberties } from '../rewrite/step.js';
 import { CONTRACTIONS } from '../rules/liberties.js';
 import { planReplacement } from '../select/replace.js';
 
@@ -61,8 +62,11 @@ function contract(product: Instruction, editor: Editor): void {
 const multiplies = (instruction: Instruction): boolean =>
   laneOperationOf(instruction) === fmul || isA(decode(instruction).form?.results[0], fmul);
 
-export function contractProducts(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.hasUnknownMode) return;
-  for (const product of analysis.filter(multiplies)) if (product.block) contract(product, editor);
-}
+export const contractProducts: Step = {
+  rewrites: CONTRACTIONS,
+  needs: [fixedFloatMode, trustedLiberties],
+  run(editor) {
+    const { analysis } = editor;
+    for (const product of analysis.filter(multiplies)) if (product.block) contract(product, editor);
+  },
+};

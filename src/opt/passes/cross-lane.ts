@@ -16,25 +16,26 @@ import { constant, type Expression, isA, isConstant, isSame, type Node, node } f
 import { isCanonical } from '../match/guards.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
+import { feature, type Step } from '../rewrite/step.js';
 import { laneFormsFor } from '../select/candidates.js';
 import { emitLaneMove, emitSwizzle, emitWithLanes, patternFor } from '../select/lanes.js';
 import { type Peeled, peel } from '../select/peel.js';
 import { Plan } from '../select/plan.js';
 import { Selector } from '../select/selector.js';
 
-export const FIXED_SHUFFLE: Rewrite = {
+const FIXED_SHUFFLE: Rewrite = {
   name: 'fixed-shuffle',
   why: 'A shuffle whose pattern follows from the lane number needs no address, and as DPP no trip through LDS.',
 };
-export const MASKED_LANE_MOVE: Rewrite = {
+const MASKED_LANE_MOVE: Rewrite = {
   name: 'masked-lane-move',
   why: 'DPP itself leaves out the lanes that have no source, so a select on the lane number is not needed.',
 };
-export const JOINED_LANE_MOVES: Rewrite = {
+const JOINED_LANE_MOVES: Rewrite = {
   name: 'joined-lane-moves',
   why: 'Two DPP moves that each serve some of the lanes are one, if a pattern describes them together.',
 };
-export const LANE_OPERAND: Rewrite = {
+const LANE_OPERAND: Rewrite = {
   name: 'lane-operand',
   why: 'Most vector instructions can read their first source from another lane.',
 };
@@ -242,14 +243,17 @@ function foldMove(moved: Value, editor: Editor): Value | undefined {
   return isFused && move.old?.kind === 'slice' ? move.old.value : undefined;
 }
 
-export function simplifyCrossLaneCode(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || !analysis.target.has('dpp')) return;
-  for (const instruction of analysis.filter((each) => each.opcode.is.convergent && !each.isOpaque)) {
-    if (roleOf(instruction) === 'permute' && analysis.lanes)
-      editor.attempt(FIXED_SHUFFLE, instruction, 'always', () => planShuffle(instruction, analysis));
-    const result = instruction.result();
-    if (instruction.block && instruction.opcode.is.dpp) joinMoves(instruction, editor);
-    for (let moved = result; moved?.definition?.opcode.is.dpp; ) moved = foldMove(moved, editor);
-  }
-}
+export const simplifyCrossLaneCode: Step = {
+  rewrites: [FIXED_SHUFFLE, JOINED_LANE_MOVES, MASKED_LANE_MOVE, LANE_OPERAND],
+  needs: [feature('dpp')],
+  run(editor) {
+    const { analysis } = editor;
+    for (const instruction of analysis.filter((each) => each.opcode.is.convergent && !each.isOpaque)) {
+      if (roleOf(instruction) === 'permute' && analysis.lanes)
+        editor.attempt(FIXED_SHUFFLE, instruction, 'always', () => planShuffle(instruction, analysis));
+      const result = instruction.result();
+      if (instruction.block && instruction.opcode.is.dpp) joinMoves(instruction, editor);
+      for (let moved = result; moved?.definition?.opcode.is.dpp; ) moved = foldMove(moved, editor);
+    }
+  },
+};

@@ -6,8 +6,9 @@ import { DEF } from '../../core/ir/operand.js';
 import { SCC } from '../../core/ir/physical.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
+import type { Step } from '../rewrite/step.js';
 
-export const DEAD_INSTRUCTION: Rewrite = {
+const DEAD_INSTRUCTION: Rewrite = {
   name: 'dead-instruction',
   why: 'Nothing uses its results, and it has no other effect.',
 };
@@ -43,18 +44,22 @@ function findDead({ fn, analysis }: Editor): Instruction[] {
   return doubtful.filter(({ id }) => isDoubtful[id]);
 }
 
-export function eliminateDeadCode(editor: Editor): void {
-  const dead = findDead(editor);
-  for (const instruction of dead.reverse()) {
-    if (!instruction.block) continue;
-    editor.attempt(DEAD_INSTRUCTION, instruction, 'always', () => {
-      // Its users are dead too. They go with it, so that the function is whole after every rewrite.
-      const doomed = new Set([instruction]);
-      for (const each of doomed)
-        for (let position = 0; position < each.defCount; position++)
-          for (const { instruction: user } of each.result(position)?.uses() ?? []) doomed.add(user);
-      for (const each of doomed) editor.erase(each);
-      return true;
-    });
-  }
-}
+export const eliminateDeadCode: Step = {
+  rewrites: [DEAD_INSTRUCTION],
+  copesWith: ['generic code', 'hidden EXEC changes'],
+  run(editor) {
+    const dead = findDead(editor);
+    for (const instruction of dead.reverse()) {
+      if (!instruction.block) continue;
+      editor.attempt(DEAD_INSTRUCTION, instruction, 'always', () => {
+        // Its users are dead too. They go with it, so that the function is whole after every rewrite.
+        const doomed = new Set([instruction]);
+        for (const each of doomed)
+          for (let position = 0; position < each.defCount; position++)
+            for (const { instruction: user } of each.result(position)?.uses() ?? []) doomed.add(user);
+        for (const each of doomed) editor.erase(each);
+        return true;
+      });
+    }
+  },
+};

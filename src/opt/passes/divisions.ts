@@ -19,11 +19,12 @@ import { describe, type Expression, isA, isSame, someLeaf } from '../../core/sem
 import { addToGroup } from '../../support/groups.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
+import { feature, type Need, type Step } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { deliver } from '../select/replace.js';
 import { Selector } from '../select/selector.js';
 
-export const SHARED_DIVISOR: Rewrite = {
+const SHARED_DIVISOR: Rewrite = {
   name: 'shared-divisor',
   why: 'With one reciprocal in f64, each exact f32 division by the same value takes five instructions, not eleven.',
 };
@@ -89,19 +90,22 @@ function divideAll(divisions: readonly Division[], editor: Editor): boolean {
   return true;
 }
 
-export function shareDivisors(editor: Editor): void {
-  const { analysis } = editor;
-  const { input, output } = editor.fn.traits.mode.f32Denormals;
-  if (!analysis.target.has('full-rate-64-ops') || !input || !output) return;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges) return;
-  const groups = new Map<string, Division[]>();
-  for (const fixup of analysis.filter((each) => isA(decode(each).form?.results[0], divFixup))) {
-    const division = divisionAt(fixup, analysis);
-    if (division) addToGroup(groups, describe(division.denominator), division);
-  }
-  for (const group of groups.values()) {
-    const first = group[0] as Division;
-    if (group.length > 1 || isRepeated(first))
-      editor.attempt(SHARED_DIVISOR, first.fixup, 'cheaper', () => divideAll(group, editor));
-  }
-}
+const keepsDenormals: Need = ({ fn }) => fn.traits.mode.f32Denormals.input && fn.traits.mode.f32Denormals.output;
+
+export const shareDivisors: Step = {
+  rewrites: [SHARED_DIVISOR],
+  needs: [feature('full-rate-64-ops'), keepsDenormals],
+  run(editor) {
+    const { analysis } = editor;
+    const groups = new Map<string, Division[]>();
+    for (const fixup of analysis.filter((each) => isA(decode(each).form?.results[0], divFixup))) {
+      const division = divisionAt(fixup, analysis);
+      if (division) addToGroup(groups, describe(division.denominator), division);
+    }
+    for (const group of groups.values()) {
+      const first = group[0] as Division;
+      if (group.length > 1 || isRepeated(first))
+        editor.attempt(SHARED_DIVISOR, first.fixup, 'cheaper', () => divideAll(group, editor));
+    }
+  },
+};

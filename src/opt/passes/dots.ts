@@ -11,14 +11,14 @@ import { decode } from '../../core/isa/decode.js';
 import { add } from '../../core/semantics/integer.js';
 import { constant, describe, type Expression, isA, isConstant } from '../../core/semantics/operation.js';
 import type { Rewrite } from '../match/rule.js';
-import type { Editor } from '../rewrite/editor.js';
+import type { Step } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { whole } from '../select/registers.js';
 import { deliver } from '../select/replace.js';
 import { Selector } from '../select/selector.js';
 import { placeSources } from '../select/sources.js';
 
-export const DOT_CHAIN: Rewrite = {
+const DOT_CHAIN: Rewrite = {
   name: 'dot-chain',
   why: 'Summed dot products can add to each other, and can take their bytes from where they lie.',
 };
@@ -116,14 +116,17 @@ function planChain(root: Instruction, dot: Instruction, analysis: Analysis): Pla
   return total && deliver(total, result, plan) ? plan : undefined;
 }
 
-export function chainDots(editor: Editor): void {
-  const { analysis } = editor;
-  if (!analysis.hasByteDots || analysis.isGeneric || analysis.hasHiddenExecChanges) return;
-  const tried = new Set<Instruction>();
-  for (const dot of analysis.filter(isDot)) {
-    const root = dot.block && rootOf(dot, analysis);
-    if (!root || tried.has(root)) continue;
-    tried.add(root);
-    editor.attempt(DOT_CHAIN, root, 'cheaper', () => planChain(root, dot, analysis));
-  }
-}
+export const chainDots: Step = {
+  rewrites: [DOT_CHAIN],
+  needs: [({ hasByteDots }) => hasByteDots],
+  run(editor) {
+    const { analysis } = editor;
+    const tried = new Set<Instruction>();
+    for (const dot of analysis.filter(isDot)) {
+      const root = dot.block && rootOf(dot, analysis);
+      if (!root || tried.has(root)) continue;
+      tried.add(root);
+      editor.attempt(DOT_CHAIN, root, 'cheaper', () => planChain(root, dot, analysis));
+    }
+  },
+};

@@ -13,16 +13,17 @@ import { constant, type Expression, isA, type Slice, slice } from '../../core/se
 import type { Rewrite } from '../match/rule.js';
 import { MODE_SETTINGS } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
+import { feature, fixedFloatMode, type Step } from '../rewrite/step.js';
 import { emitHalfMixAgain, emitHighMix, emitMix, roundsMixToHalf } from '../select/mix.js';
 import { Plan } from '../select/plan.js';
 import { emitTuple, operandOf } from '../select/registers.js';
 import { planWords } from '../select/words.js';
 
-export const HALF_SOURCE: Rewrite = {
+const HALF_SOURCE: Rewrite = {
   name: 'half-source',
   why: 'v_fma_mix adds or multiplies an f16 as an f32, so the conversion needs no instruction.',
 };
-export const HALF_RESULT: Rewrite = {
+const HALF_RESULT: Rewrite = {
   name: 'half-result',
   why: 'An f16 can be computed into the upper half of its register, so nothing has to pack it.',
 };
@@ -116,14 +117,21 @@ function convertsHalves(instruction: Instruction): boolean {
   return result?.kind === 'node' && [f.packHalves.at(0), toF32.at(16)].includes(result.operation);
 }
 
-export function foldHalves(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.hasUnknownMode) return;
-  if (!analysis.target.has('fma-mix-insts') || !MODE_SETTINGS['f16 denormals are kept'](editor.fn.traits.mode)) return;
-  const conversions = analysis.filter(convertsHalves);
-  for (const instruction of conversions) {
-    if (!instruction.block) continue;
-    if (!isA(decode(instruction).form?.results[0], f.packHalves)) foldWidening(instruction, conversions.length, editor);
-    else editor.attempt(HALF_RESULT, instruction, 'cheaper', () => planPacked(instruction, analysis));
-  }
-}
+export const foldHalves: Step = {
+  rewrites: [HALF_SOURCE, HALF_RESULT],
+  needs: [
+    fixedFloatMode,
+    feature('fma-mix-insts'),
+    ({ fn }) => MODE_SETTINGS['f16 denormals are kept'](fn.traits.mode),
+  ],
+  run(editor) {
+    const { analysis } = editor;
+    const conversions = analysis.filter(convertsHalves);
+    for (const instruction of conversions) {
+      if (!instruction.block) continue;
+      if (!isA(decode(instruction).form?.results[0], f.packHalves))
+        foldWidening(instruction, conversions.length, editor);
+      else editor.attempt(HALF_RESULT, instruction, 'cheaper', () => planPacked(instruction, analysis));
+    }
+  },
+};

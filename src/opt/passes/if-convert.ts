@@ -24,14 +24,14 @@ import type { Role } from '../../core/isa/roles.js';
 import { select } from '../../core/semantics/integer.js';
 import { type Expression, isSame, slice } from '../../core/semantics/operation.js';
 import type { Rewrite } from '../match/rule.js';
-import type { Editor } from '../rewrite/editor.js';
 import { GraphEditor, incoming, isPlainBlock, onlyJumpsAfter, phisOf } from '../rewrite/graph-editor.js';
+import { type Step, sccWithinBlocks } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { joinWords } from '../select/registers.js';
 import { deliver } from '../select/replace.js';
 import { Selector } from '../select/selector.js';
 
-export const IF_TO_SELECT: Rewrite = {
+const IF_TO_SELECT: Rewrite = {
   name: 'if-to-select',
   why: 'Running a short arm in every lane and choosing afterwards costs less than changing EXEC twice.',
 };
@@ -245,15 +245,18 @@ function isLaneBlind(restorer: Instruction): boolean {
   return true;
 }
 
-export function convertIfs(editor: Editor): void {
-  if (editor.analysis.isGeneric || editor.analysis.hasHiddenExecChanges || editor.analysis.sccCrossesBlocks) return;
-  const graph = new GraphEditor(editor);
-  const pending = editor.analysis.order.toReversed();
-  for (let head = pending.pop(); head; head = pending.pop())
-    // The head may now end in the next if, or be the whole arm of an outer one, which starts a block or two up.
-    if (!graph.isRemoved(head) && convert(head, graph)) {
-      const [parent] = head.predecessors;
-      pending.push(...(parent?.predecessors.slice(0, 2) ?? []), ...(parent ? [parent] : []), head);
-    }
-  graph.finish();
-}
+export const convertIfs: Step = {
+  rewrites: [IF_TO_SELECT],
+  needs: [sccWithinBlocks],
+  run(editor) {
+    const graph = new GraphEditor(editor);
+    const pending = editor.analysis.order.toReversed();
+    for (let head = pending.pop(); head; head = pending.pop())
+      // The head may now end in the next if, or be the whole arm of an outer one, which starts a block or two up.
+      if (!graph.isRemoved(head) && convert(head, graph)) {
+        const [parent] = head.predecessors;
+        pending.push(...(parent?.predecessors.slice(0, 2) ?? []), ...(parent ? [parent] : []), head);
+      }
+    graph.finish();
+  },
+};

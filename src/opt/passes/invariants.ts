@@ -11,9 +11,9 @@ import { EXEC, MODE } from '../../core/ir/physical.js';
 import type { Value } from '../../core/ir/value.js';
 import { decode } from '../../core/isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
-import type { Editor } from '../rewrite/editor.js';
+import type { Step } from '../rewrite/step.js';
 
-export const LOOP_INVARIANT: Rewrite = {
+const LOOP_INVARIANT: Rewrite = {
   name: 'loop-invariant',
   why: 'What is the same in every round of a loop is computed once before it.',
 };
@@ -46,29 +46,31 @@ function isInvariant(instruction: Instruction, preheader: Block, analysis: Analy
   return true;
 }
 
-export function hoistInvariants(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges) return;
-  const candidates = analysis.filter(
-    ({ id, block }) => id >= analysis.firstNewId && block?.loop?.preheader !== undefined,
-  );
-  const frequencies = candidates.length > 0 ? blockFrequencies(analysis.order) : [];
-  for (const instruction of candidates) {
-    const block = instruction.block as Block;
-    const loop = block.loop as Loop;
-    const preheader = loop.preheader as Block;
-    const anchor = preheader.firstTerminator ?? preheader.last;
-    const region = analysis.regions.of(anchor);
-    if (!anchor || anchor.writes & EXEC || !covers(region, analysis.regions.of(instruction))) continue;
-    if (
-      (frequencies[block.order] as number) <= (frequencies[preheader.order] as number) ||
-      !isInvariant(instruction, preheader, analysis)
-    )
-      continue;
-    editor.attempt(LOOP_INVARIANT, instruction, 'no-dearer', () => {
-      if (!analysis.pressure.reserveThrough(instruction.result() as Value, loop)) return false;
-      editor.move(instruction, preheader, preheader.firstTerminator, region);
-      return true;
-    });
-  }
-}
+export const hoistInvariants: Step = {
+  rewrites: [LOOP_INVARIANT],
+  run(editor) {
+    const { analysis } = editor;
+    const candidates = analysis.filter(
+      ({ id, block }) => id >= analysis.firstNewId && block?.loop?.preheader !== undefined,
+    );
+    const frequencies = candidates.length > 0 ? blockFrequencies(analysis.order) : [];
+    for (const instruction of candidates) {
+      const block = instruction.block as Block;
+      const loop = block.loop as Loop;
+      const preheader = loop.preheader as Block;
+      const anchor = preheader.firstTerminator ?? preheader.last;
+      const region = analysis.regions.of(anchor);
+      if (!anchor || anchor.writes & EXEC || !covers(region, analysis.regions.of(instruction))) continue;
+      if (
+        (frequencies[block.order] as number) <= (frequencies[preheader.order] as number) ||
+        !isInvariant(instruction, preheader, analysis)
+      )
+        continue;
+      editor.attempt(LOOP_INVARIANT, instruction, 'no-dearer', () => {
+        if (!analysis.pressure.reserveThrough(instruction.result() as Value, loop)) return false;
+        editor.move(instruction, preheader, preheader.firstTerminator, region);
+        return true;
+      });
+    }
+  },
+};

@@ -22,13 +22,15 @@ import {
 import { classNamed } from '../../core/target/registers.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
+import type { Step } from '../rewrite/step.js';
+import { EXPANSIONS } from '../rules/expansions.js';
 import { candidatesFor } from '../select/candidates.js';
 import { MemorySelector } from '../select/memory.js';
 import { Plan } from '../select/plan.js';
 import { inRegister, isScalarLeaf, operandIn, whole } from '../select/registers.js';
 import { Selector } from '../select/selector.js';
 
-export const SELECT: Rewrite = {
+const SELECT: Rewrite = {
   name: 'select',
   why: 'Uniform nodes become scalar instructions where the target has them, and all others vector ones.',
 };
@@ -194,20 +196,25 @@ class BlockSelector {
   }
 }
 
-export function selectInstructions(editor: Editor): void {
-  const { fn, analysis } = editor;
-  const [generic] = fn.blocks;
-  if (!generic?.last || !fn.traits.needsSelection) return;
-  const instructions = generic.instructions();
-  const block = new Block(0, fn);
-  block.liveIns = generic.liveIns;
-  editor.attempt(SELECT, generic.last, 'always', () => {
-    const selector = new BlockSelector(editor, block);
-    for (const instruction of instructions) selector.select(instruction);
-    for (const instruction of instructions.toReversed()) editor.erase(instruction);
-    return true;
-  });
-  fn.blocks = [block];
-  fn.traits.needsSelection = false;
-  analysis.refresh();
-}
+export const selectInstructions: Step = {
+  rewrites: [...EXPANSIONS, SELECT],
+  needs: [({ fn }) => fn.traits.needsSelection],
+  copesWith: ['generic code', 'hidden EXEC changes'],
+  run(editor) {
+    const { fn, analysis } = editor;
+    const [generic] = fn.blocks;
+    if (!generic?.last) return;
+    const instructions = generic.instructions();
+    const block = new Block(0, fn);
+    block.liveIns = generic.liveIns;
+    editor.attempt(SELECT, generic.last, 'always', () => {
+      const selector = new BlockSelector(editor, block);
+      for (const instruction of instructions) selector.select(instruction);
+      for (const instruction of instructions.toReversed()) editor.erase(instruction);
+      return true;
+    });
+    fn.blocks = [block];
+    fn.traits.needsSelection = false;
+    analysis.refresh();
+  },
+};

@@ -17,6 +17,7 @@ import type { OperandShape } from '../../core/target/opcodes.js';
 import { classNamed } from '../../core/target/registers.js';
 import type { Editor } from '../rewrite/editor.js';
 import { applyChanges } from '../rewrite/operands.js';
+import type { Step } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { inRegister, joinWords, operandIn } from '../select/registers.js';
 import { planReplacement } from '../select/replace.js';
@@ -125,19 +126,23 @@ function shieldLaneMoves(editor: Editor): void {
   }
 }
 
-export function avoidLlcFaults(editor: Editor): void {
-  const { fn, analysis } = editor;
-  if (!fn.isChanged || analysis.isGeneric) return;
-  const hasLongLiterals = fn.target.has('vop3-literal');
-  for (const user of analysis.filter((each) => decode(each).traits.isMultiplyAdd)) {
-    const isWide = user.result()?.bits === 64;
-    if (isWide && !hasLongLiterals) splitMovedAddend(user, editor);
-    else if (!isWide && hasLongLiterals && user.id >= analysis.firstNewId) keepToOneLiteral(user, editor);
-  }
-  for (const compare of analysis.filter(({ writes, defCount }) => writes === SCC && defCount === 0))
-    testClearBitDirectly(compare, editor);
-  dropKillsInLoops(editor);
-  editor.eraseDeadCode();
-  if (fn.traits.isForResumedLlc) shieldLaneMoves(editor);
-  editor.keep();
-}
+export const avoidLlcFaults: Step = {
+  rewrites: [],
+  needs: [({ fn }) => fn.isChanged],
+  copesWith: ['hidden EXEC changes'],
+  run(editor) {
+    const { fn, analysis } = editor;
+    const hasLongLiterals = fn.target.has('vop3-literal');
+    for (const user of analysis.filter((each) => decode(each).traits.isMultiplyAdd)) {
+      const isWide = user.result()?.bits === 64;
+      if (isWide && !hasLongLiterals) splitMovedAddend(user, editor);
+      else if (!isWide && hasLongLiterals && user.id >= analysis.firstNewId) keepToOneLiteral(user, editor);
+    }
+    for (const compare of analysis.filter(({ writes, defCount }) => writes === SCC && defCount === 0))
+      testClearBitDirectly(compare, editor);
+    dropKillsInLoops(editor);
+    editor.eraseDeadCode();
+    if (fn.traits.isForResumedLlc) shieldLaneMoves(editor);
+    editor.keep();
+  },
+};

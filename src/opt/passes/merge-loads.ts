@@ -15,11 +15,12 @@ import { classNamed, classOfPart, subregisterAt } from '../../core/target/regist
 import type { Target } from '../../core/target/target.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
+import type { Step } from '../rewrite/step.js';
 import { wideScalarLoad } from '../select/memory.js';
 import { Plan } from '../select/plan.js';
 import { alignmentOf, emitTuple, operandIn } from '../select/registers.js';
 
-export const MERGE_SCALAR_LOADS: Rewrite = {
+const MERGE_SCALAR_LOADS: Rewrite = {
   name: 'merge-scalar-loads',
   why: 'One wide scalar load fetches neighbouring words of memory that cannot change.',
 };
@@ -260,10 +261,13 @@ class Merger {
   }
 }
 
-export function mergeLoads(editor: Editor): void {
-  const groups = editor.analysis.isGeneric ? [] : groupLoads(editor);
-  const merger = new Merger(editor);
-  for (const group of groups) merger.mergeGroup(group);
-  merger.keepHoles();
-  for (const correction of merger.corrections) editor.analysis.pressure.sgprs.reserve(...correction);
-}
+export const mergeLoads: Step = {
+  rewrites: [MERGE_SCALAR_LOADS],
+  copesWith: ['hidden EXEC changes'],
+  run(editor) {
+    const merger = new Merger(editor);
+    for (const group of groupLoads(editor)) merger.mergeGroup(group);
+    merger.keepHoles();
+    for (const correction of merger.corrections) editor.analysis.pressure.sgprs.reserve(...correction);
+  },
+};

@@ -8,10 +8,11 @@ import { type Expression, node, slice } from '../../core/semantics/operation.js'
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { MOST_USERS } from '../rewrite/operands.js';
+import { fromGeneration, type Step } from '../rewrite/step.js';
 import { asPart } from '../select/peel.js';
 import { planReplacement } from '../select/replace.js';
 
-export const PART_OPERAND: Rewrite = {
+const PART_OPERAND: Rewrite = {
   name: 'part-operand',
   why: 'SDWA and op_sel read a byte or a word of a register for free.',
 };
@@ -40,20 +41,23 @@ function readInPlace(user: Instruction, value: Value, bits: number, editor: Edit
   return plan !== undefined && plan.instructions.length === 1 && editor.commit(plan);
 }
 
-export function foldParts(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.target.generation < 9) return;
-  const mayPick = (instruction: Instruction): boolean => {
-    const result = instruction.opcode.is.valu ? decode(instruction).form?.results[0] : undefined;
-    return result?.kind === 'node' && PICKERS.includes(result.operation.family);
-  };
-  for (const picker of analysis.filter(mayPick)) {
-    const value = picker.result();
-    const picked =
-      picker.block && value && value.useCount <= MOST_USERS ? analysis.at(picker).view(picker, 0) : undefined;
-    if (!value?.useCount || !picked || !asPart(picked)) continue;
-    editor.attempt(PART_OPERAND, picker, 'cheaper', () =>
-      value.users().every((user) => readInPlace(user, value, picked.bits, editor)),
-    );
-  }
-}
+export const foldParts: Step = {
+  rewrites: [PART_OPERAND],
+  needs: [fromGeneration(9)],
+  run(editor) {
+    const { analysis } = editor;
+    const mayPick = (instruction: Instruction): boolean => {
+      const result = instruction.opcode.is.valu ? decode(instruction).form?.results[0] : undefined;
+      return result?.kind === 'node' && PICKERS.includes(result.operation.family);
+    };
+    for (const picker of analysis.filter(mayPick)) {
+      const value = picker.result();
+      const picked =
+        picker.block && value && value.useCount <= MOST_USERS ? analysis.at(picker).view(picker, 0) : undefined;
+      if (!value?.useCount || !picked || !asPart(picked)) continue;
+      editor.attempt(PART_OPERAND, picker, 'cheaper', () =>
+        value.users().every((user) => readInPlace(user, value, picked.bits, editor)),
+      );
+    }
+  },
+};

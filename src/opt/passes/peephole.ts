@@ -14,23 +14,24 @@ import type { Target } from '../../core/target/target.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { applyChanges, forwardToAll, MOST_USERS } from '../rewrite/operands.js';
+import type { Step } from '../rewrite/step.js';
 import { immediateChanges } from '../select/immediates.js';
 import { Plan } from '../select/plan.js';
 import { moveConstant } from '../select/registers.js';
 
-export const INLINE_IMMEDIATE: Rewrite = {
+const INLINE_IMMEDIATE: Rewrite = {
   name: 'inline-immediate',
   why: 'An inline constant is free in every operand that takes one.',
 };
-export const COPY_OF_CONSTANT: Rewrite = {
+const COPY_OF_CONSTANT: Rewrite = {
   name: 'copy-of-constant',
   why: 'A copy of a constant is a move in the class of its result.',
 };
-export const LITERAL_OPERAND: Rewrite = {
+const LITERAL_OPERAND: Rewrite = {
   name: 'literal-operand',
   why: 'A literal in its users, as the mk or ak form of a multiply-add if need be, saves the move that held it.',
 };
-export const SCALAR_OPERAND: Rewrite = {
+const SCALAR_OPERAND: Rewrite = {
   name: 'scalar-operand',
   why: 'Vector instructions read an SGPR directly, within the constant bus limit.',
 };
@@ -113,16 +114,24 @@ function forwardMove(move: Instruction, editor: Editor): void {
   editor.attempt(isConstant ? LITERAL_OPERAND : SCALAR_OPERAND, move, 'cheaper', () => forwardToAll(value, editor));
 }
 
-export function foldOperands(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric) return;
-  for (const block of analysis.order)
-    for (let each = block.first, next = each?.next; each; each = next, next = each?.next) {
-      if (!each.block || each.isOpaque || each.opcode.isInert) continue;
-      if (roleOf(each) === 'copy') foldCopyOfConstant(each, editor);
-      else if (takesImmediates(each.opcode)) foldInlineConstants(each, editor);
-    }
-  if (analysis.hasHiddenExecChanges) return;
-  // Users first, so that a copy of a constant is gone before the constant's own move is looked at.
-  for (const move of analysis.filter(isWorthForwarding).reverse()) if (move.block) forwardMove(move, editor);
-}
+export const foldOperands: Step = {
+  rewrites: [INLINE_IMMEDIATE, COPY_OF_CONSTANT],
+  copesWith: ['hidden EXEC changes'],
+  run(editor) {
+    const { analysis } = editor;
+    for (const block of analysis.order)
+      for (let each = block.first, next = each?.next; each; each = next, next = each?.next) {
+        if (!each.block || each.isOpaque || each.opcode.isInert) continue;
+        if (roleOf(each) === 'copy') foldCopyOfConstant(each, editor);
+        else if (takesImmediates(each.opcode)) foldInlineConstants(each, editor);
+      }
+  },
+};
+
+export const forwardMoves: Step = {
+  rewrites: [LITERAL_OPERAND, SCALAR_OPERAND],
+  run(editor) {
+    // Users first, so that a copy of a constant is gone before the constant's own move is looked at.
+    for (const move of editor.analysis.filter(isWorthForwarding).reverse()) if (move.block) forwardMove(move, editor);
+  },
+};

@@ -7,6 +7,7 @@ import { isA } from '../../core/semantics/operation.js';
 import { PatternIndex } from '../match/matcher.js';
 import { firstRewrite } from '../rewrite/driver.js';
 import type { Editor } from '../rewrite/editor.js';
+import { fixedFloatMode, type Step } from '../rewrite/step.js';
 import { POWER_SUMS } from '../rules/floats.js';
 import { Selector } from '../select/selector.js';
 import { planWords } from '../select/words.js';
@@ -28,12 +29,15 @@ function unscale(sum: Instruction, editor: Editor): void {
     );
 }
 
-export function unscalePowers(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.hasUnknownMode) return;
-  for (const power of analysis.filter((each) => isA(decode(each).form?.results[0], ldexp))) {
-    const value = power.result();
-    const [sum, ...others] = value?.useCount === 1 ? readersOf(value) : [];
-    if (sum?.block && others.length === 0) unscale(sum, editor);
-  }
-}
+export const unscalePowers: Step = {
+  rewrites: POWER_SUMS,
+  needs: [fixedFloatMode],
+  run(editor) {
+    const { analysis } = editor;
+    for (const power of analysis.filter((each) => isA(decode(each).form?.results[0], ldexp))) {
+      const value = power.result();
+      const [sum, ...others] = value?.useCount === 1 ? readersOf(value) : [];
+      if (sum?.block && others.length === 0) unscale(sum, editor);
+    }
+  },
+};

@@ -18,16 +18,17 @@ import { addToGroup } from '../../support/groups.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { stepOnScalarUnit } from '../rewrite/induction.js';
+import { fromGeneration, type Step } from '../rewrite/step.js';
 import { planScalarBase } from '../select/addresses.js';
 import { Plan } from '../select/plan.js';
 import { Selector } from '../select/selector.js';
 
-export const SCALAR_BASE: Rewrite = {
+const SCALAR_BASE: Rewrite = {
   name: 'scalar-base',
   why: 'A global access adds a scalar base and a 32-bit vector offset by itself, where the offset is known to fit.',
 };
 
-export const SCALAR_STEP: Rewrite = {
+const SCALAR_STEP: Rewrite = {
   name: 'scalar-step',
   why: 'Pointers that all lanes move on by the same amount are one scalar base, and an offset that stays.',
 };
@@ -118,24 +119,27 @@ function rebaseStepped(pointer: Value, accesses: readonly Instruction[], editor:
   return addresses.length === accesses.length && rebase(addresses, editor);
 }
 
-export function useScalarBases(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.target.generation < 9) return;
-  const [groups, stepped] = [new Map<string, Address[]>(), new Map<Value, Instruction[]>()];
-  for (const access of analysis.filter(
-    (each) => each.opcode.is.flat && decode(each).access?.family === 'global' && decode(each).access?.at.base === -1,
-  )) {
-    const address = addressOf(access, analysis);
-    if (address) addToGroup(groups, `${describe(address.base)} ${describe(address.index)}`, address);
-    for (const term of !address && access.block?.loop ? termsOfAddress(access, analysis.at(access)) : [])
-      if (term.kind === 'slice' && term.value.definition?.opcode.isPhi) addToGroup(stepped, term.value, access);
-  }
-  for (const group of groups.values())
-    if (group.length <= LARGEST_GROUP && group.every(({ access }) => access.block))
-      editor.attempt(SCALAR_BASE, (group[0] as Address).access, 'cheaper', () => rebase(group, editor));
-  for (const [pointer, accesses] of stepped)
-    if (accesses.length <= LARGEST_GROUP && accesses.every(({ block }) => block))
-      editor.attempt(SCALAR_STEP, accesses[0] as Instruction, 'less-in-loops', () =>
-        rebaseStepped(pointer, accesses, editor),
-      );
-}
+export const useScalarBases: Step = {
+  rewrites: [SCALAR_BASE, SCALAR_STEP],
+  needs: [fromGeneration(9)],
+  run(editor) {
+    const { analysis } = editor;
+    const [groups, stepped] = [new Map<string, Address[]>(), new Map<Value, Instruction[]>()];
+    for (const access of analysis.filter(
+      (each) => each.opcode.is.flat && decode(each).access?.family === 'global' && decode(each).access?.at.base === -1,
+    )) {
+      const address = addressOf(access, analysis);
+      if (address) addToGroup(groups, `${describe(address.base)} ${describe(address.index)}`, address);
+      for (const term of !address && access.block?.loop ? termsOfAddress(access, analysis.at(access)) : [])
+        if (term.kind === 'slice' && term.value.definition?.opcode.isPhi) addToGroup(stepped, term.value, access);
+    }
+    for (const group of groups.values())
+      if (group.length <= LARGEST_GROUP && group.every(({ access }) => access.block))
+        editor.attempt(SCALAR_BASE, (group[0] as Address).access, 'cheaper', () => rebase(group, editor));
+    for (const [pointer, accesses] of stepped)
+      if (accesses.length <= LARGEST_GROUP && accesses.every(({ block }) => block))
+        editor.attempt(SCALAR_STEP, accesses[0] as Instruction, 'less-in-loops', () =>
+          rebaseStepped(pointer, accesses, editor),
+        );
+  },
+};

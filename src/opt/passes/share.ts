@@ -16,14 +16,15 @@ import { movedOperand, roleOf } from '../../core/isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { renameUses } from '../rewrite/operands.js';
+import type { Step } from '../rewrite/step.js';
 import { constantKey, Plan } from '../select/plan.js';
 import { ValueNumbers } from './value-numbers.js';
 
-export const REUSE: Rewrite = {
+const REUSE: Rewrite = {
   name: 'reuse',
   why: 'The same value has been computed on every path to here, in all these lanes.',
 };
-export const HOIST: Rewrite = {
+const HOIST: Rewrite = {
   name: 'hoist',
   why: 'The same value is computed on several paths, and once before they part will do.',
 };
@@ -205,8 +206,10 @@ class Sharing {
   }
 }
 
-export function shareComputations(editor: Editor): void {
-  if (editor.analysis.isGeneric || editor.analysis.hasHiddenExecChanges) return;
-  const sharing = new Sharing(editor);
-  editor.analysis.walk((instruction) => sharing.visit(instruction));
-}
+export const shareComputations: Step = {
+  rewrites: [REUSE, HOIST],
+  run(editor) {
+    const sharing = new Sharing(editor);
+    editor.analysis.walk((instruction) => sharing.visit(instruction));
+  },
+};

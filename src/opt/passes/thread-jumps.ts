@@ -24,10 +24,11 @@ import {
   phisOf,
 } from '../rewrite/graph-editor.js';
 import { repairUses } from '../rewrite/ssa-repair.js';
+import { type Step, sccWithinBlocks } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { type Branch, conditionalBranchOf } from './branches.js';
 
-export const THREAD_JUMP: Rewrite = {
+const THREAD_JUMP: Rewrite = {
   name: 'thread-jump',
   why: 'A path that sets a uniform flag to a constant goes straight to where the branch on that flag would send it.',
 };
@@ -197,20 +198,23 @@ function threadOne(join: Block, graph: GraphEditor): Block | undefined {
   return undefined;
 }
 
-export function threadJumps(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges || analysis.sccCrossesBlocks) return;
-  const graph = new GraphEditor(editor);
-  let budget = MOST_THREADINGS_PER_BLOCK * analysis.order.length;
-  for (const join of analysis.order) {
-    let hasThreaded = false;
-    while (budget > 0 && !graph.isRemoved(join) && threadOne(join, graph)) {
-      hasThreaded = true;
-      budget--;
+export const threadJumps: Step = {
+  rewrites: [THREAD_JUMP],
+  needs: [sccWithinBlocks],
+  run(editor) {
+    const { analysis } = editor;
+    const graph = new GraphEditor(editor);
+    let budget = MOST_THREADINGS_PER_BLOCK * analysis.order.length;
+    for (const join of analysis.order) {
+      let hasThreaded = false;
+      while (budget > 0 && !graph.isRemoved(join) && threadOne(join, graph)) {
+        hasThreaded = true;
+        budget--;
+      }
+      const last = join.last;
+      if (hasThreaded && last && join.predecessors.length === 1 && phisOf(join).length > 0)
+        editor.attempt(THREAD_JUMP, last, 'always', () => settle(join, undefined, undefined, graph));
     }
-    const last = join.last;
-    if (hasThreaded && last && join.predecessors.length === 1 && phisOf(join).length > 0)
-      editor.attempt(THREAD_JUMP, last, 'always', () => settle(join, undefined, undefined, graph));
-  }
-  graph.finish();
-}
+    graph.finish();
+  },
+};

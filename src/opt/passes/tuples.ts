@@ -14,14 +14,15 @@ import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { incoming, MOST_PREDECESSORS, phisOf } from '../rewrite/graph-editor.js';
 import { applyChanges } from '../rewrite/operands.js';
+import type { Step } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { emitTuple, inRegister, operandOf } from '../select/registers.js';
 
-export const PAIR_IN_PLACE: Rewrite = {
+const PAIR_IN_PLACE: Rewrite = {
   name: 'pair-in-place',
   why: 'Each lane of a packed f32 instruction can read either word of a register pair, so none has to be moved.',
 };
-export const ZERO_PAIR: Rewrite = {
+const ZERO_PAIR: Rewrite = {
   name: 'zero-pair',
   why: 'One v_mov_b64, or one dual instruction, clears two accumulators.',
 };
@@ -142,9 +143,11 @@ function clearAccumulators(editor: Editor): void {
   }
 }
 
-export function avoidTupleMoves(editor: Editor): void {
-  const { analysis } = editor;
-  if (analysis.isGeneric || analysis.hasHiddenExecChanges) return;
-  if (analysis.target.has('packed-fp32-ops')) readPairsInPlace(editor);
-  clearAccumulators(editor);
-}
+export const avoidTupleMoves: Step = {
+  rewrites: [PAIR_IN_PLACE, ZERO_PAIR],
+  run(editor) {
+    const { analysis } = editor;
+    if (analysis.target.has('packed-fp32-ops')) readPairsInPlace(editor);
+    clearAccumulators(editor);
+  },
+};

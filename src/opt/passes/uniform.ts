@@ -11,11 +11,12 @@ import { type Expression, nodesOf, someLeaf } from '../../core/semantics/operati
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
 import { forward } from '../rewrite/operands.js';
+import type { Step } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { assign, isScalarLeaf } from '../select/registers.js';
 import { planReplacement } from '../select/replace.js';
 
-export const UNIFORM_TO_SCALAR: Rewrite = {
+const UNIFORM_TO_SCALAR: Rewrite = {
   name: 'uniform-to-scalar',
   why: 'What is the same in every lane is computed once on the scalar unit, and needs no read back from a lane.',
 };
@@ -102,20 +103,22 @@ function planOnScalarUnit(result: Value, analysis: Analysis): Plan | undefined {
   return isUndefined(leaf) || (isScalarLeaf(leaf) && assign(leaf, result, plan)) ? plan : undefined;
 }
 
-export function moveUniformCode(editor: Editor): void {
-  if (editor.analysis.isGeneric || editor.analysis.hasHiddenExecChanges) return;
-  for (const { members } of findGroups(editor)) {
-    const results = members.sort((a, b) => a.position - b.position).map(({ result }) => result);
-    const first = results[0]?.definition;
-    if (!first) continue;
-    editor.attempt(UNIFORM_TO_SCALAR, first, 'cheaper', () => {
-      const moved = results.filter((result) => {
-        const plan = planOnScalarUnit(result, editor.analysis);
-        return plan && editor.commit(plan);
+export const moveUniformCode: Step = {
+  rewrites: [UNIFORM_TO_SCALAR],
+  run(editor) {
+    for (const { members } of findGroups(editor)) {
+      const results = members.sort((a, b) => a.position - b.position).map(({ result }) => result);
+      const first = results[0]?.definition;
+      if (!first) continue;
+      editor.attempt(UNIFORM_TO_SCALAR, first, 'cheaper', () => {
+        const moved = results.filter((result) => {
+          const plan = planOnScalarUnit(result, editor.analysis);
+          return plan && editor.commit(plan);
+        });
+        editor.eraseDeadCode();
+        for (const result of moved) if (result.bank === 'vgpr') editor.tryStep(() => forward(result, editor));
+        return moved.length > 0;
       });
-      editor.eraseDeadCode();
-      for (const result of moved) if (result.bank === 'vgpr') editor.tryStep(() => forward(result, editor));
-      return moved.length > 0;
-    });
-  }
-}
+    }
+  },
+};

@@ -15,6 +15,7 @@ import { repetitionsOf } from '../select/plan.js';
 import { planReplacement } from '../select/replace.js';
 import type { Editor, Observer } from './editor.js';
 import { forward } from './operands.js';
+import type { Step } from './step.js';
 
 /** The result position that stands for a memory instruction's address. */
 const ADDRESS = -2;
@@ -81,7 +82,20 @@ export function firstRewrite(
   );
 }
 
-export class RuleDriver {
+/** The step that applies rules. `borrowed` ones belong to another pass, and are tried first. */
+export function applying(rules: readonly Rule[], borrowed: readonly Rule[] = []): Step {
+  let driver: RuleDriver | undefined;
+  return {
+    rewrites: rules,
+    copesWith: ['generic code'],
+    run(editor) {
+      driver ??= new RuleDriver([...borrowed, ...rules]);
+      driver.run(editor);
+    },
+  };
+}
+
+class RuleDriver {
   private readonly index: PatternIndex<Rule>;
   private readonly hasAddressRules: boolean;
   private readonly hasPairRules: boolean;
@@ -102,7 +116,6 @@ export class RuleDriver {
   /** Visits each instruction after those that it reads, the new ones among them. */
   run(editor: Editor): void {
     const { analysis } = editor;
-    if (analysis.hasHiddenExecChanges) return;
     let budget = MOST_REWRITES_EACH * (editor.fn.values.length + 1);
     analysis.walk((instruction) => {
       // Between generic instructions, llc has selected only what it needs exactly as it is.
