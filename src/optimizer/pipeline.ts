@@ -5,7 +5,7 @@ import { type Comparison, compare, USUAL_EFFORT } from '../check/mir/compare.js'
 import { requireSoundIr } from '../check/mir/ir-verifier.js';
 import { Analysis } from '../core/analysis/analysis.js';
 import type { MachineFunction } from '../core/ir/function.js';
-import type { Instruction } from '../core/ir/instruction.js';
+import type { Instruction } from '../core/ir/graph.js';
 import { Costs } from '../core/isa/cost.js';
 import { forgetMatches } from '../opt/match/matcher.js';
 import type { Rewrite } from '../opt/match/rule.js';

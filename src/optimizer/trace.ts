@@ -1,7 +1,7 @@
 /** The code of a function after each pass that changed it, with the rule behind each changed line. */
 
 import type { MachineFunction } from '../core/ir/function.js';
-import type { Instruction } from '../core/ir/instruction.js';
+import type { Instruction } from '../core/ir/graph.js';
 import { printBlockHeader, printInstruction } from '../formats/mir-text/printer.js';
 import type { PassName } from '../opt/passes/catalog.js';
 import type { FunctionTrace } from './contract.js';

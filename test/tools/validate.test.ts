@@ -1,7 +1,7 @@
 /** The validator proves right rewrites from their instructions, and refutes planted wrong ones. */
 import t from 'tap';
-import { flagBits } from '../../dist/core/ir/instruction.js';
-import { immediate } from '../../dist/core/ir/operand.js';
+import { immediate } from '../../dist/core/ir/fixed-operands.js';
+import { flagBits } from '../../dist/core/ir/flags.js';
 import * as f from '../../dist/core/semantics/float.js';
 import * as i from '../../dist/core/semantics/integer.js';
 import { flagged, provably, rules, taking, variables } from '../../dist/opt/match/rule.js';

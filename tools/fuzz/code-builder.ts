@@ -2,11 +2,10 @@
 
 import { Analysis } from '../../dist/core/analysis/analysis.js';
 import type { Leaf } from '../../dist/core/analysis/resolve.js';
-import { Block } from '../../dist/core/ir/block.js';
+import { immediate, physical } from '../../dist/core/ir/fixed-operands.js';
+import { flagBits, IMPLICIT } from '../../dist/core/ir/flags.js';
 import { MachineFunction } from '../../dist/core/ir/function.js';
-import { flagBits, Instruction } from '../../dist/core/ir/instruction.js';
-import { IMPLICIT, immediate, physical, VirtualOperand } from '../../dist/core/ir/operand.js';
-import { Value } from '../../dist/core/ir/value.js';
+import { Block, Instruction, Value, VirtualOperand } from '../../dist/core/ir/graph.js';
 import { joinHalves } from '../../dist/core/semantics/bits.js';
 import * as f from '../../dist/core/semantics/float.js';
 import { i32ToF32, u32ToF32 } from '../../dist/core/semantics/float-functions.js';

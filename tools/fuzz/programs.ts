@@ -1,8 +1,9 @@
 /** Random valid programs in selected MIR: rules' patterns, memory, and every shape of control flow that llc writes. */
 import type { Leaf } from '../../dist/core/analysis/resolve.js';
-import type { Block } from '../../dist/core/ir/block.js';
-import { DEF, immediate, type Operand, physical, use } from '../../dist/core/ir/operand.js';
-import { Value } from '../../dist/core/ir/value.js';
+import { immediate, physical } from '../../dist/core/ir/fixed-operands.js';
+import { DEF } from '../../dist/core/ir/flags.js';
+import { type Block, type Operand, Value } from '../../dist/core/ir/graph.js';
+import { use } from '../../dist/core/ir/operand.js';
 import * as i from '../../dist/core/semantics/integer.js';
 import { constant, slice } from '../../dist/core/semantics/operation.js';
 import { scalarOffsetUnit } from '../../dist/core/target/offsets.js';

@@ -2,7 +2,7 @@
 import type { Analysis } from '../../dist/core/analysis/analysis.js';
 import { factsOf } from '../../dist/core/analysis/known-bits.js';
 import { CONDITION, type Viewer } from '../../dist/core/analysis/view.js';
-import type { Instruction } from '../../dist/core/ir/instruction.js';
+import type { Instruction } from '../../dist/core/ir/graph.js';
 import type { Bits } from '../../dist/core/semantics/bits.js';
 import { xor } from '../../dist/core/semantics/integer.js';
 import {
@@ -120,7 +120,7 @@ function viewOf(instruction: Instruction, viewer: Viewer): Expression | undefine
   const isComputed = (arg: Expression): boolean =>
     arg.kind === 'slice' && viewer.expand(arg) !== undefined && arg.value.definition?.opcode.is.valu === true;
   // A wave32 lane mask looks like any other scalar; what compares feed is one.
-  const isMask = asMask?.kind === 'node' && (viewer.analysis.target.waveSize === 64 || asMask.args.some(isComputed));
+  const isMask = asMask?.kind === 'node' && (viewer.survey.target.waveSize === 64 || asMask.args.some(isComputed));
   return isMask ? asMask : viewer.view(instruction, 0);
 }
 

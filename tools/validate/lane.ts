@@ -6,9 +6,8 @@
 import type { Analysis } from '../../dist/core/analysis/analysis.js';
 import { covers, type Region } from '../../dist/core/analysis/exec.js';
 import { isLaneMask } from '../../dist/core/analysis/resolve.js';
-import { flagBits, type Instruction } from '../../dist/core/ir/instruction.js';
-import { type Operand, UNDEF } from '../../dist/core/ir/operand.js';
-import type { Value } from '../../dist/core/ir/value.js';
+import { flagBits, UNDEF } from '../../dist/core/ir/flags.js';
+import type { Instruction, Operand, Value } from '../../dist/core/ir/graph.js';
 import { constantOf } from '../../dist/core/isa/constants.js';
 import { decode, movedOperand, roleOf } from '../../dist/core/isa/decode.js';
 import { isLaneWritten, sourceLane } from '../../dist/core/isa/encodings/dpp.js';

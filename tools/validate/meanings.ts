@@ -2,10 +2,8 @@
 import type { Analysis } from '../../dist/core/analysis/analysis.js';
 import { indexedPart } from '../../dist/core/analysis/resolve.js';
 import { isWholeVcc, setsVcc, vccWriter } from '../../dist/core/analysis/vcc.js';
-import type { Instruction } from '../../dist/core/ir/instruction.js';
-import type { Operand } from '../../dist/core/ir/operand.js';
+import type { Instruction, Operand, Value } from '../../dist/core/ir/graph.js';
 import { EXEC } from '../../dist/core/ir/physical.js';
-import type { Value } from '../../dist/core/ir/value.js';
 import { decode, movedOperand, roleOf } from '../../dist/core/isa/decode.js';
 import type { Form } from '../../dist/core/isa/form.js';
 import { type Shuffle, shuffleOf } from '../../dist/core/isa/shuffles.js';

@@ -3,10 +3,9 @@
 import { isReplaceable } from '../../dist/core/analysis/effects.js';
 import { ignoresUpperHalf } from '../../dist/core/analysis/register-use.js';
 import { isLaneMask } from '../../dist/core/analysis/resolve.js';
-import type { Instruction } from '../../dist/core/ir/instruction.js';
-import { DEF } from '../../dist/core/ir/operand.js';
+import { DEF } from '../../dist/core/ir/flags.js';
+import type { Instruction, Value } from '../../dist/core/ir/graph.js';
 import { SCC } from '../../dist/core/ir/physical.js';
-import type { Value } from '../../dist/core/ir/value.js';
 import { decode } from '../../dist/core/isa/decode.js';
 import type { Access } from '../../dist/core/isa/memory.js';
 import * as t from '../../dist/core/semantics/term.js';

@@ -1,8 +1,7 @@
 /** Hears of each committed rewrite, and shows the code as it was before and as it is after. */
 import type { Analysis } from '../../dist/core/analysis/analysis.js';
-import type { Instruction } from '../../dist/core/ir/instruction.js';
+import type { Instruction, Value } from '../../dist/core/ir/graph.js';
 import { SCC } from '../../dist/core/ir/physical.js';
-import type { Value } from '../../dist/core/ir/value.js';
 import type { Rewrite } from '../../dist/opt/match/rule.js';
 import type { Observer } from '../../dist/opt/rewrite/editor.js';
 

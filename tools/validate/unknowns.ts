@@ -1,6 +1,6 @@
 /** The inputs that the code before and after a rewrite have in common. */
 import type { Analysis } from '../../dist/core/analysis/analysis.js';
-import type { Value } from '../../dist/core/ir/value.js';
+import type { Value } from '../../dist/core/ir/graph.js';
 import * as t from '../../dist/core/semantics/term.js';
 
 export class Unknowns {

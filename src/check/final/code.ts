@@ -1,8 +1,8 @@
 /** A kernel's lines as steps. A line is read, and made a step, when a run first comes to it. */
 import { Analysis } from '../../core/analysis/analysis.js';
+import { physical } from '../../core/ir/fixed-operands.js';
 import { type FloatMode, MachineFunction } from '../../core/ir/function.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { physical } from '../../core/ir/operand.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { joinHalves } from '../../core/semantics/bits.js';
 import { type Action, actionOf } from '../../formats/assembly/actions.js';

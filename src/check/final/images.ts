@@ -1,5 +1,5 @@
 /** Runs image loads and stores. A texel lies at a hash of its descriptors and coordinates; nothing is filtered. */
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import type { Address } from '../machine/memory.js';
 import { mix, mixText } from '../machine/random.js';
 import type { Step, Wave } from '../machine/wave.js';

@@ -4,8 +4,9 @@
  * - a copy of a used integer that is read as a float;
  * - a used value at the end of a four-word store whose first word is fresh, as when a colour has only three channels.
  */
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEF, type Operand } from '../../core/ir/operand.js';
+
+import { DEF } from '../../core/ir/flags.js';
+import type { Instruction, Operand } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { select } from '../../core/semantics/integer.js';
 import { isA } from '../../core/semantics/operation.js';

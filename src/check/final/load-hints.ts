@@ -1,7 +1,8 @@
 /** Guesses what each loaded or passed word stands for, by following it through the registers in the order of the lines. */
 
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEF, type Operand, physical } from '../../core/ir/operand.js';
+import { physical } from '../../core/ir/fixed-operands.js';
+import { DEF } from '../../core/ir/flags.js';
+import type { Instruction, Operand } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import type { Action } from '../../formats/assembly/actions.js';
 import type { ListedFunction, Listing } from '../../formats/assembly/listing.js';

@@ -1,7 +1,8 @@
 /** Finds the registers in which a callable function returns its value. A listing does not state them. */
 
-import type { Instruction } from '../../core/ir/instruction.js';
-import { blockNumber, DEF } from '../../core/ir/operand.js';
+import { DEF } from '../../core/ir/flags.js';
+import type { Instruction } from '../../core/ir/graph.js';
+import { blockNumber } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
 import { and, not, or, select, xor } from '../../core/semantics/integer.js';
 import { nodesOf } from '../../core/semantics/operation.js';

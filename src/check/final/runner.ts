@@ -1,6 +1,6 @@
 /** Runs whole workgroups of a kernel. Each wave runs up to the next barrier, and then the next wave does. */
 
-import { physical } from '../../core/ir/operand.js';
+import { physical } from '../../core/ir/fixed-operands.js';
 import { cyclesOf, ISSUE_UNITS, type IssueUnit, unitOf } from '../../formats/assembly/actions.js';
 import type { Kernel } from '../../formats/assembly/kernel.js';
 import type { Line } from '../../formats/assembly/listing.js';

@@ -1,6 +1,6 @@
 /** Runs loads, stores and atomics. */
 
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { type Access, ADDRESS_SPACES, APERTURES } from '../../core/isa/memory.js';
 import { type Bits, bitsOf, extractBits, joinHalves, signedValue } from '../../core/semantics/bits.js';

@@ -1,7 +1,8 @@
 /** Runs the instructions that have a form, by their operations' meanings. */
 import type { Analysis } from '../../core/analysis/analysis.js';
+import { flagBits } from '../../core/ir/flags.js';
 import type { FloatMode } from '../../core/ir/function.js';
-import { flagBits, type Instruction } from '../../core/ir/instruction.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { type Decoded, decode } from '../../core/isa/decode.js';
 import { isLaneWritten, sourceLane } from '../../core/isa/encodings/dpp.js';
 import {

@@ -1,8 +1,8 @@
 /** Runs branches, and the pseudos with which llc narrows and restores EXEC. */
 
 import { restoredMask } from '../../core/analysis/exec.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { blockNumber, type Operand } from '../../core/ir/operand.js';
+import type { Instruction, Operand } from '../../core/ir/graph.js';
+import { blockNumber } from '../../core/ir/operand.js';
 import { decode, roleOf } from '../../core/isa/decode.js';
 import type { Test } from '../../core/isa/roles.js';
 import { bitsOf } from '../../core/semantics/bits.js';

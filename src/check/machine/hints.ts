@@ -1,6 +1,6 @@
 /** Follows a word of an SSA value to the instructions that show what it stands for. */
 import { indexedPart } from '../../core/analysis/resolve.js';
-import type { Value } from '../../core/ir/value.js';
+import type { Value } from '../../core/ir/graph.js';
 import { roleOf } from '../../core/isa/decode.js';
 import type { Hint } from './random.js';
 import { classifyUses, hintOf, type Use } from './word-uses.js';

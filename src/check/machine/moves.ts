@@ -1,7 +1,6 @@
 /** Runs the instructions that only move bits: within a lane, or between lanes. */
 import { indexedPart } from '../../core/analysis/resolve.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import type { Operand } from '../../core/ir/operand.js';
+import type { Instruction, Operand } from '../../core/ir/graph.js';
 import { movedOperand, roleOf } from '../../core/isa/decode.js';
 import type { Role } from '../../core/isa/roles.js';
 import { shuffleStep } from './shuffles.js';

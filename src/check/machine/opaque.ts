@@ -1,7 +1,8 @@
 /** Runs an instruction without a meaning: its results are a fixed function of its sources, and its effects are recorded. */
 
-import type { Instruction } from '../../core/ir/instruction.js';
-import { blockNumber, DEF, IMPLICIT, type Operand, UNDEF } from '../../core/ir/operand.js';
+import { DEF, IMPLICIT, UNDEF } from '../../core/ir/flags.js';
+import type { Instruction, Operand } from '../../core/ir/graph.js';
+import { blockNumber } from '../../core/ir/operand.js';
 import { EXEC, MODE } from '../../core/ir/physical.js';
 import { decode } from '../../core/isa/decode.js';
 import { extractBits } from '../../core/semantics/bits.js';

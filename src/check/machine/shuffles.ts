@@ -1,5 +1,5 @@
 /** Runs the instructions of isa/shuffles.ts. */
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { shuffleOf } from '../../core/isa/shuffles.js';
 import type { Location, Step, Wave } from './wave.js';
 

@@ -1,8 +1,7 @@
 /** The registers of one wave, and access to them through operands. */
 import { isLaneMask } from '../../core/analysis/resolve.js';
 import type { MachineFunction } from '../../core/ir/function.js';
-import type { Operand } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+import type { Operand, Value } from '../../core/ir/graph.js';
 import { constantOf } from '../../core/isa/constants.js';
 import { type Bits, bitsOf, extractBits, joinHalves } from '../../core/semantics/bits.js';
 import type { Memory } from './memory.js';

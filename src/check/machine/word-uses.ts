@@ -1,7 +1,6 @@
 /** What an input word stands for, guessed from the instructions that read it. That decides which values it is given. */
 import { resolveOperand } from '../../core/analysis/resolve.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import type { Operand } from '../../core/ir/operand.js';
+import type { Instruction, Operand } from '../../core/ir/graph.js';
 import { constantOf } from '../../core/isa/constants.js';
 import { decode } from '../../core/isa/decode.js';
 import * as i from '../../core/semantics/integer.js';

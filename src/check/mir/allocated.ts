@@ -2,10 +2,11 @@
  * Compares two versions of allocated code by their flow of data, block by block. It knows nothing of how the second was
  * made: each instruction must read what it read before, whichever register now holds that.
  */
-import type { Block } from '../../core/ir/block.js';
+
+import type { PhysicalOperand } from '../../core/ir/fixed-operands.js';
+import { DEF, IMPLICIT } from '../../core/ir/flags.js';
 import type { MachineFunction } from '../../core/ir/function.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEF, IMPLICIT, type Operand, type PhysicalOperand } from '../../core/ir/operand.js';
+import type { Block, Instruction, Operand } from '../../core/ir/graph.js';
 import { isHalfRegister, unitsOf, VGPR_UNITS } from '../../core/ir/physical.js';
 import { decode, roleOf } from '../../core/isa/decode.js';
 import { dualFormOf } from '../../core/isa/dual.js';

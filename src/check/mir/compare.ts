@@ -1,7 +1,7 @@
 /** Compares what two versions of a function do, on seeded inputs. */
-import type { Block } from '../../core/ir/block.js';
+
 import type { MachineFunction } from '../../core/ir/function.js';
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Block, Instruction } from '../../core/ir/graph.js';
 import { erratumOf } from '../../core/isa/errata.js';
 import { freeBits } from '../machine/difference.js';
 import { addedErratum, type FaultyPlace } from '../machine/errata.js';

@@ -2,9 +2,8 @@
 
 import { Analysis } from '../../core/analysis/analysis.js';
 import { restoredMask } from '../../core/analysis/exec.js';
-import type { Block } from '../../core/ir/block.js';
 import type { MachineFunction } from '../../core/ir/function.js';
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Block, Instruction } from '../../core/ir/graph.js';
 import { blockNumber } from '../../core/ir/operand.js';
 import { roleOf } from '../../core/isa/decode.js';
 import { unshielded } from '../../core/isa/shield.js';

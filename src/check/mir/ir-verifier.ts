@@ -1,9 +1,9 @@
 /** Checks the form of a function that passes have changed: its links, SSA, control flow and new instructions. */
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { dominates } from '../../core/analysis/control-flow.js';
-import type { Block } from '../../core/ir/block.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { blockNumber, DEAD, DEF, UNDEF, type VirtualOperand } from '../../core/ir/operand.js';
+import { DEAD, DEF, UNDEF } from '../../core/ir/flags.js';
+import type { Block, Instruction, VirtualOperand } from '../../core/ir/graph.js';
+import { blockNumber } from '../../core/ir/operand.js';
 import { SCC } from '../../core/ir/physical.js';
 import { fitsShape, withinSourceLimits } from '../../core/isa/legality.js';
 

@@ -2,9 +2,9 @@
  * A result that breaks its flags' promise is poison: the optimizer may make anything of it. That excuses a difference
  * only if the poison gets out, and not where a select discards it.
  */
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEAD, DEF } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+
+import { DEAD, DEF } from '../../core/ir/flags.js';
+import type { Instruction, Value } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { select } from '../../core/semantics/integer.js';
 import { isA } from '../../core/semantics/operation.js';

@@ -1,77 +1,21 @@
-/** What the passes know about a whole function. Local rewrites keep it true; a change of control flow refreshes it. */
-
-import type { Block } from '../ir/block.js';
+/** All that the passes know about a function: its survey, and the analyses that are built on that. */
 import type { MachineFunction } from '../ir/function.js';
-import { flagBits, type Instruction } from '../ir/instruction.js';
-import { MODE, SCC, VCC } from '../ir/physical.js';
-import type { Value } from '../ir/value.js';
-import { Costs } from '../isa/cost.js';
-import { decode } from '../isa/decode.js';
-import { literalsOf } from '../isa/legality.js';
-import type { Immediate } from '../target/immediates.js';
-import type { Target } from '../target/target.js';
-import { analyzeControlFlow } from './control-flow.js';
-import { findRegions, Regions } from './exec.js';
-import type { Facts } from './facts.js';
-import { LaneTable } from './lane-values.js';
+import type { Instruction } from '../ir/graph.js';
 import { Pressure } from './pressure.js';
 import { readsHelperLanes } from './quads.js';
-import { setsVcc } from './vcc.js';
+import { Survey } from './survey.js';
 import { Viewer } from './view.js';
 
-/** The known bits of one slice of a value, in a list of those that have been asked for. */
-interface SliceFacts {
-  readonly offset: number;
-  readonly bits: number;
-  readonly facts: Facts;
-  readonly next: SliceFacts | undefined;
-}
-
-export class Analysis {
-  readonly target: Target;
-  /** The reachable blocks in reverse post-order. */
-  order: Block[] = [];
-  readonly blocksByNumber = new Map<number, Block>();
-  /** It holds generic instructions, which llc or the `isel` pass has yet to select. */
-  isGeneric = false;
-  /** llc will switch inactive lanes on for parts of it, in a way that the code can see, so the regions say nothing. */
-  hasHiddenExecChanges = false;
-  /** The floating-point mode is not the same throughout. */
-  hasUnknownMode = false;
-  /** llc will switch the helper lanes of quads on for parts of it. */
-  private hasQuadCode = false;
-  sccCrossesBlocks = false;
-  vccCrossesBlocks = false;
-  hasCalls = false;
-  hasByteDots = false;
-  /** The instruction flags that hold for every user of a result. */
-  readonly trustedFlags: number;
-  readonly facts = new Map<Value, SliceFacts>();
-  /** The constants that a rewrite has put in registers because it expected to recur; see select/plan.ts. */
-  readonly madeConstants = new Set<string>();
-  /** The instructions from this id on were made by passes. */
-  readonly firstNewId: number;
-  readonly regions = new Regions();
-  readonly costs: Costs;
-  /** Undefined in a function that never asks for a lane's number. */
-  lanes: LaneTable | undefined = undefined;
-  private literalUses: Map<Immediate, number> | undefined = undefined;
+export class Analysis extends Survey {
   private knownPressure: Pressure | undefined = undefined;
 
-  constructor(readonly fn: MachineFunction) {
-    this.target = fn.target;
-    this.firstNewId = fn.instructionCount;
-    this.costs = new Costs(fn.target);
-    this.refresh();
-    this.trustedFlags = this.isGeneric ? -1 : fn.traits.trueFlags | flagBits('nofpexcept');
+  constructor(fn: MachineFunction) {
+    super(fn);
     this.hasHiddenExecChanges ||= this.hasQuadCode && readsHelperLanes(this);
   }
 
-  refreshControlFlow(): void {
-    this.blocksByNumber.clear();
-    for (const block of this.fn.blocks) this.blocksByNumber.set(block.number, block);
-    this.order = analyzeControlFlow(this.fn, this.blocksByNumber);
-    findRegions(this.order, this.regions);
+  override refreshControlFlow(): void {
+    super.refreshControlFlow();
     this.knownPressure = undefined;
   }
 
@@ -81,76 +25,8 @@ export class Analysis {
     return this.knownPressure;
   }
 
-  /** As counted when first asked. */
-  usesOfLiteral(value: Immediate): number {
-    if (!this.literalUses) {
-      this.literalUses = new Map();
-      for (const user of this.filter(({ opcode }) => opcode.unit === 'valu'))
-        for (const literal of literalsOf(user, this.target))
-          this.literalUses.set(literal, (this.literalUses.get(literal) ?? 0) + 1);
-    }
-    return this.literalUses.get(value) ?? 1;
-  }
-
   /** The code as it is seen from an instruction. */
   at(instruction: Instruction): Viewer {
     return new Viewer(this, instruction);
-  }
-
-  refresh(): void {
-    const { fn } = this;
-    this.refreshControlFlow();
-    this.isGeneric = this.sccCrossesBlocks = this.vccCrossesBlocks = false;
-    this.hasUnknownMode = fn.traits.hasDynamicMode;
-    for (const block of fn.blocks) {
-      let [hasWrittenScc, hasSetVcc] = [false, false];
-      for (let instruction = block.first; instruction; instruction = instruction.next) {
-        if (instruction.opcode.isInert) continue;
-        this.sccCrossesBlocks ||= !hasWrittenScc && (instruction.reads & SCC) !== 0;
-        hasWrittenScc ||= (instruction.writes & SCC) !== 0;
-        this.vccCrossesBlocks ||= !hasSetVcc && (instruction.reads & VCC) !== 0;
-        hasSetVcc ||= setsVcc(instruction, this);
-        this.note(instruction);
-      }
-    }
-  }
-
-  /** A snapshot of the reachable instructions, each after those that define its sources, PHIs aside. */
-  instructions(): Instruction[] {
-    const all: Instruction[] = [];
-    for (const block of this.order) block.instructions(all);
-    return all;
-  }
-
-  /** A snapshot of the reachable instructions that pass a test, in that order. */
-  filter(test: (instruction: Instruction) => boolean): Instruction[] {
-    const found: Instruction[] = [];
-    for (const block of this.order)
-      for (let each = block.first; each; each = each.next) if (test(each) && !each.opcode.isInert) found.push(each);
-    return found;
-  }
-
-  /** Visits the instructions in that order while `visit` changes them. What takes an instruction's place comes next. */
-  walk(visit: (instruction: Instruction) => void): void {
-    for (const block of this.order)
-      for (let each = block.first; each; ) {
-        let { previous } = each;
-        if (!each.opcode.isInert) visit(each);
-        if (each.block === block) previous = each;
-        else while (previous && previous.block !== block) previous = previous.previous;
-        each = previous ? previous.next : block.first;
-      }
-  }
-
-  private note(instruction: Instruction): void {
-    const { opcode } = instruction;
-    const { traits } = decode(instruction);
-    if (traits.countsLanes) this.lanes ??= new LaneTable(this);
-    this.hasUnknownMode ||= (instruction.writes & MODE) !== 0 || traits.changesMode;
-    this.hasHiddenExecChanges ||= traits.needsWholeWave;
-    this.hasQuadCode ||= traits.needsQuads || (opcode.is.quad && this.fn.traits.isPixelShader);
-    this.hasByteDots ||= traits.isByteDot;
-    this.hasCalls ||= opcode.is.call;
-    this.isGeneric ||= opcode.isGeneric;
   }
 }

@@ -29,7 +29,7 @@ export function beforeShiftDown(word: Expression, viewer: Viewer): Expression | 
 /** Where one byte of a word comes from. */
 export function byteOf(word: Expression, index: number, viewer: Viewer, depth = 0): Byte {
   if (index < 0 || index > 3) return ZEROS;
-  const { zeros, ones } = factsOf(word, viewer.analysis);
+  const { zeros, ones } = factsOf(word, viewer.survey);
   if (((Number(zeros) >>> (8 * index)) & 0xff) === 0xff) return ZEROS;
   if (((Number(ones) >>> (8 * index)) & 0xff) === 0xff) return ONES;
   const node = depth < DEEPEST_TREE ? inlined(word, viewer) : word;

@@ -1,6 +1,7 @@
 /** Successors, reverse post-order, dominators and loops, stored on the blocks. Nothing here recurses. */
-import type { Block, Loop, Successor } from '../ir/block.js';
+
 import type { MachineFunction } from '../ir/function.js';
+import type { Block, Loop, Successor } from '../ir/graph.js';
 import { blockNumber } from '../ir/operand.js';
 import { roleOf } from '../isa/decode.js';
 import type { Role } from '../isa/roles.js';

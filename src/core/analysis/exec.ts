@@ -4,11 +4,8 @@
  */
 
 import { IdMap } from '../../support/id-map.js';
-import type { Block } from '../ir/block.js';
-import type { Instruction } from '../ir/instruction.js';
-import type { VirtualOperand } from '../ir/operand.js';
+import type { Block, Instruction, Value, VirtualOperand } from '../ir/graph.js';
 import { EXEC } from '../ir/physical.js';
-import type { Value } from '../ir/value.js';
 import { decode, roleOf } from '../isa/decode.js';
 import { endsIn, hasRetreatingEdge } from './control-flow.js';
 

@@ -14,7 +14,7 @@ const DEEPEST_SEARCH = 6;
 const NEVER_NEGATIVE = new Set<Family>([f.clamp, x.exp2, x.sqrt, x.u32ToF32]);
 
 function laneOf({ value: { definition }, offset }: Slice, viewer: Viewer): Expression | undefined {
-  const isPacked = definition && laneOperationOf(definition) && !viewer.analysis.hasUnknownMode;
+  const isPacked = definition && laneOperationOf(definition) && !viewer.survey.hasUnknownMode;
   return isPacked && viewer.canRedo(definition) ? wordsOf(definition, viewer)[offset / 32] : undefined;
 }
 

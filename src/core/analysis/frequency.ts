@@ -1,4 +1,4 @@
-import type { Block } from '../ir/block.js';
+import type { Block } from '../ir/graph.js';
 import { endsIn } from './control-flow.js';
 
 const TRIPS = 4;

@@ -1,15 +1,16 @@
 /** What is known about the bits of an expression, found on demand by reading each operation's meaning. */
 
-import type { Instruction } from '../ir/instruction.js';
+import type { Instruction, Value } from '../ir/graph.js';
 import { EXEC } from '../ir/physical.js';
-import type { Value } from '../ir/value.js';
 import { decode, roleOf } from '../isa/decode.js';
 import { compile, type Expression, type Node, type Slice, slice } from '../semantics/operation.js';
 import * as t from '../semantics/term.js';
 import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
-import type { Analysis } from './analysis.js';
 import type { Facts } from './facts.js';
+import { laneValuesOf } from './lane-values.js';
 import { isLaneMask, resolveOperand } from './resolve.js';
+import type { Survey } from './survey.js';
+import { Viewer } from './view.js';
 
 const DEEPEST_SEARCH = 8;
 const MOST_PHI_INPUTS = 4;
@@ -31,21 +32,21 @@ const anyOf = (words: readonly number[]): Facts => ({
   max: Math.max(...words),
 });
 
-function nodeFacts({ operation, args }: Node, analysis: Analysis, depth: number): Facts {
+function nodeFacts({ operation, args }: Node, survey: Survey, depth: number): Facts {
   const sources: Facts[] = [];
-  for (const arg of args) sources.push(search(arg, analysis, depth));
-  if (operation.usesLane) sources.push(atMost(analysis.target.waveSize - 1, 32));
-  return abstractly(compile(operation, analysis.fn.traits.mode).term)(sources);
+  for (const arg of args) sources.push(search(arg, survey, depth));
+  if (operation.usesLane) sources.push(atMost(survey.target.waveSize - 1, 32));
+  return abstractly(compile(operation, survey.fn.traits.mode).term)(sources);
 }
 
 /** The physical register that a value is a copy of, if nothing has written it since the function's entry. */
-export function entryRegisterOf({ definition: copy }: Value, analysis: Analysis): string | undefined {
+export function entryRegisterOf({ definition: copy }: Value, survey: Survey): string | undefined {
   const source = roleOf(copy) === 'copy' ? copy?.operandAt(1) : undefined;
   if (
     source?.kind !== 'physical' ||
     source.bit & EXEC ||
     !copy ||
-    copy.block !== analysis.order[0] ||
+    copy.block !== survey.order[0] ||
     copy.block?.predecessors.length
   )
     return undefined;
@@ -56,7 +57,7 @@ export function entryRegisterOf({ definition: copy }: Value, analysis: Analysis)
 }
 
 /** Facts that come from where a value originates, not from an operation. */
-function originFacts(leaf: Slice, definition: Instruction, analysis: Analysis, depth: number): Facts | undefined {
+function originFacts(leaf: Slice, definition: Instruction, survey: Survey, depth: number): Facts | undefined {
   const { bits, offset, value } = leaf;
   const { opcode, operands } = definition;
   if (opcode.isPhi) {
@@ -64,13 +65,13 @@ function originFacts(leaf: Slice, definition: Instruction, analysis: Analysis, d
     if (inputs.length === 0 || inputs.length > MOST_PHI_INPUTS || offset || bits !== value.bits) return undefined;
     const each = inputs.map((input) =>
       input.kind === 'virtual' && input.value.definition
-        ? search(resolveOperand(input, bits, analysis.at(definition)), analysis, depth)
+        ? search(resolveOperand(input, bits, new Viewer(survey, definition)), survey, depth)
         : unknown(bits),
     );
     return each.reduce((a, b) => eitherOf(a, b, bits));
   }
   if (offset || bits !== 32 || value.bits !== 32) return undefined;
-  const limit = analysis.fn.traits.entryLimits.get(entryRegisterOf(value, analysis) ?? '');
+  const limit = survey.fn.traits.entryLimits.get(entryRegisterOf(value, survey) ?? '');
   if (limit !== undefined) return atMost(limit, bits);
   const width = operands[2];
   const { role, access } = decode(definition);
@@ -81,19 +82,19 @@ function originFacts(leaf: Slice, definition: Instruction, analysis: Analysis, d
     : undefined;
 }
 
-function sliceFacts(leaf: Slice, analysis: Analysis, depth: number): Facts {
+function sliceFacts(leaf: Slice, survey: Survey, depth: number): Facts {
   const { value, offset, bits } = leaf;
   const { definition } = value;
   // A lane mask's bit is known only in the lanes that computed it.
   if (!definition || definition.isOpaque || depth > DEEPEST_SEARCH || (bits === 1 && isLaneMask(value)))
     return unknown(bits);
-  for (let known = analysis.facts.get(value); known; known = known.next)
+  for (let known = survey.facts.get(value); known; known = known.next)
     if (known.offset === offset && known.bits === bits) return known.facts;
   // A loop that comes back to this value learns nothing about it.
-  const known = { offset, bits, facts: unknown(bits), next: analysis.facts.get(value) };
-  analysis.facts.set(value, known);
-  const viewer = analysis.at(definition);
-  const byLane = bits === 32 ? analysis.lanes?.of(leaf, viewer) : undefined;
+  const known = { offset, bits, facts: unknown(bits), next: survey.facts.get(value) };
+  survey.facts.set(value, known);
+  const viewer = new Viewer(survey, definition);
+  const byLane = bits === 32 ? laneValuesOf(leaf, viewer) : undefined;
   if (byLane) {
     known.facts = anyOf(byLane as number[]);
     return known.facts;
@@ -102,28 +103,28 @@ function sliceFacts(leaf: Slice, analysis: Analysis, depth: number): Facts {
   const whole =
     !expansion && bits < value.bits && value.bits <= 64 ? viewer.expand(slice(value, 0, value.bits)) : undefined;
   const facts = expansion
-    ? search(expansion, analysis, depth + 1)
+    ? search(expansion, survey, depth + 1)
     : whole
       ? helper(`part ${whole.bits} ${offset} ${bits}`, () => t.field(t.input(0, whole.bits), offset, bits))([
-          search(whole, analysis, depth + 1),
+          search(whole, survey, depth + 1),
         ])
-      : (originFacts(leaf, definition, analysis, depth + 1) ?? unknown(bits));
+      : (originFacts(leaf, definition, survey, depth + 1) ?? unknown(bits));
   known.facts = facts;
   return facts;
 }
 
-function search(expression: Expression, analysis: Analysis, depth: number): Facts {
+function search(expression: Expression, survey: Survey, depth: number): Facts {
   switch (expression.kind) {
     case 'constant':
       return exactly(expression.value, expression.bits);
     case 'slice':
-      return sliceFacts(expression, analysis, depth);
+      return sliceFacts(expression, survey, depth);
     case 'node':
       if (expression.operation.usesMode) return unknown(expression.bits);
-      return nodeFacts(expression, analysis, depth);
+      return nodeFacts(expression, survey, depth);
     case 'variable':
       return unknown(expression.bits);
   }
 }
 
-export const factsOf = (expression: Expression, analysis: Analysis): Facts => search(expression, analysis, 0);
+export const factsOf = (expression: Expression, survey: Survey): Facts => search(expression, survey, 0);

@@ -1,4 +1,4 @@
-import type { Instruction } from '../ir/instruction.js';
+import type { Instruction } from '../ir/graph.js';
 import { decode } from '../isa/decode.js';
 import { isPlainSource, type LaneControl } from '../isa/encodings/modifiers.js';
 import { isUndefined, type Leaf } from './resolve.js';

@@ -1,7 +1,7 @@
 /** The two lanes of the packed f32 instructions. */
-import type { Instruction } from '../ir/instruction.js';
-import { UNDEF } from '../ir/operand.js';
-import type { Value } from '../ir/value.js';
+
+import { UNDEF } from '../ir/flags.js';
+import type { Instruction, Value } from '../ir/graph.js';
 import { decode, roleOf } from '../isa/decode.js';
 import { fadd, fma, fmul, fneg } from '../semantics/float.js';
 import { packed } from '../semantics/integer.js';

@@ -4,15 +4,13 @@
  * post-order, and through every loop that it enters; that errs on the high side and takes linear time.
  */
 
-import type { Block, Loop } from '../ir/block.js';
-import type { Instruction } from '../ir/instruction.js';
-import { blockNumber, type VirtualOperand } from '../ir/operand.js';
-import type { Value } from '../ir/value.js';
+import type { Block, Instruction, Loop, Value, VirtualOperand } from '../ir/graph.js';
+import { blockNumber } from '../ir/operand.js';
 import { roleOf } from '../isa/decode.js';
 import { freeRegisters } from '../target/occupancy.js';
-import type { Analysis } from './analysis.js';
 import { outermostLoopAfter } from './control-flow.js';
 import { RangeTree } from './range-tree.js';
+import type { Survey } from './survey.js';
 
 const isScalar = ({ bank }: Value): boolean => bank === 'sgpr' || bank === 'vcc';
 const wordsOf = ({ bits }: Value): number => (bits + 31) >> 5;
@@ -71,16 +69,16 @@ export class Pressure {
   private readonly positions: number[];
   private readonly blocks: ReadonlyMap<number, Block>;
 
-  constructor(analysis: Analysis) {
-    const { order, target } = analysis;
-    this.ends = new Array(analysis.fn.values.length).fill(-1);
-    this.positions = new Array(analysis.fn.instructionCount).fill(0);
-    this.blocks = analysis.blocksByNumber;
+  constructor(survey: Survey) {
+    const { order, target } = survey;
+    this.ends = new Array(survey.fn.values.length).fill(-1);
+    this.positions = new Array(survey.fn.instructionCount).fill(0);
+    this.blocks = survey.blocksByNumber;
     const changes = this.count(order);
     this.sgprs = new Budget(this.blockEnds, changes, 0);
     this.vgprs = new Budget(this.blockEnds, changes, 1);
     // Values that live across a call need saved registers, which are few.
-    if (analysis.hasCalls) return;
+    if (survey.hasCalls) return;
     const free = freeRegisters(target);
     this.sgprs.limit = free.sgpr;
     this.vgprs.limit = Math.max(free.vgpr, this.vgprs.peak);

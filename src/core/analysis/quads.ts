@@ -3,25 +3,25 @@
  * stores, and leaves them as they are for the rest. Code that works lane by lane cannot tell. Code that looks across
  * lanes can, and any rewrite may move a switch past it.
  */
-import type { Instruction } from '../ir/instruction.js';
-import { isExplicitExec, type VirtualOperand } from '../ir/operand.js';
+import type { Instruction, Value, VirtualOperand } from '../ir/graph.js';
+import { isExplicitExec } from '../ir/operand.js';
 import { SCC, VCC } from '../ir/physical.js';
-import type { Value } from '../ir/value.js';
 import { decode } from '../isa/decode.js';
 import type { Role } from '../isa/roles.js';
-import type { Analysis } from './analysis.js';
 import { slotBits } from './register-use.js';
 import { resolve } from './resolve.js';
 import { isSccLive } from './scc.js';
+import type { Survey } from './survey.js';
 import { isUniform } from './uniformity.js';
+import { Viewer } from './view.js';
 
 const STEERS_LANES: readonly Role[] = ['if', 'break', 'loop', 'endIf', 'kill', 'demote'];
 
 /** Whether some result could depend on whether helper lanes are on. */
-export function readsHelperLanes(analysis: Analysis): boolean {
+export function readsHelperLanes(survey: Survey): boolean {
   const masks = new Set<Value>();
   const isSameInAllLanes = (mask: Value | undefined, user: Instruction): boolean =>
-    mask !== undefined && isUniform(resolve(mask, 0, 1, analysis.at(user)), analysis.at(user));
+    mask !== undefined && isUniform(resolve(mask, 0, 1, new Viewer(survey, user)), new Viewer(survey, user));
   /** Whether an instruction that reads a mask, or EXEC, keeps its bits apart. */
   const isLaneWise = (user: Instruction, use?: VirtualOperand): boolean => {
     const [{ role, maskForm }, result] = [decode(user), user.result()];
@@ -32,9 +32,9 @@ export function readsHelperLanes(analysis: Analysis): boolean {
     if (user.writes & VCC) return maker?.operands.some(isExplicitExec) || isSameInAllLanes(use?.value, user);
     if (result?.bank !== 'sgpr' || !(user.opcode.isPhi || role === 'copy' || maskForm)) return false;
     masks.add(result);
-    return !(user.writes & SCC && isSccLive(user.next, analysis)) || isSameInAllLanes(result, user);
+    return !(user.writes & SCC && isSccLive(user.next, survey)) || isSameInAllLanes(result, user);
   };
-  for (const instruction of analysis.instructions()) {
+  for (const instruction of survey.instructions()) {
     const { opcode, operands } = instruction;
     if (decode(instruction).traits.seesLanes || (operands.some(isExplicitExec) && !isLaneWise(instruction)))
       return true;

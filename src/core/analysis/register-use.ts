@@ -1,19 +1,20 @@
 /** The parts of a result that views leave out: inactive lanes' bits of a mask, and a 16-bit value's upper half. */
-import type { Instruction } from '../ir/instruction.js';
-import { DEF, isExplicitExec, type Operand, type VirtualOperand } from '../ir/operand.js';
+
+import { DEF } from '../ir/flags.js';
+import { type Instruction, type Operand, Value, type VirtualOperand } from '../ir/graph.js';
+import { isExplicitExec } from '../ir/operand.js';
 import { SCC } from '../ir/physical.js';
-import { Value } from '../ir/value.js';
 import { constantOf } from '../isa/constants.js';
 import { decode, roleOf } from '../isa/decode.js';
 import type { Form, Slot } from '../isa/form.js';
 import { and, shl } from '../semantics/integer.js';
-import type { Analysis } from './analysis.js';
 import type { Region } from './exec.js';
 import { isSccLive } from './scc.js';
+import type { Survey } from './survey.js';
 
 const MOST_VISITS = 64;
 
-const isExec = (operand: Operand | undefined, { target }: Analysis): boolean =>
+const isExec = (operand: Operand | undefined, { target }: Survey): boolean =>
   isExplicitExec(operand) && operand.name === target.exec;
 
 /** `judge` accepts a use, refuses it, or names the value that carries the bits on. */
@@ -36,19 +37,19 @@ const slotOf = ({ instruction, position }: VirtualOperand): Slot | undefined =>
 export const slotBits = (use: VirtualOperand): number | undefined => slotOf(use)?.variable.bits;
 
 /** Whether no user can tell what a lane mask holds for the lanes outside a region. */
-export function ignoresInactiveLanes(mask: Value, region: Region, analysis: Analysis): boolean {
+export function ignoresInactiveLanes(mask: Value, region: Region, survey: Survey): boolean {
   return allUses(mask, (use) => {
     const user = use.instruction;
     const { role, maskForm } = decode(user);
-    const isInside = analysis.regions.isWithin(user, region);
+    const isInside = survey.regions.isWithin(user, region);
     if (use.subregister) return false;
     if (role === 'if' || role === 'break') return isInside && use.position === 1;
     if (user.opcode.is.valu) return isInside && slotBits(use) === 1;
     if (role === 'copy') return user.result()?.bank === 'sgpr' && user.result();
     if (!maskForm) return false;
-    const [first, second] = [isExec(user.operands[1], analysis), isExec(user.operands[2], analysis)];
+    const [first, second] = [isExec(user.operands[1], survey), isExec(user.operands[2], survey)];
     if (isInside && (maskForm.logic === 'AND' ? first || second : maskForm.logic === 'ANDN2' && first)) return true;
-    return !(user.writes & SCC && isSccLive(user.next, analysis)) && user.result();
+    return !(user.writes & SCC && isSccLive(user.next, survey)) && user.result();
   });
 }
 
@@ -57,16 +58,16 @@ export function isClearOutside(
   mask: Value | Operand | undefined,
   reader: Instruction,
   region: Region,
-  analysis: Analysis,
+  survey: Survey,
   depth = 0,
 ): boolean {
   if (!(mask instanceof Value) && mask?.kind !== 'virtual')
-    return isExec(mask, analysis) ? analysis.regions.isWithin(reader, region) : constantOf(mask, 64) === 0n;
+    return isExec(mask, survey) ? survey.regions.isWithin(reader, region) : constantOf(mask, 64) === 0n;
   const writer = mask instanceof Value ? mask.definition : mask.subregister ? undefined : mask.value.definition;
   if (!writer || writer.isOpaque || depth > 4) return false;
-  const isInside = analysis.regions.isWithin(writer, region);
+  const isInside = survey.regions.isWithin(writer, region);
   const isClear = (position: number): boolean =>
-    isClearOutside(writer.operandAt(position), writer, region, analysis, depth + 1);
+    isClearOutside(writer.operandAt(position), writer, region, survey, depth + 1);
   const { role, maskForm, moved } = decode(writer);
   switch (maskForm?.logic) {
     case 'AND':
@@ -100,12 +101,12 @@ function dropsUpperHalf(use: VirtualOperand, { results: [result], slots, outputs
 }
 
 /** Whether every user reads only the low 16 bits of a 32-bit register. */
-export function ignoresUpperHalf(value: Value, analysis: Analysis): boolean {
+export function ignoresUpperHalf(value: Value, survey: Survey): boolean {
   return allUses(value, (use) => {
     const user = use.instruction;
     const decoded = decode(user);
     const { role, access, form } = decoded;
-    if (role === 'copy') return user.result() ?? (analysis.fn.traits.returnsHalfRegister && isReturned(user));
+    if (role === 'copy') return user.result() ?? (survey.fn.traits.returnsHalfRegister && isReturned(user));
     if (access)
       return (
         access.at.data === use.position && access.kind === 'store' && access.bytes <= 2 && access.half === undefined

@@ -1,9 +1,8 @@
 /** Follows some bits of a value back through copies, moves and tuples to where they are computed. */
 
-import type { Instruction } from '../ir/instruction.js';
-import { type Operand, UNDEF, type VirtualOperand } from '../ir/operand.js';
+import { UNDEF } from '../ir/flags.js';
+import type { Instruction, Operand, Value, VirtualOperand } from '../ir/graph.js';
 import { EXEC } from '../ir/physical.js';
-import type { Value } from '../ir/value.js';
 import { constantOf } from '../isa/constants.js';
 import { decode, movedOperand, roleOf } from '../isa/decode.js';
 import { bitsOf, extractBits, joinHalves } from '../semantics/bits.js';

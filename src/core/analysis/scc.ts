@@ -1,8 +1,7 @@
 /** The scalar condition code. It is followed by bounded scans, whose answer when they give up is the safe one. */
-import type { Instruction } from '../ir/instruction.js';
+import { type Instruction, Value } from '../ir/graph.js';
 import { SCC } from '../ir/physical.js';
-import { Value } from '../ir/value.js';
-import type { Analysis } from './analysis.js';
+import type { Survey } from './survey.js';
 
 const LONGEST_SCAN = 300;
 
@@ -32,8 +31,8 @@ function askReaders(from: Instruction): boolean | undefined {
 }
 
 /** Whether `from` or a later instruction reads the SCC that stands before `from`. Undefined is a block's end. */
-export function isSccLive(from: Instruction | undefined, analysis: Analysis): boolean {
-  const answer = from && !analysis.sccCrossesBlocks ? askReaders(from) : undefined;
+export function isSccLive(from: Instruction | undefined, survey: Survey): boolean {
+  const answer = from && !survey.sccCrossesBlocks ? askReaders(from) : undefined;
   if (answer !== undefined) return answer;
   let steps = 0;
   for (let each = from; each; each = each.next) {
@@ -41,7 +40,7 @@ export function isSccLive(from: Instruction | undefined, analysis: Analysis): bo
     if (each.reads & SCC || ++steps > LONGEST_SCAN) return true;
     if (each.writes & SCC) return false;
   }
-  return analysis.sccCrossesBlocks;
+  return survey.sccCrossesBlocks;
 }
 
 /** The last writer of SCC at or before `from`, within its block. */

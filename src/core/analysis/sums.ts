@@ -54,7 +54,7 @@ function lowWordOf(term: Expression, viewer: Viewer): Narrowed | undefined {
     const inner = narrowed(first, viewer);
     return inner && { word: i.shl(inner.word, second), max: inner.max << BigInt(second.value) };
   }
-  const maxOf = (word: Expression): bigint => BigInt(factsOf(word, viewer.analysis).max);
+  const maxOf = (word: Expression): bigint => BigInt(factsOf(word, viewer.survey).max);
   if (
     (isA(wide, i.umulWide) || isA(wide, i.smulWide)) &&
     first &&

@@ -1,6 +1,6 @@
 /** Instructions seen as expressions over operations, at whichever level they are written. */
-import { flagBits, type Instruction } from '../ir/instruction.js';
-import { UNDEF } from '../ir/operand.js';
+import { flagBits, UNDEF } from '../ir/flags.js';
+import type { Instruction } from '../ir/graph.js';
 import { EXEC, VCC } from '../ir/physical.js';
 import { type Decoded, decode, roleOf } from '../isa/decode.js';
 import { isPlainSource, modifiedResult, modifiedSource } from '../isa/encodings/modifiers.js';
@@ -21,10 +21,10 @@ import {
   slice,
 } from '../semantics/operation.js';
 import { fitsLiteral, isInline } from '../target/immediates.js';
-import type { Analysis } from './analysis.js';
 import { covers, type Region, type Site } from './exec.js';
 import { isLaneMask, isWholeExec, partOf, resolve, resolveOperand } from './resolve.js';
 import { conditionOf, sccWriter } from './scc.js';
+import type { Survey } from './survey.js';
 import { isWholeVcc, setsVcc, vccWriter } from './vcc.js';
 
 /** The result position that stands for an instruction's SCC. */
@@ -52,13 +52,13 @@ export function asWidened({ value }: Constant, operation: Operation): Node | und
 /** Reads code as it would be seen from one instruction, where a rewrite is to put its result. */
 export class Viewer implements Site {
   constructor(
-    readonly analysis: Analysis,
+    readonly survey: Survey,
     readonly at: Instruction,
-    readonly region: Region = analysis.regions.of(at),
+    readonly region: Region = survey.regions.of(at),
   ) {}
 
   sees(instruction: Instruction): boolean {
-    return instruction.id < 0 || covers(this.analysis.regions.of(instruction), this.region);
+    return instruction.id < 0 || covers(this.survey.regions.of(instruction), this.region);
   }
 
   /** Builds a node, unless it folds to a constant or is only a part of something. */
@@ -83,7 +83,7 @@ export class Viewer implements Site {
     if ((operation.usesMode && operation.bits > 1) || operation.usesLane || !args.every(isConstantLeaf))
       return node(operation, args, flags);
     const values = args.map(({ value }) => value);
-    return constant(compile(operation, this.analysis.fn.traits.mode).program.runOn(values), operation.bits);
+    return constant(compile(operation, this.survey.fn.traits.mode).program.runOn(values), operation.bits);
   }
 
   /** Puts expressions in place of a pattern's variables. */
@@ -97,7 +97,7 @@ export class Viewer implements Site {
 
   /** The form that gives the instruction's result as a boolean, or else as data, if a rewrite may rely on it. */
   formOf(instruction: Instruction, asBoolean: boolean): Form | undefined {
-    const { fn, target } = this.analysis;
+    const { fn, target } = this.survey;
     const { form, maskForm, isExact } = decode(instruction);
     if (asBoolean && maskForm && instruction.result()?.bits === target.waveSize) return maskForm;
     return isExact && !(form?.ignoresSignalingNaN && fn.traits.mode.ieee) ? form : undefined;
@@ -107,7 +107,7 @@ export class Viewer implements Site {
   view(instruction: Instruction, position: number, asBoolean = false): Expression | undefined {
     const form = this.formOf(instruction, asBoolean && position === 0);
     const output = form && outputOf(form, position);
-    if (!form || !output || (output.usesMode && this.analysis.hasUnknownMode)) return undefined;
+    if (!form || !output || (output.usesMode && this.survey.hasUnknownMode)) return undefined;
     const decoded = decode(instruction);
     const { slots } = form;
     const sources: Expression[] = new Array(slots.length);
@@ -117,7 +117,7 @@ export class Viewer implements Site {
       sources[index] = source;
     }
     const keepsWrapFlags = output.keepsWrapFlags && position === 0 && !instruction.result(1)?.useCount;
-    const flags = instruction.flags & this.analysis.trustedFlags & (keepsWrapFlags ? -1 : ~WRAP_FLAGS);
+    const flags = instruction.flags & this.survey.trustedFlags & (keepsWrapFlags ? -1 : ~WRAP_FLAGS);
     const plain = output.isPlain
       ? this.apply((output.expression as Node).operation, sources, flags, instruction)
       : this.instantiate(output.expression, bindSlots(slots, sources), flags, instruction);
@@ -154,8 +154,9 @@ export class Viewer implements Site {
   /** The lane's bit of the VCC that an instruction reads, where that is a copy of a mask. */
   private vccAt(reader: Instruction): Expression | undefined {
     const writer = vccWriter(reader);
-    const mask = writer && roleOf(writer) === 'copy' && setsVcc(writer, this.analysis) ? writer.register(1) : undefined;
-    const isMask = mask && !mask.subregister && mask.bits === this.analysis.target.waveSize && isLaneMask(mask.value);
+    const mask =
+      writer && roleOf(writer) === 'copy' && setsVcc(writer, this.survey.target) ? writer.register(1) : undefined;
+    const isMask = mask && !mask.subregister && mask.bits === this.survey.target.waveSize && isLaneMask(mask.value);
     return isMask && !mask.instruction.isOpaque ? this.operand(mask.instruction, 1, 1) : undefined;
   }
 
@@ -163,9 +164,9 @@ export class Viewer implements Site {
   private carrierOf({ value, bits }: Slice): Instruction | undefined {
     const copy = value.definition;
     if (bits !== 1 || copy?.reads !== VCC || copy.isOpaque || roleOf(copy) !== 'copy') return undefined;
-    const isWhole = value.bits === this.analysis.target.waveSize && isWholeVcc(copy.operands[1], this.analysis);
+    const isWhole = value.bits === this.survey.target.waveSize && isWholeVcc(copy.operands[1], this.survey.target);
     const writer = isWhole ? vccWriter(copy) : undefined;
-    return writer?.opcode.is.valu && setsVcc(writer, this.analysis) && this.sees(writer) ? writer : undefined;
+    return writer?.opcode.is.valu && setsVcc(writer, this.survey.target) && this.sees(writer) ? writer : undefined;
   }
 
   operand(instruction: Instruction, position: number, bits: number): Expression | undefined {
@@ -177,7 +178,7 @@ export class Viewer implements Site {
     if (bits === 1) return value === 0 || value === -1 || instruction.opcode.isGeneric ? constant(value, 1) : undefined;
     const type = bits === 64 ? instruction.opcode.operands[position]?.type : undefined;
     // How the hardware widens other 64-bit literals depends on the opcode and the generation.
-    if (type && !isInline(value, type, this.analysis.target) && !fitsLiteral(value, type)) return undefined;
+    if (type && !isInline(value, type, this.survey.target) && !fitsLiteral(value, type)) return undefined;
     return constant(value, bits);
   }
 

@@ -1,9 +1,7 @@
 import type { Opcode } from '../target/opcodes.js';
 import { OLDEST_RELEASE, type Release } from '../target/releases.js';
 import type { Target } from '../target/target.js';
-import type { Block } from './block.js';
-import type { Instruction } from './instruction.js';
-import { Value } from './value.js';
+import { type Block, type Instruction, Value } from './graph.js';
 
 export interface Denormals {
   readonly input: boolean;

@@ -1,5 +1,5 @@
 /** The bits that constant operands hold. */
-import type { Operand } from '../ir/operand.js';
+import type { Operand } from '../ir/graph.js';
 import { type Bits, bitsOf } from '../semantics/bits.js';
 import { fromNumber, toNumber } from '../semantics/ieee.js';
 

@@ -1,7 +1,6 @@
 /** The one cost model: what an instruction is expected to leave in the final code. */
 import { IdMap } from '../../support/id-map.js';
-import type { Instruction } from '../ir/instruction.js';
-import type { Operand } from '../ir/operand.js';
+import type { Instruction, Operand } from '../ir/graph.js';
 import { SCC } from '../ir/physical.js';
 import { findOpcode, named, type Opcode, type OperandShape, perOpcode } from '../target/opcodes.js';
 import { perTargetAndOpcode, type Target } from '../target/target.js';

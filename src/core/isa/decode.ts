@@ -1,6 +1,5 @@
 /** An instruction as one typed record. Passes, analyses and the interpreter know it only by that. */
-import type { Instruction } from '../ir/instruction.js';
-import type { Operand } from '../ir/operand.js';
+import type { Instruction, Operand } from '../ir/graph.js';
 import { SCC } from '../ir/physical.js';
 import { type Opcode, perOpcode } from '../target/opcodes.js';
 import { encodingOf } from './encode.js';

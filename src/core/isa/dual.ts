@@ -1,5 +1,5 @@
 /** VOPD: RDNA3 and RDNA4 issue two neighbouring vector instructions of wave32 as one. llc forms the pairs. */
-import type { Instruction } from '../ir/instruction.js';
+import type { Instruction } from '../ir/graph.js';
 import { unitsOf, VCC } from '../ir/physical.js';
 import { type Opcode, type OperandShape, opcodeNamed, perOpcode } from '../target/opcodes.js';
 import { perTarget, type Target } from '../target/target.js';

@@ -1,6 +1,7 @@
 /** From modifiers to the operands that spell them. */
-import type { Instruction } from '../ir/instruction.js';
-import { immediate, type Operand } from '../ir/operand.js';
+
+import { immediate } from '../ir/fixed-operands.js';
+import type { Instruction, Operand } from '../ir/graph.js';
 import { type Opcode, perOpcode } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
 import { dpp } from './encodings/dpp.js';

@@ -2,8 +2,9 @@
  * Where the hardware differs from its manuals. The editor, the pairing after allocation, the interpreter and the judges
  * of final code all read this table, and docs/errata.md is made from it.
  */
-import type { Instruction } from '../ir/instruction.js';
-import { DEF, IMPLICIT, type Operand } from '../ir/operand.js';
+
+import { DEF, IMPLICIT } from '../ir/flags.js';
+import type { Instruction, Operand } from '../ir/graph.js';
 import { named, type Opcode } from '../target/opcodes.js';
 import { perTarget, perTargetAndOpcode, type Target } from '../target/target.js';
 import { decode } from './decode.js';

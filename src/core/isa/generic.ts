@@ -1,6 +1,7 @@
 /** Binds the meanings of generic-table.ts to generic instructions, by their types. */
-import type { Instruction } from '../ir/instruction.js';
-import { type Operand, symbol } from '../ir/operand.js';
+
+import { symbol } from '../ir/fixed-operands.js';
+import type { Instruction, Operand } from '../ir/graph.js';
 import { node, type Operation, variable } from '../semantics/operation.js';
 import { opcodeNamed } from '../target/opcodes.js';
 import { type Form, type Meaning, makeForm, outputsOf, type Slot } from './form.js';

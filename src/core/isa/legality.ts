@@ -1,7 +1,7 @@
 /** Whether an instruction matches its opcode's shape, and whether the target can encode its sources. */
 
-import type { Instruction } from '../ir/instruction.js';
-import { DEF, type Operand, type VirtualOperand } from '../ir/operand.js';
+import { DEF } from '../ir/flags.js';
+import type { Instruction, Operand, VirtualOperand } from '../ir/graph.js';
 import { EXEC } from '../ir/physical.js';
 import { acceptedImmediates, fitsLiteral, type Immediate, isInline, signedImmediate } from '../target/immediates.js';
 import { type Opcode, type OperandShape, opcodeNamed, perOpcode } from '../target/opcodes.js';

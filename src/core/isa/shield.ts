@@ -2,9 +2,9 @@
  * llc's DPP combine folds a DPP move into all of its users or into none, and cannot fold it into an implicit operand.
  * So an implicit use of the move's result shields it from that pass, and leaves no code.
  */
-import type { Instruction } from '../ir/instruction.js';
-import { IMPLICIT, VirtualOperand } from '../ir/operand.js';
-import type { Value } from '../ir/value.js';
+
+import { IMPLICIT } from '../ir/flags.js';
+import { type Instruction, type Value, VirtualOperand } from '../ir/graph.js';
 import type { Target } from '../target/target.js';
 import { fitsShape } from './legality.js';
 

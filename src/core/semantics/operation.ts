@@ -1,8 +1,7 @@
 /** Operations, and expressions over them: the common language of rules, opcode forms and views of code. */
 
 import type { FloatMode } from '../ir/function.js';
-import type { Instruction } from '../ir/instruction.js';
-import type { Value } from '../ir/value.js';
+import type { Instruction, Value } from '../ir/graph.js';
 import { type Bits, bitsOf } from './bits.js';
 import { Program } from './evaluate.js';
 import * as t from './term.js';

@@ -1,6 +1,8 @@
 /** What a line of a listing does, and what it costs. */
-import { Instruction } from '../../core/ir/instruction.js';
-import { blockNumbered, DEF, type Operand, physical } from '../../core/ir/operand.js';
+
+import { blockNumbered, physical } from '../../core/ir/fixed-operands.js';
+import { DEF } from '../../core/ir/flags.js';
+import { Instruction, type Operand } from '../../core/ir/graph.js';
 import { opcodeNamed } from '../../core/target/opcodes.js';
 import type { Target } from '../../core/target/target.js';
 import { expansionOf, halvesOf, indexedBy } from './expansions.js';

@@ -1,6 +1,7 @@
 /** Finds the forms of the table of errata in final code. Precautions do not count: llc makes those every day. */
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEF } from '../../core/ir/operand.js';
+
+import { DEF } from '../../core/ir/flags.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { unitsOf } from '../../core/ir/physical.js';
 import {
   type DualHalf,

@@ -1,6 +1,8 @@
 /** Makes one statement an instruction with the tables' opcode and physical operands, as MIR has it after allocation. */
-import { Instruction } from '../../core/ir/instruction.js';
-import { DEF, IMPLICIT, immediate, type Operand, physical, symbol } from '../../core/ir/operand.js';
+
+import { immediate, physical, symbol } from '../../core/ir/fixed-operands.js';
+import { DEF, IMPLICIT } from '../../core/ir/flags.js';
+import { Instruction, type Operand } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { ABSOLUTE, NEGATE } from '../../core/isa/encodings/encoding.js';
 import { clearsUpperHalf } from '../../core/isa/legality.js';

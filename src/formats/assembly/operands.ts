@@ -1,6 +1,7 @@
 /** Registers and constants, from an assembler's spelling to MIR's. */
 
-import { immediate, type Operand, physical } from '../../core/ir/operand.js';
+import { immediate, physical } from '../../core/ir/fixed-operands.js';
+import type { Operand } from '../../core/ir/graph.js';
 import { APERTURES } from '../../core/isa/memory.js';
 import { fromNumber } from '../../core/semantics/ieee.js';
 import { immediateOf } from '../../core/target/immediates.js';

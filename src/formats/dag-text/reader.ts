@@ -1,6 +1,6 @@
 /** Reads the text that LLVM's SelectionDAG dump prints, and that of its "Cannot select" error. */
 
-import { INSTRUCTION_FLAGS, type InstructionFlag } from '../../core/ir/instruction.js';
+import { INSTRUCTION_FLAGS, type InstructionFlag } from '../../core/ir/flags.js';
 import { fromNumber, toNumber } from '../../core/semantics/ieee.js';
 import { type Diagnostic, InputError, quote } from '../../support/errors.js';
 import { readGlobalReference } from '../dag/globals.js';

@@ -1,11 +1,11 @@
 /** Emits the generic instructions that a DAG becomes, and splits and joins its values. */
 import { Analysis } from '../../core/analysis/analysis.js';
 import type { Leaf } from '../../core/analysis/resolve.js';
-import { Block } from '../../core/ir/block.js';
+import type { PhysicalOperand } from '../../core/ir/fixed-operands.js';
 import type { MachineFunction } from '../../core/ir/function.js';
-import { Instruction } from '../../core/ir/instruction.js';
-import { type PhysicalOperand, use } from '../../core/ir/operand.js';
-import type { Bank, Value } from '../../core/ir/value.js';
+import { Block, Instruction, type Value } from '../../core/ir/graph.js';
+import type { Bank } from '../../core/ir/home.js';
+import { use } from '../../core/ir/operand.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, nodesOf, slice, someLeaf } from '../../core/semantics/operation.js';
 import { COMMENT } from '../../core/target/opcodes.js';

@@ -1,6 +1,6 @@
 /** Writes expressions over operations as DAG nodes. */
 import type { Viewer } from '../../core/analysis/view.js';
-import { flagNames } from '../../core/ir/instruction.js';
+import { flagNames } from '../../core/ir/flags.js';
 import { FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../core/isa/predicates.js';
 import * as f from '../../core/semantics/float.js';
 import * as x from '../../core/semantics/float-functions.js';
@@ -138,7 +138,7 @@ export class ExpressionWriter {
 
   private nameFor(op: string, { bits, args }: Node): string {
     if (op === 'fp_round') return bits > (args[0]?.bits ?? 0) ? 'fp_extend' : op;
-    return this.viewer.analysis.fn.traits.mode.ieee ? op : op.replace('_ieee', '');
+    return this.viewer.survey.fn.traits.mode.ieee ? op : op.replace('_ieee', '');
   }
 
   private expanded(node: Node): Expression {

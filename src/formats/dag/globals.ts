@@ -1,7 +1,7 @@
 /** Addresses of global variables, between the GlobalAddress node and the instruction that llc uses for them. */
-import type { Instruction } from '../../core/ir/instruction.js';
-import { symbol } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+
+import { symbol } from '../../core/ir/fixed-operands.js';
+import type { Instruction, Value } from '../../core/ir/graph.js';
 import { ADDRESS_SPACES } from '../../core/isa/memory.js';
 import type { Plan } from '../../opt/select/plan.js';
 import { readConstantTable } from '../mir-text/constant-tables.js';

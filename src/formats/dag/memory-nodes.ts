@@ -1,7 +1,7 @@
 /** Loads and stores. */
 import type { Leaf } from '../../core/analysis/resolve.js';
+import type { Value } from '../../core/ir/graph.js';
 import { use } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
 import { ADDRESS_SPACES } from '../../core/isa/memory.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, slice } from '../../core/semantics/operation.js';

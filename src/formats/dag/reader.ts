@@ -1,9 +1,9 @@
 /** Reads a DAG into one block of generic instructions. */
 
+import { immediate, physical } from '../../core/ir/fixed-operands.js';
+import { FAST_MATH_FLAGS, flagBits, IMPLICIT } from '../../core/ir/flags.js';
 import { DEFAULT_TRAITS, type FloatMode, MachineFunction } from '../../core/ir/function.js';
-import { FAST_MATH_FLAGS, flagBits } from '../../core/ir/instruction.js';
-import { IMPLICIT, immediate, physical } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+import type { Value } from '../../core/ir/graph.js';
 import { TABLE_RELEASE } from '../../core/target/releases.js';
 import type { Target } from '../../core/target/target.js';
 import { type Diagnostic, InputError, suggest } from '../../support/errors.js';

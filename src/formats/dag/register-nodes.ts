@@ -1,7 +1,9 @@
 /** CopyFromReg and CopyToReg: the DAG's inputs and results. */
 import type { Leaf } from '../../core/analysis/resolve.js';
-import { DEF, intrinsic, physical, use } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+import { intrinsic, physical } from '../../core/ir/fixed-operands.js';
+import { DEF } from '../../core/ir/flags.js';
+import type { Value } from '../../core/ir/graph.js';
+import { use } from '../../core/ir/operand.js';
 import { slice } from '../../core/semantics/operation.js';
 import { newGeneric } from '../../opt/select/generic-values.js';
 import { type Diagnostic, quote } from '../../support/errors.js';

@@ -1,6 +1,6 @@
 /** A SelectionDAG as JSON, with LLVM's node names. docs/formats.md lists the nodes. */
 import { z } from 'zod';
-import { INSTRUCTION_FLAGS } from '../../core/ir/instruction.js';
+import { INSTRUCTION_FLAGS } from '../../core/ir/flags.js';
 import { integerSchema, listOf } from '../mir-json/schema.js';
 import { CALLING_CONVENTIONS } from './types.js';
 

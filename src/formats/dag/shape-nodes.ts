@@ -1,7 +1,8 @@
 /** Constants, and the nodes that only regroup or describe bits. */
 
 import type { Leaf } from '../../core/analysis/resolve.js';
-import { immediate, intrinsic, use } from '../../core/ir/operand.js';
+import { immediate, intrinsic } from '../../core/ir/fixed-operands.js';
+import { use } from '../../core/ir/operand.js';
 import { fromNumber } from '../../core/semantics/ieee.js';
 import * as i from '../../core/semantics/integer.js';
 import { constant, type Expression, slice } from '../../core/semantics/operation.js';

@@ -1,6 +1,6 @@
 /** Checks and builds the nodes of node-table.ts. */
 
-import { flagBits } from '../../core/ir/instruction.js';
+import { flagBits } from '../../core/ir/flags.js';
 import { compare, FLOAT_PREDICATES, INTEGER_PREDICATES } from '../../core/isa/predicates.js';
 import { canonicalize } from '../../core/semantics/float.js';
 import { toF16, toF32 } from '../../core/semantics/float-functions.js';

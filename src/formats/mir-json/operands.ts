@@ -1,5 +1,7 @@
 /** Operands, between the IR or its text and JSON. */
-import { type Operand, type SymbolOperand, symbolName } from '../../core/ir/operand.js';
+
+import { type SymbolOperand, symbolName } from '../../core/ir/fixed-operands.js';
+import type { Operand } from '../../core/ir/graph.js';
 import { registerFlagNames } from '../mir-text/printer.js';
 import { compact, jsonInteger, printOffset, readOffset } from './lists.js';
 import type { OperandJson } from './schema.js';

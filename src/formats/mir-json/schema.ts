@@ -1,7 +1,6 @@
 /** MIR as JSON. docs/formats.md describes it with examples. */
 import { z } from 'zod';
-import { INSTRUCTION_FLAGS } from '../../core/ir/instruction.js';
-import { REGISTER_FLAGS } from '../../core/ir/operand.js';
+import { INSTRUCTION_FLAGS, REGISTER_FLAGS } from '../../core/ir/flags.js';
 
 /** Told to stop early, zod would still go on past unknown fields and strings of the wrong form. Here any fault stops it. */
 export function listOf<Element extends z.ZodType>(element: Element): z.ZodArray<Element> {

@@ -1,6 +1,7 @@
 /** MIR text as JSON. */
-import type { Block } from '../../core/ir/block.js';
-import { flagNames, type Instruction } from '../../core/ir/instruction.js';
+
+import { flagNames } from '../../core/ir/flags.js';
+import type { Block, Instruction } from '../../core/ir/graph.js';
 import { COMMENT } from '../../core/target/opcodes.js';
 import type { FunctionDocument, Span } from '../mir-text/documents.js';
 import type { MirModule } from '../mir-text/module.js';

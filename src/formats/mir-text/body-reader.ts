@@ -1,9 +1,9 @@
 /** Reads the blocks and instructions under a function's `body:`. */
 
-import { Block } from '../../core/ir/block.js';
+import { DEF } from '../../core/ir/flags.js';
 import type { MachineFunction } from '../../core/ir/function.js';
-import { Instruction } from '../../core/ir/instruction.js';
-import { DEF, noOperands } from '../../core/ir/operand.js';
+import { Block, Instruction } from '../../core/ir/graph.js';
+import { noOperands } from '../../core/ir/operand.js';
 import { fitsShape } from '../../core/isa/legality.js';
 import { purposeOf } from '../../core/isa/roles.js';
 import { COMMENT } from '../../core/target/opcodes.js';

@@ -1,7 +1,8 @@
 /** Writes a function's blocks, copying every line that no pass touched from the source. */
+
+import { DEF } from '../../core/ir/flags.js';
 import type { MachineFunction } from '../../core/ir/function.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEF } from '../../core/ir/operand.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { LIVENESS_FLAGS, printBlockHeader, printInstruction } from './printer.js';
 
 export interface Layout {

@@ -1,5 +1,5 @@
 /** The bytes of the constant tables that the embedded IR defines. */
-import { symbol } from '../../core/ir/operand.js';
+import { symbol } from '../../core/ir/fixed-operands.js';
 import { constantOf } from '../../core/isa/constants.js';
 
 export interface ConstantTable {

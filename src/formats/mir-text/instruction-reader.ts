@@ -1,7 +1,7 @@
 /** Reads an instruction up to the end of its operands. */
 
-import { INSTRUCTION_FLAGS } from '../../core/ir/instruction.js';
-import { DEF, symbol } from '../../core/ir/operand.js';
+import { symbol } from '../../core/ir/fixed-operands.js';
+import { DEF, INSTRUCTION_FLAGS } from '../../core/ir/flags.js';
 import { findOpcode, Opcode } from '../../core/target/opcodes.js';
 import { intern } from '../../support/intern.js';
 import { OperandReader } from './operand-reader.js';

@@ -1,9 +1,8 @@
 /** A MIR file, read and written one function at a time so that only one is ever held as IR. */
 
+import { flagBits, UNDEF } from '../../core/ir/flags.js';
 import { MachineFunction } from '../../core/ir/function.js';
-import { flagBits } from '../../core/ir/instruction.js';
-import { UNDEF } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+import type { Value } from '../../core/ir/graph.js';
 import { hidesScalarWrite } from '../../core/isa/errata.js';
 import { LIBERTIES } from '../../core/semantics/promises.js';
 import { releaseNumbered, TABLE_RELEASE } from '../../core/target/releases.js';

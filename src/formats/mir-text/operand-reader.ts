@@ -1,18 +1,16 @@
 /** Reads the operands of a MIR instruction. */
 
 import {
-  DEF,
-  IMPLICIT,
   type ImmediateOperand,
   immediate,
-  type Operand,
   type PhysicalOperand,
   physical,
-  REGISTER_FLAGS,
   type SymbolKind,
   symbol,
-} from '../../core/ir/operand.js';
-import { homeNamed } from '../../core/ir/value.js';
+} from '../../core/ir/fixed-operands.js';
+import { DEF, IMPLICIT, REGISTER_FLAGS } from '../../core/ir/flags.js';
+import type { Operand } from '../../core/ir/graph.js';
+import { homeNamed } from '../../core/ir/home.js';
 import { immediateOf } from '../../core/target/immediates.js';
 import { subregisterNamed } from '../../core/target/registers.js';
 import { intern } from '../../support/intern.js';

@@ -1,15 +1,7 @@
 /** Prints instructions and block headers as llc does. */
-import type { Block } from '../../core/ir/block.js';
-import { flagNames, type Instruction } from '../../core/ir/instruction.js';
-import {
-  DEAD,
-  DEF,
-  IMPLICIT,
-  KILLED,
-  type Operand,
-  REGISTER_FLAGS,
-  type VirtualOperand,
-} from '../../core/ir/operand.js';
+
+import { DEAD, DEF, flagNames, IMPLICIT, KILLED, REGISTER_FLAGS } from '../../core/ir/flags.js';
+import type { Block, Instruction, Operand, VirtualOperand } from '../../core/ir/graph.js';
 
 export const LIVENESS_FLAGS = KILLED | DEAD;
 

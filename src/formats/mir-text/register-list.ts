@@ -1,6 +1,7 @@
 /** The virtual registers that a function's YAML keys name. Their list is a third of a typical module. */
 import type { MachineFunction } from '../../core/ir/function.js';
-import { type Home, homeNamed, type Value } from '../../core/ir/value.js';
+import type { Value } from '../../core/ir/graph.js';
+import { type Home, homeNamed } from '../../core/ir/home.js';
 import { Source } from '../source.js';
 import { LineCache } from './line-cache.js';
 import { code, isWordCharacter, Scanner } from './scanner.js';

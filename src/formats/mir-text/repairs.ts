@@ -1,5 +1,8 @@
 /** What llc writes into a function's body and cannot read. The repairs outside the body are in ../resume. */
-import { DEF, IMPLICIT, type Operand, physical } from '../../core/ir/operand.js';
+
+import { physical } from '../../core/ir/fixed-operands.js';
+import { DEF, IMPLICIT } from '../../core/ir/flags.js';
+import type { Operand } from '../../core/ir/graph.js';
 import type { Opcode } from '../../core/target/opcodes.js';
 import type { Release } from '../../core/target/releases.js';
 

@@ -1,8 +1,9 @@
 /** An instruction with its register and block numbers left open, and the making of real ones from it. */
+
+import { blockNumbered, symbol } from '../../core/ir/fixed-operands.js';
 import type { MachineFunction } from '../../core/ir/function.js';
-import { Instruction } from '../../core/ir/instruction.js';
-import { blockNumbered, type Operand, symbol, VirtualOperand } from '../../core/ir/operand.js';
-import type { Home } from '../../core/ir/value.js';
+import { Instruction, type Operand, VirtualOperand } from '../../core/ir/graph.js';
+import type { Home } from '../../core/ir/home.js';
 import type { Opcode } from '../../core/target/opcodes.js';
 import type { Subregister } from '../../core/target/registers.js';
 import type { Scanner } from './scanner.js';

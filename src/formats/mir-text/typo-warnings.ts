@@ -3,9 +3,9 @@
  * earn a warning, and the code passes through.
  */
 
+import { DEF, IMPLICIT } from '../../core/ir/flags.js';
 import type { MachineFunction } from '../../core/ir/function.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEF, IMPLICIT, type Operand } from '../../core/ir/operand.js';
+import type { Instruction, Operand } from '../../core/ir/graph.js';
 import type { Opcode } from '../../core/target/opcodes.js';
 import { findClass, type Subregister } from '../../core/target/registers.js';
 import { registerTable } from '../../core/target/tables.js';

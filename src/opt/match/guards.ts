@@ -4,7 +4,7 @@ import { leastFloatOf } from '../../core/analysis/float-bounds.js';
 import { factsOf } from '../../core/analysis/known-bits.js';
 import { laneMoveOf, writesEveryLane } from '../../core/analysis/lane-moves.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import { flagBits } from '../../core/ir/instruction.js';
+import { flagBits } from '../../core/ir/flags.js';
 import { decode } from '../../core/isa/decode.js';
 import * as f from '../../core/semantics/float.js';
 import * as x from '../../core/semantics/float-functions.js';
@@ -42,7 +42,7 @@ function laneOperationIn({ value: { definition }, bits }: Slice): Expression | u
 }
 
 export function isCanonical(expression: Expression, viewer: Viewer, depth = 0): boolean {
-  const { fn, target } = viewer.analysis;
+  const { fn, target } = viewer.survey;
   const { mode } = fn.traits;
   if (expression.kind === 'constant')
     return compile(f.canonicalize.at(expression.bits), mode).program.runOn([expression.value]) === expression.value;
@@ -68,10 +68,10 @@ export function isCanonical(expression: Expression, viewer: Viewer, depth = 0): 
 }
 
 export function holds(guard: Guard, bindings: Bindings, viewer: Viewer): boolean {
-  const { analysis, at } = viewer;
+  const { survey, at } = viewer;
   switch (guard.kind) {
     case 'provably':
-      return factsOf(viewer.instantiate(guard.condition, bindings), analysis).ones === 1;
+      return factsOf(viewer.instantiate(guard.condition, bindings), survey).ones === 1;
     case 'flag': {
       const node = bindings.get(guard.node);
       return node?.kind === 'node' && (node.flags & flagBits(guard.flag)) !== 0;
@@ -87,7 +87,7 @@ export function holds(guard: Guard, bindings: Bindings, viewer: Viewer): boolean
       );
     }
     case 'mode':
-      return MODE_SETTINGS[guard.setting](analysis.fn.traits.mode);
+      return MODE_SETTINGS[guard.setting](survey.fn.traits.mode);
     case 'anyOf':
       return guard.guards.some((each) => holds(each, bindings, viewer));
     case 'oneUse': {
@@ -98,17 +98,15 @@ export function holds(guard: Guard, bindings: Bindings, viewer: Viewer): boolean
     case 'result': {
       // A DAG's uniform float will be computed in a VGPR all the same, unless the scalar unit has floats.
       const isVectorFloat =
-        analysis.fn.traits.needsSelection &&
-        !analysis.target.has('salu-float') &&
-        viewer.formOf(at, false)?.hasFloatResult;
+        survey.fn.traits.needsSelection && !survey.target.has('salu-float') && viewer.formOf(at, false)?.hasFloatResult;
       const bank = isVectorFloat ? 'vgpr' : at.result()?.bank;
       return guard.bank === 'scalar'
         ? bank === 'sgpr' && !at.opcode.is.valu
         : bank === 'vgpr' || bank === 'vcc' || at.opcode.is.valu;
     }
     case 'level':
-      return analysis.isGeneric === (guard.level === 'generic');
+      return survey.isGeneric === (guard.level === 'generic');
     case 'generation':
-      return analysis.target.generation >= guard.least;
+      return survey.target.generation >= guard.least;
   }
 }

@@ -1,9 +1,8 @@
 /** Takes apart the merges, unmerges and truncations that legalization leaves in generic code. */
 
 import { resolve } from '../../core/analysis/resolve.js';
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Instruction, Value } from '../../core/ir/graph.js';
 import { use } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
 import { roleOf } from '../../core/isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';

@@ -6,9 +6,8 @@ import { conditionOf, sccWriter } from '../../core/analysis/scc.js';
 import { isUniform } from '../../core/analysis/uniformity.js';
 import { vccWriter } from '../../core/analysis/vcc.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import type { Block } from '../../core/ir/block.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { type Operand, physical } from '../../core/ir/operand.js';
+import { physical } from '../../core/ir/fixed-operands.js';
+import type { Block, Instruction, Operand } from '../../core/ir/graph.js';
 import { EXEC, VCC } from '../../core/ir/physical.js';
 import { decode } from '../../core/isa/decode.js';
 import { and, not, xor } from '../../core/semantics/integer.js';
@@ -67,7 +66,7 @@ export function conditionalBranchOf(block: Block, analysis: Analysis): Branch | 
 
 /** The lane mask that an instruction gives, if it is 0 in the inactive lanes. */
 function activeLanesOf(writer: Instruction, viewer: Viewer): Expression | undefined {
-  const { analysis, region } = viewer;
+  const [{ region }, { analysis }] = [viewer, editor];
   const { role, maskForm } = decode(writer);
   const isClear = (position: number): boolean => isClearOutside(writer.operandAt(position), writer, region, analysis);
   if (role === 'copy') return writer.reads === 0 && isClear(1) ? viewer.operand(writer, 1, 1) : undefined;

@@ -1,7 +1,7 @@
 /** Code that only moves bytes about: shifts, masks and ors become one v_perm, or a store of the upper half. */
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { beforeShiftDown, byteOf, inlined } from '../../core/analysis/byte-sources.js';
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, isA, isSame } from '../../core/semantics/operation.js';

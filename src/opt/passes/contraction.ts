@@ -1,7 +1,8 @@
 /** Fuses a product into all the additions that read it. llc does so only within a block, and not for a packed product. */
 import { laneOperationOf, wordsOf } from '../../core/analysis/pairs.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import { FAST_MATH_FLAGS, type Instruction } from '../../core/ir/instruction.js';
+import { FAST_MATH_FLAGS } from '../../core/ir/flags.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { fmul } from '../../core/semantics/float.js';
 import { type Expression, isA, type Node, node } from '../../core/semantics/operation.js';

@@ -2,10 +2,11 @@
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { isReplaceable } from '../../core/analysis/effects.js';
 import { ALL_ROWS, type LaneMove, laneMoveOf, writesEveryLane } from '../../core/analysis/lane-moves.js';
+import { laneValuesOf } from '../../core/analysis/lane-values.js';
 import type { Leaf } from '../../core/analysis/resolve.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import { FAST_MATH_FLAGS, type Instruction } from '../../core/ir/instruction.js';
-import type { Value } from '../../core/ir/value.js';
+import { FAST_MATH_FLAGS } from '../../core/ir/flags.js';
+import type { Instruction, Value } from '../../core/ir/graph.js';
 import { decode, roleOf } from '../../core/isa/decode.js';
 import { isLaneWritten, sourceLane } from '../../core/isa/encodings/dpp.js';
 import { isPlainSource, PLAIN } from '../../core/isa/encodings/modifiers.js';
@@ -45,7 +46,7 @@ function planShuffle(permute: Instruction, analysis: Analysis): Plan | undefined
   const plan = Plan.replacing(permute, analysis);
   const { viewer, target } = plan;
   const [result, address, data] = [permute.result(), viewer.operand(permute, 1, 32), viewer.operand(permute, 2, 32)];
-  const addresses = address && analysis.lanes?.of(address, viewer);
+  const addresses = address && laneValuesOf(address, viewer);
   const sources = addresses?.map((each) => ((Number(each) + permute.fieldAt(3)) >>> 2) % target.waveSize);
   if (!result || !data || !sources || sources.some((source, lane) => source >> 5 !== lane >> 5)) return undefined;
   const pattern = patternFor(sources, target);
@@ -65,7 +66,7 @@ function planShuffle(permute: Instruction, analysis: Analysis): Plan | undefined
 /** The move that gives another's old value, and nothing else. */
 function moveBehind({ old }: LaneMove, maker: Instruction, viewer: Viewer): LaneMove | undefined {
   const inner = old?.kind === 'slice' && old.value.useCount === 1 ? old.value.definition : undefined;
-  const { regions } = viewer.analysis;
+  const { regions } = viewer.survey;
   const isBeside = inner && inner.block === maker.block && regions.of(inner) === regions.of(maker);
   return isBeside ? laneMoveOf(inner, viewer) : undefined;
 }
@@ -98,15 +99,14 @@ const isValue = (expression: Expression | undefined, value: Value): boolean =>
 /** The lanes in which a select or a mask gives the moved value, and what it gives in the others. */
 function choiceOf(user: Node, moved: Value, viewer: Viewer): { isTaken: boolean[]; other: Expression } | undefined {
   const [first, second, third] = user.args as [Expression, Expression, Expression];
-  const { lanes } = viewer.analysis;
   if (isA(user, i.select)) {
-    const isTaken = lanes?.of(first, viewer)?.map((bit) => Boolean(bit) === isValue(second, moved));
+    const isTaken = laneValuesOf(first, viewer)?.map((bit) => Boolean(bit) === isValue(second, moved));
     const [kept, other] = isValue(second, moved) ? [second, third] : [third, second];
     return isTaken && isValue(kept, moved) && other.kind !== 'node' && !isValue(other, moved)
       ? { isTaken, other }
       : undefined;
   }
-  const masks = isA(user, i.and) ? lanes?.of(isValue(first, moved) ? second : first, viewer) : undefined;
+  const masks = isA(user, i.and) ? laneValuesOf(isValue(first, moved) ? second : first, viewer) : undefined;
   const isChoice =
     masks?.every((mask) => mask === 0 || mask === 0xffffffff) && (isValue(first, moved) || isValue(second, moved));
   return masks && isChoice ? { isTaken: masks.map(Boolean), other: constant(0, 32) } : undefined;
@@ -249,7 +249,7 @@ export const simplifyCrossLaneCode: Step = {
   run(editor) {
     const { analysis } = editor;
     for (const instruction of analysis.filter((each) => each.opcode.is.convergent && !each.isOpaque)) {
-      if (roleOf(instruction) === 'permute' && analysis.lanes)
+      if (roleOf(instruction) === 'permute' && analysis.laneValues)
         editor.attempt(FIXED_SHUFFLE, instruction, 'always', () => planShuffle(instruction, analysis));
       const result = instruction.result();
       if (instruction.block && instruction.opcode.is.dpp) joinMoves(instruction, editor);

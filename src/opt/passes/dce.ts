@@ -1,8 +1,8 @@
 /** Erases the instructions whose results never reach an effect, dead PHI cycles among them. */
 
 import { isPure } from '../../core/analysis/effects.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEF } from '../../core/ir/operand.js';
+import { DEF } from '../../core/ir/flags.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { SCC } from '../../core/ir/physical.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';

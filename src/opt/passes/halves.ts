@@ -3,7 +3,7 @@
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { isReplaceable } from '../../core/analysis/effects.js';
 import { readersOf, wordsOf } from '../../core/analysis/pairs.js';
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { encodingOf } from '../../core/isa/encode.js';
 import { mix } from '../../core/isa/encodings/mix.js';

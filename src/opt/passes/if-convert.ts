@@ -5,19 +5,11 @@ import { isPure, isReplaceable } from '../../core/analysis/effects.js';
 import { ignoresInactiveLanes } from '../../core/analysis/register-use.js';
 import { isUndefined, resolve } from '../../core/analysis/resolve.js';
 import { mayLoadEarly } from '../../core/analysis/speculation.js';
-import type { Block } from '../../core/ir/block.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import {
-  blockNumber,
-  isExplicitExec,
-  type Operand,
-  physical,
-  UNDEF,
-  use,
-  type VirtualOperand,
-} from '../../core/ir/operand.js';
+import { physical } from '../../core/ir/fixed-operands.js';
+import { UNDEF } from '../../core/ir/flags.js';
+import { type Block, type Instruction, type Operand, Value, type VirtualOperand } from '../../core/ir/graph.js';
+import { blockNumber, isExplicitExec, use } from '../../core/ir/operand.js';
 import { EXEC, MODE, SCC } from '../../core/ir/physical.js';
-import { Value } from '../../core/ir/value.js';
 import { constantOf } from '../../core/isa/constants.js';
 import { decode, movedOperand, roleOf } from '../../core/isa/decode.js';
 import type { Role } from '../../core/isa/roles.js';

@@ -1,10 +1,10 @@
 /** Instruction selection: turns the generic block that a DAG was read into, in order, into selected instructions. */
 import { type Leaf, resolve } from '../../core/analysis/resolve.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import { Block } from '../../core/ir/block.js';
-import { FAST_MATH_FLAGS, type Instruction } from '../../core/ir/instruction.js';
-import { cloneOperand, physical, use } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { physical } from '../../core/ir/fixed-operands.js';
+import { FAST_MATH_FLAGS } from '../../core/ir/flags.js';
+import { Block, type Instruction, Value } from '../../core/ir/graph.js';
+import { cloneOperand, use } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
 import { extractBits } from '../../core/semantics/bits.js';
 import { clamp, fabs, fneg } from '../../core/semantics/float.js';

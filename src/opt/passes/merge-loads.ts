@@ -3,10 +3,10 @@
 import { commonDominator, dominates } from '../../core/analysis/control-flow.js';
 import { entryRegisterOf } from '../../core/analysis/known-bits.js';
 import { resolveOperand } from '../../core/analysis/resolve.js';
-import type { Block } from '../../core/ir/block.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { definition, EARLY_CLOBBER, immediate, use } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { immediate } from '../../core/ir/fixed-operands.js';
+import { EARLY_CLOBBER } from '../../core/ir/flags.js';
+import { type Block, type Instruction, Value } from '../../core/ir/graph.js';
+import { definition, use } from '../../core/ir/operand.js';
 import { decode, roleOf } from '../../core/isa/decode.js';
 import { ADDRESS_SPACES } from '../../core/isa/memory.js';
 import { type Slice, slice } from '../../core/semantics/operation.js';

@@ -1,7 +1,7 @@
 /** Lets instructions read a byte or a word of a register in place, so that the shift or mask that picked it out goes. */
 import type { Viewer } from '../../core/analysis/view.js';
-import { FAST_MATH_FLAGS, type Instruction } from '../../core/ir/instruction.js';
-import type { Value } from '../../core/ir/value.js';
+import { FAST_MATH_FLAGS } from '../../core/ir/flags.js';
+import type { Instruction, Value } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, node, slice } from '../../core/semantics/operation.js';

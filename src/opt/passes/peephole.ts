@@ -1,10 +1,9 @@
 /** Folds constants and scalar registers into the instructions that use them. */
 
 import { resolveOperand } from '../../core/analysis/resolve.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { UNDEF } from '../../core/ir/operand.js';
+import { UNDEF } from '../../core/ir/flags.js';
+import type { Instruction, Value } from '../../core/ir/graph.js';
 import { EXEC } from '../../core/ir/physical.js';
-import type { Value } from '../../core/ir/value.js';
 import { movedOperand, roleOf } from '../../core/isa/decode.js';
 import type { Changes } from '../../core/isa/encode.js';
 import { mayTakeLiteral } from '../../core/isa/legality.js';

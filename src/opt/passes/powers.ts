@@ -1,6 +1,6 @@
 /** Drops the scaling of a power that only a constant is added to. It comes before the rules that shorten the scaling. */
 import { readersOf, wordsOf } from '../../core/analysis/pairs.js';
-import type { Instruction } from '../../core/ir/instruction.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { ldexp } from '../../core/semantics/float-functions.js';
 import { isA } from '../../core/semantics/operation.js';

@@ -6,11 +6,10 @@
 import { isPure } from '../../core/analysis/effects.js';
 import { resolve } from '../../core/analysis/resolve.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import type { Block } from '../../core/ir/block.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { blockNumber, cloneOperand, DEF, type Operand, UNDEF, VirtualOperand } from '../../core/ir/operand.js';
+import { DEF, UNDEF } from '../../core/ir/flags.js';
+import { type Block, type Instruction, type Operand, Value, VirtualOperand } from '../../core/ir/graph.js';
+import { blockNumber, cloneOperand } from '../../core/ir/operand.js';
 import { SCC } from '../../core/ir/physical.js';
-import { Value } from '../../core/ir/value.js';
 import { decode } from '../../core/isa/decode.js';
 import type { Expression } from '../../core/semantics/operation.js';
 import type { Rewrite } from '../match/rule.js';

@@ -3,10 +3,9 @@
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { isPure } from '../../core/analysis/effects.js';
 import { resolveOperand } from '../../core/analysis/resolve.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { IMPLICIT, type Operand, UNDEF } from '../../core/ir/operand.js';
+import { IMPLICIT, UNDEF } from '../../core/ir/flags.js';
+import type { Instruction, Operand, Value } from '../../core/ir/graph.js';
 import { EXEC, MODE, SCC } from '../../core/ir/physical.js';
-import type { Value } from '../../core/ir/value.js';
 import { decode } from '../../core/isa/decode.js';
 import { hashOfBits } from '../../core/semantics/bits.js';
 import { hashWith } from '../../support/intern.js';

@@ -1,7 +1,8 @@
 /** Applies a pass's rules to a function. */
 
 import { CONDITION, type Viewer } from '../../core/analysis/view.js';
-import { FAST_MATH_FLAGS, type Instruction } from '../../core/ir/instruction.js';
+import { FAST_MATH_FLAGS } from '../../core/ir/flags.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { SCC } from '../../core/ir/physical.js';
 import { type Decoded, decode, movedOperand } from '../../core/isa/decode.js';
 import { clamp } from '../../core/semantics/float.js';
@@ -177,7 +178,7 @@ class RuleDriver {
   }
 
   private apply(rule: Rule, bindings: Bindings, node: Node, position: number, viewer: Viewer, editor: Editor): boolean {
-    const { at, analysis } = viewer;
+    const [{ at }, { analysis }] = [viewer, editor];
     const expression = resultOf(rule.to, bindings, viewer);
     if (position === ADDRESS) {
       // A folded offset shortens a chain even where the cost stays the same, as long as the offset or scale changes.

@@ -2,9 +2,9 @@
 
 import { fallsThrough } from '../../core/analysis/control-flow.js';
 import type { Region } from '../../core/analysis/exec.js';
-import { Block, type Successor } from '../../core/ir/block.js';
-import { Instruction } from '../../core/ir/instruction.js';
-import { blockNumber, blockNumbered, type Operand, type VirtualOperand } from '../../core/ir/operand.js';
+import { blockNumbered } from '../../core/ir/fixed-operands.js';
+import { Block, Instruction, type Operand, type Successor, type VirtualOperand } from '../../core/ir/graph.js';
+import { blockNumber } from '../../core/ir/operand.js';
 import { roleOf } from '../../core/isa/decode.js';
 import { opcodeNamed } from '../../core/target/opcodes.js';
 import type { Editor } from './editor.js';

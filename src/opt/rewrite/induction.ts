@@ -1,10 +1,8 @@
 /** Splits a pointer that a loop steps in every lane into a scalar that it steps, and an index that stays. */
 import { narrowed, termsOf } from '../../core/analysis/sums.js';
 import { isUniform } from '../../core/analysis/uniformity.js';
-import type { Block } from '../../core/ir/block.js';
-import type { Instruction } from '../../core/ir/instruction.js';
+import { type Block, type Instruction, Value } from '../../core/ir/graph.js';
 import { use } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
 import { roleOf } from '../../core/isa/decode.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, isSame } from '../../core/semantics/operation.js';

@@ -2,9 +2,9 @@
 
 import { type Leaf, resolveOperand } from '../../core/analysis/resolve.js';
 import { CONDITION } from '../../core/analysis/view.js';
-import { FAST_MATH_FLAGS, type Instruction } from '../../core/ir/instruction.js';
-import { type Operand, UNDEF, use, type VirtualOperand } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+import { FAST_MATH_FLAGS, UNDEF } from '../../core/ir/flags.js';
+import type { Instruction, Operand, Value, VirtualOperand } from '../../core/ir/graph.js';
+import { use } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
 import { type Changes, withChanges } from '../../core/isa/encode.js';
 import { fitsClass } from '../../core/isa/legality.js';

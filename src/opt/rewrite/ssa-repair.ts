@@ -1,8 +1,6 @@
 /** Restores SSA form after a block has been copied, so that some values have a second definition. */
-import type { Block } from '../../core/ir/block.js';
-import { Instruction } from '../../core/ir/instruction.js';
-import { blockNumber, definition, use, type VirtualOperand } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { type Block, Instruction, Value, type VirtualOperand } from '../../core/ir/graph.js';
+import { blockNumber, definition, use } from '../../core/ir/operand.js';
 import { opcodeNamed } from '../../core/target/opcodes.js';
 import type { Editor } from './editor.js';
 import { blockOperand } from './graph-editor.js';

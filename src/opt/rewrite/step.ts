@@ -1,6 +1,6 @@
 /** A part of a pass, with what it needs of a function. No step guards itself: `runStep` does that for all. */
 import type { Analysis } from '../../core/analysis/analysis.js';
-import { flagBits } from '../../core/ir/instruction.js';
+import { flagBits } from '../../core/ir/flags.js';
 import { LIBERTIES } from '../../core/semantics/promises.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from './editor.js';

@@ -3,9 +3,9 @@
 import type { Analysis } from '../../core/analysis/analysis.js';
 import type { Leaf } from '../../core/analysis/resolve.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { immediate, type Operand, use, type VirtualOperand } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+import { immediate } from '../../core/ir/fixed-operands.js';
+import type { Instruction, Operand, Value, VirtualOperand } from '../../core/ir/graph.js';
+import { use } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
 import { type Changes, withChanges } from '../../core/isa/encode.js';
 import { type Access, ADDRESS_SPACES } from '../../core/isa/memory.js';
@@ -78,7 +78,7 @@ function indexedAddress(instruction: Instruction, fields: IndexFields, viewer: V
   const index = viewer.operand(instruction, fields.index, 32);
   const offset = viewer.operand(instruction, fields.offset, 64);
   if (!index || offset?.kind !== 'constant') return undefined;
-  if (!fields.isGlobal || !hasSignedVectorOffset(viewer.analysis.target)) return i.globalAddress(0, index, offset);
+  if (!fields.isGlobal || !hasSignedVectorOffset(viewer.survey.target)) return i.globalAddress(0, index, offset);
   const access = decode(instruction).access as Access;
   const scale = isScaled(instruction, access) ? Math.log2(access.bytes) : 0;
   return Number.isInteger(scale) ? i.signedGlobalAddress(0, index, offset, scale) : undefined;
@@ -102,7 +102,7 @@ export function splitPointer(pointer: Expression, viewer: Viewer): Node | undefi
 }
 
 export function viewAddress(instruction: Instruction, viewer: Viewer): Node | undefined {
-  const fields = indexFields(instruction, viewer.analysis.target);
+  const fields = indexFields(instruction, viewer.survey.target);
   if (fields || decode(instruction).access?.family !== 'generic')
     return fields && indexedAddress(instruction, fields, viewer);
   const register = instruction.register(GENERIC_POINTER)?.value;

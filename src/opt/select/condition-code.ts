@@ -1,18 +1,18 @@
 /** SCC at the end of a plan: what it holds, whether it may be overwritten, and how to set it. */
 import { isLaneMask } from '../../core/analysis/resolve.js';
 import { isSccLive, sccWriter } from '../../core/analysis/scc.js';
-import { physical } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { physical } from '../../core/ir/fixed-operands.js';
+import { Value } from '../../core/ir/graph.js';
 import * as i from '../../core/semantics/integer.js';
 import { constant, type Expression, isA, isConstant, type Slice, slice } from '../../core/semantics/operation.js';
+import type { Computing } from './computing.js';
 import type { Plan } from './plan.js';
 import { operandOf } from './registers.js';
-import type { Selector } from './selector.js';
 
 export class ConditionCode {
   private readonly plan: Plan;
 
-  constructor(private readonly selector: Selector) {
+  constructor(private readonly selector: Computing) {
     this.plan = selector.plan;
   }
 

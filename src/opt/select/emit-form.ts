@@ -3,9 +3,10 @@
 import type { Leaf } from '../../core/analysis/resolve.js';
 import { conditionOf } from '../../core/analysis/scc.js';
 import { isUniform } from '../../core/analysis/uniformity.js';
-import { flagBits } from '../../core/ir/instruction.js';
-import { DEF, definition, EARLY_CLOBBER, physical } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { physical } from '../../core/ir/fixed-operands.js';
+import { DEF, EARLY_CLOBBER, flagBits } from '../../core/ir/flags.js';
+import { Value } from '../../core/ir/graph.js';
+import { definition } from '../../core/ir/operand.js';
 import { operandsFor } from '../../core/isa/encode.js';
 import {
   isPlainSource,
@@ -17,10 +18,10 @@ import {
 import { type Bindings, type Expression, isSame, type Slice } from '../../core/semantics/operation.js';
 import { type OperandShape, perOpcode } from '../../core/target/opcodes.js';
 import type { Candidate } from './candidates.js';
+import type { Computing } from './computing.js';
 import { peel } from './peel.js';
 import type { Plan } from './plan.js';
 import { classWithin, inRegister, operandIn, whole } from './registers.js';
-import type { Selector } from './selector.js';
 import { placeSources, type Source } from './sources.js';
 
 const LONGEST_SHIFT_IN_ADD = 4;
@@ -48,7 +49,7 @@ function repeatRegister(sources: readonly Source[], plan: Plan): boolean {
   return placed.length > new Set(placed.map(([, register]) => register)).size;
 }
 
-function setImplicit(register: 'scc' | 'vcc', expression: Expression, selector: Selector): boolean {
+function setImplicit(register: 'scc' | 'vcc', expression: Expression, selector: Computing): boolean {
   const { plan } = selector;
   if (register === 'scc') return isUniform(expression, plan.viewer) && selector.scc.set(expression);
   // VCC is not tracked, so only code that the selector wrote from the start is known to leave it free.
@@ -63,7 +64,7 @@ function computeSources(
   { form }: Candidate,
   bindings: Bindings,
   modifiers: SourceModifiers[],
-  selector: Selector,
+  selector: Computing,
 ): Source[] | undefined {
   const { opcode } = form;
   const sources: Source[] = [];
@@ -94,7 +95,7 @@ export function emitForm(
   candidate: Candidate,
   bindings: Bindings,
   ofResult: Modifiers,
-  selector: Selector,
+  selector: Computing,
 ): Leaf | undefined {
   const { plan } = selector;
   const { form, pattern } = candidate;

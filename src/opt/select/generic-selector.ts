@@ -2,8 +2,10 @@
 
 import type { Leaf } from '../../core/analysis/resolve.js';
 import { isUniform } from '../../core/analysis/uniformity.js';
-import { immediate, type Operand, use } from '../../core/ir/operand.js';
-import type { Bank } from '../../core/ir/value.js';
+import { immediate } from '../../core/ir/fixed-operands.js';
+import type { Operand } from '../../core/ir/graph.js';
+import type { Bank } from '../../core/ir/home.js';
+import { use } from '../../core/ir/operand.js';
 import { bindSlots } from '../../core/isa/form.js';
 import { type GenericForm, genericForms, ownForm } from '../../core/isa/generic.js';
 import * as i from '../../core/semantics/integer.js';

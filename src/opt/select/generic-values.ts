@@ -1,7 +1,9 @@
 /** Gets constants and slices into generic registers of a given bank and type, and across to selected ones. */
 import type { Leaf } from '../../core/analysis/resolve.js';
-import { symbol, use } from '../../core/ir/operand.js';
-import { type Bank, Value } from '../../core/ir/value.js';
+import { symbol } from '../../core/ir/fixed-operands.js';
+import { Value } from '../../core/ir/graph.js';
+import type { Bank } from '../../core/ir/home.js';
+import { use } from '../../core/ir/operand.js';
 import { signedValue } from '../../core/semantics/bits.js';
 import { type Slice, slice } from '../../core/semantics/operation.js';
 import { scalarClass } from '../../core/target/registers.js';

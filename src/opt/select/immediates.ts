@@ -1,8 +1,9 @@
 /** Finds the immediate that can stand for a register operand. */
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { resolveOperand } from '../../core/analysis/resolve.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { immediate, UNDEF } from '../../core/ir/operand.js';
+import { immediate } from '../../core/ir/fixed-operands.js';
+import { UNDEF } from '../../core/ir/flags.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { type Changes, encode } from '../../core/isa/encode.js';
 import { fitsImmediate } from '../../core/isa/legality.js';

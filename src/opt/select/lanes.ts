@@ -1,7 +1,8 @@
 /** Emits instructions that read across lanes. */
 import type { Leaf } from '../../core/analysis/resolve.js';
-import { definition, immediate, type Operand, use } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { immediate } from '../../core/ir/fixed-operands.js';
+import { type Operand, Value } from '../../core/ir/graph.js';
+import { definition, use } from '../../core/ir/operand.js';
 import { operandsFor } from '../../core/isa/encode.js';
 import { sourceLane } from '../../core/isa/encodings/dpp.js';
 import { type LaneControl, type Modifiers, PLAIN } from '../../core/isa/encodings/modifiers.js';

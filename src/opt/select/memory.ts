@@ -3,9 +3,10 @@
 import { factsOf } from '../../core/analysis/known-bits.js';
 import type { Leaf } from '../../core/analysis/resolve.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { DEF, definition, EARLY_CLOBBER, immediate, type Operand, physical } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { immediate, physical } from '../../core/ir/fixed-operands.js';
+import { DEF, EARLY_CLOBBER } from '../../core/ir/flags.js';
+import { type Instruction, type Operand, Value } from '../../core/ir/graph.js';
+import { definition } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
 import { type Access, ADDRESS_SPACES } from '../../core/isa/memory.js';
 import { signedValue } from '../../core/semantics/bits.js';
@@ -97,7 +98,7 @@ export class MemorySelector {
   }
 
   private isNonNegative(index: Expression): boolean {
-    return factsOf(index, this.viewer.analysis).max <= 0x7fffffff;
+    return factsOf(index, this.viewer.survey).max <= 0x7fffffff;
   }
 
   private ldsMode(): Mode {
@@ -199,7 +200,7 @@ export class MemorySelector {
     const [element, count] =
       (hasSignedVectorOffset(this.plan.target) && bytes <= 16 && this.viewer.as(index, i.shl.at(32))?.args) || [];
     const isSize = count?.kind === 'constant' && 2 ** Number(count.value) === bytes;
-    return element && isSize && factsOf(element, this.viewer.analysis).max <= 0x7fffffff / bytes ? element : undefined;
+    return element && isSize && factsOf(element, this.viewer.survey).max <= 0x7fffffff / bytes ? element : undefined;
   }
 
   private emitPiece(mode: Mode, start: number, bytes: number, data: readonly Leaf[]): Leaf[] {

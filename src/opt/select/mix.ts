@@ -2,9 +2,10 @@
 
 import type { Leaf } from '../../core/analysis/resolve.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { definition, immediate, type Operand, UNDEF, use } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { immediate } from '../../core/ir/fixed-operands.js';
+import { UNDEF } from '../../core/ir/flags.js';
+import { type Instruction, type Operand, Value } from '../../core/ir/graph.js';
+import { definition, use } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
 import { operandsFor } from '../../core/isa/encode.js';
 import { PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../../core/isa/encodings/modifiers.js';

@@ -1,7 +1,8 @@
 /** Gets constants and slices of values into selected registers. */
 import type { Leaf } from '../../core/analysis/resolve.js';
-import { immediate, subregisterIndex, use, type VirtualOperand } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { immediate, subregisterIndex } from '../../core/ir/fixed-operands.js';
+import { Value, type VirtualOperand } from '../../core/ir/graph.js';
+import { use } from '../../core/ir/operand.js';
 import { signedValue } from '../../core/semantics/bits.js';
 import { type Constant, type Slice, slice } from '../../core/semantics/operation.js';
 import { fitsLiteral, immediateOf, isInline } from '../../core/target/immediates.js';

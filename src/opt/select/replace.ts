@@ -4,18 +4,19 @@ import { isReplaceable, writesLiveScc } from '../../core/analysis/effects.js';
 import { ignoresInactiveLanes, ignoresUpperHalf, isClearOutside } from '../../core/analysis/register-use.js';
 import { isLaneMask, type Leaf } from '../../core/analysis/resolve.js';
 import { CONDITION } from '../../core/analysis/view.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { definition, physical, use } from '../../core/ir/operand.js';
-import type { Value } from '../../core/ir/value.js';
+import { physical } from '../../core/ir/fixed-operands.js';
+import type { Instruction, Value } from '../../core/ir/graph.js';
+import { definition, use } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
 import { clearsUpperHalf, fitsClass } from '../../core/isa/legality.js';
 import type { Expression } from '../../core/semantics/operation.js';
 import type { OperandShape } from '../../core/target/opcodes.js';
+import type { UnitChoice } from './computing.js';
 import { GenericSelector } from './generic-selector.js';
 import { asGeneric } from './generic-values.js';
 import { Plan } from './plan.js';
 import { assign } from './registers.js';
-import { Selector, type UnitChoice } from './selector.js';
+import { Selector } from './selector.js';
 
 /** Makes the planned instruction that gives `made` define `destination` in its place, which saves a copy. */
 function redirect(made: Value, destination: Value, plan: Plan): boolean {

@@ -3,9 +3,8 @@
 import { isLaneMask, type Leaf } from '../../core/analysis/resolve.js';
 import { isUniform } from '../../core/analysis/uniformity.js';
 import { asWidened } from '../../core/analysis/view.js';
-import type { Instruction } from '../../core/ir/instruction.js';
-import { immediate } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { immediate } from '../../core/ir/fixed-operands.js';
+import { type Instruction, Value } from '../../core/ir/graph.js';
 import { COSTS } from '../../core/isa/cost.js';
 import { joinHalves } from '../../core/semantics/bits.js';
 import { clamp, fabs, fneg } from '../../core/semantics/float.js';
@@ -28,15 +27,13 @@ import type { Rule } from '../match/rule.js';
 import { NEGATIONS } from '../rules/comparisons.js';
 import { EXPANSIONS } from '../rules/expansions.js';
 import { type Candidate, candidatesFor } from './candidates.js';
+import type { Computing, UnitChoice } from './computing.js';
 import { ConditionCode } from './condition-code.js';
 import { emitForm } from './emit-form.js';
 import { emitHalfMix } from './mix.js';
 import { asPart, hasPart, peelResult } from './peel.js';
 import type { Plan } from './plan.js';
 import { inRegister, isScalarLeaf, joinWords, whole } from './registers.js';
-
-/** `either` is the scalar unit for what is uniform and has an instruction there, and else the vector unit. */
-export type UnitChoice = 'scalar' | 'vector' | 'either';
 
 /** The selector covers the nodes that it is given, and does not look behind their leaves. */
 export const AS_GIVEN: Expander = {
@@ -77,7 +74,7 @@ const isPart = ({ operation: { family } }: Node): boolean =>
 
 const isLargeConstant = (leaf: Expression): boolean => leaf.kind === 'constant' && leaf.value > 64;
 
-export class Selector {
+export class Selector implements Computing {
   readonly scc: ConditionCode;
   /** An expression that is used twice is emitted once. */
   private computed: Computed | undefined = undefined;

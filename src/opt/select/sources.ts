@@ -1,8 +1,9 @@
 /** Chooses how each source of a selected instruction is given: as an immediate, in place, or through a move. */
 
 import type { Leaf } from '../../core/analysis/resolve.js';
-import { immediate, type Operand, use } from '../../core/ir/operand.js';
-import { Value } from '../../core/ir/value.js';
+import { immediate } from '../../core/ir/fixed-operands.js';
+import { type Operand, Value } from '../../core/ir/graph.js';
+import { use } from '../../core/ir/operand.js';
 import { COSTS } from '../../core/isa/cost.js';
 import { fitsClass, fitsImmediate, withinSourceLimits } from '../../core/isa/legality.js';
 import { signedValue } from '../../core/semantics/bits.js';

@@ -2,7 +2,8 @@
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { isReplaceable } from '../../core/analysis/effects.js';
 import type { Leaf } from '../../core/analysis/resolve.js';
-import { FAST_MATH_FLAGS, type Instruction } from '../../core/ir/instruction.js';
+import { FAST_MATH_FLAGS } from '../../core/ir/flags.js';
+import type { Instruction } from '../../core/ir/graph.js';
 import { Plan } from './plan.js';
 import { joinWords } from './registers.js';
 import { deliver } from './replace.js';

@@ -2,7 +2,8 @@
 import t from 'tap';
 import { requireSoundIr } from '../../../dist/check/mir/ir-verifier.js';
 import { Analysis } from '../../../dist/core/analysis/analysis.js';
-import { immediate, use } from '../../../dist/core/ir/operand.js';
+import { immediate } from '../../../dist/core/ir/fixed-operands.js';
+import { use } from '../../../dist/core/ir/operand.js';
 import { readForComparison } from '../../../dist/optimizer/verify.js';
 import { functionOf } from '../../helpers/mir.js';
 

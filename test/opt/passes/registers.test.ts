@@ -1,5 +1,6 @@
 import t from 'tap';
-import { homeNamed, Value } from '../../../dist/core/ir/value.js';
+import { Value } from '../../../dist/core/ir/graph.js';
+import { homeNamed } from '../../../dist/core/ir/home.js';
 import { slice } from '../../../dist/core/semantics/operation.js';
 import { operandOf } from '../../../dist/opt/select/registers.js';
 

@@ -1,6 +1,7 @@
 /**
  * Each pattern rule is tried alone on generated instances of its own pattern, until it has fired on one, and each
- * of its guards has stopped it on another. The interpreter and llc's verifier judge what it made.
+ * of its guards has stopped it on another. The interpreter and llc's verifier judge what it made. It must also fire
+ * with its whole pass on, or else another rule always gets there first.
  */
 import t from 'tap';
 import { targetFor } from '../../../dist/core/target/target.js';
@@ -10,6 +11,7 @@ import { runOptimizer } from '../../../dist/optimizer/optimize.js';
 import { verifierComplaint } from '../../../tools/fuzz/campaign.js';
 import { CodeBuilder, Unbuildable } from '../../../tools/fuzz/code-builder.js';
 import { Dice } from '../../../tools/fuzz/dice.js';
+import { firedRules } from '../../helpers/mir.js';
 import { needs } from '../../helpers/programs.js';
 
 const CPUS = ['gfx900', 'gfx1250', 'gfx1100', 'gfx1030', 'gfx942', 'gfx600'];
@@ -43,21 +45,25 @@ for (const rule of RULES.filter(({ pass }) => pass !== 'isel')) {
     beforeMachineCse: true,
   };
   const unmet = new Set(rule.when.filter(canFail).map((guard) => `not shown: ${describeGuard(guard)}`));
-  let verdict = 'never fired';
-  for (let seed = 0; seed < MOST_INSTANCES && (verdict === 'never fired' || unmet.size > 0); seed++) {
+  let [verdict, isShadowed] = ['never fired', true];
+  for (let seed = 0; seed < MOST_INSTANCES && (isShadowed || unmet.size > 0); seed++) {
     const { cpu, code } = instanceOf(rule, seed) ?? {};
     if (!code) continue;
     const result = runOptimizer({ ...request, target: cpu, code });
     const remarks = result.remarks.filter((remark) => remark.rule === rule.name);
-    if (!remarks.some(({ kind }) => kind === 'passed')) for (const { message } of remarks) unmet.delete(message);
-    else if (verdict === 'never fired') {
+    if (!remarks.some(({ kind }) => kind === 'passed')) {
+      for (const { message } of remarks) unmet.delete(message);
+      continue;
+    }
+    isShadowed &&= !firedRules(runOptimizer({ ...request, target: cpu, code, disable: [] })).includes(rule.name);
+    if (verdict === 'never fired') {
       verdict = runOptimizer({ ...request, target: cpu, code, verify: true }).verification[0].verdict;
       outputs.get(cpu).push(result.code);
     }
   }
   t.same(
-    { verdict, unmet: [...unmet] },
-    { verdict: 'equal', unmet: [] },
+    { verdict, isShadowed, unmet: [...unmet] },
+    { verdict: 'equal', isShadowed: false, unmet: [] },
     `${rule.name} fires, and each guard stops it`,
   );
 }

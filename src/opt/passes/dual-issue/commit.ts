@@ -1,7 +1,8 @@
 /** Writes a region's new order and registers into its block. */
-import type { Block } from '../../../core/ir/block.js';
-import type { Instruction } from '../../../core/ir/instruction.js';
-import { DEF, KILLED, type Operand, physical } from '../../../core/ir/operand.js';
+
+import { physical } from '../../../core/ir/fixed-operands.js';
+import { DEF, KILLED } from '../../../core/ir/flags.js';
+import type { Block, Instruction, Operand } from '../../../core/ir/graph.js';
 import { unitsOf, vgprNamed } from '../../../core/ir/physical.js';
 import { type Node, setPositions } from './region.js';
 

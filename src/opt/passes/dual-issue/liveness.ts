@@ -1,8 +1,8 @@
 /** The VGPRs that are live at a point of allocated code, from the end of a block to its start. It errs towards live. */
-import type { Block } from '../../../core/ir/block.js';
+
+import { DEF } from '../../../core/ir/flags.js';
 import type { Allocation } from '../../../core/ir/function.js';
-import type { Instruction } from '../../../core/ir/instruction.js';
-import { DEF } from '../../../core/ir/operand.js';
+import type { Block, Instruction } from '../../../core/ir/graph.js';
 import { EXEC, unitsOf, VGPR_UNITS } from '../../../core/ir/physical.js';
 import { roleOf } from '../../../core/isa/decode.js';
 import { isMovable, writesWhole } from './region.js';

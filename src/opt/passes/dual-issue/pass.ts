@@ -1,6 +1,6 @@
 /** After register allocation: reorders and renames within a block, so that llc forms more VOPD pairs. */
 import type { Allocation, MachineFunction } from '../../../core/ir/function.js';
-import type { Instruction } from '../../../core/ir/instruction.js';
+import type { Instruction } from '../../../core/ir/graph.js';
 import { VGPR_UNITS } from '../../../core/ir/physical.js';
 import { roleOf } from '../../../core/isa/decode.js';
 import { hasDualIssue, vgprsGranted } from '../../../core/isa/dual.js';

@@ -1,7 +1,8 @@
 /** Allocated code as the stretches in which instructions may move, and the values that their registers hold. */
-import type { Block } from '../../../core/ir/block.js';
-import type { Instruction } from '../../../core/ir/instruction.js';
-import { DEF, EARLY_CLOBBER, IMPLICIT, type PhysicalOperand } from '../../../core/ir/operand.js';
+
+import type { PhysicalOperand } from '../../../core/ir/fixed-operands.js';
+import { DEF, EARLY_CLOBBER, IMPLICIT } from '../../../core/ir/flags.js';
+import type { Block, Instruction } from '../../../core/ir/graph.js';
 import { EXEC, isHalfRegister, MODE, unitsOf, VGPR_UNITS } from '../../../core/ir/physical.js';
 import { type BusUse, busUseOf, type DualForm, dualFormOf, vgprsAllowedIn } from '../../../core/isa/dual.js';
 import type { DualHalf } from '../../../core/isa/errata.js';

@@ -1,7 +1,8 @@
 /** Keeps llc from forming a pair that the hardware gets wrong, whoever put the two instructions side by side. */
+
+import { immediate } from '../../../core/ir/fixed-operands.js';
 import type { MachineFunction } from '../../../core/ir/function.js';
-import { Instruction } from '../../../core/ir/instruction.js';
-import { immediate } from '../../../core/ir/operand.js';
+import { Instruction } from '../../../core/ir/graph.js';
 import { dualFormOf, hasDualIssue } from '../../../core/isa/dual.js';
 import { opcodeNamed } from '../../../core/target/opcodes.js';
 import { isFaultyPair } from './issue.js';
