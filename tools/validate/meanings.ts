@@ -32,13 +32,13 @@ export const tiedPosition = ({ opcode }: Instruction): number =>
 /** The mask that has been copied to the VCC which an instruction reads. */
 export function maskInVcc(reader: Instruction, analysis: Analysis): Operand | undefined {
   const writer = vccWriter(reader);
-  return writer && roleOf(writer) === 'copy' && setsVcc(writer, analysis) ? writer.register(1) : undefined;
+  return writer && roleOf(writer) === 'copy' && setsVcc(writer, analysis.target) ? writer.register(1) : undefined;
 }
 
 /** For a copy of VCC, the vector instruction that has set it. */
 export function vccSetterFor(copy: Instruction, analysis: Analysis): Instruction | undefined {
-  const writer = roleOf(copy) === 'copy' && isWholeVcc(copy.operands[1], analysis) ? vccWriter(copy) : undefined;
-  return writer?.opcode.is.valu && setsVcc(writer, analysis) ? writer : undefined;
+  const writer = roleOf(copy) === 'copy' && isWholeVcc(copy.operands[1], analysis.target) ? vccWriter(copy) : undefined;
+  return writer?.opcode.is.valu && setsVcc(writer, analysis.target) ? writer : undefined;
 }
 
 /** Some bits of a result that are those of an operand. */

@@ -66,12 +66,12 @@ export function conditionalBranchOf(block: Block, analysis: Analysis): Branch | 
 
 /** The lane mask that an instruction gives, if it is 0 in the inactive lanes. */
 function activeLanesOf(writer: Instruction, viewer: Viewer): Expression | undefined {
-  const [{ region }, { analysis }] = [viewer, editor];
+  const { region, survey } = viewer;
   const { role, maskForm } = decode(writer);
-  const isClear = (position: number): boolean => isClearOutside(writer.operandAt(position), writer, region, analysis);
+  const isClear = (position: number): boolean => isClearOutside(writer.operandAt(position), writer, region, survey);
   if (role === 'copy') return writer.reads === 0 && isClear(1) ? viewer.operand(writer, 1, 1) : undefined;
   const logic =
-    writer.opcode.operands[1]?.type === (analysis.target.waveSize === 32 ? 'i32' : 'i64') ? maskForm?.logic : undefined;
+    writer.opcode.operands[1]?.type === (survey.target.waveSize === 32 ? 'i32' : 'i64') ? maskForm?.logic : undefined;
   if (!(logic === 'AND' ? isClear(1) || isClear(2) : logic === 'ANDN2' && isClear(1))) return undefined;
   const [a, b] = [viewer.operand(writer, 1, 1), viewer.operand(writer, 2, 1)];
   if (!a || !b) return undefined;

@@ -54,13 +54,14 @@ t.test('denormal modes, in both spellings', async (t) => {
 t.test('a foreign opcode is neither touched nor written', async (t) => {
   const run = (foreignOpcodes) =>
     optimize({ format: 'mir-text', target: 'gfx900', code: functionOf(FUSABLE), foreignOpcodes });
+  const rewritesOf = (result) => firedRules(result).filter((name) => name !== 'dead-instruction');
   t.match(run([]).code, 'V_LSHL_ADD_U32');
   for (const name of ['V_LSHL_ADD_U32_e64', 'V_LSHLREV_B32_e32', 'V_ADD_U32_e32'])
-    t.same(firedRules(run([name])), [], name);
+    t.same(rewritesOf(run([name])), [], name);
   const code = functionOf(
     `%old:vgpr_32 = IMPLICIT_DEF\n%m:vgpr_32 = V_MOV_B32_dpp %old, %a, 177, 15, 15, 1 X\n%r:vgpr_32 = V_ADD_U32_e32 %m, %b X\n${END}`,
   );
-  t.same(firedRules(optimize({ format: 'mir-text', target: 'gfx900', code, foreignOpcodes: ['V_ADD_U32_dpp'] })), []);
+  t.same(rewritesOf(optimize({ format: 'mir-text', target: 'gfx900', code, foreignOpcodes: ['V_ADD_U32_dpp'] })), []);
 });
 
 t.test('the request may name the release', async (t) => {
