@@ -1447,8 +1447,8 @@ components:
             type: string
             maxLength: 200
         disable:
-          description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
-            take that liberty.
+          description: Rules that must not fire, by their names in /v1/rules. A pass stands for its rules, and contract, nsz and
+            afn each for the rules that take that liberty.
           maxItems: 1000
           type: array
           items:
@@ -2156,8 +2156,8 @@ components:
                 type: string
                 maxLength: 200
             disable:
-              description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
-                take that liberty.
+              description: Rules that must not fire, by their names in /v1/rules. A pass stands for its rules, and contract, nsz and
+                afn each for the rules that take that liberty.
               maxItems: 1000
               type: array
               items:
@@ -2248,8 +2248,8 @@ components:
                 type: string
                 maxLength: 200
             disable:
-              description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
-                take that liberty.
+              description: Rules that must not fire, by their names in /v1/rules. A pass stands for its rules, and contract, nsz and
+                afn each for the rules that take that liberty.
               maxItems: 1000
               type: array
               items:
@@ -2339,8 +2339,8 @@ components:
                 type: string
                 maxLength: 200
             disable:
-              description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
-                take that liberty.
+              description: Rules that must not fire, by their names in /v1/rules. A pass stands for its rules, and contract, nsz and
+                afn each for the rules that take that liberty.
               maxItems: 1000
               type: array
               items:
@@ -2430,8 +2430,8 @@ components:
                 type: string
                 maxLength: 200
             disable:
-              description: Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that
-                take that liberty.
+              description: Rules that must not fire, by their names in /v1/rules. A pass stands for its rules, and contract, nsz and
+                afn each for the rules that take that liberty.
               maxItems: 1000
               type: array
               items:

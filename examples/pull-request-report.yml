@@ -1,6 +1,6 @@
 # A GitHub Actions workflow for a project with GPU kernels: copy it to .github/workflows/.
 # It compiles the kernels of a pull request and of its base, posts how their final code differs, and fails if the
-# instructions grow by more than 1% in all, or by more than 5% in one kernel with its loops weighted.
+# modelled cycles grow by more than 1% in all, or if a kernel takes 5% longer, spills more or loses a wave.
 # It expects gcnopt among the project's npm dependencies.
 name: GPU code report
 
@@ -30,7 +30,7 @@ jobs:
           persist-credentials: false
       - run: npm ci
       - id: report
-        run: npx --no -- gcnopt report ".base/$KERNELS" "$KERNELS" --target "$CPU" --threshold 1 --kernel-threshold 5 -o report.md
+        run: npx --no -- gcnopt report ".base/$KERNELS" "$KERNELS" --target "$CPU" --threshold cycles=1 --kernel-threshold cycles=5,vgprSpills=0,occupancy=0 -o report.md
       - if: ${{ !cancelled() && hashFiles('report.md') != '' }}
         run: cat report.md >> "$GITHUB_STEP_SUMMARY"
       # A pull request from a fork has a read-only token, and gets only the summary above.

@@ -36,7 +36,7 @@ export const withRewriteOptions = (command: Command): Command =>
   command
     .hook('preAction', readSwitchVariables)
     .option('--passes <list>', 'the passes to run, separated by commas; "" runs none', commaList)
-    .option('--disable <list>', 'rules that must not fire, separated by commas', commaList)
+    .option('--disable <list>', 'rules or passes that must not fire, separated by commas', commaList)
     .addOption(relaxFloatsOption())
     .option(
       '--max-rewrites <count>',

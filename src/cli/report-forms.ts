@@ -2,6 +2,7 @@
 
 import { printable } from './failure.js';
 import { toCsv } from './report/csv.js';
+import { HOT_HEADER, type HotView, hotCells } from './report/hot-code.js';
 import { toHtml } from './report/html.js';
 import { toMarkdown } from './report/markdown.js';
 import type { SavedRun } from './report/report.js';
@@ -11,17 +12,33 @@ import { formatTable } from './table.js';
 
 const oneLine = (text: string): string => printable(text).replace(/[\n\t]/g, ' ');
 
-function toTable(report: SavedRun, summary: Summary): string {
+function hotLoop({ title, sides }: HotView): string[] {
+  return sides.map(({ caption, lines }, side) => {
+    const rows = lines.map((line) => hotCells(line).map((cell) => oneLine(String(cell))));
+    const table = rows.length > 0 ? formatTable([HOT_HEADER, ...rows]) : '';
+    return `${side === 0 ? `${oneLine(title)}\n` : ''}${caption}\n${table}`;
+  });
+}
+
+function toTable(report: SavedRun, summary: Summary, hot?: HotView): string {
   const sections = sectionsOf(report, summary).map((section) => {
     const { rows, rest } = shorten(section);
     const cells = rows.map((row) => row.map((cell) => oneLine(String(cell))));
     return `${section.title}\n${formatTable([section.header, ...cells])}${rest}`;
   });
-  return [`${overviewOf(report, summary, oneLine).join('\n')}\n`, ...sections].join('\n');
+  return [`${overviewOf(report, summary, oneLine).join('\n')}\n`, ...sections, ...(hot ? hotLoop(hot) : [])].join('\n');
 }
 
 function toJson({ modules, ...head }: SavedRun, summary: Summary): string {
   return `${JSON.stringify({ ...head, summary, modules }, null, 2)}\n`;
 }
 
-export const FORMS = { table: toTable, markdown: toMarkdown, json: toJson, csv: toCsv, html: toHtml };
+type Form = (report: SavedRun, summary: Summary, hot?: HotView) => string;
+
+export const FORMS: Record<'table' | 'markdown' | 'json' | 'csv' | 'html', Form> = {
+  table: toTable,
+  markdown: toMarkdown,
+  json: toJson,
+  csv: toCsv,
+  html: toHtml,
+};

@@ -32,7 +32,7 @@ export const optionsSchema = z.object({
     .max(1000)
     .optional()
     .describe(
-      'Rules that must not fire, by their names in /v1/rules. contract, nsz and afn each stand for the rules that take that liberty.',
+      'Rules that must not fire, by their names in /v1/rules. A pass stands for its rules, and contract, nsz and afn each for the rules that take that liberty.',
     ),
   relaxFloats: z
     .boolean()

@@ -39,19 +39,20 @@ function passNamed(name: string, index: number): PassName {
 
 const REWRITES_BY_NAME = new Map(REWRITES.map((rewrite) => [rewrite.name, rewrite]));
 
-/** A liberty stands for the rules that take it. */
+/** A liberty stands for the rules that take it, and a pass for its own. */
 function rulesNamed(name: string, index: number): string[] {
   const wanted = name.trim().toLowerCase();
-  const taking = REWRITES.filter(({ liberty }) => liberty === wanted).map((each) => each.name);
-  if (taking.length > 0) return taking;
+  const group = REWRITES.filter(({ liberty, pass }) => liberty === wanted || (pass === wanted && pass !== 'isel'));
+  if (group.length > 0) return group.map((each) => each.name);
   const rewrite = REWRITES_BY_NAME.get(wanted);
   if (rewrite && rewrite.pass !== 'isel') return [rewrite.name];
-  const message = rewrite
-    ? `${quote(name)} is part of instruction selection and cannot be switched off.`
-    : `There is no rule ${quote(name)}.${suggest(
-        name,
-        REWRITES.map((each) => each.name),
-      )}`;
+  const message =
+    rewrite || wanted === 'isel'
+      ? `${quote(name)} is part of instruction selection and cannot be switched off.`
+      : `There is no rule ${quote(name)}.${suggest(
+          name,
+          REWRITES.map((each) => each.name),
+        )}`;
   throw new InputError('unknown-rule', message, { pointer: `/disable/${index}` });
 }
 

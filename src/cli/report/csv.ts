@@ -1,7 +1,7 @@
 /** A report with one row for each function. */
 import { stringify } from 'csv-stringify/sync';
 import { EXECUTED } from '../../formats/assembly/figures.js';
-import type { Metric } from './metrics.js';
+import { isAmong, LATER_METRICS, type Metric } from './metrics.js';
 import type { SavedRun } from './report.js';
 import { type Row, rowsOf } from './rows.js';
 import type { Summary } from './summary.js';
@@ -16,18 +16,18 @@ const field = (name: 'module' | 'cpu' | 'outcome' | 'rewrites' | 'reason' | 'fun
 const figures = (metric: Metric): Column[] =>
   (['before', 'after'] as const).map((side) => [`${metric}_${side}`, (row) => row[side]?.[metric]]);
 
-const isExecuted = (metric: Metric): boolean => EXECUTED.some((each) => each === metric);
-
 export function toCsv(report: SavedRun, { totals }: Summary): string {
   const rows = rowsOf(report);
+  const totalled = (isWanted: (metric: Metric) => boolean): Column[] =>
+    totals.flatMap(({ metric }) => (isWanted(metric) ? figures(metric) : []));
   const columns = [
     ...(['module', 'cpu', 'outcome'] as const).map(field),
-    ...totals.flatMap(({ metric }) => (metric === 'weighted' || isExecuted(metric) ? [] : figures(metric))),
+    ...totalled((metric) => !isAmong(['weighted', ...EXECUTED, ...LATER_METRICS], metric)),
     ...(['rewrites', 'reason'] as const).map(field),
   ];
   if (rows.some((row) => row.function !== undefined))
     columns.push(field('function'), ...figures('weighted'), ['verdict', (row) => row.verification?.verdict]);
-  columns.push(...totals.flatMap(({ metric }) => (isExecuted(metric) ? figures(metric) : [])));
+  for (const group of [EXECUTED, LATER_METRICS]) columns.push(...totalled((metric) => isAmong(group, metric)));
   // A spreadsheet would run a name that begins like a formula.
   return stringify([columns.map(([title]) => title), ...rows.map((row) => columns.map(([, cell]) => cell(row)))], {
     escape_formulas: true,

@@ -1,11 +1,12 @@
 /** A report as one HTML file that loads nothing: the spread of gains, the rules by count and a sortable table. */
 import { createHash } from 'node:crypto';
+import { HOT_HEADER, type HotView, hotCells } from './hot-code.js';
 import { SCRIPT, STYLE } from './html-assets.js';
-import { formatPercent, lossOf, METRIC_LABELS, percentChange } from './metrics.js';
+import { formatPercent, lossOf, METRIC_LABELS, type Metric, percentChange, timeFirst } from './metrics.js';
 import type { SavedRun } from './report.js';
 import { changesOf, nameOf, type Row, rowsOf } from './rows.js';
 import { type Cell, isNumericColumn, OUTCOME_LABELS, overviewOf, type Section, sectionsOf } from './sections.js';
-import type { Summary } from './summary.js';
+import { leadingMetric, type Summary } from './summary.js';
 
 const escaped = (text: Cell): string => String(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 
@@ -43,11 +44,11 @@ function bars(rows: readonly { label: string; value: number; tone: string; note?
   return `<div class="bars">${lines.join('')}</div>`;
 }
 
-/** The upper ends of the bins of the spread, in percent of a kernel's instructions. */
+/** The upper ends of the bins of the spread, in percent. */
 const BIN_ENDS = [1, 2, 4, 6, 8, 10, 15, 20, 30, Number.POSITIVE_INFINITY];
 
-function spread(report: SavedRun): string {
-  const percents = changesOf(rowsOf(report), 'instructions').map(({ percent }) => percent);
+function spread(report: SavedRun, metric: Metric): string {
+  const percents = changesOf(rowsOf(report), metric).map(({ percent }) => percent);
   const side = (sign: number, word: string) => {
     const bins = BIN_ENDS.map((end, index) => {
       const start = BIN_ENDS[index - 1] ?? 0;
@@ -59,7 +60,7 @@ function spread(report: SavedRun): string {
   };
   const same = { label: 'no change', value: percents.filter((percent) => percent === 0).length, tone: toneOf(0) };
   const rows = [...side(-1, 'fewer').reverse(), same, ...side(1, 'more')];
-  return sectionOf('spread', 'Kernels by change in instructions', bars(rows));
+  return sectionOf('spread', `Kernels by change in ${metric}`, bars(rows));
 }
 
 function rulesChart({ rules }: Summary): string {
@@ -76,7 +77,7 @@ function rulesChart({ rules }: Summary): string {
 }
 
 function kernelsTable(report: SavedRun, { totals }: Summary): string {
-  const metrics = totals.map(({ metric }) => metric);
+  const metrics = timeFirst(totals).map(({ metric }) => metric);
   const row = ({ outcome, reason = '', before, after, verification, ...names }: Row): string => {
     const figures = metrics.map((metric) => {
       const [from, to] = [before?.[metric], after?.[metric]];
@@ -93,9 +94,22 @@ function kernelsTable(report: SavedRun, { totals }: Summary): string {
   return sectionOf('modules', 'Kernels', `<p>A column's heading sorts by its change.</p>${table}`);
 }
 
+function hotLoop({ title, sides }: HotView): string {
+  const columns = sides.map(({ caption, lines }) => {
+    const heads = HOT_HEADER.map((head) => `<th scope="col">${head}</th>`).join('');
+    const rows = lines.map((line) => {
+      const cells = hotCells(line).map((cell) => `<td>${escaped(cell)}</td>`);
+      return `<tr${line.stall ? ' class="stall"' : ''}>${cells.join('')}</tr>\n`;
+    });
+    const table = `<table class="code"><thead><tr>${heads}</tr></thead><tbody>\n${rows.join('')}</tbody></table>`;
+    return `<div class="scroll"><p>${escaped(caption)}</p>${lines.length > 0 ? table : ''}</div>`;
+  });
+  return sectionOf('hot', escaped(title), `<div class="pair">${columns.join('')}</div>`);
+}
+
 const hashOf = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
 
-export function toHtml(report: SavedRun, summary: Summary): string {
+export function toHtml(report: SavedRun, summary: Summary, hot?: HotView): string {
   const sections = sectionsOf(report, summary);
   const tables = (...ids: Section['id'][]): string[] => sections.filter(({ id }) => ids.includes(id)).map(plainSection);
   const policy = `default-src 'none'; script-src ${hashOf(SCRIPT)}; style-src ${hashOf(STYLE)}; base-uri 'none'`;
@@ -106,7 +120,8 @@ export function toHtml(report: SavedRun, summary: Summary): string {
     `<title>gcnopt report</title><style>${STYLE}</style></head><body><h1>gcnopt report</h1>`,
     `<p>${overviewOf(report, summary, escaped).join('<br>')}</p>`,
     ...tables('totals', 'spreads'),
-    `<div class="pair">${spread(report)}${rulesChart(summary)}</div>`,
+    ...(hot ? [hotLoop(hot)] : []),
+    `<div class="pair">${spread(report, leadingMetric(summary))}${rulesChart(summary)}</div>`,
     ...tables('worst', 'outcomes', 'verdicts'),
     kernelsTable(report, summary),
     `<script>${SCRIPT}</script></body></html>\n`,

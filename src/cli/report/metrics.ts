@@ -1,6 +1,9 @@
 /** What a report measures. */
 
-import { EXECUTED } from '../../formats/assembly/figures.js';
+import { EXECUTED, TIMES } from '../../formats/assembly/figures.js';
+
+/** Later ones come last, so that a program finds each earlier total and column in its place. */
+export const LATER_METRICS = [...TIMES, 'vgprSpills', 'sgprSpills', 'agprs', 'lds'] as const;
 
 export const METRICS = [
   ...EXECUTED,
@@ -11,7 +14,7 @@ export const METRICS = [
   'sgprs',
   'scratch',
   'occupancy',
-  'cycles',
+  ...LATER_METRICS,
 ] as const;
 
 export type Metric = (typeof METRICS)[number];
@@ -30,7 +33,22 @@ export const METRIC_LABELS: Record<Metric, string> = {
   scratch: 'Scratch bytes',
   occupancy: 'Occupancy',
   cycles: 'Cycles',
+  loopCycles: 'Cycles in loops',
+  waveCycles: 'Cycles of one wave',
+  memoryTrips: 'Serial memory trips',
+  vgprSpills: 'VGPR spills',
+  sgprSpills: 'SGPR spills',
+  agprs: 'AGPRs',
+  lds: 'LDS bytes',
 };
+
+export const isAmong = (metrics: readonly Metric[], metric: Metric): boolean => metrics.includes(metric);
+
+/** For people, time comes first. */
+export const timeFirst = <Each extends { metric: Metric }>(all: readonly Each[]): Each[] => [
+  ...all.filter(({ metric }) => isAmong(TIMES, metric)),
+  ...all.filter(({ metric }) => !isAmong(TIMES, metric)),
+];
 
 /** Turns a change into a loss: above zero is worse, whichever way the metric runs. */
 export const lossOf = (metric: Metric, change: number): number => (metric === 'occupancy' ? -change : change);

@@ -1,5 +1,6 @@
 /** A report as it is saved: the final code of each module and function, before and after. All else derives from it. */
 import { z } from 'zod';
+import { STALL_CAUSES } from '../../core/time/wave-clock.js';
 import { figuresOfModule } from '../../formats/assembly/figures.js';
 import { parseJson, validate } from '../../optimizer/validate.js';
 import { InputError } from '../../support/errors.js';
@@ -14,6 +15,18 @@ export const VERDICTS = ['equal', 'different', 'inconclusive'] as const;
 
 const count = z.int().nonnegative();
 
+const hotCodeSchema = z.object({
+  isLoop: z.boolean(),
+  cycles: count,
+  lines: z.array(
+    z.object({
+      line: count,
+      text: z.string(),
+      stall: z.object({ cycles: count, cause: z.enum(STALL_CAUSES) }).optional(),
+    }),
+  ),
+});
+
 const figuresSchema = z.object({
   instructions: count,
   /** Runs that 0.1.0 saved have neither this nor a module's `functions`. */
@@ -23,7 +36,20 @@ const figuresSchema = z.object({
   sgprs: count,
   scratch: count,
   occupancy: count.optional(),
+  /** Older runs have none of these, except that the benchmark of 0.1.0 saved llvm-mca's `cycles`. */
+  agprs: count.optional(),
+  vgprSpills: count.optional(),
+  sgprSpills: count.optional(),
+  lds: count.optional(),
   cycles: count.optional(),
+  loopCycles: count.optional(),
+  waveCycles: count.optional(),
+  memoryTrips: count.optional(),
+  /** Of a function, for the judge. */
+  llvmCycles: count.optional(),
+  cachedCycles: count.optional(),
+  /** Of a function that `--kernel` names. */
+  hotCode: hotCodeSchema.optional(),
   /** With `--verify`, on its synthetic inputs. */
   executed: count.optional(),
   executedValu: count.optional(),
@@ -34,8 +60,11 @@ const figuresSchema = z.object({
 
 const comparedSchema = z.object({
   name: z.string(),
-  /** `error`: llc alone cannot compile it. `added` and `removed`: only one of two compared runs has its code. */
-  outcome: z.enum([...OUTCOMES, 'error', 'added', 'removed']),
+  /**
+   * `error`: llc alone cannot compile it. `added` and `removed`: only one of two compared runs has its code. `listed`: it
+   * was read from a listing, and compared with nothing.
+   */
+  outcome: z.enum([...OUTCOMES, 'error', 'added', 'removed', 'listed']),
   reason: z.string().optional(),
   before: figuresSchema.optional(),
   after: figuresSchema.optional(),

@@ -1,8 +1,8 @@
 /** A report's content as tables of text, which the terminal, Markdown and HTML forms all show. */
-import { formatPercent, METRIC_LABELS, type Metric } from './metrics.js';
+import { formatPercent, METRIC_LABELS, type Metric, timeFirst } from './metrics.js';
 import type { ModuleReport, SavedRun } from './report.js';
 import { type Change, changeOf, nameOf, type Row, rowsOf } from './rows.js';
-import type { Summary } from './summary.js';
+import { leadingMetric, type Summary } from './summary.js';
 
 export type Cell = string | number;
 
@@ -16,12 +16,13 @@ export interface Section {
 export const OUTCOME_LABELS: Record<ModuleReport['outcome'], string> = {
   optimized: 'optimized',
   unchanged: 'nothing to gain',
-  worse: 'ours was worse',
+  worse: 'the new code was worse',
   'interface-changed': 'ours changed the interface',
   failed: 'optimizing failed',
   error: 'llc cannot compile it',
   added: 'only in the new run',
   removed: 'only in the old run',
+  listed: 'as listed',
 };
 
 /** `escaped` is applied to the text that a saved run may have brought along. */
@@ -40,6 +41,9 @@ export function overviewOf(report: SavedRun, summary: Summary, escaped: (text: s
     ...(withoutOccupancy > 0
       ? [`Kernels left out of the occupancy figures: ${withoutOccupancy} (llc states none for one with external calls)`]
       : []),
+    ...(leadingMetric(summary) === 'cycles'
+      ? ['Cycles and memory trips come from a model, in which a loop runs 8 times.']
+      : []),
     ...(summary.totals.some(({ metric }) => metric === 'executed')
       ? ['Executed instructions and issue cycles come from an interpreter, on synthetic inputs.']
       : []),
@@ -56,7 +60,10 @@ const changeRow = ({ metric, before, after, percent, ...row }: Change): Cell[] =
   formatPercent(percent),
 ];
 
-const KERNEL_HEADER = ['Before', 'After', 'Change', 'Loop-weighted', 'VGPRs', 'Occupancy', 'Outcome', 'Kernel'];
+const KERNEL_HEADER = [
+  ...['Before', 'After', 'Change', 'Loop-weighted', 'Cycles', 'In loops', 'Trips'],
+  ...['VGPRs', 'VGPR spills', 'SGPR spills', 'Occupancy', 'Outcome', 'Kernel'],
+];
 
 /** The name comes last, since that of a C++ kernel can fill several lines. */
 function kernelRow(row: Row): Cell[] {
@@ -67,14 +74,17 @@ function kernelRow(row: Row): Cell[] {
   const figure = (metric: Metric): string =>
     [...new Set([row.before?.[metric], row.after?.[metric]])].filter((value) => value !== undefined).join(' to ');
   return [
-    ...[row.before?.instructions ?? '', row.after?.instructions ?? '', percent('instructions'), percent('weighted')],
-    ...[figure('vgprs'), figure('occupancy'), OUTCOME_LABELS[row.outcome], nameOf(row)],
+    ...[row.before?.instructions ?? '', row.after?.instructions ?? ''],
+    ...(['instructions', 'weighted', 'cycles', 'loopCycles'] as const).map(percent),
+    ...(['memoryTrips', 'vgprs', 'vgprSpills', 'sgprSpills', 'occupancy'] as const).map(figure),
+    OUTCOME_LABELS[row.outcome],
+    nameOf(row),
   ];
 }
 
 /** Losses first, then the largest gains. */
 function byInterest(a: Row, b: Row): number {
-  const [first = 0, second = 0] = [a, b].map((row) => changeOf(row, 'weighted')?.percent);
+  const [first = 0, second = 0] = [a, b].map((row) => (changeOf(row, 'cycles') ?? changeOf(row, 'weighted'))?.percent);
   return Math.max(0, second) - Math.max(0, first) || first - second;
 }
 
@@ -90,7 +100,7 @@ export function sectionsOf(report: SavedRun, { totals, spreads, worst, best, rul
       id: 'totals',
       title: 'Totals',
       header: ['Metric', 'Before', 'After', 'Change', 'In affected', 'Helped', 'Hurt'],
-      rows: totals.map(({ metric, before, after, percent, affectedPercent, helped, hurt }) => [
+      rows: timeFirst(totals).map(({ metric, before, after, percent, affectedPercent, helped, hurt }) => [
         METRIC_LABELS[metric],
         before,
         after,
@@ -104,7 +114,7 @@ export function sectionsOf(report: SavedRun, { totals, spreads, worst, best, rul
       id: 'spreads',
       title: 'By kernel',
       header: ['Metric', 'Kernels', 'Geometric mean', 'Median', 'Helped', 'Hurt'],
-      rows: spreads.map(({ metric, functions, geometricMeanPercent, medianPercent, helped, hurt }) => [
+      rows: timeFirst(spreads).map(({ metric, functions, geometricMeanPercent, medianPercent, helped, hurt }) => [
         METRIC_LABELS[metric],
         functions,
         formatPercent(geometricMeanPercent),
@@ -113,7 +123,7 @@ export function sectionsOf(report: SavedRun, { totals, spreads, worst, best, rul
         hurt,
       ]),
     },
-    { id: 'worst', title: 'Worst cases', header: CHANGE_HEADER, rows: worst.map(changeRow) },
+    { id: 'worst', title: 'Worst cases', header: CHANGE_HEADER, rows: timeFirst(worst).map(changeRow) },
     { id: 'best', title: 'Best cases', header: CHANGE_HEADER, rows: best.map(changeRow) },
     {
       id: 'outcomes',

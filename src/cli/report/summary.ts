@@ -108,6 +108,10 @@ function countRules(modules: readonly ModuleReport[]): RuleCount[] {
     .sort((a, b) => b.rewrites - a.rewrites || a.rule.localeCompare(b.rule, 'en'));
 }
 
+/** A run that an earlier release saved has no times. */
+export const leadingMetric = ({ totals }: Pick<Summary, 'totals'>): Metric =>
+  totals.some(({ metric }) => metric === 'loopCycles') ? 'cycles' : 'instructions';
+
 export function summarize(report: SavedRun): Summary {
   const measured = report.modules.filter(({ before, after }) => before && after);
   const rows = rowsOf(report);
@@ -127,7 +131,7 @@ export function summarize(report: SavedRun): Summary {
       .sort((a, b) => loss(b) - loss(a))
       .slice(0, CASES_PER_METRIC),
   );
-  const best = changesOf(rows, 'instructions')
+  const best = changesOf(rows, leadingMetric({ totals }))
     .filter((change) => loss(change) < 0)
     .sort((a, b) => loss(a) - loss(b));
   return {

@@ -3,6 +3,7 @@ import { IdMap } from '../../support/id-map.js';
 import type { Instruction, Operand } from '../ir/graph.js';
 import { SCC } from '../ir/physical.js';
 import { findOpcode, named, type Opcode, type OperandShape, perOpcode } from '../target/opcodes.js';
+import { aluRate } from '../target/rates.js';
 import { perTargetAndOpcode, type Target } from '../target/target.js';
 import { movedOperand, roleOf } from './decode.js';
 import { isLiteral, isScalarRegister } from './legality.js';
@@ -15,14 +16,16 @@ export interface Footprint {
   readonly cost: number;
 }
 
-// An instruction weighs as much as ten bytes or three extra cycles. The vector unit is the scarcer one, and a
-// vector result takes a register in every lane. Even what leaves no code weighs a little, so that every rewrite
-// lowers a positive sum and rewriting ends.
+// An instruction weighs as much as ten bytes. The vector unit is the scarcer one, and a vector result takes a register
+// in every lane. Even what leaves no code weighs a little, so that every rewrite lowers a positive sum and rewriting ends.
 const PER_INSTRUCTION = 100;
 const PER_BYTE = 10;
-const PER_EXTRA_CYCLE = 30;
 const PER_VECTOR_INSTRUCTION = 25;
 const PER_LINE = 1;
+/** A slow instruction weighs as much as the short ones that would take the same time. */
+const PER_EXTRA_CYCLE = PER_INSTRUCTION + PER_VECTOR_INSTRUCTION + 4 * PER_BYTE;
+/** A cycle that only LLVM's model sees breaks a tie, and buys no instruction. */
+const PER_DISPUTED_CYCLE = 30;
 
 function footprint(instructions: number, bytes: number, cycles: number, isVector: boolean, extra = 0): Footprint {
   const perInstruction = PER_INSTRUCTION + (isVector ? PER_VECTOR_INSTRUCTION : 0);
@@ -63,11 +66,11 @@ function aluFootprints(opcode: Opcode, target: Target): { hasShortForm: boolean;
   const own = opcode.bytes || 4;
   // A source that is tied to the result may need a copy.
   const copies = opcode.operands.some(({ tiedTo }) => tiedTo >= 0) ? COSTS.copy : 0;
+  const { slots, llvmSlots } = aluRate(opcode.name, target);
+  const doubt = Math.max(0, llvmSlots - slots) * PER_DISPUTED_CYCLE;
   return {
     hasShortForm: short !== undefined && target.encodes(short),
-    footprints: [own, own + 4, 4, 8].map((bytes) =>
-      footprint(1, bytes, target.issueCycles(opcode), opcode.unit === 'valu', copies),
-    ),
+    footprints: [own, own + 4, 4, 8].map((bytes) => footprint(1, bytes, slots, opcode.unit === 'valu', copies + doubt)),
   };
 }
 

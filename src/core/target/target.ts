@@ -65,19 +65,13 @@ export class Target {
     return this.encoded.get(opcode.id) ?? this.encoded.set(opcode.id, this.latencyTable().has(opcode.name));
   }
 
-  /** How many times a simple vector instruction's issue time an ALU opcode takes. */
-  issueCycles(opcode: Opcode): number {
-    const latencies = this.latencyTable();
-    const simplest = latencies.get(opcode.is.salu ? 'S_MOV_B32' : 'V_MOV_B32_e32') ?? 0;
-    return Math.max(1, (latencies.get(opcode.name) ?? 0) - simplest + 1);
-  }
-
   /** How many different scalar registers and literals a vector instruction may read. */
   constantBusLimit(opcode: Opcode): number {
     return this.generation < 10 || isWideShift(opcode) ? 1 : 2;
   }
 
-  private latencyTable(): Map<string, number> {
+  /** The latency of each ALU opcode that the CPU has, in LLVM's scheduling model. */
+  latencyTable(): ReadonlyMap<string, number> {
     if (!this.latencies) {
       const { aluOpcodes, latencies } = cpuTable();
       const row = latencies[this.stored.latencies]?.split(',') ?? [];

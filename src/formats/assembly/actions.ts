@@ -4,6 +4,7 @@ import { blockNumbered, physical } from '../../core/ir/fixed-operands.js';
 import { DEF } from '../../core/ir/flags.js';
 import { Instruction, type Operand } from '../../core/ir/graph.js';
 import { opcodeNamed } from '../../core/target/opcodes.js';
+import { aluRate } from '../../core/target/rates.js';
 import type { Target } from '../../core/target/target.js';
 import { expansionOf, halvesOf, indexedBy } from './expansions.js';
 import { instructionOf } from './instruction.js';
@@ -47,7 +48,7 @@ export function cyclesOf(line: Line, action: Action, target: Target): number {
   const [, idle] = /^s_nop (\d+)/.exec(line.text) ?? [];
   if (idle) return Number(idle) + 1;
   const instructions = action.kind === 'instructions' && unitOf(line) !== 'memory' ? action.instructions : [];
-  return Math.max(1, ...instructions.map(({ opcode }) => target.issueCycles(opcode)));
+  return Math.max(1, ...instructions.map(({ opcode }) => aluRate(opcode.name, target).slots));
 }
 
 function instructionsOf(text: string, target: Target): Instruction[] {

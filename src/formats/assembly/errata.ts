@@ -11,8 +11,9 @@ import {
   hazardsOn,
   pairErrataOn,
 } from '../../core/isa/errata.js';
-import { cpuNames, type Target, targetFor } from '../../core/target/target.js';
+import { type Target, targetFor } from '../../core/target/target.js';
 import { actionOf } from './actions.js';
+import { cpuOf } from './listed-target.js';
 import { isNote, type Line, type ListedFunction, type Listing } from './listing.js';
 import { readRegister } from './operands.js';
 
@@ -103,7 +104,7 @@ class ErrataFinder {
 
 /** Gives the faulty lines of each function, and none where the listing names no CPU of our tables. */
 export function errataFinderFor(listing: Listing): (fn: Pick<ListedFunction, 'start' | 'end'>) => FaultyLine[] {
-  const cpu = /gfx[\w-]+/.exec(listing.target)?.[0] ?? '';
-  const finder = cpuNames().includes(cpu) ? new ErrataFinder(listing, targetFor(cpu)) : undefined;
+  const cpu = cpuOf(listing);
+  const finder = cpu === undefined ? undefined : new ErrataFinder(listing, targetFor(cpu));
   return (fn) => finder?.in(fn) ?? [];
 }

@@ -1,23 +1,27 @@
-/** The size and the resources of final code, read from llc's assembly and its comments. */
+/** The size, the resources and the modelled time of final code, read from a compiler's assembly. */
+import type { Target } from '../../core/target/target.js';
+import { DEEPEST_LOOP, type Estimate, estimateTime, LOOP_TRIPS } from '../../core/time/estimate.js';
 import { errataFinderFor } from './errata.js';
-import { isNote, type Line, type ListedFunction, readListing } from './listing.js';
+import { cpuOf, targetOf } from './listed-target.js';
+import { isNote, type ListedFunction, type Listing, readListing } from './listing.js';
+import { pathOf } from './path.js';
+import { metadataOf, type Resources, resourcesOf } from './resources.js';
+import { stepsOf } from './steps.js';
 
 /** What a run on synthetic inputs adds: executed instructions, in all and by unit, and their modelled issue cycles. */
 export const EXECUTED = ['executed', 'executedValu', 'executedSalu', 'executedMemory', 'issueCycles'] as const;
 
 export type Executed = { [Field in (typeof EXECUTED)[number]]?: number | undefined };
 
-export interface Figures extends Executed {
+/** What the model of time says. */
+export const TIMES = ['cycles', 'loopCycles', 'waveCycles', 'memoryTrips'] as const;
+
+/** It has no times for a GPU that is not known. */
+export interface Figures extends Resources, Partial<Estimate>, Executed {
   instructions: number;
   /** Instructions, each counted 8 times for each loop around it, up to three loops. */
   weighted: number;
   bytes: number;
-  vgprs: number;
-  sgprs: number;
-  /** Bytes of private memory for each lane. */
-  scratch: number;
-  /** Waves on each SIMD. llc states none for a callable function, or for a kernel with unknown callees. */
-  occupancy?: number | undefined;
 }
 
 export interface MeasuredFunction {
@@ -25,61 +29,77 @@ export interface MeasuredFunction {
   readonly name: string;
   /** A kernel or a shader, which nothing calls. */
   readonly isKernel: boolean;
+  readonly target: Target | undefined;
   readonly figures: Figures;
   /** The name of an erratum, once for each line that has it. */
   readonly errata: readonly string[];
 }
 
-const LOOP_WEIGHT = 8;
-const DEEPEST_LOOP = 3;
+/** For a function that states no occupancy. */
+const USUAL_WAVES = 4;
 
 export const instructionsOf = (assembly: string): string[] =>
   readListing(assembly).lines.flatMap((line) => (isNote(line) ? [] : line.text));
 
-function measureFunction(
-  { name, start, end, stated: said }: ListedFunction,
-  lines: readonly Line[],
-): Omit<MeasuredFunction, 'errata'> {
+function sizeOf({ start, end, stated }: ListedFunction, { lines }: Listing) {
   const instructions = lines.slice(start, end).filter((line) => !isNote(line));
-  const stated = (label: string): number | undefined =>
-    /^\d+$/.test(said.get(label) ?? '') ? Number(said.get(label)) : undefined;
-  // With a callee that comes later or is external, the comment is a formula; the symbol holds the function's own share.
-  const own = (symbol: string): number => Number(/^(?:max\()?(\d+)/.exec(said.get(symbol) ?? '')?.[1] ?? 0);
-  const figures = {
+  return {
     instructions: instructions.length,
-    weighted: instructions.reduce((sum, { depth }) => sum + LOOP_WEIGHT ** Math.min(depth, DEEPEST_LOOP), 0),
-    bytes: stated('codeLenInByte') ?? 0,
-    vgprs: stated('TotalNumVgprs') ?? stated('NumVgprs') ?? own('num_vgpr'),
-    sgprs: stated('TotalNumSgprs') ?? stated('NumSgprs') ?? own('numbered_sgpr'),
-    scratch: stated('ScratchSize') ?? own('private_seg_size'),
-    occupancy: stated('Occupancy'),
+    weighted: instructions.reduce((sum, { depth }) => sum + LOOP_TRIPS ** Math.min(depth, DEEPEST_LOOP), 0),
+    bytes: Number(stated.get('codeLenInByte')) || 0,
   };
-  return { name, isKernel: said.has('Kernel info'), figures };
 }
 
-export function measureFunctions(assembly: string): MeasuredFunction[] {
+/**
+ * `earlier` measures another version of the same module. Its wave sizes hold here too, since a listing does not always
+ * tell them.
+ */
+export function measureFunctions(assembly: string, earlier: readonly MeasuredFunction[] = []): MeasuredFunction[] {
   const listing = readListing(assembly);
-  const errataIn = errataFinderFor(listing);
-  return listing.functions.map((each) => ({
-    ...measureFunction(each, listing.lines),
-    errata: errataIn(each).map(({ erratum }) => erratum.name),
-  }));
+  const [cpu, metadata, errataIn] = [cpuOf(listing), metadataOf(listing), errataFinderFor(listing)];
+  const targets = new Map(earlier.map(({ name, target }) => [name, target]));
+  return listing.functions.map((listed) => {
+    const { name, symbol, stated } = listed;
+    const target = cpu === undefined ? undefined : (targets.get(name) ?? targetOf(listing, listed, cpu));
+    const resources = resourcesOf(listed, listing, metadata.get(symbol));
+    const waves = resources.occupancy || USUAL_WAVES;
+    const time = target && estimateTime(stepsOf(listing, listed, target), pathOf(listing, listed), waves);
+    const isKernel = stated.has('Kernel info') || listing.descriptors.has(symbol);
+    const errata = errataIn(listed).map(({ erratum }) => erratum.name);
+    return { name, isKernel, target, errata, figures: { ...sizeOf(listed, listing), ...resources, ...time } };
+  });
 }
 
-/** A module's size is the sum of its functions'; its resources are those of its most demanding one. */
+const sumOf = <Field extends string>(
+  functions: readonly { [Key in Field]?: number | undefined }[],
+  field: Field,
+): number => functions.reduce((total, each) => total + (each[field] ?? 0), 0);
+
+export const executedInAll = (functions: readonly Executed[]): Executed =>
+  functions.some(({ executed }) => executed)
+    ? Object.fromEntries(EXECUTED.map((field) => [field, sumOf(functions, field)]))
+    : {};
+
+/** A module's size, time and spills are the sums of its functions'; it needs what its most demanding one needs. */
 export function figuresOfModule(functions: readonly Figures[]): Figures {
-  const sum = (field: keyof Figures): number => functions.reduce((total, each) => total + (each[field] ?? 0), 0);
-  const most = (field: 'vgprs' | 'sgprs' | 'scratch'): number =>
-    functions.reduce((greatest, each) => Math.max(greatest, each[field]), 0);
+  const sum = (field: keyof Figures): number => sumOf(functions, field);
+  const most = (field: keyof Resources): number =>
+    functions.reduce((greatest, each) => Math.max(greatest, each[field] ?? 0), 0);
   const occupancies = functions.flatMap(({ occupancy }) => occupancy ?? []);
   return {
     instructions: sum('instructions'),
     weighted: sum('weighted'),
     bytes: sum('bytes'),
     vgprs: most('vgprs'),
+    agprs: most('agprs'),
     sgprs: most('sgprs'),
+    vgprSpills: sum('vgprSpills'),
+    sgprSpills: sum('sgprSpills'),
     scratch: most('scratch'),
-    ...(functions.some(({ executed }) => executed) && Object.fromEntries(EXECUTED.map((field) => [field, sum(field)]))),
+    lds: most('lds'),
+    ...(functions.every(({ cycles }) => cycles !== undefined) &&
+      Object.fromEntries(TIMES.map((field) => [field, sum(field)]))),
+    ...executedInAll(functions),
     ...(occupancies.length > 0 && { occupancy: occupancies.reduce((least, each) => Math.min(least, each)) }),
   };
 }

@@ -1,8 +1,9 @@
 /** What it takes to start a kernel, from its descriptor and its metadata, or a callable function. */
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { parseTargetId, type Target, targetFor } from '../../core/target/target.js';
+import { parseTargetId, type Target } from '../../core/target/target.js';
 import { InputError } from '../../support/errors.js';
+import { targetOf } from './listed-target.js';
 import type { Listing } from './listing.js';
 import { RELOCATION } from './symbols.js';
 
@@ -67,9 +68,6 @@ const CALLER = new Map([
   ['uses_dynamic_stack', '1'],
 ]);
 
-/** Only the lane masks tell the wave size of a function without a descriptor. */
-const WIDE_MASK = /\b(vcc|exec)\b|^v_cmp\S* s\[/;
-
 function readKernels(listing: Listing): Map<string, Kernel> {
   const { functions, lines, descriptors } = listing;
   const kernels = new Map<string, Kernel>();
@@ -79,14 +77,12 @@ function readKernels(listing: Listing): Map<string, Kernel> {
   const called = new Set(
     descriptors.size > 0 ? lines.map(({ text }) => text.includes('@') && RELOCATION.exec(text)?.[1]) : [],
   );
-  for (const { symbol, start, end } of functions) {
+  for (const listed of functions) {
+    const { symbol, start, end } = listed;
     const descriptor = descriptors.get(symbol);
     if (!descriptor && called.has(symbol)) continue;
     const field = (name: string, absent = 0): number => Number((descriptor ?? CALLER).get(name) ?? absent);
-    const isWide = descriptor
-      ? !field('wavefront_size32', 1)
-      : lines.slice(start, end).some(({ text }) => WIDE_MASK.test(text));
-    const target = targetFor(cpu, isWide ? '+wavefrontsize64' : '');
+    const target = targetOf(listing, listed, cpu);
     const metadata = described.get(`${symbol}.kd`);
     kernels.set(symbol, {
       ...{ listing, symbol, target, start, end, field },

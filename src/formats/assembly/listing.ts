@@ -26,6 +26,8 @@ export interface ListedFunction {
   end: number;
   /** What llc says of it in comments and symbols, such as `NumVgprs`, `Kernel info` and `num_vgpr`. */
   readonly stated: Map<string, string>;
+  /** For each lane, by the stores that llc marks as spills. */
+  spilledBytes: number;
 }
 
 export interface Listing {
@@ -132,7 +134,7 @@ class Reader {
 
   private beginFunction(name: string): void {
     const { lines, functions } = this.listing;
-    this.current = { symbol: name, name, start: lines.length, end: lines.length, stated: new Map() };
+    this.current = { symbol: name, name, start: lines.length, end: lines.length, stated: new Map(), spilledBytes: 0 };
     functions.push(this.current);
     this.depth = 0;
   }
@@ -141,6 +143,7 @@ class Reader {
     const note = NOTE.exec(comment)?.[0];
     if (note) this.addLine(note, number);
     if (/^;+#ASM/.test(comment)) this.isInline = comment.includes('START');
+    if (this.current && comment.endsWith('Spill')) this.current.spilledBytes += Number(/\d+/.exec(comment)?.[0] ?? 0);
     if (comment.startsWith('; %bb.')) this.depth = 0;
     this.depth = Number(/(?:in Loop: Header=\w+|Loop Header:) Depth=(\d+)/.exec(comment)?.[1] ?? this.depth);
     const name = /^; -- Begin function ?(.*)/.exec(comment)?.[1];

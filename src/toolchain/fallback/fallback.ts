@@ -2,16 +2,15 @@
 
 import { measureFunctions } from '../../formats/assembly/figures.js';
 import type { Verification } from '../../optimizer/contract.js';
-import { type FunctionVerdict, type Judgement, judge, registerLoss, type Verdict } from './judge.js';
-import { retriesFor } from './retries.js';
+import { type FunctionVerdict, type Judgement, judge, type Verdict } from './judge.js';
+import { lossOf } from './losses.js';
+import { type PassFindings, Retries } from './retries.js';
 
 export type LeftAlone = ReadonlySet<string> | 'all';
 
 /** What the optimizer said of one function. */
 export interface Findings {
-  readonly stats: {
-    readonly passes: readonly { readonly name: string; readonly rules: Readonly<Record<string, number>> }[];
-  };
+  readonly stats: { readonly passes: readonly PassFindings[] };
   readonly verification?: readonly Verification[] | undefined;
 }
 
@@ -25,7 +24,7 @@ export interface RebuildableModule {
   readonly assemble: (leftAlone: LeftAlone) => Promise<string>;
   /** The same without the rules that take a float liberty. Undefined if none has fired. */
   readonly assembleExact?: (leftAlone: LeftAlone) => Promise<string | undefined>;
-  /** From now on, these functions are optimized without these rules. */
+  /** From now on, these functions are optimized without these rules and passes. */
   readonly revise?: (rules: ReadonlyMap<string, readonly string[]>) => void | Promise<void>;
 }
 
@@ -55,31 +54,40 @@ export const failure = (error: unknown): Judgement => ({
   functions: [],
 });
 
-/** Judges our code, once each function that lost by register allocation has had its further tries. */
-async function judgeWithRetries(plain: string, unit: RebuildableModule): Promise<Judgement> {
-  const retries = new Map<string, string[][]>();
+type Judge = (ours: string) => Judgement;
+
+/** Judges our code, once each function that is worse has had its further tries. */
+async function judgeWithRetries(judgeOurs: Judge, unit: RebuildableModule, fallback: boolean): Promise<Judgement> {
+  const tried = new Map<string, { readonly retries: Retries; readonly reason: string }>();
   for (;;) {
-    const judgement = judge(plain, await unit.assemble(new Set()));
-    const revisions = new Map<string, string[]>();
+    const judgement = judgeOurs(await unit.assemble(new Set()));
+    const revisions = new Map<string, readonly string[]>();
     for (const { name, before, after } of judgement.functions) {
-      if (!registerLoss(before, after)) continue;
-      const passes = unit.results.get(name)?.stats.passes.filter((pass) => pass.name !== 'dual-issue') ?? [];
-      if (!retries.has(name)) retries.set(name, retriesFor(sumOfRules(passes.map(({ rules }) => rules))));
-      const disable = retries.get(name)?.shift();
-      if (disable) revisions.set(name, disable);
+      const loss = lossOf(before, after);
+      if (!loss) continue;
+      const passes = unit.results.get(name)?.stats.passes ?? [];
+      if (!tried.has(name)) tried.set(name, { retries: new Retries(passes, fallback), reason: loss.reason });
+      const leftOut = tried.get(name)?.retries.next(loss.symptom, passes);
+      if (leftOut) revisions.set(name, leftOut);
     }
-    if (revisions.size === 0 || !unit.revise) return judgement;
-    await unit.revise(revisions);
+    if (revisions.size > 0 && unit.revise) await unit.revise(revisions);
+    else return fallback ? { ...judgement, functions: judgement.functions.map(withFirstLoss) } : judgement;
+  }
+
+  /** Where no try has gained, the first tells the user the most. */
+  function withFirstLoss(each: FunctionVerdict): FunctionVerdict {
+    const reason = each.outcome === 'optimized' || each.isUnsafe ? undefined : tried.get(each.name)?.reason;
+    return reason ? { ...each, outcome: 'worse', reason } : each;
   }
 }
 
 /** Leaves more and more functions alone, until none is worse. */
-async function settle(plain: string, unit: RebuildableModule): Promise<Settled> {
+async function settle(judgeOurs: Judge, unit: RebuildableModule): Promise<Settled> {
   const losses = new Map<string, FunctionVerdict>();
   const leftAlone = new Set<string>();
   for (;;) {
     const judgement =
-      leftAlone.size > 0 ? judge(plain, await unit.assemble(leftAlone)) : await judgeWithRetries(plain, unit);
+      leftAlone.size > 0 ? judgeOurs(await unit.assemble(leftAlone)) : await judgeWithRetries(judgeOurs, unit, true);
     const worse = judgement.functions.filter(({ outcome }) => outcome === 'worse');
     const isStuck = worse.some(({ name }) => leftAlone.has(name));
     for (const each of worse) if (!losses.has(each.name)) losses.set(each.name, each);
@@ -104,12 +112,12 @@ async function settle(plain: string, unit: RebuildableModule): Promise<Settled> 
 }
 
 /** Without the fallback, only a function that the hardware might get wrong is left alone. */
-async function settleUnsafe(plain: string, unit: RebuildableModule): Promise<Settled> {
+async function settleUnsafe(judgeOurs: Judge, unit: RebuildableModule): Promise<Settled> {
   const leftAlone = new Set<string>();
   for (
-    let judgement = await judgeWithRetries(plain, unit);
+    let judgement = await judgeWithRetries(judgeOurs, unit, false);
     ;
-    judgement = judge(plain, await unit.assemble(leftAlone))
+    judgement = judgeOurs(await unit.assemble(leftAlone))
   ) {
     const unsafe = judgement.functions.filter(({ isUnsafe }) => isUnsafe);
     if (unsafe.length === 0) return { ...judgement, leftAlone };
@@ -126,12 +134,18 @@ export function sumOfRules(counts: readonly Readonly<Record<string, number>>[]):
 }
 
 /** The result when the module keeps the compiler's code as a whole. */
-export function keptPlain(cpu: string, plain: string, { outcome, reason, functions }: Judgement): Judged {
+export function keptPlain(
+  cpu: string,
+  plain: string,
+  { outcome, reason, functions }: Judgement,
+  measured = measureFunctions(plain),
+): Judged {
   const losses = new Map(functions.filter((each) => each.outcome === 'worse').map((each) => [each.name, each.reason]));
-  const kept = measureFunctions(plain).map(({ figures, errata: _, ...named }): KeptFunction => {
-    const loss = losses.get(named.name);
+  const kept = measured.map(({ name, isKernel, figures }): KeptFunction => {
+    const loss = losses.get(name);
     return {
-      ...named,
+      name,
+      isKernel,
       outcome: loss ? 'worse' : 'unchanged',
       reason: loss,
       before: figures,
@@ -175,7 +189,9 @@ export async function judgeUnit(
   const { revise: _, ...firstTryOnly } = given;
   const unit = remembering(maxRewrites === undefined ? given : firstTryOnly);
   const plain = await unit.assemble('all');
-  const settled: Settled = await (fallback ? settle(plain, unit) : settleUnsafe(plain, unit)).catch(failure);
+  const measured = measureFunctions(plain);
+  const judgeOurs: Judge = (ours) => judge(plain, ours, measured);
+  const settled: Settled = await (fallback ? settle(judgeOurs, unit) : settleUnsafe(judgeOurs, unit)).catch(failure);
   const faults = unit.failures.map(({ message }) => message);
   const [fault] = faults;
   const judged = fault && (settled.outcome !== 'optimized' || !fallback) ? failure(fault) : settled;
@@ -194,7 +210,7 @@ export async function judgeUnit(
   const verdict = wrong ? failure(`the final code of ${wrong[0]} gives different results: ${wrong[1].reason}`) : judged;
   const isOurs = isBetter && !wrong;
   const { outcome, reason } = verdict;
-  const whole = isOurs ? verdict : keptPlain(unit.cpu, plain, verdict);
+  const whole = isOurs ? verdict : keptPlain(unit.cpu, plain, verdict, measured);
   const functions = whole.functions.map((each): KeptFunction => {
     const { stats, verification: [ofMir] = [] } = unit.results.get(each.name) ?? {};
     const passes = isOurs && !leftAlone.has(each.name) ? (stats?.passes ?? []) : [];

@@ -1,7 +1,8 @@
 /** Decides, for each function, whether our code may stand in for plain llc's. */
-import { type Figures, type MeasuredFunction, measureFunctions } from '../../formats/assembly/figures.js';
-import { addToGroup } from '../../support/groups.js';
+import { type Figures, measureFunctions } from '../../formats/assembly/figures.js';
+import { groupBy } from '../../support/groups.js';
 import { interfaceChange } from './kernel-interface.js';
+import { hasGain, type KnownFigures, lossOf } from './losses.js';
 
 /** How a module can end, from the best to the worst. A function has one of the first three. */
 export const OUTCOMES = ['optimized', 'unchanged', 'worse', 'interface-changed', 'failed'] as const;
@@ -27,32 +28,10 @@ export interface Judgement extends Verdict {
   readonly functions: readonly FunctionVerdict[];
 }
 
-/** VGPRs are handed out in blocks, so more of them cost a caller nothing until the next block begins. */
-const VGPR_BLOCK = 8;
-
-/** In order of importance: the first that differs decides. */
-const SIZES = { weighted: 'loop-weighted instructions', instructions: 'instructions', bytes: 'bytes' } as const;
-
-/** What register allocation has cost the function, if anything. */
-export function registerLoss(before: Figures, after: Figures): [figure: keyof Figures, unit: string] | undefined {
-  const waves = (after.occupancy ?? Number.NaN) - (before.occupancy ?? Number.NaN);
-  const blocks = Math.ceil(after.vgprs / VGPR_BLOCK) - Math.ceil(before.vgprs / VGPR_BLOCK);
-  if (after.scratch > before.scratch) return ['scratch', 'scratch bytes'];
-  if (waves < 0) return ['occupancy', 'waves'];
-  return Number.isNaN(waves) && blocks > 0 ? ['vgprs', 'VGPRs'] : undefined;
-}
-
-function judgeFunction(before: Figures, after: Figures): Verdict {
-  const worse = (figure: keyof Figures, unit: string): Verdict => ({
-    outcome: 'worse',
-    reason: `${before[figure]} to ${after[figure]} ${unit}`,
-  });
-  const loss = registerLoss(before, after);
-  if (loss) return worse(...loss);
-  const size = (Object.keys(SIZES) as (keyof typeof SIZES)[]).find((each) => after[each] !== before[each]);
-  if (size && after[size] > before[size]) return worse(size, SIZES[size]);
-  const hasMoreWaves = (after.occupancy ?? 0) > (before.occupancy ?? Number.NaN);
-  return { outcome: size || hasMoreWaves || after.scratch < before.scratch ? 'optimized' : 'unchanged' };
+export function judgeFunction(before: KnownFigures, after: KnownFigures): Verdict {
+  const loss = lossOf(before, after);
+  if (loss) return { outcome: 'worse', reason: loss.reason };
+  return { outcome: hasGain(before, after) ? 'optimized' : 'unchanged' };
 }
 
 function unsafety(before: readonly string[], after: readonly string[]) {
@@ -63,12 +42,12 @@ function unsafety(before: readonly string[], after: readonly string[]) {
 }
 
 /** The module is worse if one of its functions is. */
-export function judge(plain: string, ours: string): Judgement {
+export function judge(plain: string, ours: string, plainFunctions = measureFunctions(plain)): Judgement {
   // Functions without a name all have the empty one, and come in the same order.
-  const ourFunctions = new Map<string, MeasuredFunction[]>();
-  for (const each of measureFunctions(ours)) addToGroup(ourFunctions, each.name, each);
+  const measured = plain === ours ? plainFunctions : measureFunctions(ours, plainFunctions);
+  const ourFunctions = groupBy(measured, ({ name }) => name);
   const functions: FunctionVerdict[] = [];
-  for (const { name, isKernel, figures: before, errata } of measureFunctions(plain)) {
+  for (const { name, isKernel, figures: before, errata } of plainFunctions) {
     const our = ourFunctions.get(name)?.shift();
     if (!our) return { outcome: 'interface-changed', reason: `the function ${name} was lost`, functions: [] };
     const after = our.figures;

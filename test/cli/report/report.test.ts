@@ -1,16 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import t from 'tap';
 import { instructionsOf, llc } from '../../helpers/llc.js';
-import { gcnopt, needs } from '../../helpers/programs.js';
+import { needs } from '../../helpers/programs.js';
 import { BRIGHTEST, NOTHING_TO_DO } from '../../toolchain/compile/modules.js';
-import { HOSTILE_NAME, measured, ofKernels, RUN, saved } from './runs.js';
-
-const reporter = (t, files) => {
-  const cwd = t.testdir(files);
-  const report = (...args) => gcnopt(['report', ...args], { cwd });
-  return { report, read: (name) => readFileSync(join(cwd, name), 'utf8') };
-};
+import { HOSTILE_NAME, measured, ofKernels, RUN, reporter, saved } from './runs.js';
 
 t.test('every form has the totals, with helped and hurt', async (t) => {
   const { report, read } = reporter(t, { 'run.JSON': Buffer.from(`\uFEFF${RUN}`, 'utf16le') });
@@ -86,7 +79,7 @@ t.test("a tree's figures are those of llc's assembly", needs('llc-22'), async (t
   const [a, bad, idle] = JSON.parse(read('base.json')).modules;
   const plain = llc(['-O3', '-mcpu=gfx900'], BRIGHTEST);
   const stated = (label) => Number(new RegExp(`; ${label}\\W+(\\d+)`).exec(plain)[1]);
-  t.same(a.before, {
+  t.has(a.before, {
     instructions: instructionsOf(plain).length,
     weighted: instructionsOf(plain).length,
     bytes: stated('codeLenInByte'),
@@ -142,19 +135,20 @@ t.test('the runs in a build folder are one run', async (t) => {
   t.match(report('base', 'pr').stdout, /^Instructions +170 +187 /m);
 });
 
-t.test('a run that 0.1.0 saved opens whole, and serves as a base', async (t) => {
-  const old = readFileSync(new URL('saved-by-0.1.0.json', import.meta.url), 'utf8');
-  const { modules, summary } = JSON.parse(old);
-  const size = modules[0].after.instructions;
-  const { report } = reporter(t, { 'old.json': old, 'new.json': saved([ofKernels('a.ll', { k: [99, size + 1] })]) });
-  const opened = JSON.parse(report('old.json', '--format', 'json').stdout);
-  t.same(opened.modules, modules);
-  t.has(opened.summary, summary);
-  t.match(report('old.json', 'new.json', '--threshold', '0'), {
-    status: 2,
-    stdout: new RegExp(`Instructions +${size} +${size + 1} `),
+for (const release of ['0.1.0', '5d15a9e'])
+  t.test(`a run that ${release} saved opens whole, and serves as a base`, async (t) => {
+    const old = readFileSync(new URL(`saved-by-${release}.json`, import.meta.url), 'utf8');
+    const { modules, summary } = JSON.parse(old);
+    const size = modules[0].after.instructions;
+    const { report } = reporter(t, { 'old.json': old, 'new.json': saved([ofKernels('a.ll', { k: [99, size + 1] })]) });
+    const opened = JSON.parse(report('old.json', '--format', 'json').stdout);
+    t.same(opened.modules, modules);
+    t.has(opened.summary, summary);
+    t.match(report('old.json', 'new.json', '--threshold', '0'), {
+      status: 2,
+      stdout: new RegExp(`Instructions +${size} +${size + 1} `),
+    });
   });
-});
 
 t.test('verdicts and missing occupancies come from real code, and listings compare too', needs('llc-22'), async (t) => {
   const calling = `${BRIGHTEST}declare void @far()\ndefine amdgpu_kernel void @calls() {\n  call void @far()\n  ret void\n}`;

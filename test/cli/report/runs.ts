@@ -1,4 +1,13 @@
-/** Saved runs with figures that are easy to add up. */
+/** Saved runs with figures that are easy to add up, and the command in a folder of files. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gcnopt } from '../../helpers/programs.js';
+
+export function reporter(t, files) {
+  const cwd = t.testdir(files);
+  const report = (...args) => gcnopt(['report', ...args], { cwd });
+  return { report, read: (name) => readFileSync(join(cwd, name), 'utf8') };
+}
 
 const figures = (instructions, occupancy = 10) => ({
   instructions,

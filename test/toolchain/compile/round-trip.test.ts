@@ -54,7 +54,7 @@ t.test("plain llc's output is kept unless ours is better", needs('llc-22'), asyn
     ['failed', /out of order/, fail],
     ['failed', /llc-22: .*NO_SUCH/, spoiling(beforeEnd('    NO_SUCH\n'))],
     ['failed', /Bad machine code/, spoiling(beforeEnd('    S_NOP 0, implicit $vgpr9\n'))],
-    ['worse', /brightest: \d+ to \d+ loop-weighted/, spoiling(beforeEnd('    S_SLEEP 1\n'.repeat(30)))],
+    ['worse', /brightest: \d+ to \d+ cycles/, spoiling(beforeEnd('    S_SLEEP 1\n'.repeat(30)))],
     ['worse', /brightest: 16 to \d+ waves/, spoiling(beforeEnd('    S_NOP 0, implicit-def $vgpr150\n'))],
     ['interface-changed', /user_sgpr_count/, spoiling((code) => code.replace(/(numKernargPreloadSGPRs:) \d+/, '$1 0'))],
   ]) {
