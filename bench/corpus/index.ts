@@ -9,7 +9,7 @@ import { packagesIn } from './packages.js';
 import { SHADER_CPU } from './radv.js';
 import { SHADERS } from './shaders.js';
 import type { Suite } from './toolchain.js';
-import { tritonSuite } from './triton.js';
+import { torchCompileSuite, tritonSuite } from './triton.js';
 
 export const CORPUS_FOLDER = fileURLToPath(new URL('../../.cache/corpus', import.meta.url));
 
@@ -21,6 +21,7 @@ interface Kind {
 }
 
 const kinds = {
+  'torch-compile': { suites: { training: torchCompileSuite } },
   hip: { suites: { ml: hipSuite('ml.hip'), rocprim: hipSuite('rocprim.hip') } },
   'hip-unseen': { suites: { kernels: hipSuite('unseen/kernels.hip') } },
   triton: { suites: { ml: tritonSuite('ml.py') } },
