@@ -92,7 +92,7 @@ export const HIP_FLAGS = ['-O3', '-nogpuinc', '-nogpulib', '-cuid=test'];
 
 const kernel = (name) => `KERNEL ${name}(float *out, const float *in, int step) {
   int index = __builtin_amdgcn_workitem_id_x() * step;
-  out[index] = in[index] + in[index + step];
+  out[index] = in[index ^ step] + in[index | step];
 }`;
 
 export const HIP = `#define KERNEL extern "C" __attribute__((global)) void
