@@ -3,7 +3,6 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { packageFile } from '../../support/package-files.js';
 import { argumentsFor } from '../llvm/back-end.js';
 import {
   CompileError,
@@ -22,17 +21,28 @@ import { runWithPlugin } from './ledger.js';
 /** One with 64 lanes, and one with 32 and dual issue, for which a function is sent a second time. */
 const CPUS = ['gfx90a', 'gfx1100'];
 
+/** Its address gains on every GPU, also after the optimizations that a linker runs first. */
+const KERNEL = `target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @scatter(ptr addrspace(1) %out, ptr addrspace(1) %places) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(1) %places, i32 %lane
+  %place = load i32, ptr addrspace(1) %own
+  %target = getelementptr i32, ptr addrspace(1) %out, i32 %place
+  store i32 1, ptr addrspace(1) %target
+  ret void
+}
+`;
+
 /** Gives a listing of the test's kernel. */
 type Generate = (cpu: string, plugin?: string, env?: NodeJS.ProcessEnv) => Promise<Ended>;
 
 async function generatorFor(host: string, scratch: string): Promise<Generate> {
-  const input = readFileSync(packageFile('examples/brightest.ll'));
   if (!basename(host).startsWith('lld')) {
     const backEnd = { program: host, version: '', isClang: basename(host).startsWith('clang') };
     return (cpu, plugin, env) => {
       const flags = ['-O3', '-mtriple=amdgcn-amd-amdhsa', `-mcpu=${cpu}`, '-verify-machineinstrs'];
       return execute([host, ...argumentsFor(backEnd, [...flags, ...(plugin ? [`-load=${plugin}`] : [])])], {
-        input,
+        input: KERNEL,
         env,
       });
     };
@@ -40,9 +50,10 @@ async function generatorFor(host: string, scratch: string): Promise<Generate> {
   const [bitcode, output] = [join(scratch, 'test.bc'), join(scratch, 'test')];
   const clang = locate(join(dirname(host), 'clang'));
   const toBitcode = ['-cc1', '-triple', 'amdgcn-amd-amdhsa', '-emit-llvm-bc', '-x', 'ir', '-'];
-  await runProgram(clang ?? join(dirname(host), 'opt'), [...(clang ? toBitcode : []), '-o', bitcode], { input }).catch(
-    (error) =>
-      Promise.reject(new PassingFault(`the self-test of ${host} needs clang or opt beside it: ${error.message}`)),
+  await runProgram(clang ?? join(dirname(host), 'opt'), [...(clang ? toBitcode : []), '-o', bitcode], {
+    input: KERNEL,
+  }).catch((error) =>
+    Promise.reject(new PassingFault(`the self-test of ${host} needs clang or opt beside it: ${error.message}`)),
   );
   return async (cpu, plugin, env) => {
     const flags = [
