@@ -41,10 +41,12 @@ class Session : public ImmutablePass {
     while (Reply.get("assemble")) {
       if (!Trial)
         Trial.emplace(M, *Machine);
-      Expected<std::string> Assembly = Trial->assemble();
+      Expected<std::string> Assembly = Trial->assemble(Reply.getArray("only"));
       Reply = Assembly ? ask({{"assembly", jsonText(*Assembly)}})
                        : ask({{"noAssembly", jsonText(toString(Assembly.takeError()))}});
     }
+    if (Reply.get("quit"))
+      _exit(0);
   }
 
 public:

@@ -1,12 +1,14 @@
 // Generates assembly for a copy of a module, so that the daemon can compare final code before the compiler makes its own.
 #pragma once
 
+#include "daemon-line.h"
 #include "releases.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -47,6 +49,36 @@ inline std::unique_ptr<TargetMachine> machineLike(const TargetMachine &Model, co
               WAY(It.createTargetMachine(Target.str(), Cpu, Features, Options, Relocation, Code, Level))));
 }
 
+/// Empties the kernels that a trial is not about. They stay in the module, so that the others keep their labels.
+struct EmptyOthers : ModulePass {
+  static inline char ID;
+  const json::Array &Wanted;
+  explicit EmptyOthers(const json::Array &Wanted) : ModulePass(ID), Wanted(Wanted) {}
+
+  bool runOnModule(Module &M) override {
+    for (Function &F : M) {
+      if (F.isDeclaration() || is_contained(Wanted, jsonText(GlobalValue::dropLLVMManglingEscape(F.getName()))))
+        continue;
+      F.dropAllReferences();
+      ReturnInst::Create(M.getContext(), BasicBlock::Create(M.getContext(), "", &F));
+    }
+    return true;
+  }
+};
+
+/// The layout of LDS is the one thing for which kernels are looked at together, so they are emptied after it.
+struct TrialPasses : legacy::PassManager {
+  const json::Array *Only;
+  explicit TrialPasses(const json::Array *Only) : Only(Only) {}
+
+  void add(Pass *Next) override {
+    const PassInfo *Info = Pass::lookupPassInfo(Next->getPassID());
+    PassManager::add(Next);
+    if (Only && Info && Info->getPassArgument() == "amdgpu-lower-module-lds")
+      PassManager::add(new EmptyOthers(*std::exchange(Only, nullptr)));
+  }
+};
+
 class Trials {
   const Module &Original;
   SmallString<0> Bitcode;
@@ -61,7 +93,8 @@ public:
     WriteBitcodeToFile(Original, Stream, /*ShouldPreserveUseListOrder=*/true);
   }
 
-  Expected<std::string> assemble() {
+  /// `Only` names the kernels that matter, in a module with no other functions.
+  Expected<std::string> assemble(const json::Array *Only) {
     std::string Fault;
     LLVMContext Context;
     Context.setDiagnosticHandler(std::make_unique<FirstError>(Fault));
@@ -72,7 +105,7 @@ public:
     SmallString<0> Assembly;
     raw_svector_ostream Stream(Assembly);
     {
-      legacy::PassManager Passes;
+      TrialPasses Passes(Only);
       const Triple &Target = Machine->getTargetTriple();
       Passes.add(new TargetLibraryInfoWrapperPass(Target));
 #ifdef GCNOPT_HAS_LIBCALL_INFO

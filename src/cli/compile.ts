@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import pMap from 'p-map';
 import { type Figures, figuresOfModule } from '../formats/assembly/figures.js';
-import { Failure } from '../support/errors.js';
+import { Failure, printable } from '../support/errors.js';
 import { Outputs } from '../support/outputs.js';
 import type { Compiled, Refused } from '../toolchain/compile/compile.js';
 import type { FallbackOutcome } from '../toolchain/fallback/judge.js';
@@ -10,7 +10,6 @@ import { gapInVerification, shortfallsOf } from '../toolchain/module-record.js';
 import type { BuildSettings } from '../toolchain/settings.js';
 import type { ModuleFile } from './compile-files.js';
 import { aboutCommand, type CompileFlags, compileOptionsOf, jobsOf, withCompileOptions } from './compile-options.js';
-import { printable } from './failure.js';
 import {
   claimRemarksFile,
   type PlacedRemark,

@@ -3,8 +3,6 @@ import { constants } from 'node:os';
 import { type Diagnostic, Failure, InputError, type Place, printable } from '../support/errors.js';
 import { Stopped } from '../toolchain/llvm/program.js';
 
-export { printable };
-
 /** For messages that repeat the command line, as that about a misspelt `--server=URL` does. */
 export const withoutPasswords = (text: string): string => text.replace(/(?<=:\/\/)\S*@/g, '');
 

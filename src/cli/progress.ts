@@ -1,4 +1,4 @@
-import { printable } from './failure.js';
+import { printable } from '../support/errors.js';
 
 export interface Progress {
   advance(): void;

@@ -1,8 +1,8 @@
 /** Remarks for a terminal, and in the YAML format that LLVM's remark tools read. */
 import type { Command } from 'commander';
 import type { Remark } from '../optimizer/contract.js';
+import { printable } from '../support/errors.js';
 import type { Outputs } from '../support/outputs.js';
-import { printable } from './failure.js';
 
 export interface RemarkFlags {
   remarks?: boolean;

@@ -1,6 +1,6 @@
 /** The forms in which `report` prints. */
 
-import { printable } from './failure.js';
+import { printable } from '../support/errors.js';
 import { toCsv } from './report/csv.js';
 import { HOT_HEADER, type HotView, hotCells } from './report/hot-code.js';
 import { toHtml } from './report/html.js';

@@ -1,9 +1,8 @@
 import { extname } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { Failure } from '../support/errors.js';
+import { Failure, printable } from '../support/errors.js';
 import { Outputs } from '../support/outputs.js';
 import { aboutCommand, withCompileOptions } from './compile-options.js';
-import { printable } from './failure.js';
 import { METRICS, type Metric } from './report/metrics.js';
 import { parseThresholds, type Thresholds } from './report/thresholds.js';
 import type { RunFlags } from './report-runs.js';

@@ -1,8 +1,8 @@
 /** What each pass did, as a unified diff with the rule at the end of each changed line. */
 import { type StructuredPatchHunk, structuredPatch } from 'diff';
 import type { FunctionTrace } from '../optimizer/contract.js';
+import { printable } from '../support/errors.js';
 import { type Listing, type Step, stepsOf } from './diff/steps.js';
-import { printable } from './failure.js';
 
 const CONTEXT_LINES = 2;
 const COLOURS: Record<string, number> = { heading: 1, rule: 33, range: 36, '-': 31, '+': 32 };

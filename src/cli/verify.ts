@@ -2,8 +2,8 @@ import { Command } from 'commander';
 import type { OptimizeOptions, Verification } from '../optimizer/contract.js';
 import { readText, requestFor } from '../optimizer/file-request.js';
 import type { ListingVerification } from '../optimizer/verify.js';
-import { Failure } from '../support/errors.js';
-import { aboutFile, printable } from './failure.js';
+import { Failure, printable } from '../support/errors.js';
+import { aboutFile } from './failure.js';
 import { integerBetween } from './options.js';
 
 interface Flags extends Pick<OptimizeOptions, 'target' | 'features'> {

@@ -56,3 +56,5 @@ export function shortfallsOf(judged: Judged): string[] {
   const fault = faultOf(judged);
   return [fault && notOptimized(fault), gapInVerification(judged)].flatMap((each) => each ?? []);
 }
+
+export const warningsOf = (record: ModuleRecord): string[] => shortfallsOf(record).concat(record.outage ?? []);

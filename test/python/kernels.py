@@ -14,7 +14,7 @@ def unpack(packed, out, scale):
     index = tl.program_id(0) * 256 + tl.arange(0, 256)
     word = tl.load(packed + index)
     low = tl.minimum(word & 0xFFFF, 1000) + tl.minimum((word >> 16) & 0xFFFF, 1000)
-    tl.store(out + index, tl.where(low > 7, low, 0).to(tl.float32) * scale + 3.0)
+    tl.store(out + word, tl.where(low > 7, low, 0).to(tl.float32) * scale + 3.0)
 
 
 @triton.jit

@@ -1,6 +1,6 @@
 /** What happens to a module in a build: the daemon's whole talk with the plugin about it. */
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { OptimizeOptions } from '../../optimizer/contract.js';
@@ -9,7 +9,7 @@ import { Failure, printable } from '../../support/errors.js';
 import { buildId } from '../../support/version.js';
 import { failure, type Judged, judgeUnit, keptPlain } from '../fallback/fallback.js';
 import { cacheAround } from '../llvm/compiler-caches.js';
-import { type ModuleRecord, shortfallsOf } from '../module-record.js';
+import { type ModuleRecord, shortfallsOf, warningsOf } from '../module-record.js';
 import { type Optimizer, withOptimizer } from '../optimizers.js';
 import { type BuildSettings, decidingVariablesOf, rewriteSettingsOf, settingsFrom } from '../settings.js';
 import type { Line } from './line.js';
@@ -51,12 +51,11 @@ async function optionsFor(line: Line, opening: Opening, settings: BuildSettings)
   return { ...rewriteSettingsOf(settings), remarks, llvm, foreignOpcodes: foreignOpcodesOf.get(stamp.compiler) };
 }
 
-/** A command that keeps a ledger words the warnings itself, once, and where no compiler cache stores them. */
-function lastReply(record: ModuleRecord, { strict }: BuildSettings, ledger: string | undefined): Reply {
-  const shortfalls = shortfallsOf(record).map(printable);
-  if (strict && shortfalls.length > 0) return { error: shortfalls.join('; ') };
-  if (ledger) writeFileSync(join(ledger, `${randomUUID()}.json`), JSON.stringify(record));
-  const warnings = [...shortfalls, ...(record.outage ? [printable(record.outage)] : [])];
+/** A command that keeps a ledger gives the warnings itself, once, and where no compiler cache stores them. */
+function lastReply(record: ModuleRecord, { strict }: BuildSettings, ledger?: string, listing?: string): Reply {
+  if (strict && shortfallsOf(record).length > 0) return { error: printable(shortfallsOf(record).join('; ')) };
+  const warnings = warningsOf(record).map(printable);
+  if (ledger) writeFileSync(join(ledger, `${randomUUID()}.json`), JSON.stringify({ ...record, warnings, listing }));
   return ledger || warnings.length === 0 ? {} : { warning: warnings.join('; ') };
 }
 
@@ -64,8 +63,11 @@ async function serveModule(line: Line, opening: Opening, local: Optimizer): Prom
   const { cpu, variables, remarks, isPartial } = opening;
   const settings = settingsFor(opening);
   const optimize = await optionsFor(line, opening, settings);
+  const baselineFile = variables[LEDGER.baseline];
+  const baseline = baselineFile && readFileSync(baselineFile, 'utf8');
+  const keepsMir = Boolean(variables[LEDGER.wantsMir]);
   const relayed = (optimizer: Optimizer) =>
-    new RelayedModule(line, cpu, { optimizer, optimize, remarks, keepsMir: Boolean(variables[LEDGER.wantsMir]) });
+    new RelayedModule(line, cpu, { optimizer, optimize, remarks, keepsMir, baseline });
   const recordOf = (module: RelayedModule, judged: Judged): ModuleRecord => ({
     ...judged,
     faults: module.failures.map(({ message }) => message),
@@ -89,6 +91,11 @@ async function serveModule(line: Line, opening: Opening, local: Optimizer): Prom
     }));
     return { module, leftAlone, record: recordOf(module, compiled) };
   });
+  if (baseline) {
+    const listing = leftAlone === 'all' ? undefined : await module.assemble(leftAlone);
+    const reply = lastReply(record, settings, ledger, listing);
+    return reply.error ? reply : { quit: true };
+  }
   await module.finish(leftAlone, true);
   return lastReply({ ...record, faults: module.failures.map(({ message }) => message) }, settings, ledger);
 }

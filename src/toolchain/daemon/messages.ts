@@ -14,8 +14,11 @@ export interface Stamp {
   readonly variables: Variables;
 }
 
-/** The variables by which a command asks for the record of each module, and for the MIR in it. */
-export const LEDGER = { folder: 'GCNOPT_LEDGER', wantsMir: 'GCNOPT_LEDGER_MIR' } as const;
+/**
+ * The variables by which a command asks for the record of each module, and for the MIR in it. Triton has generated the
+ * code already: it names its listing as the baseline, and takes ours from the record.
+ */
+export const LEDGER = { folder: 'GCNOPT_LEDGER', wantsMir: 'GCNOPT_LEDGER_MIR', baseline: 'GCNOPT_BASELINE' } as const;
 
 export interface Opening {
   readonly cpu: string;
@@ -78,11 +81,15 @@ export interface Reply {
   /** For the compiler to print. An error makes it fail, and ends the talk. */
   readonly warning?: string;
   readonly error?: string;
+  /** The record holds the code, so the compiler ends without generating any. */
+  readonly quit?: true;
   /** Asks for the shapes of the opcodes. */
   readonly describe?: true;
   /** It changes llc's own float flags (plugin/float-flags.h), so only relaxed floats ask for it. */
   readonly watchFloats?: boolean;
   readonly assemble?: true;
+  /** With `assemble`: the other kernels may be left empty. */
+  readonly only?: readonly string[] | undefined;
   readonly send?: true;
   readonly blocks?: readonly BlockEdit[] | undefined;
   /** A trial has taken these edits already. */

@@ -9,6 +9,7 @@ import type { Optimizer } from '../optimizers.js';
 import { editsBetween, placeRemarks } from './edits.js';
 import type { Line } from './line.js';
 import type { FunctionCode, Question, Reply } from './messages.js';
+import { canSplice, spliced } from './splice.js';
 
 export interface RelayOptions {
   readonly optimizer: Optimizer;
@@ -17,6 +18,8 @@ export interface RelayOptions {
   /** Whether the compiler wants them. */
   readonly remarks?: boolean;
   readonly keepsMir?: boolean;
+  /** Another compiler's listing, which stands for the code without the optimizer. */
+  readonly baseline?: string | undefined;
 }
 
 /** The optimizer's own words for having given up on a function. */
@@ -46,12 +49,18 @@ export class RelayedModule implements RebuildableModule {
   private readonly revised = new Map<string, OptimizeOptions>();
   private rewrites = 0;
   private isExact = false;
+  /** The last trial with our code, and the functions that have been revised since. */
+  private latest: { readonly leftAlone: ReadonlySet<string>; readonly listing: string } | undefined;
+  private readonly stale = new Set<string>();
+  readonly isInexact: boolean;
 
   constructor(
     private readonly line: Line,
     readonly cpu: string,
     private readonly options: RelayOptions,
-  ) {}
+  ) {
+    this.isInexact = Boolean(options.baseline);
+  }
 
   /** Serves the compiler's real code generation, up to the plugin's last question. */
   async finish(leftAlone: LeftAlone, isJudged: boolean): Promise<void> {
@@ -59,13 +68,33 @@ export class RelayedModule implements RebuildableModule {
   }
 
   readonly assemble = async (leftAlone: LeftAlone): Promise<string> => {
-    const end = await this.generate({ assemble: true }, leftAlone, false);
+    if (leftAlone === 'all') return this.options.baseline || this.trial(leftAlone);
+    const { latest } = this;
+    const moved = [...leftAlone, ...(latest?.leftAlone ?? [])].filter(
+      (name) => leftAlone.has(name) !== latest?.leftAlone.has(name),
+    );
+    const changed = new Set([...this.stale, ...moved]);
+    if (latest && changed.size === 0) return latest.listing;
+    // A listing that is run or assembled must be of one piece.
+    const isPartial =
+      latest && !this.options.optimize.verify && !this.options.baseline && canSplice(latest.listing, changed);
+    const listing = isPartial
+      ? spliced(latest.listing, await this.trial(leftAlone, changed), changed)
+      : await this.trial(leftAlone);
+    this.latest = { leftAlone: new Set(leftAlone), listing };
+    this.stale.clear();
+    return listing;
+  };
+
+  private async trial(leftAlone: LeftAlone, only?: ReadonlySet<string>): Promise<string> {
+    const end = await this.generate({ assemble: true, only: only && [...only] }, leftAlone, false);
     if (end && 'assembly' in end) return end.assembly;
     throw new Error(end && 'noAssembly' in end ? end.noAssembly : 'the compiler ended while it generated code');
-  };
+  }
 
   readonly revise: NonNullable<RebuildableModule['revise']> = (rules) => {
     for (const [name, disable] of rules) {
+      this.stale.add(name);
       this.revised.set(name, without(disable, this.options.optimize));
       for (const known of [this.results, this.ssaAnswers, this.allocatedAnswers]) known.delete(name);
     }
@@ -78,7 +107,7 @@ export class RelayedModule implements RebuildableModule {
   readonly assembleExact = async (leftAlone: LeftAlone): Promise<string | undefined> => {
     this.isExact = [...this.results.values()].some(({ stats }) => tookLiberty(stats));
     try {
-      return this.isExact ? await this.assemble(leftAlone) : undefined;
+      return this.isExact ? await this.trial(leftAlone) : undefined;
     } finally {
       this.isExact = false;
     }
@@ -90,6 +119,7 @@ export class RelayedModule implements RebuildableModule {
 
   /** Serves one run of the back end, and returns the plugin's last word on it. */
   private async generate(start: Reply, leftAlone: LeftAlone, isJudged: boolean): Promise<Question | undefined> {
+    const only = start.only && new Set(start.only);
     let name = '';
     let answers = this.ssaAnswers;
     let reply: Reply = { ...start, watchFloats: mayTakeLiberty(this.options.optimize) };
@@ -98,8 +128,8 @@ export class RelayedModule implements RebuildableModule {
       reply = {};
       if (question && 'function' in question) {
         name = question.function;
-        if (leftAlone !== 'all' && !leftAlone.has(name) && (!isJudged || this.ssaAnswers.has(name)))
-          reply = { send: true };
+        const isWanted = leftAlone !== 'all' && !leftAlone.has(name) && (!only || only.has(name));
+        if (isWanted && (!isJudged || this.ssaAnswers.has(name))) reply = { send: true };
       } else if (question && 'code' in question) {
         answers = question.beforeVopd ? this.allocatedAnswers : this.ssaAnswers;
         reply = await this.answer(name, question, answers);

@@ -2,7 +2,7 @@
 
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isAmdgpuTriple } from '../llvm/back-end.js';
+import { isAmdGpuTriple } from '../../core/target/target.js';
 import { toBytes } from '../llvm/bytes.js';
 import { type Command, lasting, locate, runProgram } from '../llvm/program.js';
 import { QUIET_STDIO } from './invisible.js';
@@ -67,7 +67,7 @@ export function levelOf(job: Command): string {
 
 /** A run of clang's front end on optimized code for an AMD GPU. */
 const isForDevice = (job: Command): boolean =>
-  job[1] === '-cc1' && isAmdgpuTriple(valuesOf(job, '-triple')[0] ?? '') && levelOf(job) !== '0';
+  job[1] === '-cc1' && isAmdGpuTriple(valuesOf(job, '-triple')[0] ?? '') && levelOf(job) !== '0';
 
 const writesIr = (job: Command): boolean => job.some((arg) => /^-emit-llvm(-bc)?$/.test(arg));
 

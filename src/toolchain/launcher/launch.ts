@@ -7,7 +7,7 @@ import { inspectBackEnd } from '../llvm/back-end.js';
 import { toBytes } from '../llvm/bytes.js';
 import { cacheAround } from '../llvm/compiler-caches.js';
 import { type Command, type Ending, lasting } from '../llvm/program.js';
-import { type ModuleRecord, notOptimized, shortfallsOf } from '../module-record.js';
+import { type ModuleRecord, notOptimized, warningsOf } from '../module-record.js';
 import { NoPlugin } from '../plugin/build.js';
 import { pluginFor } from '../plugin/store.js';
 import type { BuildSettings } from '../settings.js';
@@ -80,8 +80,7 @@ export async function launch(given: Command, settings: BuildSettings, self: Comm
     if (ending === 0 && !compiler && namesGpu(command))
       fallShort(notOptimized('the command names a GPU, but no clang or hipcc'));
     const { records, isHit = false } = build;
-    const [outage] = records.flatMap((record) => record.outage ?? []);
-    const warnings = [...shortfalls, ...records.flatMap(shortfallsOf), ...(outage ? [outage] : [])];
+    const warnings = [...shortfalls, ...records.flatMap(warningsOf)];
     return { ending, records, isHit, warnings: [...new Set(warnings)], output: relative('.', output) };
   } catch (error) {
     // make would take the object of a command that has failed for up to date.

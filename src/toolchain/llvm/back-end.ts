@@ -13,9 +13,6 @@ export interface BackEnd {
 /** The oldest release whose MIR the opcode tables describe. */
 export const OLDEST_LLVM = 19;
 
-/** From LLVM 23 on, a triple may also name a generation or a CPU, as `amdgpu9.42-amd-amdhsa` does. */
-export const isAmdgpuTriple = (triple: string): boolean => /^amd(gcn|gpu)/.test(triple);
-
 export async function inspectBackEnd(program: string): Promise<BackEnd> {
   const ask = async (flag: string) => (await runProgram(program, [flag])).stdout.toString();
   const banner = await ask('--version');
@@ -72,7 +69,9 @@ function clangFlagsFor(llcFlag: string): string[] {
   if (name === 'mattr') return value.split(',').flatMap((feature) => ['-target-feature', feature]);
   if (name === 'filetype') return [value === 'obj' ? '-emit-obj' : '-S'];
   if (name === 'load') return [`-fpass-plugin=${value}`];
-  if (name === 'fp-contract') return [`-f${flag.slice(1)}`];
+  // clang would take its own spelling, and ignore it for IR.
+  if (name === 'fp-contract')
+    throw new CompileError('clang cannot take -fp-contract: put `contract` on the instructions');
   if (name === 'relocation-model') return ['-mrelocation-model', value];
   if (/^-O\d$/.test(flag)) return [flag];
   return [...LLC_NAMES].find(([, ofLlc]) => ofLlc === flag)?.slice(0, 1) ?? ['-mllvm', llcFlag];

@@ -1,9 +1,9 @@
 /** A module of IR, with the flags that every run of the back end on it shares. */
 
-import { parseTargetId } from '../../core/target/target.js';
+import { cpuOfTriple, isAmdGpuTriple, parseTargetId } from '../../core/target/target.js';
 import { decodeText } from '../../formats/source.js';
 import { quote } from '../../support/errors.js';
-import { argumentsFor, type BackEnd, disassemble, isAmdgpuTriple } from './back-end.js';
+import { argumentsFor, type BackEnd, disassemble } from './back-end.js';
 import {
   CompileError,
   type Ended,
@@ -93,7 +93,7 @@ function textOf(bytes: Buffer): string {
 /** Left to itself, llc compiles IR that names no triple for the host, and clang any IR. */
 function tripleOf(ir: string): string {
   const triple = /^[ \t]*target triple\s*=\s*"([^"]+)"/m.exec(ir)?.[1];
-  if (triple && isAmdgpuTriple(triple)) return triple;
+  if (triple && isAmdGpuTriple(triple)) return triple;
   if (triple) throw new CompileError(`this module is for ${quote(triple)}, not for an amdgcn triple`);
   const isShader = /^[ \t]*define [^@\n]*\bamdgpu_(?:[pvghlec]s|cs_chain\w*|gfx\w*)\b/m.test(ir);
   return `amdgcn-amd-${isShader ? 'amdpal' : 'amdhsa'}`;
@@ -112,9 +112,9 @@ export async function openIr(bytes: Buffer, options: IrOptions): Promise<IrModul
   const input = isBitcode(bytes) ? bytes : textOf(bytes);
   const ir = typeof input === 'string' ? input : await disassemble(llc, input);
   const given = options.llcFlags.map(nameOf);
-  const triple = given.includes('mtriple') ? [] : [`-mtriple=${tripleOf(ir)}`];
+  const triple = given.includes('mtriple') ? undefined : tripleOf(ir);
   const named = cpusNamedIn(ir);
-  const target = options.target ?? named[0];
+  const target = options.target ?? named[0] ?? cpuOfTriple(triple ?? '');
   if (!target) throw new CompileError('the module names no CPU: give one with --target');
   const id = parseTargetId(target);
   // llc obeys a function's own CPU, and labels the output with that of -mcpu.
@@ -127,7 +127,7 @@ export async function openIr(bytes: Buffer, options: IrOptions): Promise<IrModul
   const flags = [
     ...STAGES[stage].flags,
     ...(given.some((name) => /^O\d?$/.test(name)) ? [] : ['-O3']),
-    ...triple,
+    ...(triple ? [`-mtriple=${triple}`] : []),
     // A resumed llc that is not told the CPU labels its output gfx700.
     `-mcpu=${id.cpu}`,
     ...(features ? [`-mattr=${features}`] : []),

@@ -76,7 +76,11 @@ const codeOf = (listing: Buffer | string): string[] =>
 async function faultOn(host: string, cpu: string, generate: Generate, plugin: () => Promise<string>): Promise<string> {
   const plain = await generate(cpu);
   if (plain.ending !== 0) return lasting(errorOf(host, plain)).message;
-  const ours = await runWithPlugin({ plugin, settings: { verify: true }, run: (...given) => generate(cpu, ...given) });
+  const ours = await runWithPlugin({
+    plugin,
+    settings: { verify: true, fallback: false },
+    run: (...given) => generate(cpu, ...given),
+  });
   // A statically linked LLVM may keep its symbols to itself.
   const missing = /undefined symbol: \S+/.exec(ours.stderr)?.[0];
   if (missing) throw new NoPlugin(`${host} cannot load the plugin: ${missing}`);
@@ -91,7 +95,8 @@ async function faultOn(host: string, cpu: string, generate: Generate, plugin: ()
   if (shortfall) return shortfall;
   if (!isDeepStrictEqual(codeOf(record.plainListing), codeOf(plain.stdout)))
     return "a trial's code is not the compiler's";
-  if (record.outcome !== 'optimized' || kernel?.verification?.verdict !== 'equal') return 'the kernel gains nothing';
+  if (Object.keys(kernel?.rules ?? {}).length === 0) return 'no rule fires';
+  if (kernel?.verification?.verdict !== 'equal') return 'the code is not verified';
   return isDeepStrictEqual(codeOf(ours.stdout), codeOf(plain.stdout))
     ? 'the optimized code does not reach the output'
     : '';

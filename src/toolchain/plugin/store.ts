@@ -107,7 +107,7 @@ export async function pluginFor(program: string, settings: BuildSettings = {}): 
     } catch (error) {
       if (error instanceof CompileError || error instanceof Stopped) throw error;
       const { message, syscall, code } = error as NodeJS.ErrnoException;
-      const wasDeleted = syscall ? code === 'ENOENT' : existsSync(dirname(dirname(folder))) && !existsSync(folder);
+      const wasDeleted = syscall ? code === 'ENOENT' : !existsSync(folder);
       if (wasDeleted && tries < MOST_TRIES) continue;
       throw syscall ? new Failure(`cannot keep the plugin: ${message}. Set XDG_CACHE_HOME to another folder`) : error;
     }

@@ -6,8 +6,8 @@ import { text } from 'node:stream/consumers';
 import t from 'tap';
 import { buildApp } from '../../../dist/service/http/app.js';
 import { instructionsOf, llc } from '../../helpers/llc.js';
-import { CLI, gcnopt, needs, PLAIN_ENV, run } from '../../helpers/programs.js';
-import { withoutHeaders } from '../plugin/support.js';
+import { CLI, findProgram, gcnopt, needs, PLAIN_ENV, run } from '../../helpers/programs.js';
+import { needsPlugin, withoutHeaders } from '../plugin/support.js';
 import { BRIGHTEST, NOTHING_TO_DO, TWO_KERNELS } from './modules.js';
 
 const env = { ...PLAIN_ENV, GCNOPT_LLC: 'llc-22' };
@@ -94,6 +94,22 @@ t.test('mistakes in the command are errors, not fallbacks', needs('llc-22'), asy
   ])
     t.match(compile(cwd, args), { status: 1, stderr }, args.join(' '));
   t.notOk(existsSync(join(cwd, 'a.s')));
+});
+
+t.test('clang is the back end where there is no llc', needsPlugin('clang-22', 'llvm-as-22'), async (t) => {
+  const cwd = t.testdir({ 'a.ll': BRIGHTEST, bin: { 'clang-22': t.fixture('symlink', findProgram('clang-22')) } });
+  run('llvm-as-22', ['a.ll'], { cwd });
+  const withoutLlc = { cwd, env: { ...PLAIN_ENV, PATH: join(cwd, 'bin'), ROCM_PATH: cwd } };
+  for (const args of [['a.ll'], ['a.bc', '--global-isel', '--features', '+wavefrontsize64', '-X', '-O2']]) {
+    const ours = compile(cwd, [...args, ...TARGET, '-o', '-'], withoutLlc);
+    t.match(ours, { status: 0, stderr: /^\S+ note: \d+ to \d+ instr/ });
+    t.same(instructionsOf(ours.stdout), instructionsOf(compile(cwd, [...args, ...TARGET, '-o', '-']).stdout));
+  }
+  t.match(gcnopt(['report', 'a.ll', ...TARGET, '--format', 'json'], withoutLlc).stdout, /"outcome": ?"optimized"/);
+  t.match(compile(cwd, ['a.ll', ...TARGET, '--save-mir'], withoutLlc), {
+    status: 1,
+    stderr: /clang cannot be stopped/,
+  });
 });
 
 t.test('the search passes over an llc that is too old or lacks the target', async (t) => {

@@ -140,11 +140,11 @@ t.test('gcnopt plugin says what is missing', async (t) => {
     );
   const attempt = (compiler = join(root, 'bin/clang')) =>
     gcnopt(['plugin', '--compiler', compiler], { env: { PATH: root, XDG_CACHE_HOME: join(root, 'cache') } });
-  t.match(attempt('no-such-clang'), { status: 1, stderr: /there is no program no-such-clang/ });
+  t.match(attempt('no-such-clang'), { status: 2, stderr: /there is no program no-such-clang/ });
   fake('18.1.8');
-  t.match(attempt(), { status: 1, stdout: /^$/, stderr: /needs LLVM 19 or later.* is of LLVM 18/ });
+  t.match(attempt(), { status: 2, stdout: /^$/, stderr: /needs LLVM 19 or later.* is of LLVM 18/ });
   fake('22.1.0');
-  t.match(attempt(), { status: 1, stderr: /Install llvm-22-dev/ });
+  t.match(attempt(), { status: 2, stderr: /Install llvm-22-dev/ });
   mkdirSync(join(root, 'include/llvm/CodeGen'), { recursive: true });
   writeFileSync(join(root, 'include/llvm/CodeGen/MachineFunction.h'), '');
   t.match(attempt(), { status: 1, stderr: /no C\+\+ compiler.*Install g\+\+/ });

@@ -4,6 +4,7 @@ import t from 'tap';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
 import { RelayedModule } from '../../../dist/toolchain/daemon/relayed-module.js';
 import { pluginFor } from '../../../dist/toolchain/plugin/store.js';
+import { TWO_KERNELS } from '../compile/modules.js';
 import { changing, listenAsDaemon, needsPlugin, start } from './support.js';
 
 const AWKWARD = readFileSync(new URL('awkward.ll', import.meta.url));
@@ -19,7 +20,7 @@ async function withPlugin(input, flags, { decide, ...options } = {}) {
     const { cpu } = await line.next();
     const module = new RelayedModule(line, cpu, { optimizer: runOptimizer, optimize: {}, ...options });
     modules.push(module);
-    await module.finish((await decide?.(module)) ?? new Set(), Boolean(decide));
+    await module.finish((await decide?.(module, line)) ?? new Set(), Boolean(decide));
     line.say({});
   });
   const ended = await start([...LLC, '-load', await pluginFor('llc-22'), ...flags], { input, env });
@@ -156,6 +157,30 @@ t.test(
     t.equal(asked, 2 * 3, 'before and after allocation');
   },
 );
+
+t.test('a further trial generates only the kernels that have changed, and lists them all', needsPlugin(), async (t) => {
+  const lds = '@shared = internal addrspace(3) global [64 x i32] poison\n';
+  const input =
+    TWO_KERNELS.replaceAll('  store float', '  store volatile i32 %count, ptr addrspace(3) @shared\n  store float') +
+    lds;
+  const listings = [];
+  const { stdout } = await withPlugin(input, ['-mcpu=gfx1100'], {
+    async decide(module, line) {
+      const next = t.capture(line, 'next', line.next);
+      await module.assemble(new Set());
+      module.revise(new Map([['second', ['class-or-f32']]]));
+      listings.push(await module.assemble(new Set()));
+      listings.push(await module.assemble(new Set(['brightest'])));
+      const questions = await Promise.all(next().map(({ returned }) => returned));
+      const storing = questions.flatMap(({ assembly }) => assembly?.match(/\tds_store/g).length ?? []);
+      t.same(storing, [2, 1, 1]);
+      return new Set(['brightest']);
+    },
+  });
+  const withoutNames = (listing) => listing.replace(/ *; %.*/g, '');
+  t.equal(withoutNames(listings[1]), withoutNames(stdout));
+  t.not(listings[0], listings[1]);
+});
 
 t.test('one budget of rewrites serves the module', needsPlugin(), async (t) => {
   const twice = `${BRIGHTEST}${/^define.*?^\}/ms.exec(String(BRIGHTEST))[0].replace('@brightest', '@again')}`;
