@@ -37,6 +37,7 @@ export function describeVerification(result: Verification | ListingVerification)
     [
       `${name}: ${verdict}: ${reason ?? `${trials} trials ran ${ran} instructions`}`,
       ...('counts' in result && result.counts ? [describeCounts(result.counts)] : []),
+      ...('uncounted' in result ? [`  executed: no figure, since ${result.uncounted}`] : []),
       ...Object.entries({ ...launch, ...inputs?.memory }).map(
         ([place, words]) => `  ${place} = ${[words].flat().join(' ')}`,
       ),

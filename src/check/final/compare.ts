@@ -9,9 +9,10 @@ import { type Address, describeAddress } from '../machine/memory.js';
 import { type Checker, runTrials, type Verdict } from '../machine/trial-loop.js';
 import { Stopped } from '../machine/wave.js';
 import { KernelMemory, WatchedMemory } from './kernel-memory.js';
+import { MainLoops, UNCOUNTED } from './main-loops.js';
 import { comparedBits } from './results.js';
 import { type Counts, type KernelRun, Runner, type RunSetup } from './runner.js';
-import { KernelTrial } from './trials.js';
+import { KernelTrial, LONG_SHAPES } from './trials.js';
 
 export interface KernelComparison {
   verdict: Verdict;
@@ -25,6 +26,8 @@ export interface KernelComparison {
   reached: number;
   /** Summed over the same trials. */
   counts?: { before: Counts; after: Counts };
+  /** Why an equal kernel has no counts. */
+  uncounted?: string;
 }
 
 export interface KernelEffort {
@@ -159,7 +162,24 @@ export function compareKernels(before: Kernel, after: Kernel, effort: KernelEffo
       isTelling = testsAgree && first.code.tested.size >= LEAST_TESTED && 2 * covered.reached > covered.instructions;
     },
   };
-  const { verdict, reason, trial } = runTrials(checker, tolerant);
+  const loops = new MainLoops(before);
+  const counted = (): typeof agreed => {
+    const typical = agreed.filter(({ trial }) => trial.isTypical);
+    const running = typical.filter(({ trial, hits }) => loops.areRunBy(trial.grid, hits[0]));
+    return loops.exist || typical.length > 0 ? running : agreed;
+  };
+  const mostLongSteps = PATIENCE * stepsPerRun;
+  const longer: typeof checker = {
+    ...checker,
+    trial(index) {
+      const shape = LONG_SHAPES[index];
+      const isDone = counted().length > 0 || (index > 0 && first.steps > mostLongSteps);
+      return shape && !isDone ? new KernelTrial(MOST_TRIALS + index, seed, before, usesBarriers, shape) : undefined;
+    },
+    runFirst: (trial) => runOn(first, trial, { mostSteps: mostLongSteps, garbage: trial.garbage }),
+  };
+  const usual = runTrials(checker, tolerant);
+  const { verdict, reason, trial } = usual.verdict || !isTelling ? usual : runTrials(longer, tolerant);
   if (verdict) return { ...outcome(verdict), reason, ...(trial && { inputs: trial.describe() }) };
   if (!isTelling)
     return {
@@ -167,11 +187,8 @@ export function compareKernels(before: Kernel, after: Kernel, effort: KernelEffo
       reason:
         agreed.length > 0 ? `no input made it write or return anything${reason && `; on some, ${reason}`}` : reason,
     };
-  const typical = agreed.filter(({ trial }) => trial.isTypical);
-  const counted = typical.length > 0 ? typical : agreed;
-  const counts = {
-    before: first.count(counted.map(({ hits }) => hits[0])),
-    after: second.count(counted.map(({ hits }) => hits[1])),
-  };
+  const runs = counted().map(({ hits }) => hits);
+  if (runs.length === 0) return { ...outcome('equal'), uncounted: UNCOUNTED };
+  const counts = { before: first.count(runs.map(([hits]) => hits)), after: second.count(runs.map(([, hits]) => hits)) };
   return { ...outcome('equal'), counts };
 }

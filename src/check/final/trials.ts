@@ -15,6 +15,8 @@ interface Shape extends Style {
   readonly isNoisy?: boolean;
   /** Half of the integer arguments and a quarter of the loaded integers are just below 0, so that indices wrap. */
   readonly wraps?: boolean;
+  /** No bound is small. */
+  readonly isLong?: boolean;
 }
 
 /** A lone work-item has nobody to race with, and a few run quickly. */
@@ -31,6 +33,15 @@ const SHAPES: Shape[] = [
   { items: 64, wildness: 0, scale: 4000 },
   { items: 36, wildness: 4, scale: 40, isNoisy: true, wraps: true },
 ];
+
+/** For a kernel whose loops the others hardly run, such as one that takes a size in blocks of 256. */
+export const LONG_SHAPES: readonly Shape[] = [2 ** 6, 2 ** 8, 2 ** 10, 2 ** 12, 2 ** 14, 2 ** 16].map((scale) => ({
+  items: 64,
+  wildness: 0,
+  scale,
+  isTypical: true,
+  isLong: true,
+}));
 
 /** The second lets sums carry into the high word, and the third makes a negative offset borrow from it. */
 const POINTER_LOWS = [0x10000000, 0xffffff00, 0];
@@ -51,7 +62,6 @@ export class KernelTrial {
   readonly isTypical: boolean;
   readonly isTame: boolean;
   private readonly seed: number;
-  private readonly style: Shape;
   private pointers: number;
 
   constructor(
@@ -59,9 +69,9 @@ export class KernelTrial {
     seed: number,
     private readonly kernel: Kernel,
     usesBarriers: boolean,
+    private readonly style = pick(SHAPES, index),
   ) {
     this.seed = mix(seed, index);
-    this.style = pick(SHAPES, index);
     this.isTypical = this.style.isTypical === true;
     this.isTame = this.style.wildness === 0 && !this.style.isNoisy;
     this.garbage = index % 2 ? 0xdeadbeef : 0;
@@ -70,7 +80,7 @@ export class KernelTrial {
     const groupSize: Sizes =
       kernel.requiredSizes ?? (mix(this.seed, 1) % 3 || this.isTypical ? [width, height, 1] : [width * height, 1, 1]);
     const place = (axis: number): number =>
-      itemsOf(groupSize) < this.style.scale && index > 0 ? mix(this.seed, 2 + axis) % 2 : 0;
+      itemsOf(groupSize) < this.style.scale && index > 0 && !style.isLong ? mix(this.seed, 2 + axis) % 2 : 0;
     const group: Sizes = [place(0), place(1), 0];
     this.grid = { groupSize, groupCounts: [group[0] + 1 + (index % 2), group[1] + 1, 1], groups: [group] };
     this.pointers = kernel.arguments.length;
@@ -116,6 +126,7 @@ export class KernelTrial {
   private drawFor(seed: number, hint: Hint): number {
     if (hint === 'pointer') return bufferHigh(this.pointers++);
     if (hint === 'aligned') return pick(POINTER_LOWS, seed);
+    if (hint === 'bound' && this.style.isLong) return (this.style.scale / 8) * (8 - (seed % 4));
     return drawWord(seed, hint, this.style);
   }
 }

@@ -27,7 +27,7 @@ export const OUTCOME_LABELS: Record<ModuleReport['outcome'], string> = {
 
 /** `escaped` is applied to the text that a saved run may have brought along. */
 export function overviewOf(report: SavedRun, summary: Summary, escaped: (text: string) => string): string[] {
-  const { measured, withoutOccupancy } = summary;
+  const { measured, withoutOccupancy, withoutExecuted } = summary;
   const verdicts = Object.entries(summary.verdicts).map(([verdict, functions]) => `${functions} ${verdict}`);
   const outcomes = Object.entries(OUTCOME_LABELS).flatMap(([outcome, label]) => {
     const { length } = report.modules.filter((module) => module.outcome === outcome);
@@ -38,6 +38,7 @@ export function overviewOf(report: SavedRun, summary: Summary, escaped: (text: s
     `After: ${escaped(report.after)}`,
     `Modules: ${measured} of ${report.modules.length} measured (${outcomes.join(', ')})`,
     ...(verdicts.length > 0 ? [`Verified functions: ${verdicts.join(', ')}`] : []),
+    ...(withoutExecuted > 0 ? [`Equal functions without executed figures: ${withoutExecuted}`] : []),
     ...(withoutOccupancy > 0
       ? [`Kernels left out of the occupancy figures: ${withoutOccupancy} (llc states none for one with external calls)`]
       : []),

@@ -40,6 +40,8 @@ export interface Summary {
   readonly spreads: Spread[];
   /** Measured kernels for which llc states no occupancy, so that no figure of that metric holds them. */
   readonly withoutOccupancy: number;
+  /** Functions that are equal and have no executed figures, since no trial ran their main loops often enough. */
+  readonly withoutExecuted: number;
   /** How many functions got each verdict of `--verify`. */
   readonly verdicts: Partial<Record<(typeof VERDICTS)[number], number>>;
   readonly best: Change[];
@@ -140,6 +142,9 @@ export function summarize(report: SavedRun): Summary {
     spreads: changes.flatMap(({ metric, all }) => (all.length > 0 ? spreadOf(metric, all) : [])),
     withoutOccupancy: rows.filter((row) => row.isKernel && changeOf(row, 'instructions') && !changeOf(row, 'occupancy'))
       .length,
+    withoutExecuted: rows.filter(
+      ({ verification, after }) => verification?.verdict === 'equal' && after && !after.executed,
+    ).length,
     verdicts: Object.fromEntries(verdicts.filter(([, functions]) => functions)),
     best: best.slice(0, MOST_CASES),
     worst,
