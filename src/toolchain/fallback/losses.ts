@@ -19,6 +19,11 @@ const VGPR_BLOCK = 8;
 const NOISE = 0.01;
 /** What a wave alone may lose for a gain at full occupancy. A launch that does not fill the GPU pays it. */
 const WAVE_TRADE = 0.08;
+/**
+ * The time at full occupancy is a bound, which assumes that waves fill all of each other's stalls. With far fewer stalls
+ * a function comes closer to it, so the bound may rise by this much where a wave alone gains ten times as much.
+ */
+const BOUND_TRADE = 0.025;
 const CLEARLY_MORE_TRIPS = 0.2;
 
 /** In order of importance: the first that differs decides. */
@@ -59,10 +64,11 @@ function lostFigure(before: KnownFigures, after: KnownFigures): [Symptom, Figure
   const waiting = growth('memoryTrips') > 0 ? 'trips' : 'stalls';
   // A trip that other work covers costs nothing.
   if (growth('memoryTrips') > CLEARLY_MORE_TRIPS && growth('waveCycles') > NOISE) return ['trips', 'memoryTrips'];
-  const slower = (['cycles', 'llvmCycles'] as const).find((figure) => growth(figure) > NOISE);
+  const leeway = Math.max(NOISE, Math.min(BOUND_TRADE, -growth('waveCycles') / 10) || 0);
+  const slower = (['cycles', 'llvmCycles'] as const).find((figure) => growth(figure) > leeway);
   if (slower) return [growth('waveCycles') > NOISE ? waiting : 'work', slower];
   // Whether loads hit is not known, so what is lost if they do must be won if they do not.
-  if (growth('cachedCycles') > Math.max(NOISE, -growth('cycles'))) return ['work', 'cachedCycles'];
+  if (growth('cachedCycles') > Math.max(leeway, -growth('cycles'))) return ['work', 'cachedCycles'];
   if (growth('waveCycles') > (growth('cycles') < -NOISE ? WAVE_TRADE : 2 * NOISE)) return [waiting, 'waveCycles'];
 
   if (growth('cycles') < 0 || growth('waveCycles') < 0) return undefined;

@@ -48,6 +48,13 @@ t.test('a wave alone may lose a little for a gain at full occupancy, and else no
   t.equal(verdict(work(100), `${work(100)}s_nop 4`), '100 to 105 cycles for a wave alone');
 });
 
+t.test('the bound at full occupancy may rise a little where a wave alone gains far more', async (t) => {
+  const stalling = (nops) => `${work(100)}s_nop ${nops - 1}`;
+  t.equal(verdict(stalling(50), work(102)), 'optimized');
+  t.equal(verdict(stalling(10), work(102)), '100 to 102 cycles');
+  t.equal(verdict(stalling(100), work(103)), '100 to 103 cycles');
+});
+
 t.test('a gain must not rest on what the model does not know', async (t) => {
   const converts = times(4, 'v_cvt_f32_i32 v0, v1');
   t.equal(verdict(work(8), converts, {}, { cpu: 'gfx942' }), "32 to 64 cycles at LLVM's rates");
