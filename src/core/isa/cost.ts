@@ -13,6 +13,9 @@ export interface Footprint {
   readonly bytes: number;
   /** Issue cycles, in units of one simple instruction. */
   readonly cycles: number;
+  /** Those of them that keep the vector unit, and how many more LLVM's model gives it than measurements do. */
+  readonly vectorCycles: number;
+  readonly disputedCycles: number;
   readonly cost: number;
 }
 
@@ -31,7 +34,7 @@ function footprint(instructions: number, bytes: number, cycles: number, isVector
   const perInstruction = PER_INSTRUCTION + (isVector ? PER_VECTOR_INSTRUCTION : 0);
   const cost =
     PER_LINE + extra + instructions * perInstruction + bytes * PER_BYTE + (cycles - instructions) * PER_EXTRA_CYCLE;
-  return { instructions, bytes, cycles, cost };
+  return { instructions, bytes, cycles, vectorCycles: isVector ? cycles : 0, disputedCycles: 0, cost };
 }
 
 const simple = (count: number, isVector: boolean): Footprint => footprint(count, 4 * count, count, isVector);
@@ -70,7 +73,10 @@ function aluFootprints(opcode: Opcode, target: Target): { hasShortForm: boolean;
   const doubt = Math.max(0, llvmSlots - slots) * PER_DISPUTED_CYCLE;
   return {
     hasShortForm: short !== undefined && target.encodes(short),
-    footprints: [own, own + 4, 4, 8].map((bytes) => footprint(1, bytes, slots, opcode.unit === 'valu', copies + doubt)),
+    footprints: [own, own + 4, 4, 8].map((bytes) => ({
+      ...footprint(1, bytes, slots, opcode.unit === 'valu', copies + doubt),
+      disputedCycles: llvmSlots - slots,
+    })),
   };
 }
 

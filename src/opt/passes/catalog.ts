@@ -27,6 +27,7 @@ import { shareDivisors } from './divisions.js';
 import { chainDots } from './dots.js';
 import { DUAL_PAIRS, formDualPairs } from './dual-issue/pass.js';
 import { foldHalves } from './halves.js';
+import { fillIdleHalves } from './idle-halves.js';
 import { convertIfs } from './if-convert.js';
 import { hoistInvariants } from './invariants.js';
 import { selectInstructions } from './isel.js';
@@ -147,9 +148,9 @@ export const PASSES = {
   },
   peephole: {
     summary:
-      'Folds inline constants, literals, scalar registers, and parts and pairs of registers into their users, and clears accumulators two at a time.',
+      'Folds inline constants, literals, scalar registers, and parts and pairs of registers into their users, clears accumulators two at a time, and keeps loads out of the undefined word of a pair.',
     follows: { share: 'A move that was merged has all its users, so it is known whether folding lets it die.' },
-    steps: [foldOperands, forwardMoves, foldParts, avoidTupleMoves],
+    steps: [foldOperands, forwardMoves, foldParts, avoidTupleMoves, fillIdleHalves],
   },
   dce: {
     summary: 'Erases instructions whose results are never used.',

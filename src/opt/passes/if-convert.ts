@@ -2,6 +2,7 @@
 
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { isPure, isReplaceable } from '../../core/analysis/effects.js';
+import { loopWeight } from '../../core/analysis/frequency.js';
 import { ignoresInactiveLanes } from '../../core/analysis/register-use.js';
 import { isUndefined, resolve } from '../../core/analysis/resolve.js';
 import { mayLoadEarly } from '../../core/analysis/speculation.js';
@@ -12,6 +13,7 @@ import { blockNumber, isExplicitExec, use } from '../../core/ir/operand.js';
 import { EXEC, MODE, SCC } from '../../core/ir/physical.js';
 import { constantOf } from '../../core/isa/constants.js';
 import { decode, movedOperand, roleOf } from '../../core/isa/decode.js';
+import { hasDualIssue } from '../../core/isa/dual.js';
 import type { Role } from '../../core/isa/roles.js';
 import { select } from '../../core/semantics/integer.js';
 import { type Expression, isSame, slice } from '../../core/semantics/operation.js';
@@ -194,7 +196,37 @@ class Conversion {
   }
 }
 
-function convert(head: Block, graph: GraphEditor): boolean {
+/**
+ * A full SIMD does the scalar work of an if beside its vector work, so there each select is a loss. A function may grow by
+ * this share of its vector work, for what a wave alone gains.
+ */
+const SELECT_SHARE = 0.01;
+/** A select outside loops takes less time than one branch, in any function. */
+const FREE_SELECTS = 1;
+
+class SelectBudget {
+  private left: number | undefined;
+
+  constructor(private readonly analysis: Analysis) {}
+
+  spend(cycles: number): boolean {
+    // In the longer block more instructions find a partner, which makes up for the selects.
+    if (cycles <= 0 || hasDualIssue(this.analysis.target)) return true;
+    this.left ??= Math.max(FREE_SELECTS, SELECT_SHARE * this.vectorWork());
+    if (cycles > this.left) return false;
+    this.left -= cycles;
+    return true;
+  }
+
+  private vectorWork(): number {
+    let sum = 0;
+    for (const each of this.analysis.fn.instructions())
+      sum += this.analysis.costs.of(each).vectorCycles * loopWeight(each.block as Block);
+    return sum;
+  }
+}
+
+function convert(head: Block, graph: GraphEditor, budget: SelectBudget): boolean {
   const { editor } = graph;
   const { analysis } = editor;
   const first = armAfter(head, 'if', analysis);
@@ -222,7 +254,8 @@ function convert(head: Block, graph: GraphEditor): boolean {
       if (!conversion.flatten(second, true)) return false;
     }
     graph.absorb(head, last.join, region);
-    return true;
+    editor.eraseDeadCode();
+    return budget.spend(editor.added('vectorCycles') * loopWeight(head));
   });
 }
 
@@ -242,10 +275,11 @@ export const convertIfs: Step = {
   needs: [sccWithinBlocks],
   run(editor) {
     const graph = new GraphEditor(editor);
+    const budget = new SelectBudget(editor.analysis);
     const pending = editor.analysis.order.toReversed();
     for (let head = pending.pop(); head; head = pending.pop())
       // The head may now end in the next if, or be the whole arm of an outer one, which starts a block or two up.
-      if (!graph.isRemoved(head) && convert(head, graph)) {
+      if (!graph.isRemoved(head) && convert(head, graph, budget)) {
         const [parent] = head.predecessors;
         pending.push(...(parent?.predecessors.slice(0, 2) ?? []), ...(parent ? [parent] : []), head);
       }

@@ -42,8 +42,11 @@ interface Group {
 
 const WIDTHS = [16, 8, 4, 2];
 const MOST_MEMBERS = 64;
-const LONGEST_SCAN = 40;
-const MOST_LATER_LOADS = 4;
+/**
+ * llc may give the registers of a hole to the next load, which then has to wait for this one. Between a shader's
+ * descriptors that happens as soon as a hole has room for one.
+ */
+const DESCRIPTOR_WORDS = 4;
 const MOST_TRIES = 6;
 const MOST_USES = 256;
 
@@ -125,8 +128,6 @@ class Merger {
   /** Merges add up, so each books its worst case. These then bring the bookings down to the blocks that words cross. */
   readonly corrections: [words: number, from: number, to: number][] = [];
 
-  private readonly withHoles: Value[] = [];
-
   constructor(private readonly editor: Editor) {}
 
   mergeGroup(group: Group): void {
@@ -169,6 +170,7 @@ class Merger {
     // At worst every word that now comes earlier is live all the way, and the holes are live at the load.
     const earlier = Math.min(width, total(sizes.filter(({ order }) => order > home.order || reach === home.order)));
     const holes = Math.max(0, width - total(sizes));
+    if (holes >= DESCRIPTOR_WORDS && !isKernelArguments) return false;
     const wide = Value.fresh(`sgpr_${32 * width}`);
     const isMerged = editor.attempt(MERGE_SCALAR_LOADS, anchor, 'cheaper', () => {
       if (!sgprs.hasRoom(earlier + holes, home.order, home.order) || !sgprs.hasRoom(earlier, home.order, reach))
@@ -192,40 +194,11 @@ class Merger {
       return true;
     });
     if (!isMerged) return false;
-    if (holes > 0) this.withHoles.push(wide);
     sgprs.reserve(holes, home.order, home.order);
     sgprs.reserve(earlier, home.order, reach);
     this.corrections.push([-holes, home.order, home.order], [-earlier, home.order, reach]);
     for (const { words, order } of sizes) this.corrections.push([words, home.order, order - 1]);
     return true;
-  }
-
-  /**
-   * llc would give the registers of a hole to a later load, which would then have to wait for this one. A KILL that
-   * reads both keeps them apart, and leaves no code.
-   */
-  keepHoles(): void {
-    const { editor } = this;
-    for (const wide of this.withHoles) {
-      const later: Instruction[] = [];
-      let steps = 0;
-      for (
-        let each = wide.definition?.next;
-        each && ++steps < LONGEST_SCAN && later.length < MOST_LATER_LOADS;
-        each = each.next
-      )
-        if (each.opcode.is.smem && each.result()) later.push(each);
-      const last = later.at(-1);
-      if (!last) continue;
-      const plan = new Plan(editor.analysis, last, last.block as Block, last.next);
-      plan.emit(
-        'KILL',
-        [],
-        [wide, ...later.map((load) => load.result() as Value)].map((value) => use(value)),
-      );
-      editor.commit(plan);
-      editor.keep();
-    }
   }
 
   private redirectUsers(old: Value, wide: Value, offset: number): void {
@@ -267,7 +240,6 @@ export const mergeLoads: Step = {
   run(editor) {
     const merger = new Merger(editor);
     for (const group of groupLoads(editor)) merger.mergeGroup(group);
-    merger.keepHoles();
     for (const correction of merger.corrections) editor.analysis.pressure.sgprs.reserve(...correction);
   },
 };

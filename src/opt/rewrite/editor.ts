@@ -232,7 +232,7 @@ export class Editor {
         : Boolean(outcome);
     if (isMade) this.eraseDeadCode();
     const pays = acceptance === 'less-in-loops' ? this.loopCost < 0 : this.loopCost <= 0 && this.cost < limit;
-    const isWanted = isMade && (acceptance === 'always' || pays);
+    const isWanted = isMade && (acceptance === 'always' || (pays && !this.restsOnDisputedRate()));
     const fault = isWanted ? this.newFault() : undefined;
     const isKept = isWanted && !fault;
     if (isKept) {
@@ -245,6 +245,20 @@ export class Editor {
     }
     this.forget();
     return isKept;
+  }
+
+  /** What the attempt has added so far. */
+  added(measure: 'vectorCycles' | 'disputedCycles'): number {
+    let sum = 0;
+    for (let change = this.lastChange; change; change = change.earlier)
+      if (change.instruction) sum += (change.block ? -1 : 1) * this.analysis.costs.of(change.instruction)[measure];
+    return sum;
+  }
+
+  /** Where the sources disagree on a rate, a rewrite must not add vector work by either. */
+  private restsOnDisputedRate(): boolean {
+    const disputed = this.added('disputedCycles');
+    return disputed !== 0 && this.added('vectorCycles') + Math.max(0, disputed) > 0;
   }
 
   /** Why the instruction must not be made, if it must not. */

@@ -1,6 +1,6 @@
 /** If-conversion, jump threading, scalar branches, sharing and load merging. */
 import t from 'tap';
-import { casesFor } from '../../helpers/mir.js';
+import { casesFor, checked, functionOf } from '../../helpers/mir.js';
 
 const triangle = (arm, phi = '%r:vgpr_32 = PHI %a, %bb.0, %v, %bb.1') => `
   %p:sreg_64 = V_CMP_LT_U32_e64 %a, %b X
@@ -186,9 +186,37 @@ const buffered = (offsets) =>
   `%d:sgpr_128 = REG_SEQUENCE %base, %subreg.sub0_sub1, %s, %subreg.sub2, %t, %subreg.sub3\n${loads(offsets).replaceAll('S_LOAD_DWORD_IMM %base', 'S_BUFFER_LOAD_DWORD_IMM %d')}`;
 const ON_GFX1030 = { target: 'gfx1030', passes: ['merge-loads'] };
 merge.fires('three words of a buffer', buffered([0, 4, 8]), 'S_BUFFER_LOAD_DWORDX4_IMM %d, 0,', ON_GFX1030);
-merge.fires(
-  'a hole stays taken until the next load is under way',
-  loads([0, 4, 12, 400]),
-  /400, 0.*\n\s+KILL %\d+, %w400/,
-  ON_GFX1030,
+const words = (count) => Array.from({ length: count }, (_, word) => 4 * word);
+merge.fires('with a small hole', loads([0, 4, 8, 12, 28]), 'S_LOAD_DWORDX8_IMM %base, 0,', ON_GFX1030);
+t.test('no hole has room for a descriptor', async (t) => {
+  const { code } = checked(t, functionOf(loads([...words(11), 60])), 'gfx1030', ON_GFX1030);
+  t.notMatch(code, 'S_LOAD_DWORDX16');
+  t.match(code, 'S_LOAD_DWORDX8_IMM %base, 0,');
+});
+
+const choosing = (count) => {
+  const each = (line) => words(count).map(line).join('\n');
+  return triangle(
+    each((at) => `%v${at}:vgpr_32 = V_XAD_U32_e64 %b, ${at}, %c X`),
+    `${each((at) => `%r${at}:vgpr_32 = PHI %a, %bb.0, %v${at}, %bb.1`)}`,
+  ).replace(
+    'implicit %r',
+    words(count)
+      .map((at) => `implicit %r${at}`)
+      .join(', '),
+  );
+};
+const busy = (count) =>
+  words(count)
+    .map((at) => `%w${at}:vgpr_32 = nofpexcept V_SIN_F32_e32 %${at ? `w${at - 4}` : 'c'} F`)
+    .join('\n');
+convert.stays('two selects in a short function', choosing(2));
+convert.fires('two selects among much vector work', `${busy(50)}${choosing(2)}`, /V_CNDMASK.*V_CNDMASK/s, {
+  passes: ['if-convert'],
+});
+convert.fires(
+  'two selects that may issue beside others',
+  choosing(2).replaceAll('sreg_64', 'sreg_32'),
+  /V_CNDMASK.*V_CNDMASK/s,
+  { target: 'gfx1100' },
 );

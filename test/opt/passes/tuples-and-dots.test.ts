@@ -68,3 +68,35 @@ chain.fires(
 );
 chain.stays('sums that saturate', dots(ALIKE, { clamp: 1 }));
 chain.stays('products that are needed apart', dots(ALIKE, { live: ', implicit %d, implicit %e' }));
+
+/** Guarded loads, each from an address that a multiply-add makes of one pair. */
+function guardedLoads(count, { high = '%none', use = 'GLOBAL_LOAD_DWORD_SADDR %base, %at.sub0, 0, 0 X' } = {}) {
+  const block = (at) =>
+    `S_CMP_EQ_U32 %s, ${at}, implicit-def $scc
+    S_CBRANCH_SCC1 %bb.${2 * at + 2}, implicit $scc
+    bb.${2 * at + 1}:
+    %pair:vreg_64 = REG_SEQUENCE %low, %subreg.sub0, ${high}, %subreg.sub1
+    %at:vreg_64, dead %carry:sreg_64 = V_MAD_U64_U32_e64 %b, ${at + 3}, %pair, 0 X
+    %word:vgpr_32 = ${use}
+    DS_WRITE_B32_gfx9 %a, %word, ${4 * at}, 0 X
+    bb.${2 * at + 2}:`.replace(/%(pair|at|carry|word)\b/g, `$&${at}`);
+  return `%none:vgpr_32 = IMPLICIT_DEF
+    %four:sreg_32 = S_MOV_B32 4
+    %low:vgpr_32 = V_XAD_U32_e64 %a, %four, %c X
+    ${range(count).map(block).join('\n')}
+    S_ENDPGM 0`;
+}
+const idle = casesFor(t, 'idle-half', { passes: ['peephole'] });
+idle.fires(
+  'three guarded loads',
+  guardedLoads(3),
+  /(%\d+):vreg_64 = REG_SEQUENCE %low, (.*V_MAD_U64_U32_e64 %b, \d, \1,){3}/s,
+);
+idle.stays('two', guardedLoads(2));
+idle.stays('a pair that is whole', guardedLoads(3, { high: '%c' }));
+idle.stays('without loads', guardedLoads(3, { use: 'V_NOT_B32_e32 %at.sub0 X' }));
+idle.stays(
+  'a word that no vector instruction makes',
+  guardedLoads(3).replace('V_XAD_U32_e64 %a, %four, %c X', 'DS_READ_B32_gfx9 %a, 0, 0 X'),
+);
+idle.stays('in a function that is as llc left it', guardedLoads(3).replace('%a, %four', '%a, %s'));
