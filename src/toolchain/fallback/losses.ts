@@ -56,7 +56,9 @@ const growthOf =
 function lostFigure(before: KnownFigures, after: KnownFigures): [Symptom, Figure] | undefined {
   const growth = growthOf(before, after);
   const spill = (['scratch', 'vgprSpills', 'sgprSpills'] as const).find((figure) => growth(figure) > 0);
-  if (spill) return ['registers', spill];
+  // A scheduler that has given up batching loads may spill as well, and the batching is then the cause to look for.
+  if (spill)
+    return [growth('memoryTrips') > CLEARLY_MORE_TRIPS && spill === 'sgprSpills' ? 'trips' : 'registers', spill];
   if (growth('occupancy') < 0) return ['registers', 'occupancy'];
   const needsBlock = Math.ceil(after.vgprs / VGPR_BLOCK) > Math.ceil(before.vgprs / VGPR_BLOCK);
   if (Number.isNaN(growth('occupancy')) && needsBlock) return ['registers', 'vgprs'];

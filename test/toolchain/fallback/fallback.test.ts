@@ -69,6 +69,8 @@ t.test('a worse function is tried again without the rules that are likely to bla
     'fixed-shuffle',
     'fixed-shuffle index-signed if-to-select',
   ]);
+  const spilling = listed('f', `v_writelane_b32 v9, s4, 0\n${times(2, LOAD + WAIT)}`);
+  t.same(await retried('fixed-shuffle', spilling), ['optimized', 83, 'fixed-shuffle']);
   t.same(await retried('rare', crowded), ['optimized', 83, 'index-signed single rare if-to-select']);
   t.match(await retried('frequent', crowded), ['optimized', 102, /^index-signed/, /fixed-shuffle/, /simplify/]);
   const fired = { simplify: FIRED.simplify, 'if-convert': FIRED['if-convert'] };
