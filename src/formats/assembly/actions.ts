@@ -90,7 +90,9 @@ function readAction(line: Line, { labels }: Listing, target: Target): Action {
   if (isNote(line)) return noteAction(line.text);
   if (WAIT.test(line.text) || CACHE_CONTROL.test(line.text)) return { kind: 'instructions', instructions: [] };
   const text = /@|\(\.L/.test(line.text)
-    ? line.text.replace(/(?<=, ?)[^,\s]+/g, (operand) => String(symbolicWord(operand, line.literalDistance) ?? operand))
+    ? line.text.replace(/(?<=, ?)(?:"(?:[^"\\]|\\.)*"|[^,\s])+/g, (operand) =>
+        String(symbolicWord(operand, line.literalDistance) ?? operand),
+      )
     : line.text;
   const statement = readStatement(text);
   const { mnemonic, operands } = statement;

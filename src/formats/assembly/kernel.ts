@@ -5,7 +5,7 @@ import { parseTargetId, type Target } from '../../core/target/target.js';
 import { InputError } from '../../support/errors.js';
 import { targetOf } from './listed-target.js';
 import type { Listing } from './listing.js';
-import { RELOCATION } from './symbols.js';
+import { RELOCATION, unquoted } from './symbols.js';
 
 export type Sizes = readonly [x: number, y: number, z: number];
 
@@ -75,7 +75,9 @@ function readKernels(listing: Listing): Map<string, Kernel> {
   const { cpu } = parseTargetId(listing.target, { line: 1 });
   const described = new Map(readMetadata(listing).map((each) => [each['.symbol'], each]));
   const called = new Set(
-    descriptors.size > 0 ? lines.map(({ text }) => text.includes('@') && RELOCATION.exec(text)?.[1]) : [],
+    descriptors.size > 0
+      ? lines.map(({ text }) => text.includes('@') && unquoted(RELOCATION.exec(text)?.[1] ?? ''))
+      : [],
   );
   for (const listed of functions) {
     const { symbol, start, end } = listed;

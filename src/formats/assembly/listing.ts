@@ -1,6 +1,6 @@
 /** Reads the assembly that llc and clang write: its functions, their lines, the data and the kernel descriptors. */
 import { Data } from './data.js';
-import { RELOCATION, symbolHigh, tableEntryOf } from './symbols.js';
+import { RELOCATION, SYMBOL, symbolHigh, tableEntryOf, unquoted } from './symbols.js';
 
 export interface Line {
   /** In the file, from 1. */
@@ -48,8 +48,12 @@ export interface Listing {
 export const isNote = ({ text }: Pick<Line, 'text'>): boolean => text.startsWith(';');
 
 const NOTE = /^; (implicit-def: \$\w+|wave barrier)/;
-const LABEL = /^("[^"]*"|[\w.$@]+):(?!:)\s*/;
-const unquoted = (symbol: string): string => symbol.replace(/^"(.*)"$/, '$1');
+const LABEL = new RegExp(String.raw`^(${SYMBOL}|[\w.$@]+):(?!:)\s*`);
+/** `s_code_end` only pads, and `a = b` defines a symbol. */
+const NO_INSTRUCTION = new RegExp(String.raw`^(s_code_end|(${SYMBOL}|\S+) ?=)`);
+const SETTING = new RegExp(`^(${SYMBOL}), (.*)`);
+/** llc writes this name without quotes, whatever it holds. */
+const DESCRIPTOR = /^\s*\.amdhsa_kernel\s+(?![\w.$]+\s+;)/;
 
 function splitComment(raw: string): [code: string, comment: string] {
   const end = raw.includes('"') ? (/^(?:[^;"]|"(?:[^"\\]|\\.)*")*/.exec(raw)?.[0].length ?? 0) : raw.indexOf(';');
@@ -91,14 +95,13 @@ class Reader {
       }
       return;
     }
-    const [labelled, comment] = splitComment(raw);
+    const [labelled, comment] = DESCRIPTOR.test(raw) ? [raw.trim(), ''] : splitComment(raw);
     const [prefix = '', label] = LABEL.exec(labelled) ?? [];
     const code = labelled.slice(prefix.length);
     if (label) this.readLabel(unquoted(label));
     if (comment) this.readComment(comment, number);
     if (code.startsWith('.')) this.readDirective(code);
-    // `s_code_end` only pads, and `a = b` defines a symbol.
-    else if (code && this.isCode && !/^(s_code_end|\S+ ?=)/.test(code)) this.addLine(code.replace('\t', ' '), number);
+    else if (code && this.isCode && !NO_INSTRUCTION.test(code)) this.addLine(code.replace('\t', ' '), number);
   }
 
   private addLine(text: string, number: number): void {
@@ -168,7 +171,8 @@ class Reader {
       this.listing.descriptors.set(unquoted(text), this.descriptor);
     } else if (directive.startsWith('amdhsa_')) this.descriptor?.set(directive.slice('amdhsa_'.length), text);
     else if (directive === 'set') {
-      const [, name, value = ''] = /\.(\w+)"?, (.*)/.exec(text) ?? [];
+      const [, symbol = '', value = ''] = SETTING.exec(text) ?? [];
+      const name = /\.(\w+)"?$/.exec(symbol)?.[1];
       if (name && !this.current?.stated.has(name)) this.current?.stated.set(name, value);
     } else this.data?.add(directive, text);
   }
@@ -177,7 +181,7 @@ class Reader {
 /** It takes any text. A line is understood only when a run comes to it. */
 export function readListing(text: string): Listing {
   const reader = new Reader();
-  for (const [index, raw] of text.split(/\r?\n/).entries()) reader.read(raw, index + 1);
+  for (const [index, raw] of text.split(/\r\n?|\n/).entries()) reader.read(raw, index + 1);
   return reader.listing;
 }
 

@@ -10,13 +10,21 @@ export interface Statement {
 /** A line that has no instruction of the tables. Only a run that comes to it is lost. */
 export class Unreadable extends Error {}
 
+/** A symbol in quotes may hold commas, spaces and brackets. */
+function closingQuote(text: string, opening: number): number {
+  for (let index = opening + 1; index < text.length; index += text[index] === '\\' ? 2 : 1)
+    if (text[index] === '"') return index;
+  throw new Unreadable('its quote is not closed');
+}
+
 export function readStatement(text: string): Statement {
   const words: string[] = [];
   const modifiers = new Map<string, string>();
   let [start, depth, followsComma] = [0, 0, false];
   for (let index = 0; index <= text.length; index++) {
     const letter = text[index] ?? ' ';
-    if (letter === '(' || letter === '[') depth++;
+    if (letter === '"') index = closingQuote(text, index);
+    else if (letter === '(' || letter === '[') depth++;
     else if (letter === ')' || letter === ']') depth--;
     else if (depth === 0 && (letter === ',' || letter === ' ' || letter === '\t')) {
       const word = text.slice(start, index);

@@ -6,14 +6,22 @@ import { hashOfText } from '../../support/intern.js';
 /** The low word of every symbol's address: adding an offset to it carries nothing into the high one. */
 export const SYMBOL_LOW = 0x40000000;
 
-export const symbolHigh = (name: string): number => 0x1000000 + (hashOfText(name.replaceAll('"', '')) & 0xfffffff);
+/** A symbol as it is written: plain, or in quotes with escapes. */
+export const SYMBOL = String.raw`"(?:[^"\\]|\\.)*"|[\w.$]+`;
+
+/** The name that a written symbol stands for. */
+export const unquoted = (symbol: string): string =>
+  /^".*"$/.test(symbol) ? symbol.slice(1, -1).replace(/\\(["\\])/g, '$1') : symbol;
+
+/** A name has the same address in quotes and without. */
+export const symbolHigh = (name: string): number => 0x1000000 + (hashOfText(name.replace(/["\\]/g, '')) & 0xfffffff);
 
 export const symbolAddress = (name: string): bigint => joinHalves(SYMBOL_LOW, symbolHigh(name));
 
 /** The name of the table entry that holds a symbol's address. */
 export const tableEntryOf = (name: string): string => `${name}@got`;
 
-export const RELOCATION = /("[^"]*"|[\w.$]+)@(rel32|abs32|gotpcrel32)@(lo|hi)([+-]\d+)?/;
+export const RELOCATION = new RegExp(String.raw`(${SYMBOL})@(rel32|abs32|gotpcrel32)@(lo|hi)([+-]\d+)?`);
 
 /**
  * The word that a relocation or a long branch stands for. `s_getpc_b64` gives 0 here, so a relative address is the
