@@ -123,7 +123,7 @@ class BodyReader {
     scanner.skipBlanks();
     if (scanner.peek() === code('(')) block.attributes = scanner.parenthesized();
     scanner.skipBlanks();
-    if (!scanner.take(':')) throw scanner.expected('":" after the block label');
+    if (!scanner.take(':')) throw scanner.error('A colon is missing: a block\'s label ends with ":".');
     scanner.skipBlanks();
     // When more follows on the label's line, the header has no lines of its own to copy.
     if (!scanner.isAtLineEnd) return block;
@@ -232,7 +232,9 @@ class BodyReader {
     if (!isAtOperandsEnd(scanner)) instruction.annotations = scanner.balanced(':{}');
     if (scanner.take('::')) {
       if (scanner.skipBlanks() !== OPEN) throw scanner.expected('a memory operand in parentheses');
+      const start = scanner.at;
       instruction.memory = scanner.balanced('{}');
+      this.typos.checkMemory(instruction.memory, start);
     }
     this.trackBundle(instruction);
   }

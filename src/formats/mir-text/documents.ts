@@ -2,8 +2,11 @@
  * Splits a MIR file into its YAML documents and their top-level keys. This goes by lines and builds no YAML
  * tree: a real module is mostly text that no pass reads, and a YAML parser would spend most of our time on it.
  */
-import { quote } from '../../support/errors.js';
+import { InputError, quote } from '../../support/errors.js';
 import { MAKE_MIR_COMMAND, type Source } from '../source.js';
+import { YAML_KEYS } from './yaml-keys.js';
+import { blockScalarEnd, opensBlockScalar, skipEmptyLines, skipIndent } from './yaml-lines.js';
+import { KEY, misindented, type Names, YamlValues } from './yaml-values.js';
 
 export interface Span {
   readonly start: number;
@@ -21,6 +24,7 @@ export interface Section extends Span {
 
 export interface FunctionDocument extends Span {
   readonly sections: ReadonlyMap<string, Section>;
+  readonly names: Names;
 }
 
 export interface Documents {
@@ -31,130 +35,124 @@ export interface Documents {
   readonly isClosed: boolean;
 }
 
-const [SPACE, TAB, RETURN, NEWLINE, HASH, DASH] = [' ', '\t', '\r', '\n', '#', '-'].map((c) => c.charCodeAt(0));
-const KEY = /['"]?([A-Za-z_][\w-]*)['"]?[ \t]*:(?=\s|$)/y;
 const MARKER = /(---|\.\.\.)(?=\s|$)[ \t]*/y;
 
-function notMir(source: Source, offset: number): Error {
-  const sample = source.text.slice(0, 1 << 16);
+function isMarker(text: string, line: number): boolean {
+  MARKER.lastIndex = line;
+  return MARKER.test(text);
+}
+
+/** What the text is, if it is plainly something else than MIR with a fault. */
+function otherKindOf(text: string): string | undefined {
+  const sample = text.slice(0, 1 << 16);
+  if (sample.includes('\0')) return 'binary data, or UTF-16 without a byte order mark';
+  if (/^\uFEFF?(--- \||body:)/m.test(sample)) return undefined;
+  if (/^(define |declare |target (triple|datalayout)|source_filename|; ModuleID)/m.test(sample)) return 'LLVM IR';
+  return /^\s{0,16}(\.(amdgcn_target|text|section|globl)\b|[sv]_[a-z0-9_]+\b)/m.test(sample) ? 'assembly' : undefined;
+}
+
+const HINTS: readonly [line: RegExp, hint: string][] = [
+  [/^```/, 'Take the MIR out of its Markdown fence.'],
+  [/^(bb\.\d|%\w)/, 'Instructions belong, indented, under a function\'s "body: |".'],
+  [/^\{/, 'JSON needs the format "mir" or "dag".'],
+];
+
+function notAKey(source: Source, offset: number, followsBlock: boolean): Error {
   const line = source.restOfLine(offset);
-  const kind = sample.includes('\0')
-    ? 'binary data, or UTF-16 without a byte order mark'
-    : /^(define |declare |target (triple|datalayout)|source_filename|; ModuleID)/m.test(sample)
-      ? 'LLVM IR'
-      : /^\s{0,16}(\.(amdgcn_target|text|section|globl)\b|[sv]_[a-z0-9_]+\b)/m.test(sample)
-        ? 'assembly'
-        : undefined;
-  if (kind) return source.error('not-mir', `This is ${kind}, not MIR. Make MIR with: ${MAKE_MIR_COMMAND}`, offset);
-  const hint = /^(bb\.\d|%\w)/.test(line)
-    ? ' Instructions belong, indented, under a function\'s "body: |".'
-    : line.startsWith('{')
-      ? ' JSON needs the format "mir" or "dag".'
-      : line.startsWith('```')
-        ? ' Take the MIR out of its Markdown fence.'
-        : '';
-  return source.error('invalid-mir', `Expected a YAML key such as "name:", found ${quote(line)}.${hint}`, offset);
+  const lacksColon = !followsBlock && YAML_KEYS.has(/^\w*/.exec(line)?.[0] ?? '');
+  const hint =
+    HINTS.find(([pattern]) => pattern.test(line))?.[1] ??
+    (lacksColon ? 'A key ends with a colon and a space.' : followsBlock ? 'Indent it like the lines above.' : '');
+  const message = `Expected a YAML key such as "name:", found ${quote(line)}. ${hint}`;
+  return source.error('invalid-mir', message.trimEnd(), offset);
 }
 
-export function skipIndent(text: string, offset: number): number {
-  let at = offset;
-  for (; at < text.length; at++) {
-    const next = text.charCodeAt(at);
-    if (next !== SPACE && next !== TAB) break;
-  }
-  return at;
-}
-
-const endsLine = (code: number): boolean => code === NEWLINE || code === RETURN || Number.isNaN(code);
-
-/** The first line from `start` on that does not begin with so many spaces. */
-function skipIndented({ text }: Source, start: number, spaces: number): number {
-  for (let line = start; ; line = text.indexOf('\n', line + spaces) + 1 || text.length) {
-    if (line + spaces > text.length) return line;
-    for (let at = line; at < line + spaces; at++) if (text.charCodeAt(at) !== SPACE) return line;
+/** A misspelt `body` would leave the function without code, which llc allows. */
+function requireKeys(source: Source, { start, sections }: FunctionDocument): void {
+  if (!sections.has('name')) throw source.error('invalid-mir', 'This function has no "name:" key.', start);
+  if (sections.has('body')) return;
+  for (const [key, section] of sections) {
+    if (!opensBlockScalar(source.restOfLine(section.valueStart))) continue;
+    const message = `${quote(key)} is no key for a function's code. Did you mean "body"?`;
+    throw source.error('invalid-mir', message, section.start);
   }
 }
 
-/** The end of the block scalar whose lines begin at `start`, under a key indented by `outerIndent`. */
-function blockScalarEnd(source: Source, start: number, outerIndent: number): number {
+function readFunction(source: Source, start: number): FunctionDocument {
   const { text } = source;
-  let indent = -1;
-  for (let line = start; line < text.length; ) {
+  const indent = skipIndent(text, start) - start;
+  const sections = new Map<string, Section>();
+  const names: Names = { unknownKeys: [], registers: [] };
+  const values = new YamlValues(source, names);
+  let [line, end, key] = [start, start, ''];
+  for (; line < text.length && !isMarker(text, line); line = skipEmptyLines(source, end)) {
     const first = skipIndent(text, line);
-    if (!endsLine(text.charCodeAt(first))) {
-      if (first - line <= outerIndent) return line;
-      if (indent < 0) indent = first - line;
-      if (first - line < indent && text.charCodeAt(first) === HASH) return line;
+    KEY.lastIndex = first;
+    const found = KEY.exec(text)?.[2];
+    const valueStart = KEY.lastIndex;
+    if (first - line !== indent && (found || key !== 'body')) throw misindented(source, first);
+    if (!found) throw notAKey(source, first, key === 'body');
+    key = found;
+    if (sections.has(key)) {
+      const message = `The key ${quote(key)} appears twice in one function. Is a "---" line missing?`;
+      throw source.error('invalid-mir', message, first);
     }
-    line = source.nextLine(line);
-    if (indent > 0) line = skipIndented(source, line, indent);
+    if (key === 'body') requireBlock(source, valueStart, indent);
+    end = values.skip({ text: key, offset: first }, valueStart, indent);
+    sections.set(key, { start: line, valueStart, end });
   }
-  return text.length;
+  return { start, end, sections, names };
 }
 
-export const opensBlockScalar = (value: string): boolean => /^\s*\|[-+\d]*\s*(#.*)?$/.test(value);
+/** Only an empty body can do without a `|`. */
+function requireBlock(source: Source, valueStart: number, indent: number): void {
+  const value = source.restOfLine(valueStart);
+  if (opensBlockScalar(value)) return;
+  const next = skipEmptyLines(source, source.nextLine(valueStart));
+  if (!/^\s*(''|"")?$/.test(value) || skipIndent(source.text, next) - next > indent)
+    throw source.error('invalid-mir', 'Write the body as "body: |" with its lines indented below.', valueStart);
+}
 
-export function splitDocuments(source: Source): Documents {
+function readDocuments(source: Source): Documents {
   const { text } = source;
   const functions: FunctionDocument[] = [];
   let ir: Span | undefined;
   let isClosed = false;
-  let current: { start: number; end: number; sections: Map<string, Section>; indent: number } | undefined;
-  let section: { start: number; valueStart: number; end: number } | undefined;
-
-  for (let line = text.startsWith('\uFEFF') ? 1 : 0, next = 0; line < text.length; line = next) {
-    next = source.nextLine(line);
-    const first = skipIndent(text, line);
-    const code = text.charCodeAt(first);
-    if (endsLine(code) || code === HASH) continue;
-    if (current && section && first - line > current.indent) {
-      section.end = current.end = next;
-      continue;
-    }
-    MARKER.lastIndex = line;
-    if (MARKER.test(text)) {
-      const rest = source.restOfLine(MARKER.lastIndex);
-      current = section = undefined;
-      isClosed = code !== DASH;
+  for (let line = skipEmptyLines(source, text.startsWith('\uFEFF') ? 1 : 0); line < text.length; ) {
+    let end = source.nextLine(line);
+    if (isMarker(text, line)) {
+      const restStart = MARKER.lastIndex;
+      const rest = source.restOfLine(restStart);
+      isClosed = text[line] === '.';
       if (opensBlockScalar(rest) && !ir && functions.length === 0) {
-        ir = { start: next, end: blockScalarEnd(source, next, 0) };
-        next = ir.end;
-      } else if (rest && !rest.startsWith('#') && code === DASH) throw notMir(source, MARKER.lastIndex);
-      continue;
-    }
-    // A list may stand at its key's own indentation, and so may the bracket that closes a flow collection.
-    if (current && section && /[-\]}]/.test(text.charAt(first))) {
-      section.end = current.end = next;
-      continue;
-    }
-    KEY.lastIndex = first;
-    const key = KEY.exec(text)?.[1];
-    if (!key) throw notMir(source, first);
-    if (!current) {
-      current = { start: line, end: next, sections: new Map(), indent: first - line };
-      functions.push(current);
+        ir = { start: end, end: blockScalarEnd(source, restStart, 0) };
+        end = ir.end;
+      } else if (rest && !rest.startsWith('#') && !isClosed) throw notAKey(source, restStart, false);
+    } else if (line === ir?.end && !source.restOfLine(line).startsWith('name')) throw notAKey(source, line, true);
+    else {
+      const document = readFunction(source, line);
+      functions.push(document);
       isClosed = false;
+      end = document.end;
     }
-    if (current.sections.has(key)) {
-      const message = `The key ${quote(key)} appears twice in one function. Is a "---" line missing?`;
-      throw source.error('invalid-mir', message, first);
-    }
-    const valueStart = KEY.lastIndex;
-    if (key === 'body' && opensBlockScalar(source.restOfLine(valueStart)))
-      next = blockScalarEnd(source, next, current.indent);
-    current.sections.set(key, { start: line, valueStart, end: next });
-    section = key === 'body' ? undefined : (current.sections.get(key) as typeof section);
-    current.end = next;
+    line = skipEmptyLines(source, end);
   }
-
   if (!ir && functions.length === 0)
     throw source.error('not-mir', `The input holds no MIR. Make MIR with: ${MAKE_MIR_COMMAND}`, 0);
-  const nameless = functions.find(({ sections }) => !sections.has('name'));
-  if (nameless) {
-    const error = notMir(source, nameless.start);
-    throw error.message.startsWith('This is') && !ir
-      ? error
-      : source.error('invalid-mir', 'This function has no "name:" key.', nameless.start);
-  }
+  for (const document of functions) requireKeys(source, document);
   return { ir, functions, isClosed };
+}
+
+export function splitDocuments(source: Source): Documents {
+  const { text } = source;
+  const loneReturn = text.slice(0, source.nextLine(0)).search(/\r[^\r\n]/);
+  if (loneReturn >= 0 && !otherKindOf(text))
+    throw source.error('invalid-mir', 'The lines end with CR alone. Save the file with LF or CRLF.', loneReturn);
+  try {
+    return readDocuments(source);
+  } catch (error) {
+    const kind = error instanceof InputError && otherKindOf(text);
+    if (!kind) throw error;
+    throw new InputError('not-mir', `This is ${kind}, not MIR. Make MIR with: ${MAKE_MIR_COMMAND}`, error.place);
+  }
 }

@@ -2,7 +2,8 @@
 
 import type { Source } from '../source.js';
 import { unescapeBytes } from './constant-tables.js';
-import { type Span, skipIndent } from './documents.js';
+import type { Span } from './documents.js';
+import { skipIndent } from './yaml-lines.js';
 
 export interface IrFunction {
   /** What stands between `define` and the name: linkage, calling convention, return type. */
@@ -81,6 +82,22 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
     hasNamedBarriers,
     isFromLlc: /^\s*; ModuleID/.test(text),
   };
+}
+
+/** llc writes no string over several lines. The rest of the IR's grammar is left to llc. */
+export function requireClosedStrings(source: Source, { start, end }: Span): void {
+  const text = source.text.slice(start, end);
+  for (let open = text.indexOf('"'), lineEnd = -1; open >= 0; ) {
+    if (open > lineEnd) lineEnd = source.nextLine(start + open) - start - 1;
+    const close = text.indexOf('"', open + 1);
+    const isClosed = close >= 0 && close <= lineEnd;
+    if (!isClosed) {
+      const line = text.slice(text.lastIndexOf('\n', open) + 1, open);
+      if (!line.replace(/"[^"]*"/g, '').includes(';'))
+        throw source.error('invalid-mir', 'A quote on this line of the IR is not closed.', start + open);
+    }
+    open = isClosed ? text.indexOf('"', close + 1) : close;
+  }
 }
 
 /** llc compiles a local function only if something reaches it. */

@@ -96,7 +96,14 @@ export class Header {
   /** Gives the classes of `registers:` to their values, and pins those that other keys refer to. */
   declareRegisters(fn: MachineFunction): void {
     const registers = this.value('registers');
-    declareRegisters(registers, fn);
+    const repeated = declareRegisters(registers, fn);
+    if (repeated) {
+      const [, second] = this.rawValue('registers').matchAll(
+        new RegExp(`\\bid['"]?\\s*:[\\s'"]*${repeated.name}\\b`, 'g'),
+      );
+      const offset = (this.document.sections.get('registers')?.valueStart ?? 0) + (second?.index ?? 0);
+      throw this.source.error('invalid-mir', `%${repeated.name} is listed twice under "registers".`, offset);
+    }
     for (const yaml of [registers, this.value('liveins'), this.info]) pinRegisters(yaml, fn);
   }
 }

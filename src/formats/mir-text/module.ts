@@ -11,19 +11,16 @@ import { type Diagnostic, InputError, quote } from '../../support/errors.js';
 import type { Source } from '../source.js';
 import { type Body, readBody } from './body-reader.js';
 import { writeBlocks } from './body-writer.js';
-import {
-  type Documents,
-  type FunctionDocument,
-  opensBlockScalar,
-  type Span,
-  splitDocuments,
-  type TextEdit,
-} from './documents.js';
-import { attributeOf, type EmbeddedIr, needsCode, readEmbeddedIr } from './embedded-ir.js';
+import { type Documents, type FunctionDocument, type Span, splitDocuments, type TextEdit } from './documents.js';
+import { attributeOf, type EmbeddedIr, needsCode, readEmbeddedIr, requireClosedStrings } from './embedded-ir.js';
 import { allocationOf, Header, traitsOf } from './header.js';
 import { repairSpelling } from './repairs.js';
+import { opensBlockScalar } from './yaml-lines.js';
 
 export const MOST_INSTRUCTIONS = 1_000_000;
+
+/** The tables leave out LLVM's thousands of pairs. */
+const isDualOpcode = (name: string): boolean => name.startsWith('V_DUAL_');
 
 export interface ReadOptions {
   /** A name from `parseTargetId`; it serves the functions that name no CPU themselves. */
@@ -64,14 +61,15 @@ export class MirModule {
     this.documents = splitDocuments(source);
     this.ir = whole?.ir ?? readEmbeddedIr(source, this.documents.ir);
     this.lineBreak = whole?.lineBreak ?? (source.text.charAt(source.nextLine(0) - 2) === '\r' ? '\r\n' : '\n');
-    if (this.ir.triple && !isAmdGpuTriple(this.ir.triple)) {
-      const message = `This MIR is for ${quote(this.ir.triple)}; only amdgcn and amdgpu triples are supported.`;
-      throw source.error('unknown-target', message, source.text.indexOf(this.ir.triple));
-    }
     const { functions, isClosed } = this.documents;
     if (functions.length === 0 && (!isClosed || [...this.ir.functions.values()].some(needsCode))) {
       const message = 'The MIR is cut off: no function follows its IR. Send the whole file.';
       throw source.error('invalid-mir', message, source.text.length);
+    }
+    if (this.ir.isFromLlc && this.documents.ir) requireClosedStrings(source, this.documents.ir);
+    if (this.ir.triple && !isAmdGpuTriple(this.ir.triple)) {
+      const message = `This MIR is for ${quote(this.ir.triple)}; only amdgcn and amdgpu triples are supported.`;
+      throw source.error('unknown-target', message, source.text.indexOf(this.ir.triple));
     }
   }
 
@@ -98,14 +96,19 @@ export class MirModule {
     this.requireDefinitions(fn, header);
     this.settleRelease(fn);
     body.typos.checkClasses(fn, document);
-    for (const { code, message, offset } of body.typos.found) report('warning', code, message, offset);
+    // A compiler that names its release has made no typo: a name that we lack is one of that release.
+    const mayHaveTypos = !this.options.llvm;
+    if (mayHaveTypos) body.typos.checkHeader(document);
     for (const [name, offset] of body.unknownOpcodes)
-      report(
-        'note',
-        'unknown-opcode',
-        `${quote(name)} is no LLVM 19 or 22 opcode; such instructions are kept as they are.`,
-        offset,
-      );
+      if (mayHaveTypos && !isDualOpcode(name)) body.typos.addOpcode(name, offset);
+      else
+        report(
+          'note',
+          'unknown-opcode',
+          `gcnopt's tables lack ${quote(name)}; such instructions are kept as they are.`,
+          offset,
+        );
+    for (const { code, message, offset } of body.typos.found) report('warning', code, message, offset);
 
     if (this.options.beforeVopd) {
       fn.traits.allocation = fn.values.length === 0 ? allocationOf(header, this.ir) : undefined;
@@ -119,7 +122,8 @@ export class MirModule {
       : body.notSsa;
     if (notSsa) {
       const message = `The function is not in SSA form (${notSsa.reason}) and is not optimized. Stop llc after si-shrink-instructions or earlier.`;
-      report('note', 'not-ssa', message, notSsa.offset);
+      // llc refuses a function whose header says otherwise.
+      report(mayHaveTypos && header.flag('isSSA') ? 'warning' : 'note', 'not-ssa', message, notSsa.offset);
     }
     const assembly = body.assemblies.find((each) => hidesScalarWrite(each, target));
     if (assembly) {
@@ -189,13 +193,7 @@ export class MirModule {
   private bodyLines(header: Header): Span {
     const section = header.document.sections.get('body');
     const { end } = header.document;
-    if (!section || /^(''|"")?$/.test(this.source.restOfLine(section.valueStart).trim())) return { start: end, end };
-    if (!opensBlockScalar(this.source.restOfLine(section.valueStart)))
-      throw this.source.error(
-        'invalid-mir',
-        'Write the body as "body: |" with its lines indented below.',
-        section.valueStart,
-      );
+    if (!section || !opensBlockScalar(this.source.restOfLine(section.valueStart))) return { start: end, end };
     return { start: this.source.nextLine(section.valueStart), end: section.end };
   }
 

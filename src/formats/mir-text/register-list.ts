@@ -38,7 +38,9 @@ function readId(scanner: Scanner): number | string {
 
 const entries = new LineCache<Home>();
 
-function declare(value: Value, home: Home): void {
+/** Ids that are listed twice are added to `repeated`. */
+function declare(value: Value, home: Home, repeated: Value[]): void {
+  if (value.isDeclared) repeated.push(value);
   value.setHome(home);
   value.isDeclared = true;
 }
@@ -50,7 +52,7 @@ interface Entry {
 }
 
 /** Reads a line that the cache does not know. */
-function readLine(scanner: Scanner, entry: Entry, fn: MachineFunction): void {
+function readLine(scanner: Scanner, entry: Entry, fn: MachineFunction, repeated: Value[]): void {
   const startsEntry = entry.id === '' && !entry.className;
   const offsets: number[] = [];
   let declared: Home | undefined;
@@ -67,21 +69,23 @@ function readLine(scanner: Scanner, entry: Entry, fn: MachineFunction): void {
     if (isId && typeof entry.id === 'number') offsets.push(offset);
     if (entry.id === '' || !entry.className) continue;
     declared = homeNamed(entry.className);
-    declare(fn.value(entry.id), declared);
+    declare(fn.value(entry.id), declared, repeated);
     entry.id = entry.className = '';
   }
   if (declared && startsEntry && keys === 2 && offsets.length === 1) entries.remember(scanner, declared, offsets);
 }
 
-/** Gives the values of a `registers:` list their classes. */
-export function declareRegisters(yaml: string, fn: MachineFunction): void {
+/** Gives the values of a `registers:` list their classes, and returns the first that it lists twice. */
+export function declareRegisters(yaml: string, fn: MachineFunction): Value | undefined {
+  const repeated: Value[] = [];
   const scanner = new Scanner(new Source(yaml));
   const entry: Entry = { id: '', className: '' };
   for (; !scanner.isAtEnd; scanner.at++) {
     const home = entry.id === '' && entry.className === '' ? entries.recall(scanner) : undefined;
-    if (home) declare(fn.value(entries.numbers[0] as number), home);
-    else readLine(scanner, entry, fn);
+    if (home) declare(fn.value(entries.numbers[0] as number), home, repeated);
+    else readLine(scanner, entry, fn, repeated);
   }
+  return repeated[0];
 }
 
 /** Marks the values that the YAML refers to, as in `virtual-reg: '%3'`. */

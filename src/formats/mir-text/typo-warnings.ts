@@ -8,11 +8,12 @@ import type { MachineFunction } from '../../core/ir/function.js';
 import type { Instruction, Operand } from '../../core/ir/graph.js';
 import type { Opcode } from '../../core/target/opcodes.js';
 import { findClass, type Subregister } from '../../core/target/registers.js';
-import { registerTable } from '../../core/target/tables.js';
+import { opcodeTable, registerTable } from '../../core/target/tables.js';
 import { quote, suggest } from '../../support/errors.js';
 import type { Source } from '../source.js';
-import type { Span } from './documents.js';
+import type { FunctionDocument, Span } from './documents.js';
 import type { Mention, Template } from './template.js';
+import { YAML_KEYS } from './yaml-keys.js';
 
 /** Each costs a search for its place and for the nearest name. */
 const MOST_IN_A_FUNCTION = 20;
@@ -56,6 +57,27 @@ function isRegister(name: string): boolean {
 function isHome(name: string): boolean {
   const base = name.replace(/_(with|and)_.*/, '');
   return OTHER_HOMES.includes(base) || findClass(base) !== undefined;
+}
+
+const MEMORY_WORDS = `load store from into on align basealign addrspace volatile non-temporal dereferenceable invariant
+  syncscope unordered monotonic acquire release acq_rel seq_cst unknown-size unknown-address stack got jump-table
+  constant-pool call-entry custom vscale x`.split(/\s+/);
+/** Matches as far as memory operands are spelt well. Metadata and the name of an alloca may hold anything. */
+const WELL_SPELT_MEMORY = new RegExp(
+  String.raw`(?:[ \t(),+<>\d-]+|(?:${MEMORY_WORDS.join('|')}|(?:[spif]|bf)\d+)(?![\w-])|(?:!|%stack\.\d+\.).*|[%@&][\w.$-]*(?:<\w+>)?|"[^"]*"|\x60[^\x60]*\x60)*`,
+  'y',
+);
+/** The search takes memory for each word. */
+const LONGEST_CHECKED_MEMORY = 4096;
+
+const SHORT_OPCODE = 10;
+let opcodeNames: readonly string[] | undefined;
+
+/** One typo leaves the start or the end of a name intact. That spares measuring the distance to every opcode. */
+function opcodesLike(name: string): string[] {
+  opcodeNames ??= Object.keys(opcodeTable().opcodes);
+  const [head, tail] = [name.slice(0, 5), name.slice(-6)];
+  return opcodeNames.filter((each) => each.length <= SHORT_OPCODE || each.startsWith(head) || each.endsWith(tail));
 }
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -142,6 +164,27 @@ export class TypoWarnings {
     return false;
   }
 
+  checkMemory(memory: string, start: number): void {
+    WELL_SPELT_MEMORY.lastIndex = 0;
+    if (memory.length > LONGEST_CHECKED_MEMORY || !WELL_SPELT_MEMORY.test(memory)) return;
+    const end = WELL_SPELT_MEMORY.lastIndex;
+    const word = end < memory.length && /^([\w-]+|.)/s.exec(memory.slice(end))?.[0];
+    if (word && this.isNew(word))
+      this.found.push(nameFault('unknown-memory-word', 'word in a memory operand', word, MEMORY_WORDS, start + end));
+  }
+
+  addOpcode(name: string, offset: number): void {
+    if (this.isNew(name)) this.found.push(nameFault('unknown-opcode', 'opcode', name, opcodesLike(name), offset));
+  }
+
+  checkHeader({ start, sections, names }: FunctionDocument): void {
+    for (const { text, offset } of names.unknownKeys)
+      if (this.isNew(text)) this.found.push(nameFault('unknown-key', 'key', text, [...YAML_KEYS.keys()], offset));
+    for (const { text, offset } of names.registers) this.checkRegister(text, offset);
+    if (!sections.has('body'))
+      this.found.push({ code: 'no-body', message: 'This function has no "body:" key, and so no code.', offset: start });
+  }
+
   /** For an instruction that does not fit its shape, as many valid ones do not. */
   checkMisfit(instruction: Instruction): void {
     // The tables have only LLVM 22's operands, which are LLVM 19's too if the opcode is stable.
@@ -186,10 +229,12 @@ export class TypoWarnings {
   }
 }
 
+const lettersOf = (name: string): string => [...name.toLowerCase()].sort().join('');
+
 function nameFault(code: string, kind: string, name: string, known: readonly string[], offset: number): TypoWarning {
-  return {
-    code,
-    message: `${quote(name)} is no ${kind} of LLVM 19 or 22.${suggest(name.toLowerCase(), known)}`,
-    offset,
-  };
+  // The distance counts each letter of the wrong case, and two swapped ones twice.
+  const letters = lettersOf(name);
+  const anagram = known.find((each) => each.length === name.length && lettersOf(each) === letters);
+  const hint = suggest(anagram ?? name, known) || suggest(name.toLowerCase(), known);
+  return { code, message: `${quote(name)} is no ${kind} of LLVM 19 or 22.${hint}`, offset };
 }

@@ -21,7 +21,8 @@ const UNREADABLE: readonly Unreadable[] = [
   },
   {
     sign: ' bb.',
-    line: /^\s*bb\.\d+\.(?![\w.$-]*(\s*\(.*\))?\s*:\s*(;.*)?$)/,
+    // A label that only lacks its colon is a typo, which the reader names.
+    line: /^\s*bb\.\d+\.(?![\w.$-]*(\s*\(.*\))?\s*(:\s*(;.*)?|;|;.*[^:])?$).*:/,
     cause: 'llc writes the name of this block without the quotes that it needs',
     advice: RENAME,
   },
