@@ -2,6 +2,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Statistics } from '../opt/passes/statistics.js';
 import type { OptimizeRequest } from '../optimizer/contract.js';
+import { outputText } from '../optimizer/file-request.js';
 import { type Excerpt, type Optimized, optimizeExcerpt, type Surroundings } from '../optimizer/module-parts.js';
 import { type Commentary, commentaryOf, openModule, runOptimizer } from '../optimizer/optimize.js';
 import { lead } from './threads/spread.js';
@@ -56,8 +57,8 @@ export async function answerTo(question: Question, helpers: readonly MessagePort
   const { request, wantsCodeAlone } = question;
   if (!isTextToText(request)) {
     const result = runOptimizer(request, question);
-    const isText = wantsCodeAlone && result.format === 'mir-text';
-    return answerWith([encoder.encode(isText ? result.code : JSON.stringify(result))], isText, result);
+    const text = wantsCodeAlone ? outputText(result.code) : JSON.stringify(result);
+    return answerWith([encoder.encode(text)], wantsCodeAlone, result);
   }
   const parts = openModule(request, question);
   const done = await lead(helpers, {

@@ -58,15 +58,18 @@ export function readRequest(
   query: Query,
   deepestJson: number,
 ): { request: OptimizeRequest; wantsCodeAlone: boolean } {
-  const read = (fields: unknown, wantsCodeAlone = false) => ({
+  const read = (fields: unknown) => ({
     request: validateRequest(fields, { deepestJson }),
-    wantsCodeAlone,
+    wantsCodeAlone: false,
   });
   const text = decodeText(bytes);
   release([bytes]);
   if (envelope.kind === 'item') return read(fieldsOfItem(parseJson(text, deepestJson), query));
   const content = contentOf(text, envelope.contentType, query, deepestJson);
-  if (query.format || isCode(content))
-    return read({ format: formatOf(content), ...query, code: content }, !/json/i.test(envelope.accept));
+  if (query.format || isCode(content)) {
+    const { request } = read({ format: formatOf(content), ...query, code: content });
+    const isText = (request.emit ?? request.format) === 'mir-text' || /text\/plain/i.test(envelope.accept);
+    return { request, wantsCodeAlone: isText && !/json/i.test(envelope.accept) };
+  }
   return read(isObject(content) ? { ...query, ...content } : content);
 }

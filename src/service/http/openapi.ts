@@ -87,7 +87,8 @@ const PATHS = {
       summary: 'Optimize one module',
       description:
         'Send a JSON request, or the code alone with the options in the query. For code sent alone, an answer ' +
-        'in a text format is the code alone too, unless the request accepts application/json. Any body may be compressed with gzip or br.',
+        'in a text format is the code alone too, unless the request accepts application/json. ' +
+        'One in JSON is the code alone if the request accepts just text/plain. Any body may be compressed with gzip or br.',
       parameters: OPTIONS,
       requestBody: {
         required: true,
