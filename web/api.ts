@@ -15,34 +15,55 @@ export class Refusal extends Error {
   }
 }
 
+function objectIn(text: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export class Api {
   /** Kept in memory only. */
   token = '';
 
   async catalog(): Promise<Catalog> {
-    const parts = ['targets', 'passes', 'rules'].map(async (name) => (await this.send(`v1/${name}`)).json());
+    const parts = ['targets', 'passes', 'rules'].map((name) => this.json<Partial<Catalog>>(`v1/${name}`));
     return Object.assign({}, ...(await Promise.all(parts)));
   }
 
   async example(name: string): Promise<string> {
-    return (await this.send(`page/examples/${name}`, {}, '')).text();
+    return this.send(`page/examples/${name}`, 'text/plain', {}, '');
   }
 
   /** The body is the code alone, as with curl, so that a fault in JSON gets its line too. */
   async optimize(code: string, query: Record<string, string>, signal: AbortSignal): Promise<OptimizeResult> {
     const address = `v1/optimize?${new URLSearchParams(query)}`;
-    return (await this.send(address, { method: 'POST', body: code, signal })).json();
+    return this.json(address, { method: 'POST', body: code, signal });
   }
 
-  private async send(address: string, request: RequestInit = {}, token = this.token): Promise<Response> {
+  private async json<Answer>(address: string, request: RequestInit = {}): Promise<Answer> {
+    const answer = objectIn(await this.send(address, 'application/json', request));
+    if (!answer) throw new Refusal('The answer is cut off or damaged. Try again.');
+    return answer as Answer;
+  }
+
+  private async send(address: string, accept: string, request: RequestInit, token = this.token): Promise<string> {
     // No header can hold such a token, so the service cannot have it.
     if (/[^!-~]/.test(token)) throw new Refusal('The token is wrong.', { code: 'unauthorized' });
-    const headers = { accept: 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
-    const response = await fetch(address, { ...request, headers }).catch(() => {
+    const headers = { accept, ...(token && { authorization: `Bearer ${token}` }) };
+    const lost = (): never => {
       throw new Refusal('The service does not answer.');
-    });
-    if (response.ok) return response;
-    const problem: Partial<Problem> = await response.json().catch(() => ({}));
-    throw new Refusal(problem.detail ?? `The service answered ${response.status}.`, problem);
+    };
+    const response = await fetch(address, { ...request, headers }).catch(lost);
+    const text = await response.text().catch(lost);
+    const type = response.headers.get('content-type')?.split(';')[0] || 'no content type';
+    if (response.ok && type === accept) return text;
+    const problem: Partial<Problem> = objectIn(text) ?? {};
+    if (typeof problem.detail === 'string') throw new Refusal(problem.detail, problem);
+    throw new Refusal(
+      `The answer (status ${response.status}, ${type}) is not gcnopt's. A proxy may want a new login, or may not reach the service.`,
+    );
   }
 }

@@ -1,7 +1,7 @@
 /** Two listings side by side, with the rule beside each changed line. Only the lines in view are drawn. */
 import { Change, diff, goToNextChunk, goToPreviousChunk, MergeView } from '@codemirror/merge';
-import type { EditorStateConfig } from '@codemirror/state';
-import { EditorView, GutterMarker, gutter, highlightActiveLineGutter, lineNumbers } from '@codemirror/view';
+import type { EditorStateConfig, Extension } from '@codemirror/state';
+import { Decoration, EditorView, GutterMarker, gutter, highlightActiveLineGutter, lineNumbers } from '@codemirror/view';
 import { hunksOf, linesOf } from '../src/cli/diff/lines.js';
 import type { Comparison, Listing } from '../src/cli/diff/steps.js';
 import { cursorLine, goToLineAfter, listingView } from './code-view.js';
@@ -42,6 +42,38 @@ function changesByLine(before: string, after: string): Change[] {
   });
 }
 
+/** For each side, by line from 0: the line that stands beside a changed one. */
+function twinsOf({ before, after }: Comparison): [Map<number, string>, Map<number, string>] {
+  const [left, right] = [new Map<number, string>(), new Map<number, string>()];
+  for (const hunk of hunksOf(before.lines, after.lines))
+    for (let [a, b] = [hunk.before.start, hunk.after.start]; a < hunk.before.end && b < hunk.after.end; a++, b++) {
+      left.set(a, after.lines[b] ?? '');
+      right.set(b, before.lines[a] ?? '');
+    }
+  return [left, right];
+}
+
+/** Each line holds its twin unseen, so both are as high as the one that wraps more often. */
+const asHighAs = (twins: ReadonlyMap<number, string>): Extension =>
+  EditorView.decorations.compute([], ({ doc }) =>
+    Decoration.set(
+      [...twins].map(([line, twin]) =>
+        Decoration.line({ attributes: { 'data-twin': twin } }).range(doc.line(line + 1).from),
+      ),
+    ),
+  );
+
+/** Both sides get the same gutters, or equal lines would wrap at different places. */
+function gutterWidths({ before, after }: Comparison): Extension {
+  const rules = [...before.rules.values(), ...after.rules.values()];
+  const longest = rules.reduce((most, { length }) => Math.max(most, length), 0);
+  const digits = String(Math.max(before.lines.length, after.lines.length) + 1).length;
+  return EditorView.theme({
+    '.cm-lineNumbers': { width: `${digits + 2}ch` },
+    '.rule-gutter': { width: `${longest + 1.5}ch` },
+  });
+}
+
 const theme = EditorView.theme({
   '&.cm-merge-a .cm-changedLine': { background: 'var(--removed)' },
   '&.cm-merge-b .cm-changedLine': { background: 'var(--added)' },
@@ -49,6 +81,14 @@ const theme = EditorView.theme({
   '&.cm-editor.cm-merge-b .cm-changedText': { background: 'color-mix(in srgb, var(--gain) 14%, transparent)' },
   '.cm-content .cm-collapsedLines::before, .cm-content .cm-collapsedLines::after': { content: '"…"' },
   '.cm-line': { paddingLeft: '6ch', textIndent: '-6ch' },
+  '[data-twin]': { display: 'flow-root' },
+  '[data-twin]::before': {
+    content: 'attr(data-twin)',
+    float: 'left',
+    marginRight: '-100%',
+    visibility: 'hidden',
+    width: '100%',
+  },
   '.cm-gutter .cm-activeLineGutter': { background: 'var(--line)' },
   '.cm-content .cm-collapsedLines': { background: 'var(--shade)', color: 'var(--faint)' },
   '.rule-gutter .cm-gutterElement': { color: 'var(--rule)', cursor: 'pointer', padding: '0 4px' },
@@ -70,10 +110,12 @@ export class SplitDiff implements Diff {
     private readonly shown: Comparison,
     private readonly onRule: (rule: string | undefined) => void,
   ) {
+    const [left, right] = twinsOf(shown);
+    const widths = gutterWidths(shown);
     this.merge = new MergeView({
       parent,
-      a: this.side('Code before', shown.before),
-      b: this.side('Code after', shown.after),
+      a: this.side('Code before', shown.before, [widths, asHighAs(left)]),
+      b: this.side('Code after', shown.after, [widths, asHighAs(right)]),
       diffConfig: { override: changesByLine },
       collapseUnchanged: { margin: 3, minSize: 6 },
     });
@@ -97,11 +139,9 @@ export class SplitDiff implements Diff {
     this.merge.destroy();
   }
 
-  private side(label: string, listing: Listing): EditorStateConfig {
-    const longest = [...listing.rules.values()].reduce((most, rule) => (rule.length > most.length ? rule : most), '');
+  private side(label: string, listing: Listing, alignment: Extension): EditorStateConfig {
     const rules = gutter({
       class: 'rule-gutter',
-      initialSpacer: () => new RuleMarker(longest),
       lineMarker: ({ state }, { from }) => {
         const rule = listing.rules.get(state.doc.lineAt(from).number - 1);
         return rule ? new RuleMarker(rule) : null;
@@ -120,6 +160,7 @@ export class SplitDiff implements Diff {
         lineNumbers(),
         rules,
         theme,
+        alignment,
         highlightActiveLineGutter(),
         EditorView.updateListener.of(({ selectionSet, heightChanged, view }) => {
           // The height of a wrapped line is a guess until it is drawn. The library misses some of the corrections,

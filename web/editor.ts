@@ -10,6 +10,8 @@ const FAULT = Decoration.line({ class: 'fault' });
 /** Marks a change that the page made, and not the user. */
 const OPENED = Annotation.define<true>();
 
+const PLAIN_FORM = { mark: '', lineBreak: '\n' };
+
 /** The offset of what a pointer into the request names, or of the nearest thing around it that exists. */
 function offsetOfPointer(tree: () => Node | undefined, pointer: string): number | undefined {
   const [, field, ...keys] = pointer.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
@@ -26,6 +28,8 @@ export class Editor {
   private readonly view: EditorView;
   private readonly fault = new Compartment();
 
+  /** The view holds neither a byte order mark nor CRLF. They go back into the text, so that a file keeps its form. */
+  private form = PLAIN_FORM;
   /** Both are made once for each state of the text. */
   private cached: { text?: string; tree?: Node | undefined } = {};
 
@@ -49,22 +53,29 @@ export class Editor {
           changes.iterGaps((_from, _to, length) => {
             left += length;
           });
-          if (!transactions.some((each) => each.annotation(OPENED))) onEdit(2 * left <= changes.length);
+          if (transactions.some((each) => each.annotation(OPENED))) return;
+          if (left === 0) this.form = PLAIN_FORM;
+          onEdit(2 * left <= changes.length);
         }),
       ],
     });
   }
 
   get text(): string {
-    this.cached.text ??= this.view.state.doc.toString();
+    const { doc } = this.view.state;
+    this.cached.text ??= this.form.mark + doc.sliceString(0, doc.length, this.form.lineBreak);
     return this.cached.text;
   }
 
-  set text(insert: string) {
+  set text(text: string) {
+    const insert = text.replace(/^\uFEFF/, '');
     const annotations = [OPENED.of(true), isolateHistory.of('full')];
     this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert }, annotations });
+    this.form = { mark: insert === text ? '' : '\uFEFF', lineBreak: /\r?\n/.exec(text)?.[0] ?? '\n' };
+    // Until it is edited, a file with both kinds of line break keeps each. The service takes no CR alone.
+    this.cached = { text: text.replace(/\r(?!\n)/g, '\n') };
     // llc's MIR begins with a hundred lines of IR and settings, which are not what a reader came for.
-    const start = Math.max(0, this.text.search(/^body:/m));
+    const start = Math.max(0, this.view.state.doc.toString().search(/^body:/m));
     this.view.dispatch({ effects: EditorView.scrollIntoView(start, { y: 'start', yMargin: start ? 0 : 5 }) });
   }
 
@@ -72,7 +83,7 @@ export class Editor {
   locate({ line, column = 1, pointer }: Place): { line: number; offset: number } | undefined {
     const { doc } = this.view.state;
     const named = line === undefined ? undefined : doc.line(Math.min(line, doc.lines));
-    const tree = (): Node | undefined => (this.cached.tree ??= parseTree(this.text));
+    const tree = (): Node | undefined => (this.cached.tree ??= parseTree(doc.toString()));
     const offset = named ? Math.min(named.from + column - 1, named.to) : offsetOfPointer(tree, pointer ?? '');
     return offset === undefined ? undefined : { line: doc.lineAt(offset).number, offset };
   }

@@ -1,4 +1,4 @@
-/** What can be taken away from the page: the input, the result, the curl command and a link. */
+/** What can be taken away from the page: the input, the result, its remarks, the curl command and a link. */
 import type { OptimizeResult } from '../src/optimizer/contract.js';
 import { curlCommand } from './curl.js';
 import { byId, html } from './dom.js';
@@ -11,6 +11,8 @@ interface File {
   readonly name: string;
   readonly text: string;
 }
+
+const jsonText = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
 function save({ name, text }: File): void {
   const href = URL.createObjectURL(new Blob([text]));
@@ -34,11 +36,15 @@ async function copy(text: string): Promise<void> {
 export class Exports {
   private readonly curl = byId<HTMLTextAreaElement>('curl');
   private output: File | undefined;
+  private remarks: OptimizeResult['remarks'];
   private inputName = '';
 
   constructor(code: () => string, link: () => Promise<string>) {
     byId('save-input').addEventListener('click', () => save({ name: this.inputName, text: code() }));
     byId('save-output').addEventListener('click', () => this.output && save(this.output));
+    byId('save-remarks').addEventListener('click', () =>
+      save({ name: 'remarks.json', text: jsonText(this.remarks ?? []) }),
+    );
     this.curl.addEventListener('focus', () => this.curl.select());
     this.onCopy('copy-output', () => this.output?.text ?? '');
     this.onCopy('copy-curl', () => this.curl.value);
@@ -55,9 +61,10 @@ export class Exports {
   offerResult(result: OptimizeResult | undefined): void {
     this.output = result && {
       name: `optimized.${EXTENSIONS[result.format]}`,
-      text: result.format === 'mir-text' ? result.code : `${JSON.stringify(result.code, null, 2)}\n`,
+      text: result.format === 'mir-text' ? result.code : jsonText(result.code),
     };
-    for (const id of ['save-output', 'copy-output']) byId<HTMLButtonElement>(id).disabled = !result;
+    this.remarks = result?.remarks;
+    for (const id of ['save-output', 'copy-output', 'save-remarks']) byId<HTMLButtonElement>(id).disabled = !result;
   }
 
   private onCopy(id: string, text: () => string | Promise<string>): void {

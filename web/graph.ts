@@ -2,13 +2,12 @@
 import { Graph, layout, type Point } from '@dagrejs/dagre';
 import type { DagJson, NodeJson } from '../src/formats/dag/schema.js';
 import { html, svg } from './dom.js';
+import { zoomable } from './zoom.js';
 
 /** The layout's time grows faster than the graph, and beyond this nobody could read the picture. */
 const MOST_NODES = 300;
 const LONGEST_LABEL = 32;
 const [CHARACTER_WIDTH, NODE_HEIGHT, PADDING, PORT_HEIGHT] = [7.3, 36, 8, 12];
-/** A graph shrinks to fit its frame down to this scale, and scrolls beyond it. */
-const LEAST_SCALE = 0.6;
 
 const shortened = (text: string): string => (text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL)}…` : text);
 
@@ -91,6 +90,5 @@ export function drawDag({ nodes }: DagJson): Element {
     ...edges,
     ...boxes,
   );
-  picture.style.minWidth = `${LEAST_SCALE * width}px`;
-  return picture;
+  return zoomable(picture, width, height);
 }

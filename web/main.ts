@@ -10,6 +10,7 @@ import { Exports } from './exports.js';
 import { drawDag } from './graph.js';
 import { Messages } from './messages.js';
 import { PipelineView } from './pipeline-view.js';
+import { Remarks } from './remarks.js';
 import { type Query, RequestForm } from './request-form.js';
 import { showVerdicts } from './verdicts.js';
 import { isLink, keep, linkTo, recall, type Work, workInLink } from './work.js';
@@ -19,6 +20,7 @@ const fileChoice = byId<HTMLInputElement>('file');
 const api = new Api();
 const editor = new Editor(byId('editor'), edited);
 const messages = new Messages(editor);
+const remarks = new Remarks(editor);
 const form = new RequestForm(changed, outdated);
 const pipeline = new PipelineView({
   onChoice: (choice) => {
@@ -28,7 +30,7 @@ const pipeline = new PipelineView({
   onFunction: (name) => {
     // Also when the page chose it: an option that leaves it unchanged must not move on to another.
     form.set({ function: name });
-    messages.showRemarks(name);
+    remarks.showFunction(name);
   },
   onSwitchOff: (rule) => form.switchOff(rule),
 });
@@ -45,6 +47,8 @@ const exports = new Exports(
 let catalog: Catalog | undefined;
 let running = new AbortController();
 let opening = new AbortController();
+/** The work in a link, while the user is asked whether it may replace their own. */
+let linked: Work | undefined;
 
 /** Calls off the run whose answer would no longer belong to what the page shows. */
 function newRequest(): Query {
@@ -81,7 +85,7 @@ function edited(isReplaced: boolean): void {
   // An example's target suits the example after a small edit, and no other code.
   const isOtherCode = isReplaced || editor.text.includes('"target-cpu"');
   form.set({ example: '', file: '', ...(isOtherCode && { exampleTarget: '' }) });
-  showExampleChoice();
+  showOrigin();
   outdated();
 }
 
@@ -94,7 +98,7 @@ async function showDags(code: string, query: Query, result: OptimizeResult, sign
       .then(draw)
       .catch((error: Error) => html('p', {}, error.message));
   const [before, after] = await Promise.all([
-    query.format === 'dag' ? drawDag(JSON.parse(code)) : graphOf({ passes: '' }),
+    query.format === 'dag' ? drawDag(JSON.parse(code.trim())) : graphOf({ passes: '' }),
     result.format === 'dag' ? draw(result) : graphOf({}),
   ]);
   signal.throwIfAborted();
@@ -103,7 +107,7 @@ async function showDags(code: string, query: Query, result: OptimizeResult, sign
 }
 
 async function optimize(signal: AbortSignal): Promise<void> {
-  const code = editor.text.replace(/^\uFEFF/, '');
+  const code = editor.text;
   const query = form.queryFor(code);
   exports.offerRequest(query, form.settings.file, api.token !== '');
   if (!code.trim()) return clearResult('Paste your code, or choose a file or an example.');
@@ -114,6 +118,7 @@ async function optimize(signal: AbortSignal): Promise<void> {
   byId('dag').hidden = !isDag;
   byId('result').hidden = false;
   messages.result(result);
+  remarks.take(result.remarks);
   showVerdicts(result.verification);
   pipeline.show(result, catalog?.rules ?? [], form.settings);
   showCharts(result.stats);
@@ -170,13 +175,28 @@ async function run(): Promise<void> {
 }
 
 function show({ code = '', ...settings }: Work): void {
+  offerLink(undefined);
   editor.text = code;
   form.set({ example: '', exampleTarget: '', file: '', function: '', step: '', ...settings });
-  showExampleChoice();
+  showOrigin();
+}
+
+const holdsOwnCode = (): boolean => !form.settings.example && editor.text.trim() !== '';
+
+function offerLink(work: Work | undefined): void {
+  linked = work;
+  byId('link-question').hidden = !work;
+}
+
+/** Anyone can send a link, so the user's own code goes only by a button. */
+function openLink(): Promise<void> {
+  return open(workInLink(location.hash), (work) =>
+    (holdsOwnCode() && work.code !== editor.text ? offerLink : show)(work),
+  );
 }
 
 /** Shows other code and optimizes it, unless the user has moved on by the time that it is there. */
-async function open(work: Promise<Work>): Promise<void> {
+async function open(work: Promise<Work>, take = show): Promise<void> {
   opening.abort();
   opening = new AbortController();
   const { signal } = opening;
@@ -185,7 +205,7 @@ async function open(work: Promise<Work>): Promise<void> {
   try {
     const opened = await work;
     if (signal.aborted) return;
-    show(opened);
+    take(opened);
     await run();
   } catch (error) {
     if (!signal.aborted) fail(error);
@@ -198,12 +218,17 @@ async function workInExample({ file, target }: (typeof EXAMPLES)[number]): Promi
 
 function openFile(file: File): Promise<void> {
   forgetLink();
-  const decode = (bytes: ArrayBuffer): string => decodeText(new Uint8Array(bytes)).replace(/^\uFEFF/, '');
+  const decode = (bytes: ArrayBuffer): string => decodeText(new Uint8Array(bytes));
   return open(file.arrayBuffer().then((bytes) => ({ code: decode(bytes), file: file.name })));
 }
 
-function showExampleChoice(): void {
-  exampleChoice.value = form.settings.example ?? '';
+function showOrigin(): void {
+  const { example = '', file } = form.settings;
+  // The control holds an empty stand-in, so that choosing the same file again, after saving it, counts as a change.
+  const named = new DataTransfer();
+  if (file && !example) named.items.add(new File([], file));
+  fileChoice.files = named.files;
+  exampleChoice.value = example;
   byId('replace-code').hidden = true;
 }
 
@@ -216,17 +241,25 @@ function openExample(): void {
 exampleChoice.append(...EXAMPLES.map(({ title, file }) => new Option(title, file)));
 // An arrow key is enough to change the list, so the user's own code goes only by a button.
 exampleChoice.addEventListener('change', () => {
-  if (form.settings.example || !editor.text.trim()) openExample();
+  if (!holdsOwnCode()) openExample();
   else byId('replace-code').hidden = exampleChoice.value === '';
 });
 byId('replace-code').addEventListener('click', () => {
   exampleChoice.focus();
   openExample();
 });
+byId('open-link').addEventListener('click', () => {
+  editor.focus();
+  if (linked) open(Promise.resolve(linked));
+});
+byId('keep-code').addEventListener('click', () => {
+  editor.focus();
+  offerLink(undefined);
+  forgetLink();
+});
 fileChoice.addEventListener('change', () => {
   const file = fileChoice.files?.[0];
-  // Emptied, so that choosing the same file again, after saving it, counts as a change.
-  fileChoice.value = '';
+  showOrigin();
   if (file) openFile(file);
 });
 
@@ -263,10 +296,10 @@ intercept('drop', ({ dataTransfer }) => dataTransfer?.files[0] && openFile(dataT
 // A browser may discard a hidden tab without any further event.
 document.addEventListener('visibilitychange', () => keep(currentWork()));
 window.addEventListener('pagehide', () => keep(currentWork()));
-window.addEventListener('hashchange', () => isLink(location.hash) && open(workInLink(location.hash)));
+window.addEventListener('hashchange', () => isLink(location.hash) && openLink());
 
-// Kept work is shown even when a link replaces it: undo brings it back, and a damaged link loses nothing.
+// Kept work is shown first, so that a link has to ask before it replaces it.
 const kept = recall();
 if (kept) show(kept);
-if (isLink(location.hash)) await open(workInLink(location.hash));
+if (isLink(location.hash)) await openLink();
 else await (kept?.code ? run() : open(workInExample(EXAMPLES[0])));

@@ -1,22 +1,24 @@
-/** The status line, errors, diagnostics and remarks. Each one that has a place links to its line. */
+/** The status line, errors and diagnostics. Each one that has a place links to its line. */
 
-import type { OptimizeResult, Remark } from '../src/optimizer/contract.js';
+import type { OptimizeResult } from '../src/optimizer/contract.js';
 import { InputError, type Place } from '../src/support/errors.js';
 import { Refusal } from './api.js';
 import { action, byId, counted, html } from './dom.js';
 import type { Editor } from './editor.js';
 
 const MOST_DIAGNOSTICS = 50;
-const MOST_REMARKS = 300;
 
-function listUpTo<Item>(most: number, items: readonly Item[], show: (item: Item) => HTMLElement): HTMLElement[] {
-  const rest = items.length > most ? [html('li', {}, `And ${items.length - most} more.`)] : [];
-  return [...items.slice(0, most).map(show), ...rest];
+export function linkToLine(editor: Editor, place: { [Key in keyof Place]: Place[Key] | undefined }): (Node | string)[] {
+  const found = editor.locate(place as Place);
+  if (!found) return [];
+  const go = (): void => {
+    editor.mark(found.offset);
+    editor.focus();
+  };
+  return [action(`Line ${found.line}`, go), ': '];
 }
 
 export class Messages {
-  private remarks: readonly Remark[] | undefined;
-
   constructor(private readonly editor: Editor) {}
 
   /** Replaces every other message. */
@@ -27,7 +29,7 @@ export class Messages {
     this.editor.clearFault();
   }
 
-  result({ format, stats: { before, after, passes, functions }, diagnostics, remarks }: OptimizeResult): void {
+  result({ format, stats: { before, after, passes, functions }, diagnostics }: OptimizeResult): void {
     const rewrites = passes.reduce((sum, pass) => sum + pass.rewrites, 0);
     const warnings = diagnostics.filter(({ severity }) => severity === 'warning');
     const work = `${counted(rewrites, 'rewrite')} in ${counted(functions, 'function')}`;
@@ -35,26 +37,12 @@ export class Messages {
     if (warnings.length > 0)
       byId('status').append(' ', html('span', { class: 'warning' }, `${counted(warnings.length, 'warning')}.`));
     if (format === 'dag') byId('status').append(' Without isel the result stays a DAG, and no later pass runs.');
-    byId('diagnostics').append(
-      ...listUpTo(MOST_DIAGNOSTICS, diagnostics, ({ severity, message, ...place }) =>
-        html('li', { class: severity }, ...this.link(place), `${severity}: ${message}`),
-      ),
-    );
-    this.remarks = remarks;
-  }
-
-  showRemarks(name: string): void {
-    const remarks = this.remarks?.filter((remark) => remark.function === name) ?? [];
-    const missed = remarks.filter(({ kind }) => kind === 'missed');
-    const applied = remarks.filter(({ kind }) => kind === 'passed');
-    byId('remark-section').hidden = !this.remarks;
-    byId('remark-title').textContent = `Remarks on ${name}: ${missed.length} missed, ${applied.length} applied`;
-    byId('remark-list').replaceChildren(
-      ...listUpTo(MOST_REMARKS, [...missed, ...applied], ({ kind, rule, pass, message, ...place }) => {
-        const badge = html('span', { class: 'badge', 'data-kind': kind }, kind === 'passed' ? 'applied' : kind);
-        return html('li', {}, badge, ...this.link(place), `${rule} (${pass}): ${message}`);
-      }),
-    );
+    for (const { severity, message, ...place } of diagnostics.slice(0, MOST_DIAGNOSTICS))
+      byId('diagnostics').append(
+        html('li', { class: severity }, ...linkToLine(this.editor, place), `${severity}: ${message}`),
+      );
+    if (diagnostics.length > MOST_DIAGNOSTICS)
+      byId('diagnostics').append(html('li', {}, `And ${diagnostics.length - MOST_DIAGNOSTICS} more.`));
   }
 
   problem(error: unknown): void {
@@ -62,18 +50,12 @@ export class Messages {
     // An input error is about a file that could not be read, so its place is not in the editor.
     const line = error instanceof InputError && error.place.line ? `Line ${error.place.line} of the file: ` : '';
     const place = error instanceof Refusal ? (error.problem as Place) : {};
-    byId('problem').append(...this.link(place), line, error instanceof Error ? error.message : String(error));
+    byId('problem').append(
+      ...linkToLine(this.editor, place),
+      line,
+      error instanceof Error ? error.message : String(error),
+    );
     const found = this.editor.locate(place);
     if (found) this.editor.mark(found.offset);
-  }
-
-  private link(place: { [Key in keyof Place]: Place[Key] | undefined }): (Node | string)[] {
-    const found = this.editor.locate(place as Place);
-    if (!found) return [];
-    const go = (): void => {
-      this.editor.mark(found.offset);
-      this.editor.focus();
-    };
-    return [action(`Line ${found.line}`, go), ': '];
   }
 }

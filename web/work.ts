@@ -74,8 +74,8 @@ export async function workInLink(fragment: string): Promise<Work> {
   try {
     const binary = atob((work.code ?? '').replaceAll('-', '+').replaceAll('_', '/'));
     const packed = new Blob([Uint8Array.from(binary, (byte) => byte.charCodeAt(0))]).stream();
-    const code = await new Response(packed.pipeThrough(new DecompressionStream('deflate')).pipeThrough(limit)).text();
-    return { ...work, code };
+    const unpacked = new Response(packed.pipeThrough(new DecompressionStream('deflate')).pipeThrough(limit));
+    return { ...work, code: new TextDecoder('utf-8', { ignoreBOM: true }).decode(await unpacked.arrayBuffer()) };
   } catch {
     throw new Error('The code in this link is cut off or damaged. Ask for the whole link, or for the file.');
   }

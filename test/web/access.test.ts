@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import t from 'tap';
 import { needs } from '../helpers/programs.js';
-import { choose, copied, example, launch, open, serve, settled } from './browser.js';
+import { choose, copied, example, launch, OTHER_MACHINE, open, pressCopy, saved, serve, settled } from './browser.js';
 
 const TOKEN = 'a-token-made-up-for-this-test';
 const PREFIX = '/tools/gcnopt';
@@ -83,13 +83,43 @@ t.test('reaching the page', needs('chromium'), async (t) => {
     },
   );
 
-  await t.test("a proxy's own error page is told by its status", async (t) => {
+  await t.test('on an origin that is not secure, each Copy button works', async (t) => {
+    const front = (await proxy(t, url, true)).replace('127.0.0.1', OTHER_MACHINE);
+    const { page, faults } = await open(browser, front, { permissions: [] });
+    await settled(page);
+    t.same(await page.evaluate(() => [isSecureContext, 'clipboard' in navigator]), [false, false]);
+    await page.evaluate(() => document.body.append(Object.assign(document.createElement('textarea'), { id: 'pad' })));
+    const pasted = async (button) => {
+      await pressCopy(page, button);
+      await page.fill('#pad', '');
+      await page.press('#pad', 'ControlOrMeta+V');
+      return page.inputValue('#pad');
+    };
+    t.equal(await pasted('#copy-output'), (await saved(page)).text);
+    t.equal(await pasted('#copy-curl'), await page.inputValue('#curl'));
+    t.match(await pasted('#copy-link'), `${front}#`);
+    t.same(faults, []);
+    await page.close();
+  });
+
+  await t.test("a proxy's own answer is named as such, with any status and on any route", async (t) => {
     const { page } = await open(browser, url);
+    const login = { status: 200, contentType: 'text/html', body: '<!doctype html><h1>Sign in</h1>' };
+    const optimize = () => page.click('#optimize');
     await settled(page);
-    await page.route('**/v1/optimize?*', (route) => route.fulfill({ status: 502, body: '<h1>Bad Gateway</h1>' }));
-    await page.click('#optimize');
-    await settled(page);
-    t.equal(await page.locator('#problem').innerText(), 'The service answered 502.');
+    for (const [address, answer, act, words] of [
+      ['**/v1/optimize?*', { ...login, status: 502 }, optimize, "(status 502, text/html) is not gcnopt's"],
+      ['**/v1/optimize?*', login, optimize, "(status 200, text/html) is not gcnopt's"],
+      ['**/v1/optimize?*', { contentType: 'application/json', body: '{"for' }, optimize, 'cut off'],
+      ['**/examples/*', login, () => page.selectOption('#example', 'max3.mir'), "is not gcnopt's"],
+      ['**/v1/rules', login, () => page.reload(), "is not gcnopt's"],
+    ]) {
+      await page.route(address, (route) => route.fulfill(answer));
+      await act();
+      await settled(page);
+      t.match(await page.locator('#problem').innerText(), words, address);
+      await page.unroute(address);
+    }
     await page.close();
   });
 });

@@ -5,10 +5,20 @@ import { chromium } from 'playwright-core';
 import { buildApp } from '../../dist/service/http/app.js';
 import { findProgram, ROOT } from '../helpers/programs.js';
 
+/** The browser resolves it to loopback, yet takes it for another machine, whose pages over HTTP are not secure. */
+export const OTHER_MACHINE = 'gcnopt.test';
+
 export async function launch(t) {
   const browser = await chromium.launch({
     executablePath: findProgram('chromium'),
-    args: ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'],
+    args: [
+      '--disable-gpu',
+      '--disable-quic',
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--no-proxy-server',
+      `--host-resolver-rules=MAP ${OTHER_MACHINE} 127.0.0.1`,
+    ],
   });
   t.teardown(() => browser.close());
   return browser;
@@ -78,8 +88,8 @@ export async function saved(page, button = '#save-output') {
   return { name: download.suggestedFilename(), text: readFileSync(await download.path(), 'utf8') };
 }
 
-/** What a Copy button puts on the clipboard. The note beside it may be brief, so the wait for it begins first. */
-export async function copied(page, button) {
+/** Presses a Copy button. The note beside it may be brief, so the wait for it begins first. */
+export async function pressCopy(page, button) {
   const noted = await page.locator(`${button} + span`).evaluateHandle((note) => ({
     done: new Promise((resolve) =>
       new MutationObserver(() => note.textContent && resolve(note.textContent)).observe(note, { childList: true }),
@@ -88,5 +98,24 @@ export async function copied(page, button) {
   await page.click(button);
   const note = await noted.evaluate(({ done }) => done);
   if (note !== 'Copied.') throw new Error(note);
-  return page.evaluate(() => (window.realClipboard ?? navigator.clipboard).readText());
+}
+
+export async function copied(page, button) {
+  await pressCopy(page, button);
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/** Each group of five instructions loses two to max3 and to an inline constant. */
+export function longFunction(instructions) {
+  const lines = ['%0:vgpr_32 = COPY $vgpr0', '%1:vgpr_32 = COPY $vgpr1'];
+  for (let n = 2; n < instructions; n += 5)
+    lines.push(
+      `%${n}:vgpr_32 = V_MAX_U32_e64 %${n - 1}, %0, implicit $exec`,
+      `%${n + 1}:vgpr_32 = V_MAX_U32_e64 %${n}, %1, implicit $exec`,
+      `%${n + 2}:vgpr_32 = V_MOV_B32_e32 7, implicit $exec`,
+      `%${n + 3}:vgpr_32 = V_MUL_LO_U32_e64 %${n + 1}, %${n + 2}, implicit $exec`,
+      `%${n + 4}:vgpr_32 = V_BFREV_B32_e64 %${n + 3}, implicit $exec`,
+    );
+  lines.push(`S_ENDPGM 0, implicit %${lines.length - 1}`);
+  return `name: long\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $vgpr0, $vgpr1\n    ${lines.join('\n    ')}\n`;
 }

@@ -2,22 +2,7 @@ import { exec } from 'node:child_process';
 import { promisify } from 'node:util';
 import t from 'tap';
 import { needs } from '../helpers/programs.js';
-import { choose, example, launch, open, paste, saved, serve, settled } from './browser.js';
-
-/** Each group of five instructions loses two to max3 and to an inline constant. */
-function longFunction(instructions) {
-  const lines = ['%0:vgpr_32 = COPY $vgpr0', '%1:vgpr_32 = COPY $vgpr1'];
-  for (let n = 2; n < instructions; n += 5)
-    lines.push(
-      `%${n}:vgpr_32 = V_MAX_U32_e64 %${n - 1}, %0, implicit $exec`,
-      `%${n + 1}:vgpr_32 = V_MAX_U32_e64 %${n}, %1, implicit $exec`,
-      `%${n + 2}:vgpr_32 = V_MOV_B32_e32 7, implicit $exec`,
-      `%${n + 3}:vgpr_32 = V_MUL_LO_U32_e64 %${n + 1}, %${n + 2}, implicit $exec`,
-      `%${n + 4}:vgpr_32 = V_BFREV_B32_e64 %${n + 3}, implicit $exec`,
-    );
-  lines.push(`S_ENDPGM 0, implicit %${lines.length - 1}`);
-  return `name: long\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $vgpr0, $vgpr1\n    ${lines.join('\n    ')}\n`;
-}
+import { choose, example, launch, longFunction, open, paste, saved, serve, settled } from './browser.js';
 
 t.test('the page', needs('chromium'), async (t) => {
   const [browser, url] = await Promise.all([launch(t), serve(t)]);
@@ -138,6 +123,7 @@ t.test('the page', needs('chromium'), async (t) => {
   await t.test('an error points at its line', async (t) => {
     for (const [code, line, shown] of [
       [example('max3.mir').replace('%3, %2', '%3 ? %2'), 12, '%3 ? %2'],
+      [example('max3.mir').replace('    %3:', '\t%3:'), 11, '%3:'],
       [example('class-tests.json').replace('"op": "or"', '"op": "orr"'), 11, '"orr"'],
       [example('class-tests.json').replace('"value": 3 }', '"value": 3 ]'), 7, '"value": 3 ]'],
     ]) {
@@ -161,21 +147,39 @@ t.test('the page', needs('chromium'), async (t) => {
     await page.getByLabel('Input code').dispatchEvent('drop', { dataTransfer });
     await settled(page);
     t.equal(await text('#function'), 'unpack_field');
+    t.match(await page.inputValue('#file'), /dropped\.mir$/);
+    await choose(page, 'again.mir', example('immediates.mir'));
+    await choose(page, 'again.mir', example('max3.mir'));
+    t.equal(await text('#function'), 'channel_spread', 'a file can be chosen again');
+    await page.reload();
+    await settled(page);
+    t.match(await page.inputValue('#file'), /again\.mir$/);
   });
 
   await t.test('the curl command gives what the page offers to save', needs('curl'), async (t) => {
     const name = "größe's $(exit).mir";
-    await choose(page, name, Buffer.from(example('max3.mir')));
+    const bothWays = async (bytes) => {
+      await choose(page, name, bytes);
+      const cwd = t.testdir({ [name]: bytes });
+      const env = { ...process.env, no_proxy: '*' };
+      const { stdout } = await promisify(exec)(await page.inputValue('#curl'), { cwd, env });
+      t.equal((await saved(page)).text, stdout);
+      t.equal((await saved(page, '#save-input')).text, bytes);
+      return stdout;
+    };
     await page.fill('#features', '+wavefrontsize64');
     await page.keyboard.press('Enter');
-    await settled(page);
-    const cwd = t.testdir({ [name]: example('max3.mir') });
-    const { stdout } = await promisify(exec)(await page.inputValue('#curl'), {
-      cwd,
-      env: { ...process.env, no_proxy: '*' },
-    });
-    t.match(stdout, 'V_MAX3_U32');
-    t.equal(stdout, (await saved(page)).text);
+    t.match(await bothWays(example('max3.mir')), 'V_MAX3_U32');
+    const windows = (file) => `\uFEFF${example(file).replaceAll('\n', '\r\n')}`;
+    t.match(await bothWays(windows('max3.mir')), /^\uFEFF([^\r\n]*\r\n)+$/);
+    await page.getByLabel('Input code').press('ControlOrMeta+End');
+    await page.keyboard.type('# a note');
+    t.equal((await saved(page, '#save-input')).text, `${windows('max3.mir')}# a note`, 'an edit keeps its form');
+
+    const isel = page.locator('#passes').getByLabel('isel', { exact: true });
+    await isel.uncheck();
+    t.equal(JSON.parse(await bothWays(windows('class-tests.json'))).name, 'zero_unless_finite');
+    await isel.check();
     await page.fill('#features', '');
   });
 

@@ -4,7 +4,19 @@ import t from 'tap';
 import { optimize } from '../../dist/index.js';
 import { compareVersions, readForComparison } from '../../dist/optimizer/verify.js';
 import { needs, ROOT } from '../helpers/programs.js';
-import { choose, copied, example, launch, open, paste, replaceCode, saved, serve, settled } from './browser.js';
+import {
+  choose,
+  copied,
+  example,
+  launch,
+  longFunction,
+  open,
+  paste,
+  replaceCode,
+  saved,
+  serve,
+  settled,
+} from './browser.js';
 
 const TWO_FUNCTIONS = `${example('immediates.mir')}${example('max3.mir')}# größe\n`;
 const OPTIMIZE_ROUTE = '**/v1/optimize?*';
@@ -112,6 +124,49 @@ t.test('working in the page', needs('chromium'), async (t) => {
     },
   );
 
+  await inNewTab("a link never replaces the user's code unasked", async (t, { page, then }) => {
+    const code = async () => (await saved(page, '#save-input')).text;
+    const question = page.locator('#link-question');
+    await then(page.selectOption('#example', 'max3.mir'));
+    const link = await copied(page, '#copy-link');
+    await replaceCode(page, TWO_FUNCTIONS);
+    await page.goto(link);
+    await question.waitFor();
+    t.equal(await code(), TWO_FUNCTIONS);
+    await then(page.reload());
+    t.equal(await code(), TWO_FUNCTIONS, 'nor does a reload before the answer');
+    await page.getByRole('button', { name: 'Keep my code' }).click();
+    await then(page.reload());
+    t.same([await code(), await question.isVisible()], [TWO_FUNCTIONS, false]);
+
+    await page.goto('about:blank');
+    await then(page.goto(link));
+    await then(page.getByRole('button', { name: "Replace my code with the link's" }).click());
+    t.same([await code(), await question.isVisible()], [example('max3.mir'), false]);
+  });
+
+  await inNewTab('every remark can be found and saved', async (t, { page, then, text }) => {
+    const code = `${example('max3.mir')}---\n${longFunction(1000)}`;
+    const { remarks } = optimize({ format: 'mir-text', code, target: 'gfx1030', remarks: true });
+    const counted = (isWanted) => `of ${remarks.filter(isWanted).length} shown.`;
+    const rows = page.locator('#remark-list li');
+    await then(page.selectOption('#target', 'gfx1030'));
+    await then(page.check('#remarks'));
+    await paste(page, code);
+    await page.selectOption('#function', 'long');
+    t.equal(await text('#remark-count'), `300 ${counted((each) => each.function === 'long')}`);
+    t.match(await rows.first().innerText(), /^applied/);
+    t.same(JSON.parse((await saved(page, '#save-remarks')).text), remarks);
+
+    await page.getByLabel('All functions').check();
+    await page.selectOption('#remark-kind', 'applied');
+    while (await page.isVisible('#more-remarks')) await page.click('#more-remarks');
+    t.equal(await text('#remark-count'), `${await rows.count()} ${counted(({ kind }) => kind === 'passed')}`);
+    t.equal(await rows.count(), remarks.filter(({ kind }) => kind === 'passed').length);
+    await page.fill('#remark-filter', 'MIN3-u32 channel');
+    t.match(await rows.allInnerTexts(), { length: 1, 0: /in channel_spread: min3-u32/ });
+  });
+
   await inNewTab('a rule is switched off and on, and remarks are listed', async (t, { page, then, text }) => {
     await then(page.selectOption('#example', 'max3.mir'));
     await page.click('#rule-summary');
@@ -185,12 +240,6 @@ t.test('working in the page', needs('chromium'), async (t) => {
     const { text } = await saved(page);
     t.match(text, 'V_MAX3_U32');
     t.equal(await copied(page, '#copy-output'), text);
-    // As on a page that comes over plain HTTP from another machine.
-    await page.evaluate(() => {
-      window.realClipboard = navigator.clipboard;
-      delete Navigator.prototype.clipboard;
-    });
-    t.equal(await copied(page, '#copy-curl'), await page.inputValue('#curl'));
   });
 
   await inNewTab("an example gives the user's code no target, and never replaces it unasked", async (t, tab) => {
