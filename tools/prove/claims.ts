@@ -68,6 +68,8 @@ function assumptionOf(guard: Guard, context: Context, leaf: Leaves): t.Term {
       return t.eq(termOf(canonicalize(guard.value), context, leaf), leaf(guard.value));
     case 'atLeast':
       return t.not(t.fless(leaf(guard.value), leaf(guard.bound)));
+    case 'fitsSigned':
+      return t.ult(t.add(termOf(guard.value, context, leaf), 2 ** (guard.bits - 1)), 2 ** guard.bits);
     case 'mode':
       return t.constant(Number(MODE_SETTINGS[guard.setting](context.mode)), 1);
     case 'anyOf':

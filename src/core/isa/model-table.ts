@@ -46,13 +46,12 @@ for (const [type, isSigned] of [
     (...sources: Expression[]): Expression =>
       saturated(compute(...sources.map((each) => widened(each, isSigned))), sources.at(-1)?.bits ?? 0, isSigned);
   const [add, sub, mad] = [exactly(i.add), exactly(i.sub), exactly(i.mad)];
-  for (const [name, meaning] of Object.entries({ ADD: add, SUB: sub, MAD: mad })) {
-    for (const suffix of [`${type}16`, `NC_${type}16`, `${type}32`, `CO_${type}32`, `${type}32_${type}16`])
-      SATURATING.set(`V_${name}_${suffix}`, meaning);
-    SATURATING.set(`V_PK_${name}_${type}16`, (...sources) =>
-      join(meaning(...sources.map((each) => i.low16(each))), meaning(...sources.map(highHalf))),
-    );
-  }
+  for (const suffix of [`${type}32`, `CO_${type}32`])
+    SATURATING.set(`V_ADD_${suffix}`, add).set(`V_SUB_${suffix}`, sub);
+  for (const suffix of [`${type}16`, `${type}32`, `${type}32_${type}16`]) SATURATING.set(`V_MAD_${suffix}`, mad);
+  SATURATING.set(`V_PK_MAD_${type}16`, (...sources) =>
+    join(mad(...sources.map((each) => i.low16(each))), mad(...sources.map(highHalf))),
+  );
   for (const suffix of [`${type}16`, `${type}32`, `CO_${type}32`])
     SATURATING.set(`V_SUBREV_${suffix}`, (a, b) => sub(b, a));
 
@@ -60,6 +59,20 @@ for (const [type, isSigned] of [
   define('i32 i32', { [`V_CVT_PK_${type}16_${type}32`]: (a, b) => join(narrowed(a), narrowed(b)) });
   const normalized = isSigned ? x.toSnorm16 : x.toUnorm16;
   define('f32 f32', { [`V_CVT_PKNORM_${type}16_F32`]: (a, b) => join(normalized(a), normalized(b)) });
+}
+
+/** The stem that gives each packed operation under the clamp modifier. */
+export const SATURATING_STEMS = new Map<Family, string>();
+
+for (const [name, family] of Object.entries({
+  ADD_U: i.uaddSaturating,
+  SUB_U: i.usubSaturating,
+  ADD_I: i.saddSaturating,
+  SUB_I: i.ssubSaturating,
+})) {
+  SATURATING.set(`V_${name}16`, family).set(`V_${name.replace('_', '_NC_')}16`, family);
+  SATURATING.set(`V_PK_${name}16`, i.packed(family));
+  SATURATING_STEMS.set(i.packed(family), `V_PK_${name}16`);
 }
 
 /** The products of the sources' elements, plus an addend. The mixed forms say in a modifier bit what is signed. */

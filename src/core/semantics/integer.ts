@@ -108,6 +108,18 @@ export const signedOverflow = define(
 export const uaddSaturating = binary('uaddSaturating', (a, b) => t.add(a, t.umin(b, t.not(a))), COMMUTES);
 export const usubSaturating = binary('usubSaturating', (a, b) => t.sub(a, t.umin(a, b)));
 
+/** The wrapped result, unless the top bit of `overflows` is set. Then it is the bound on the side of `a`. */
+const bounded = (a: Term, wrapped: Term, overflows: Term): Term =>
+  t.ite(t.slt(overflows, 0), t.xor(t.ashr(a, a.bits - 1), t.signBit(a.bits) - 1n), wrapped);
+export const saddSaturating = binary(
+  'saddSaturating',
+  (a, b) => bounded(a, t.add(a, b), t.and(t.not(t.xor(a, b)), t.xor(a, t.add(a, b)))),
+  COMMUTES,
+);
+export const ssubSaturating = binary('ssubSaturating', (a, b) =>
+  bounded(a, t.sub(a, b), t.and(t.xor(a, b), t.xor(a, t.sub(a, b)))),
+);
+
 const product = (name: string, bits: number, meaning: (a: Term, b: Term) => Term): Family =>
   define(name, [[32, 32], bits], meaning, COMMUTES);
 const unsignedProduct = (a: Term, b: Term): Term => t.mul(t.resize(a, 64), t.resize(b, 64));

@@ -3,6 +3,7 @@
 import { leastFloatOf } from '../../core/analysis/float-bounds.js';
 import { factsOf } from '../../core/analysis/known-bits.js';
 import { laneMoveOf, writesEveryLane } from '../../core/analysis/lane-moves.js';
+import { isWithin, signedRangeOf } from '../../core/analysis/signed-range.js';
 import type { Viewer } from '../../core/analysis/view.js';
 import { flagBits } from '../../core/ir/flags.js';
 import { decode } from '../../core/isa/decode.js';
@@ -86,6 +87,8 @@ export function holds(guard: Guard, bindings: Bindings, viewer: Viewer): boolean
         leastFloatOf(value, viewer) >= Math.max(toNumber(bound.value, 32), 0)
       );
     }
+    case 'fitsSigned':
+      return isWithin(signedRangeOf(viewer.instantiate(guard.value, bindings), viewer), guard.bits);
     case 'mode':
       return MODE_SETTINGS[guard.setting](survey.fn.traits.mode);
     case 'anyOf':

@@ -28,6 +28,8 @@ export type Guard =
   | { readonly kind: 'canonical'; readonly value: Variable }
   /** The f32 is NaN, or not below the constant. */
   | { readonly kind: 'atLeast'; readonly value: Variable; readonly bound: Variable }
+  /** As a signed number, the word fits so many bits. */
+  | { readonly kind: 'fitsSigned'; readonly value: Expression; readonly bits: number }
   | { readonly kind: 'mode'; readonly setting: keyof typeof MODE_SETTINGS }
   | { readonly kind: 'anyOf'; readonly guards: readonly Guard[] }
   // These choose where a rule is worthwhile, or where its operations mean what the model says.
@@ -40,6 +42,7 @@ export const provably = (condition: Expression): Guard => ({ kind: 'provably', c
 export const flagged = (node: Node, flag: PromiseFlag | Liberty): Guard => ({ kind: 'flag', node, flag });
 export const canonical = (value: Variable): Guard => ({ kind: 'canonical', value });
 export const atLeast = (value: Variable, bound: Variable): Guard => ({ kind: 'atLeast', value, bound });
+export const fitsSigned = (value: Expression, bits: number): Guard => ({ kind: 'fitsSigned', value, bits });
 export const ieeeOff: Guard = { kind: 'mode', setting: 'IEEE mode is off' };
 export const denormalsKept: Guard = { kind: 'mode', setting: 'f32 denormals are kept' };
 export const halfDenormalsKept: Guard = { kind: 'mode', setting: 'f16 denormals are kept' };
@@ -105,6 +108,8 @@ export function describeGuard(guard: Guard): string {
       return `${guard.value.name} is canonical`;
     case 'atLeast':
       return `${guard.value.name} is never below ${guard.bound.name}`;
+    case 'fitsSigned':
+      return `${describe(guard.value)} fits ${guard.bits} signed bits`;
     case 'mode':
       return guard.setting;
     case 'anyOf':

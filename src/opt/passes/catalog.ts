@@ -40,6 +40,7 @@ import { shareComputations } from './share.js';
 import { threadJumps } from './thread-jumps.js';
 import { avoidTupleMoves } from './tuples.js';
 import { moveUniformCode } from './uniform.js';
+import { rejoinWords } from './whole-words/pass.js';
 
 export interface Pass {
   readonly summary: string;
@@ -109,6 +110,7 @@ export const PASSES = {
       'isel-offset-fold': 'Fused address arithmetic hides its base and its constant.',
     },
     steps: [
+      rejoinWords,
       unscalePowers,
       applying(SIMPLIFYING_RULES, DAG_RULES),
       shareDivisors,

@@ -5,6 +5,7 @@ import * as i from '../../core/semantics/integer.js';
 import { constant, type Expression, type Family, type Node } from '../../core/semantics/operation.js';
 import {
   canonical,
+  fitsSigned,
   type Guard,
   type Identity,
   oneUse,
@@ -62,7 +63,7 @@ const COVERED = rules(
 
 const isLowMask = provably(i.eq(i.and(K, i.add(K, 1)), 0));
 const fitsUnsigned24 = (value: Expression): Guard => provably(i.ule(value, 0xffffff));
-const fitsSigned24 = (value: Expression): Guard => provably(i.ule(i.add(value, 0x800000), 0xffffff));
+const fitsSigned24 = (value: Expression): Guard => fitsSigned(value, 24);
 
 const difference = i.xor(a, b);
 

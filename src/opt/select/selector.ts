@@ -6,6 +6,7 @@ import { asWidened } from '../../core/analysis/view.js';
 import { immediate } from '../../core/ir/fixed-operands.js';
 import { type Instruction, Value } from '../../core/ir/graph.js';
 import { COSTS } from '../../core/isa/cost.js';
+import { SATURATING_STEMS } from '../../core/isa/model-table.js';
 import { joinHalves } from '../../core/semantics/bits.js';
 import { clamp, fabs, fneg } from '../../core/semantics/float.js';
 import { fmaToF16 } from '../../core/semantics/float-functions.js';
@@ -21,6 +22,7 @@ import {
   slice,
   someLeaf,
 } from '../../core/semantics/operation.js';
+import { opcodeNamed } from '../../core/target/opcodes.js';
 import { holds } from '../match/guards.js';
 import { type Expander, PatternIndex } from '../match/matcher.js';
 import type { Rule } from '../match/rule.js';
@@ -34,6 +36,7 @@ import { emitHalfMix } from './mix.js';
 import { asPart, hasPart, peelResult } from './peel.js';
 import type { Plan } from './plan.js';
 import { inRegister, isScalarLeaf, joinWords, whole } from './registers.js';
+import { emitSaturating } from './saturating.js';
 
 /** The selector covers the nodes that it is given, and does not look behind their leaves. */
 export const AS_GIVEN: Expander = {
@@ -175,6 +178,11 @@ export class Selector implements Computing {
   private waysToCompute(node: Node, unit: Alu, leastSize: number): Way[] {
     if (isPart(node)) return [{ emit: () => this.computePart(node, unit), leastCost: 0 }];
     if (node.operation.family === fmaToF16) return [{ emit: () => emitHalfMix(node.args, this.plan), leastCost: 0 }];
+    const saturating = unit === 'vector' && SATURATING_STEMS.get(node.operation.family);
+    if (saturating) {
+      const sources = () => node.args.map((arg) => this.compute(arg, 'either'));
+      return [{ emit: () => emitSaturating(opcodeNamed(saturating), sources(), this.plan), leastCost: 0 }];
+    }
     const { analysis, target, viewer } = this.plan;
     const { root, modifiers } = peelResult(node, viewer);
     const hasConstant = someLeaf(node, isLargeConstant);
