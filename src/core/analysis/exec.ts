@@ -6,6 +6,7 @@
 import { IdMap } from '../../support/id-map.js';
 import type { Block, Instruction, Value, VirtualOperand } from '../ir/graph.js';
 import { EXEC } from '../ir/physical.js';
+import { plainOpcodeOf } from '../isa/assembly.js';
 import { decode, roleOf } from '../isa/decode.js';
 import { endsIn, hasRetreatingEdge } from './control-flow.js';
 
@@ -130,7 +131,8 @@ class RegionFinder {
       const { role, traits } = decode(instruction);
       if (
         !(instruction.writes & EXEC || traits.changesLanes || !instruction.opcode.isKnown) ||
-        instruction.opcode.isInert
+        instruction.opcode.isInert ||
+        (role === 'assembly' && plainOpcodeOf(instruction))
       )
         continue;
       if (role === 'endIf' || role === 'else') {

@@ -8,7 +8,7 @@ import * as t from '../semantics/term.js';
 import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
 import type { Facts } from './facts.js';
 import { laneValuesOf } from './lane-values.js';
-import { isLaneMask, resolveOperand } from './resolve.js';
+import { isLaneMask, resolve, resolveOperand } from './resolve.js';
 import type { Survey } from './survey.js';
 import { Viewer } from './view.js';
 
@@ -71,6 +71,12 @@ function originFacts(leaf: Slice, definition: Instruction, survey: Survey, depth
     return each.reduce((a, b) => eitherOf(a, b, bits));
   }
   if (offset || bits !== 32 || value.bits !== 32) return undefined;
+  if (roleOf(definition) === 'tuple') {
+    const halves = [16, 0].map((start) => resolve(value, start, 16, new Viewer(survey, definition)));
+    const isJoined = halves.every((half) => half.kind === 'constant' || half.value !== value);
+    const join = helper('halves', () => t.concat(t.input(0, 16), t.input(1, 16)));
+    return isJoined ? join(halves.map((half) => search(half, survey, depth))) : undefined;
+  }
   const limit = survey.fn.traits.entryLimits.get(entryRegisterOf(value, survey) ?? '');
   if (limit !== undefined) return atMost(limit, bits);
   const width = operands[2];

@@ -4,6 +4,7 @@
  * post-order, and through every loop that it enters; that errs on the high side and takes linear time.
  */
 
+import { DEF } from '../ir/flags.js';
 import type { Block, Instruction, Loop, Value, VirtualOperand } from '../ir/graph.js';
 import { blockNumber } from '../ir/operand.js';
 import { roleOf } from '../isa/decode.js';
@@ -100,8 +101,10 @@ export class Pressure {
     for (const block of order)
       for (let each = block.first; each; each = each.next) {
         if (each.opcode.isInert || roleOf(each) === 'undefined') continue;
-        for (let result = each.firstRegister; result && result.position < each.defCount; result = result.nextRegister)
-          this.countValue(result.value, each, changes);
+        // The results of inline assembly stand among its sources.
+        const last = each.isOpaque ? each.operands.length : each.defCount;
+        for (let result = each.firstRegister; result && result.position < last; result = result.nextRegister)
+          if (result.flags & DEF) this.countValue(result.value, each, changes);
       }
     return changes;
   }
@@ -161,6 +164,16 @@ export class Pressure {
     const budget = isScalar(value) ? this.sgprs : this.vgprs;
     const hasRoom = budget.hasRoom(wordsOf(value), header.order, end);
     if (hasRoom) budget.reserve(wordsOf(value), header.order, end);
+    return hasRoom;
+  }
+
+  /** Reserves registers for values to live from one block to another, if there is room for all. */
+  reserveBetween(values: readonly Value[], from: Block, to: Block): boolean {
+    const wordsIn = (isWanted: boolean): number =>
+      values.reduce((words, value) => words + (isScalar(value) === isWanted ? wordsOf(value) : 0), 0);
+    const needs = [[this.sgprs, wordsIn(true)] as const, [this.vgprs, wordsIn(false)] as const];
+    const hasRoom = needs.every(([budget, words]) => words === 0 || budget.hasRoom(words, from.order, to.order));
+    for (const [budget, words] of hasRoom ? needs : []) budget.reserve(words, from.order, to.order);
     return hasRoom;
   }
 

@@ -84,6 +84,10 @@ export const laneMaskForm = cached((opcode) => {
 export const laneMaskOpcodes = (waveSize: number): Opcode[] =>
   [...Object.keys(SCALAR_LOGIC), 'CSELECT'].map((name) => opcodeNamed(`S_${name}_B${waveSize}`));
 
+/** The long form of a dot product that adds to its own result. */
+export const untiedDotFor = ({ name }: Opcode): Opcode | undefined =>
+  /^V_DOT4C_I32_I8_e(32|64)$/.test(name) ? opcodeNamed('V_DOT4_I32_I8') : undefined;
+
 const copyForm = (
   source: Slot['source'],
   bits: number,

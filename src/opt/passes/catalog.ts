@@ -24,8 +24,10 @@ import { contractProducts } from './contraction.js';
 import { simplifyCrossLaneCode } from './cross-lane.js';
 import { eliminateDeadCode } from './dce.js';
 import { shareDivisors } from './divisions.js';
-import { chainDots } from './dots.js';
+import { chainDots, untieDots } from './dots.js';
 import { DUAL_PAIRS, formDualPairs } from './dual-issue/pass.js';
+import { hoistLoads } from './early-loads.js';
+import { waitBeforeGuards } from './guarded-loads.js';
 import { foldHalves } from './halves.js';
 import { fillIdleHalves } from './idle-halves.js';
 import { convertIfs } from './if-convert.js';
@@ -115,6 +117,7 @@ export const PASSES = {
       applying(SIMPLIFYING_RULES, DAG_RULES),
       shareDivisors,
       chainDots,
+      untieDots,
       foldHalves,
       simplifyByteMoves,
       simplifyBranches,
@@ -153,6 +156,14 @@ export const PASSES = {
       'Folds inline constants, literals, scalar registers, and parts and pairs of registers into their users, clears accumulators two at a time, and keeps loads out of the undefined word of a pair.',
     follows: { share: 'A move that was merged has all its users, so it is known whether folding lets it die.' },
     steps: [foldOperands, forwardMoves, foldParts, avoidTupleMoves, fillIdleHalves],
+  },
+  'early-loads': {
+    summary: 'Issues loads ahead of the branches and waits before them, within the register budget.',
+    follows: {
+      'if-convert': 'It leaves fewer blocks to cross.',
+      peephole: 'An address takes fewest instructions once its constants are folded.',
+    },
+    steps: [hoistLoads, waitBeforeGuards],
   },
   dce: {
     summary: 'Erases instructions whose results are never used.',

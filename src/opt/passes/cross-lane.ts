@@ -7,6 +7,7 @@ import type { Leaf } from '../../core/analysis/resolve.js';
 import type { Viewer } from '../../core/analysis/view.js';
 import { FAST_MATH_FLAGS } from '../../core/ir/flags.js';
 import type { Instruction, Value } from '../../core/ir/graph.js';
+import { mayHideVectorHazard } from '../../core/isa/assembly.js';
 import { decode, roleOf } from '../../core/isa/decode.js';
 import { isLaneWritten, sourceLane } from '../../core/isa/encodings/dpp.js';
 import { isPlainSource, PLAIN } from '../../core/isa/encodings/modifiers.js';
@@ -49,7 +50,8 @@ function planShuffle(permute: Instruction, analysis: Analysis): Plan | undefined
   const addresses = address && laneValuesOf(address, viewer);
   const sources = addresses?.map((each) => ((Number(each) + permute.fieldAt(3)) >>> 2) % target.waveSize);
   if (!result || !data || !sources || sources.some((source, lane) => source >> 5 !== lane >> 5)) return undefined;
-  const pattern = patternFor(sources, target);
+  const maker = data.kind === 'slice' ? data.value.definition : undefined;
+  const pattern = maker && mayHideVectorHazard(maker, target) ? undefined : patternFor(sources, target);
   const isPlanned =
     pattern === undefined
       ? emitSwizzle(result, data as Leaf, sources, plan)

@@ -7,10 +7,15 @@ import type { Viewer } from '../../core/analysis/view.js';
 import { type Instruction, Value } from '../../core/ir/graph.js';
 import { definition } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
+import { operandsFor } from '../../core/isa/encode.js';
+import { PLAIN } from '../../core/isa/encodings/modifiers.js';
+import { untiedDotFor } from '../../core/isa/machine.js';
 import { add } from '../../core/semantics/integer.js';
 import { constant, describe, type Expression, isA, isConstant } from '../../core/semantics/operation.js';
+import type { Opcode } from '../../core/target/opcodes.js';
 import type { Rewrite } from '../match/rule.js';
-import type { Step } from '../rewrite/step.js';
+import type { Editor } from '../rewrite/editor.js';
+import { feature, type Step } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { whole } from '../select/registers.js';
 import { deliver } from '../select/replace.js';
@@ -20,6 +25,11 @@ import { placeSources } from '../select/sources.js';
 const DOT_CHAIN: Rewrite = {
   name: 'dot-chain',
   why: 'Summed dot products can add to each other, and can take their bytes from where they lie.',
+};
+
+const UNTIED_DOT: Rewrite = {
+  name: 'untied-dot',
+  why: 'The short form of a dot product adds to its result register, which a move must first fill. The long one takes a constant.',
 };
 
 const MOST_TERMS = 32;
@@ -114,6 +124,40 @@ function planChain(root: Instruction, dot: Instruction, analysis: Analysis): Pla
     total = emitDot(dot, [...factors.map((factor) => selector.compute(factor, 'either')), total], plan);
   return total && deliver(total, result, plan) ? plan : undefined;
 }
+
+/** The whole chain changes its opcode, since CDNA needs wait states between dot products of two opcodes. */
+function untie(first: Instruction, opcode: Opcode, editor: Editor): boolean {
+  const { analysis } = editor;
+  for (let dot: Instruction | undefined = first; dot; ) {
+    const plan = Plan.replacing(dot, analysis);
+    const result: Value | undefined = dot.result();
+    const operands = result && operandsFor(opcode, PLAIN)?.with(0, definition(result));
+    const sources = plan.viewer
+      .sourcesOf(dot)
+      ?.filter((source) => source.kind === 'slice' || source.kind === 'constant');
+    const placed = sources?.map((leaf, index) => ({ position: opcode.indexOf(`src${index}`), leaf }));
+    const next: Instruction[] = result?.users().filter((user) => decode(user) === decode(first)) ?? [];
+    if (!operands || placed?.length !== 3 || next.length > 1 || !isReplaceable(dot)) return false;
+    if (!placeSources(opcode, operands, placed, plan)) return false;
+    plan.emitOperands(opcode, operands, 1, 0);
+    editor.commit(plan);
+    [dot] = next;
+  }
+  return true;
+}
+
+export const untieDots: Step = {
+  rewrites: [UNTIED_DOT],
+  needs: [({ hasByteDots }) => hasByteDots, feature('dot1-insts')],
+  run(editor) {
+    const { analysis } = editor;
+    for (const dot of analysis.filter(isDot)) {
+      const opcode = dot.block && untiedDotFor(dot.opcode);
+      if (opcode && analysis.at(dot).sourcesOf(dot)?.[2]?.kind === 'constant')
+        editor.attempt(UNTIED_DOT, dot, 'always', () => untie(dot, opcode, editor));
+    }
+  },
+};
 
 export const chainDots: Step = {
   rewrites: [DOT_CHAIN],

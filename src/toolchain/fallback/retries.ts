@@ -17,9 +17,18 @@ const ADDRESSES = 'index-';
 /** The likeliest first. Each is a pass, a rule, or what the names of some rules begin with, up to a hyphen. */
 export const SUSPECTS: Record<Symptom, readonly string[]> = {
   // These make values live longer.
-  registers: ['share', ADDRESSES, 'isel-offset-fold', 'if-convert', 'merge-loads', 'shared-divisor'],
+  registers: ['early-loads', 'share', ADDRESSES, 'isel-offset-fold', 'if-convert', 'merge-loads', 'shared-divisor'],
   // These change what llc's scheduler sees between two loads, or which registers a load is in flight to.
-  trips: ['cross-lane', ADDRESSES, 'thread-jumps', 'if-convert', 'isel-offset-fold', 'share', 'merge-loads'],
+  trips: [
+    'cross-lane',
+    'early-loads',
+    ADDRESSES,
+    'thread-jumps',
+    'if-convert',
+    'isel-offset-fold',
+    'share',
+    'merge-loads',
+  ],
   stalls: [DUAL_ISSUE, 'merge-loads', 'if-convert', 'literal-operand', ADDRESSES],
   // These trade instructions of one kind for slower ones or for more of another.
   work: ['if-convert', ADDRESSES, 'cross-lane', 'thread-jumps', 'shared-divisor'],

@@ -18,7 +18,7 @@ export interface LaneOperation {
 
 const [TOPS, LOWS, ONES] = [0x80808080, 0x7f7f7f7f, 0x01010101];
 /** As a selector of v_perm, a byte of 12 gives 0, and any greater one gives 0xff. */
-const TWELVES = 0x0c0c0c0c;
+export const TWELVES = 0x0c0c0c0c;
 
 const signed = (x: number, width: number): number => (x << (32 - width)) >> (32 - width);
 const within = (x: number, least: number, width: number): number =>
@@ -79,7 +79,7 @@ const TESTS: readonly [(x: number, y: number) => boolean, ...tops: Expression[]]
   [(x, y) => signed(x, 8) < signed(y, 8), byTopBits(a, i.not(lowDifference))],
 ];
 
-const maskOf = (selectors: Expression): Expression => i.perm(0, 0, selectors);
+export const maskBytes = (selectors: Expression): Expression => i.perm(0, 0, selectors);
 const onBytes = (onLane: LaneOperation['onLane'], ways: readonly Expression[]): LaneOperation => ({
   width: 8,
   onLane,
@@ -87,8 +87,8 @@ const onBytes = (onLane: LaneOperation['onLane'], ways: readonly Expression[]): 
 });
 
 export const LANE_OPERATIONS: readonly LaneOperation[] = [
-  onBytes((x) => -Number(x !== 0), [maskOf(i.add(a, TWELVES))]),
-  onBytes((x, y) => -Number((x & y) !== 0), [maskOf(i.add(i.and(a, b), TWELVES))]),
+  onBytes((x) => -Number(x !== 0), [maskBytes(i.add(a, TWELVES))]),
+  onBytes((x, y) => -Number((x & y) !== 0), [maskBytes(i.add(i.and(a, b), TWELVES))]),
   ...[...WRAPPING, ...CHOOSING, ...SATURATING].map(
     ([family, onLane]): LaneOperation => ({
       width: 16,
@@ -102,7 +102,7 @@ export const LANE_OPERATIONS: readonly LaneOperation[] = [
   ...TESTS.flatMap(([test, ...tops]) => [
     onBytes(
       (x, y) => -Number(test(x, y)),
-      tops.map((each) => maskOf(i.or(i.and(each, TOPS), TWELVES))),
+      tops.map((each) => maskBytes(i.or(i.and(each, TOPS), TWELVES))),
     ),
     onBytes(
       (x, y) => Number(test(x, y)),

@@ -74,9 +74,9 @@ function rejoin(instruction: Instruction, editor: Editor): void {
     }
     return false;
   };
-  isTaken(BIT_MOVES, bitMoves(root, cone.words)) ||
-    isTaken(LANEWISE, guesses.lanewise()) ||
-    isTaken(LOOKUP, guesses.lookups());
+  if (isTaken(LANEWISE, guesses.lanewise()) || isTaken(LOOKUP, guesses.lookups())) return;
+  proofs = 0;
+  isTaken(BIT_MOVES, bitMoves(root, cone.words));
 }
 
 export const rejoinWords: Step = {
