@@ -62,7 +62,7 @@ export function opaqueStep(instruction: Instruction, wave: Wave): Step {
   const hasEffect =
     !opcode.isKnown ||
     stores ||
-    (opcode.is.effects && !traits.guidesScheduler) ||
+    (opcode.is.effects && !traits.guidesScheduler && !traits.onlyWaits) ||
     opcode.is.call ||
     opcode.isTerminator ||
     role === 'assembly';

@@ -1,8 +1,12 @@
 /** Follows single bytes back through shifts, masks and permutes. */
+
+import type { Value } from '../ir/graph.js';
+import { decode } from '../isa/decode.js';
 import * as i from '../semantics/integer.js';
 import { constant, type Expression, isA, isConstant } from '../semantics/operation.js';
 import { factsOf } from './known-bits.js';
-import type { Viewer } from './view.js';
+import type { Survey } from './survey.js';
+import { Viewer } from './view.js';
 
 const DEEPEST_TREE = 4;
 /** v_perm's selectors for a byte of zeros and of ones. */
@@ -51,4 +55,36 @@ export function byteOf(word: Expression, index: number, viewer: Viewer, depth = 
   if (selector < 8) return at(selector < 4 ? b : a, selector & 3);
   const unshifted = family === i.select && index < 2 ? beforeShiftDown(word, viewer) : undefined;
   return unshifted ? { word: unshifted, index: index + 2 } : { word, index };
+}
+
+/** Whether an operation that has the word among its sources gives the same for every lower half of it. */
+function dropsLowerHalf(node: Expression, isWord: (source: Expression | undefined) => boolean): boolean {
+  if (node.kind !== 'node') return !isWord(node);
+  const [a, b, c] = node.args;
+  const { family } = node.operation;
+  const numberIn = (source: Expression | undefined): number =>
+    source?.kind === 'constant' ? Number(source.value) : Number.NaN;
+  if (isWord(a) && (family === i.lshr || family === i.ubfe) && numberIn(b) >= 16 && numberIn(b) < 32 && !isWord(c))
+    return true;
+  if (family === i.and && node.args.some((arg) => numberIn(arg) % 0x10000 === 0)) return true;
+  if (family !== i.perm || c?.kind !== 'constant') return node.args.every((arg) => dropsLowerHalf(arg, isWord));
+  const picked = [0, 8, 16, 24].map((offset) => (numberIn(c) >>> offset) & 0xff);
+  const isSpared = (source: Expression | undefined, lower: number[]): boolean =>
+    source?.kind !== 'node' && !(isWord(source) && picked.some((each) => lower.includes(each)));
+  return isSpared(b, [0, 1, 8]) && isSpared(a, [4, 5, 10]);
+}
+
+/** Whether nothing depends on the lower half of a word. */
+export function readsOnlyUpperHalf(word: Value, survey: Survey): boolean {
+  const isWord = (source: Expression | undefined): boolean =>
+    source?.kind === 'slice' && source.value === word && source.offset < 16;
+  for (let use = word.firstUse; use; use = use.nextUse) {
+    const { instruction: user, position, offset } = use;
+    const { access, form } = decode(user);
+    if (offset >= 16 || (access?.kind === 'store' && access.half === 16 && position === access.at.data)) continue;
+    const seen =
+      form?.results.length && !user.result(1) && !user.writes ? new Viewer(survey, user).view(user, 0) : undefined;
+    if (!seen || !dropsLowerHalf(seen, isWord)) return false;
+  }
+  return !word.isPinned;
 }

@@ -3,8 +3,6 @@
  * that code does not matter. What cannot be seen through is a free variable, apart from its known bits.
  */
 import type { Instruction, Value } from '../ir/graph.js';
-import { decode } from '../isa/decode.js';
-import { bindSlots } from '../isa/form.js';
 import { clearsUpperHalf } from '../isa/legality.js';
 import { Decisions, FALSE, TooComplex, TRUE } from '../semantics/decisions.js';
 import * as i from '../semantics/integer.js';
@@ -18,6 +16,7 @@ import {
   slice,
 } from '../semantics/operation.js';
 import { fixed, Symbolic, symbolically } from '../semantics/symbolic.js';
+import { integerViewOf } from './integer-view.js';
 import { factsOf } from './known-bits.js';
 import { resolve } from './resolve.js';
 import { isWithin, signedRangeOf } from './signed-range.js';
@@ -43,21 +42,11 @@ function isTransparent({ operation: { family }, args, bits }: Node): boolean {
   return TRANSPARENT.has(family) && (bits === 64 ? family === i.lshr : last.every(({ kind }) => kind === 'constant'));
 }
 
-/** Rules do not see the integer operations that saturate, or that have two opcodes. */
-function modelOf(instruction: Instruction, viewer: Viewer): Expression | undefined {
-  const { form, modifiers } = decode(instruction);
-  if (!form || !modifiers || form.hasFloatResult || instruction.opcode.is.sdwa || viewer.survey.target.generation < 9)
-    return undefined;
-  const meaning = modifiers.clamp ? form.saturated : form.results[0];
-  const isWhole = !modifiers.lanes && !modifiers.destination && !modifiers.sources.some(({ halves }) => halves);
-  const sources =
-    isWhole && meaning && (meaning.bits === 16 || instruction.opcode.is.packed) && viewer.sourcesOf(instruction);
-  return sources && meaning ? viewer.instantiate(meaning, bindSlots(form.slots, sources)) : undefined;
-}
-
 export interface Word {
   readonly held: Slice;
   readonly bits: Symbolic;
+  /** It is computed from other words of the cone. */
+  readonly isOpened: boolean;
 }
 
 export class Cone {
@@ -110,9 +99,10 @@ export class Cone {
     const key = bits === 1 ? -1 - offset : isJoined ? value.bits : offset;
     let result = known.get(key);
     if (!result) {
+      const { opened } = this;
       result = isJoined ? this.read(held, depth) : this.open(held, depth);
       this.registers.set(value, known.set(key, result));
-      if (bits === 32) this.words.push({ held, bits: result });
+      if (bits === 32) this.words.push({ held, bits: result, isOpened: isJoined || this.opened > opened });
     }
     return result;
   }
@@ -140,7 +130,7 @@ export class Cone {
     if (!isNear || value.bits > 64) return undefined;
     if (bits === 1) return viewer.expand(slice(value, 0, 1));
     if (definition.result() !== value || value.bank !== 'vgpr') return undefined;
-    return viewer.view(definition, 0) ?? modelOf(definition, viewer);
+    return viewer.view(definition, 0) ?? integerViewOf(definition, viewer);
   }
 
   /** Only the low byte of a sum of whole words is a small function. */

@@ -56,8 +56,9 @@ const TRAITS = {
   /** Its mere presence tells llc something. */
   mustStay:
     /^(KILL|WQM|SOFT_WQM|STRICT_\w+|WWM\w*|BUNDLE|PATCH\w+|STACKMAP|STATEPOINT|FAULTING_OP|LOCAL_ESCAPE|SI_SPILL\w+|G_DYN_STACKALLOC)$/,
-  /** It only decides when other instructions run. */
-  guidesScheduler: /^(SCHED_BARRIER|S_NOP)$/,
+  /** It only tells llc's scheduler what not to move, and leaves no code. */
+  guidesScheduler: /^SCHED_BARRIER$/,
+  onlyWaits: /^S_NOP$/,
   /** What it gives depends on where it stands, in a way that its operands do not show. */
   isBoundToPlace: /^(S_GETPC|SI_)/,
   /** llc switches inactive lanes on for it. */

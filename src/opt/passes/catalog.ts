@@ -27,6 +27,7 @@ import { shareDivisors } from './divisions.js';
 import { chainDots, untieDots } from './dots.js';
 import { DUAL_PAIRS, formDualPairs } from './dual-issue/pass.js';
 import { hoistLoads } from './early-loads.js';
+import { dropExactRoundings } from './exact-bf16.js';
 import { waitBeforeGuards } from './guarded-loads.js';
 import { foldHalves } from './halves.js';
 import { fillIdleHalves } from './idle-halves.js';
@@ -42,7 +43,7 @@ import { shareComputations } from './share.js';
 import { threadJumps } from './thread-jumps.js';
 import { avoidTupleMoves } from './tuples.js';
 import { moveUniformCode } from './uniform.js';
-import { rejoinWords } from './whole-words/pass.js';
+import { convertPairs, rejoinWords } from './whole-words/pass.js';
 
 export interface Pass {
   readonly summary: string;
@@ -112,10 +113,12 @@ export const PASSES = {
       'isel-offset-fold': 'Fused address arithmetic hides its base and its constant.',
     },
     steps: [
+      dropExactRoundings,
       rejoinWords,
       unscalePowers,
       applying(SIMPLIFYING_RULES, DAG_RULES),
       shareDivisors,
+      convertPairs,
       chainDots,
       untieDots,
       foldHalves,

@@ -5,7 +5,7 @@ import * as i from '../../../core/semantics/integer.js';
 import type { Expression } from '../../../core/semantics/operation.js';
 import { maskBytes, TWELVES } from './lane-operations.js';
 
-const PLACES = Array.from({ length: 32 }, (_, place) => place);
+export const PLACES = Array.from({ length: 32 }, (_, place) => place);
 const FACTOR_BITS = 24;
 
 /** For each place of the result, the place in the word that its bit comes from. */
@@ -56,14 +56,19 @@ function restOf(wanted: readonly Decision[], moves: Moves, words: readonly Word[
 }
 
 /** Those that move more bits come first, and then the words furthest back, which let the most code go. */
-function* assembled(wanted: readonly Decision[], words: readonly Word[]): Generator<Expression> {
+export function* assembled(wanted: readonly Decision[], words: readonly Word[]): Generator<Expression> {
   const count = wanted.filter((bit) => bit > TRUE).length;
   const ones = maskOf(PLACES.filter((place) => wanted[place] === TRUE));
   const rankOf = (moves: Moves): number => (moves.size === count ? 0 : distancesOf(moves).length > 2 ? 1 : 2);
   const sources = words
     .map((word) => ({ word, moves: movesFrom(word, wanted) }))
     .filter(({ moves }) => moves.size > 2 && (moves.size === count || distancesOf(moves).some(Boolean)))
-    .sort((a, b) => rankOf(a.moves) - rankOf(b.moves) || b.moves.size - a.moves.size);
+    .sort(
+      (a, b) =>
+        rankOf(a.moves) - rankOf(b.moves) ||
+        b.moves.size - a.moves.size ||
+        Number(a.word.isOpened) - Number(b.word.isOpened),
+    );
   for (const { word, moves } of sources.slice(0, 4)) {
     const own = moved(word, moves);
     const rest = own && moves.size < count ? restOf(wanted, moves, words) : undefined;

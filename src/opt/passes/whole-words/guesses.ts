@@ -3,7 +3,7 @@ import { type Cone, placeOf, type Word } from '../../../core/analysis/cone.js';
 import type { Viewer } from '../../../core/analysis/view.js';
 import { TRUE } from '../../../core/semantics/decisions.js';
 import * as i from '../../../core/semantics/integer.js';
-import { Bindings, constant, type Expression } from '../../../core/semantics/operation.js';
+import { Bindings, constant, type Expression, someLeaf } from '../../../core/semantics/operation.js';
 import type { Symbolic } from '../../../core/semantics/symbolic.js';
 import { FIRST, LANE_OPERATIONS, type LaneOperation, SECOND } from './lane-operations.js';
 
@@ -44,14 +44,11 @@ export class Guesses {
   ) {
     this.result = this.sampled(root);
     const wanted = changes(this.result);
-    // Sampling a word may open others, which only the bits that the root does not read depend on.
     const others = cone.words.filter(({ held }) => held.value !== root.held.value);
     this.words = others
       .filter(({ bits }) => wanted.every((isWanted, byte) => !isWanted || variesIn(bits, byte)))
       .map((word) => ({ ...word, ...this.sampled(word) }))
-      .filter(
-        (word) => new Set(bytesOf(word.values.reduce((hash, value) => ((hash << 1) & 0xfefefefe) ^ value))).size > 1,
-      )
+      .filter(({ values }) => values.some((value) => value !== (value & 0xff) * 0x01010101))
       .slice(-MOST_WORDS);
   }
 
@@ -66,7 +63,8 @@ export class Guesses {
       for (const [a, b] of pairs)
         if (this.agrees(operation, a, b))
           for (const way of operation.ways)
-            yield this.viewer.instantiate(way, new Bindings([FIRST, a.expression, SECOND, b.expression]));
+            if (a === b || someLeaf(way, (leaf) => leaf === SECOND))
+              yield this.viewer.instantiate(way, new Bindings([FIRST, a.expression, SECOND, b.expression]));
   }
 
   /** Each byte of a word picks one of eight bytes, which are constant or lie in two registers. */

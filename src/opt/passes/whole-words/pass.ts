@@ -2,17 +2,20 @@
 import type { Analysis } from '../../../core/analysis/analysis.js';
 import { Cone } from '../../../core/analysis/cone.js';
 import { factsOf } from '../../../core/analysis/known-bits.js';
+import { flagBits } from '../../../core/ir/flags.js';
 import type { Instruction, Value } from '../../../core/ir/graph.js';
-import { decode } from '../../../core/isa/decode.js';
+import { decode, roleOf } from '../../../core/isa/decode.js';
 import { TooComplex } from '../../../core/semantics/decisions.js';
+import { packHalves } from '../../../core/semantics/float.js';
 import * as i from '../../../core/semantics/integer.js';
 import { type Expression, isA, slice } from '../../../core/semantics/operation.js';
 import type { Rewrite } from '../../match/rule.js';
 import type { Editor } from '../../rewrite/editor.js';
-import { fromGeneration, type Step } from '../../rewrite/step.js';
+import { fixedFloatMode, fromGeneration, type Step } from '../../rewrite/step.js';
 import { planReplacement } from '../../select/replace.js';
 import { bitMoves } from './bit-moves.js';
 import { Guesses } from './guesses.js';
+import { conversionsPackedBy, halvesOfIntegers } from './small-floats.js';
 
 const LANEWISE: Rewrite = {
   name: 'whole-word',
@@ -22,6 +25,11 @@ const LOOKUP: Rewrite = { name: 'byte-table', why: 'One v_perm looks up four byt
 const BIT_MOVES: Rewrite = {
   name: 'bit-spread',
   why: 'Bits that move together take one shift, and one 24-bit multiply spreads a field over a word.',
+};
+
+const SMALL_HALVES: Rewrite = {
+  name: 'small-integers-to-halves',
+  why: 'Under the exponent of 1024, two small integers are two halves, and one packed subtraction takes the 1024 off.',
 };
 
 /** Less code than this is hardly ever beaten, and most joins have less behind them. */
@@ -62,7 +70,7 @@ function rejoin(instruction: Instruction, editor: Editor): void {
   const viewer = analysis.at(instruction);
   const cone = new Cone(viewer);
   const held = slice(instruction.result() as Value, 0, 32);
-  const root = { held, bits: cone.read(held) };
+  const root = { held, bits: cone.read(held), isOpened: true };
   const guesses = new Guesses(root, cone, viewer);
   let proofs = 0;
   const isTaken = (rewrite: Rewrite, expressions: Iterable<Expression>): boolean => {
@@ -79,17 +87,50 @@ function rejoin(instruction: Instruction, editor: Editor): void {
   isTaken(BIT_MOVES, bitMoves(root, cone.words));
 }
 
+function convertTogether(pack: Instruction, repeats: number, editor: Editor): void {
+  const { analysis } = editor;
+  const viewer = analysis.at(pack);
+  const conversions = conversionsPackedBy(pack, viewer);
+  const [expression] = conversions ? halvesOfIntegers(conversions, new Cone(viewer)) : [];
+  const leaving = [pack, ...(conversions?.flatMap(({ instruction }) => instruction ?? []) ?? [])];
+  const flags = flagBits('nofpexcept');
+  if (expression)
+    editor.attempt(SMALL_HALVES, pack, 'cheaper', () =>
+      planReplacement(pack, 0, { expression, flags, leaving, repeats }, analysis),
+    );
+}
+
+/** The last comes first: once it reads whole words, the parts of those words can go too. */
+function forEachRoot(roots: readonly Instruction[], rewrite: (root: Instruction) => void): void {
+  for (const root of roots.toReversed())
+    try {
+      if (root.block) rewrite(root);
+    } catch (error) {
+      if (!(error instanceof TooComplex)) throw error;
+    }
+}
+
 export const rejoinWords: Step = {
   rewrites: [LANEWISE, LOOKUP, BIT_MOVES],
   needs: [fromGeneration(9)],
   run(editor) {
     const { analysis } = editor;
-    // The last comes first: once it reads whole words, the parts of those words can go too.
-    for (const instruction of analysis.filter((each) => joinsParts(each, analysis)).reverse())
-      try {
-        if (instruction.block) rejoin(instruction, editor);
-      } catch (error) {
-        if (!(error instanceof TooComplex)) throw error;
-      }
+    forEachRoot(
+      analysis.filter((each) => joinsParts(each, analysis)),
+      (root) => rejoin(root, editor),
+    );
+  },
+};
+
+const mayPackHalves = (each: Instruction): boolean =>
+  each.result()?.bits === 32 && (roleOf(each) === 'tuple' || isA(decode(each).form?.results[0], packHalves));
+
+export const convertPairs: Step = {
+  rewrites: [SMALL_HALVES],
+  needs: [fromGeneration(9), fixedFloatMode],
+  run(editor) {
+    const { analysis } = editor;
+    const packs = analysis.filter((each) => mayPackHalves(each) && !!conversionsPackedBy(each, analysis.at(each)));
+    forEachRoot(packs, (pack) => convertTogether(pack, packs.length, editor));
   },
 };
