@@ -1345,6 +1345,7 @@ components:
                   - merge-loads
                   - share
                   - peephole
+                  - early-loads
                   - dce
                   - dual-issue
               code:
@@ -2610,6 +2611,7 @@ components:
                   - merge-loads
                   - share
                   - peephole
+                  - early-loads
                   - dce
                   - dual-issue
               summary:
@@ -2729,6 +2731,7 @@ components:
             - merge-loads
             - share
             - peephole
+            - early-loads
             - dce
             - dual-issue
         rule:
@@ -2873,6 +2876,7 @@ components:
                   - merge-loads
                   - share
                   - peephole
+                  - early-loads
                   - dce
                   - dual-issue
               why:
@@ -2943,6 +2947,7 @@ components:
                   - merge-loads
                   - share
                   - peephole
+                  - early-loads
                   - dce
                   - dual-issue
               rewrites:

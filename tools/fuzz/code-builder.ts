@@ -197,7 +197,7 @@ export class CodeBuilder {
         unit,
       );
     const narrowed = (): Expression => {
-      const masked = i.and(word(), dice.pick([1, 0xff, 0xff, 0xfff0]));
+      const masked = dice.oneIn(8) ? i.ashr(word(), 24) : i.and(word(), dice.pick([1, 0xff, 0xff, 0xfff0]));
       return dice.oneIn(2)
         ? word()
         : this.emit(dice.oneIn(3) ? i.or(dice.oneIn(3) ? word() : masked, 0x100) : masked, unit);
@@ -214,7 +214,7 @@ export class CodeBuilder {
     return this.emit(dice.oneIn(4) ? f.fma(plain, plain, f.floatConstant(2, bits)) : f.fadd(plain, plain), unit);
   }
 
-  /** Emits a rule's pattern, with fresh values for its variables. An address is loaded from. `reusesInner` gives inner results a second use. */
+  /** Emits a rule's pattern, with fresh values for its variables. An address is loaded from. `reusesInner` gives some inner results a second use. */
   instance(pattern: Node, unit: 'scalar' | 'vector', reusesInner = false): Leaf {
     const isFloat = (variable: Variable): boolean =>
       nodesOf(pattern).some(
@@ -223,6 +223,7 @@ export class CodeBuilder {
       );
     const usesFloats = nodesOf(pattern).some(({ operation }) => operation.usesMode);
     const variables = new Set(nodesOf(pattern).flatMap(({ args }) => args.filter((arg) => arg.kind === 'variable')));
+    const known = this.plan.instructions.length;
     const values = new Map(
       [...variables].map((each) => [
         each,
@@ -233,7 +234,6 @@ export class CodeBuilder {
     );
     const bind = (variable: Variable): Expression => values.get(variable) as Expression;
     const isAddress = isA(pattern, i.globalAddress) || isA(pattern, i.signedGlobalAddress);
-    const known = this.plan.instructions.length;
     const result = isAddress
       ? this.load(this.emit(pattern.args[1] as Expression, 'vector', bind))
       : this.emit(pattern, unit, bind);
@@ -242,7 +242,7 @@ export class CodeBuilder {
         ...this.plan.instructions
           .slice(known)
           .flatMap((each) => each.result() ?? [])
-          .filter((value) => this.plan.usesOf(value) > 0),
+          .filter((value) => this.plan.usesOf(value) > 0 && this.dice.oneIn(2)),
       );
     return result;
   }

@@ -35,7 +35,7 @@ export class Survey {
   /** The floating-point mode is not the same throughout. */
   hasUnknownMode = false;
   /** llc will switch the helper lanes of quads on for parts of it. */
-  protected hasQuadCode = false;
+  hasQuadCode = false;
   sccCrossesBlocks = false;
   vccCrossesBlocks = false;
   hasCalls = false;

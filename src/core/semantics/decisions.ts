@@ -5,7 +5,9 @@ export type Decision = number;
 export const [FALSE, TRUE] = [0, 1];
 
 /** The diagrams have outgrown their budget, as those of products and hashes do. */
-export class TooComplex extends Error {}
+export class TooComplex extends Error {
+  override readonly name = 'TooComplex';
+}
 
 const MOST_STEPS = 1 << 16;
 const TERMINAL = -1;

@@ -126,8 +126,8 @@ function hoistWithin(block: Block, earlier: Batch | undefined, editor: Editor): 
 
 export const hoistLoads: Step = {
   rewrites: [EARLY_LOAD],
-  // llc may run a pixel shader's loads in helper lanes, depending on where they stand.
-  needs: [({ fn }) => !fn.traits.isPixelShader],
+  // Where a load stands decides whether llc runs it in helper lanes.
+  needs: [({ hasQuadCode }) => !hasQuadCode],
   run(editor) {
     const { order } = editor.analysis;
     const arriving = new Map<Block, Batch>();

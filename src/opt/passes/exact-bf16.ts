@@ -4,7 +4,7 @@ import { signedRangeOf } from '../../core/analysis/signed-range.js';
 import type { Viewer } from '../../core/analysis/view.js';
 import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
-import { funo } from '../../core/semantics/float.js';
+import { ford, funo } from '../../core/semantics/float.js';
 import { i32ToF32, u32ToF32 } from '../../core/semantics/float-functions.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, isA } from '../../core/semantics/operation.js';
@@ -22,10 +22,10 @@ const EXACT_BF16: Rewrite = {
 const LARGEST_EXACT = 256;
 
 const [x, whenNaN] = variables(32, 'x', 'whenNaN');
-const roundings = new PatternIndex(
-  [i.select(funo(x, x), whenNaN, i.add(i.add(i.ubfe(x, 16, 1), x), 0x7fff))],
-  (pattern) => pattern,
-);
+const rounded = i.add(i.add(i.ubfe(x, 16, 1), x), 0x7fff);
+/** llc's, and Triton's. */
+const ROUNDINGS = [i.select(funo(x, x), whenNaN, rounded), i.select(ford(x, x), rounded, whenNaN)];
+const roundings = new PatternIndex(ROUNDINGS, (pattern) => pattern);
 
 function isExact(float: Expression, viewer: Viewer): boolean {
   const node = float.kind === 'slice' ? viewer.expand(float) : float;

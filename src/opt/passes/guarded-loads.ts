@@ -59,7 +59,7 @@ export const waitBeforeGuards: Step = {
       editor.attempt(EARLY_WAIT, load, 'always', () => {
         // llc puts the wait before the first reader, in the spelling of the target.
         const plan = Plan.before(branch, analysis);
-        plan.emit('S_NOP', [], [immediate(0), new VirtualOperand(value, undefined, IMPLICIT)]);
+        plan.emit('S_NOP', [], [immediate(0), new VirtualOperand(value, undefined, IMPLICIT)]).isOpaque = true;
         return plan;
       });
     }

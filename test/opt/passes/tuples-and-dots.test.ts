@@ -100,3 +100,40 @@ idle.stays(
   guardedLoads(3).replace('V_XAD_U32_e64 %a, %four, %c X', 'DS_READ_B32_gfx9 %a, 0, 0 X'),
 );
 idle.stays('in a function that is as llc left it', guardedLoads(3).replace('%a, %four', '%a, %s'));
+
+const tiedDots = (addend) => `%zero:vgpr_32 = V_MOV_B32_e32 0 X
+  %d:vgpr_32 = V_DOT4C_I32_I8_e32 %a, %b, ${addend} X
+  %e:vgpr_32 = V_DOT4C_I32_I8_e32 %b, %c, %d X`;
+const untied = casesFor(t, 'untied-dot', { target: 'gfx942' });
+untied.fires(
+  'a chain from 0',
+  `${tiedDots('%zero')}\nS_ENDPGM 0, implicit %e`,
+  /^(?!.*(DOT4C|V_MOV)).*8, 0,.*V_DOT4_I32_I8/s,
+);
+untied.stays('a chain from a register', `${tiedDots('%c')}\nS_ENDPGM 0, implicit %e`);
+untied.stays(
+  'a chain that forks',
+  `${tiedDots('%zero')}\n%f:vgpr_32 = V_DOT4C_I32_I8_e32 %a, %c, %d X\nS_ENDPGM 0, implicit %e, implicit %f`,
+);
+
+const scaledDot = (addend, scale = 'GLOBAL_LOAD_SBYTE_SADDR', clamp = 0) => `
+  %d:vgpr_32 = V_DOT4_I32_I8 8, %a, 8, %b, 8, ${addend}, ${clamp}, 0, 0 X
+  %scale:vgpr_32 = ${scale} %base, %c, 0, 0 X :: (load (s8), addrspace 1)
+  %r:vgpr_32 = V_MUL_LO_U32_e64 %d, %scale X
+  S_ENDPGM 0, implicit %r`;
+const narrow = casesFor(t, 'mul-to-i24', { target: 'gfx1030' });
+narrow.fires('a dot product times a signed byte', scaledDot(0), /V_MUL_I32_I24/);
+narrow.stays('a dot product with any addend', scaledDot('%c'));
+narrow.stays('a scale of 32 bits', scaledDot(0, 'GLOBAL_LOAD_DWORD_SADDR'));
+const narrowed = (count, step) => `%m:vgpr_32 = V_ASHRREV_I32_e32 ${count}, %a X
+  %n:vgpr_32 = ${step} X
+  %r:vgpr_32 = V_MUL_LO_U32_e64 %n, %m X
+  S_ENDPGM 0, implicit %r`;
+for (const [name, step] of Object.entries({
+  sum: 'V_ADD_U32_e32 1, %m',
+  negation: 'V_SUB_U32_e32 0, %m',
+  shift: 'V_LSHLREV_B32_e32 1, %m',
+})) {
+  narrow.fires(`a ${name} that fits`, narrowed(9, step), /V_MUL_I32_I24/);
+  narrow.stays(`a ${name} just past 24 bits`, narrowed(8, step));
+}

@@ -57,7 +57,35 @@ const dot = (count: number, bits: number, widen: string): string => {
   );
 };
 
+const byteOf = (word: string, index: number): string => `(and (lshr ${word} ${8 * index}) 255)`;
+const joined = (part: (index: number) => string): string =>
+  [0, 1, 2, 3].map(part).reduce((word, each) => `(or ${word} ${each})`);
+const bytewise = (byte: (index: number) => string): string =>
+  joined((index) => `(shl (and ${byte(index)} 255) ${8 * index})`);
+const smallHalf = (index: number): string => `({sitofp,uitofp}.f16 (trunc.i8 (lshr a ${8 * index})))`;
+const nibbleHalf = (offset: number): string => `(sitofp.f16 (add (trunc.i16 (and (lshr a ${offset}) 15)) {-8,0,-7}))`;
+
+/** Work on the parts of words, as quantized kernels do it. */
+const PARTS_OF_WORDS: Idiom[] = [
+  ...group('v4i8', [
+    `({sext,zext,sext}.v4i8 (${PREDICATE} a {b,b,K}))`,
+    '({sext,zext}.v4i8 (icmp.{ne,ne,eq} (and a {K,4,-128}) 0))',
+    '({add,sub,@ssub.sat,@usub.sat,@sadd.sat} (and a {15,63,127,-1}) {8,32,K,(and b 7),(and b 127)})',
+    '(@ssub.sat (xor a (sext.v4i8 (icmp.ne (and b 4) 0))) (sext.v4i8 (icmp.ne (and b 4) 0)))',
+  ]),
+  ...group('i32', [
+    bytewise((index) => `({add,sub,@umin,@umax} ${byteOf('a', index)} ${byteOf('b', index)})`),
+    bytewise((index) => `(sub 0 (and (lshr a (add {0,4,13} ${index})) 1))`),
+    bytewise((index) => `(trunc.i32 (lshr b:i64 (zext.i64 (shl (and ${byteOf('a', index)} 7) 3))))`),
+    `(or (and b {252645135,0}) ${joined((index) => `(shl (and (lshr a (add {0,16,5} ${index})) 1) ${8 * index + 4})`)})`,
+    `(vector ${smallHalf(0)} ${smallHalf(3)})`,
+    `(vector ${nibbleHalf(4)} ${nibbleHalf(20)})`,
+    `(mul ${dot(4, 8, 'sext').replace(' c ', ' 0 ')} (ashr c {24,16,4}))`,
+  ]),
+];
+
 export const VALUES: Idiom[] = [
+  ...PARTS_OF_WORDS,
   ...group(ALL_INTEGERS, [
     '({add,sub,mul,and,or,xor} a b)',
     '({add,mul,and,or,xor} a K)',

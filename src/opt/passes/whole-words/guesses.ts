@@ -19,7 +19,9 @@ interface Sampled {
 }
 
 function sampleByte(sample: number, byte: number): number {
-  const seed = Math.imul(sample + 1, 0x9e3779b1) ^ Math.imul(byte + 1, 0x85ebca6b);
+  // In some samples, one lane of all words has the same byte, so that tests for equality come out both ways.
+  const source = sample >> 2 === (byte & 3) && sample & 1 ? 0 : byte + 1;
+  const seed = Math.imul(sample + 1, 0x9e3779b1) ^ Math.imul(source, 0x85ebca6b);
   const mixed = Math.imul(seed ^ (seed >>> 15), 0x2c1b3c6d);
   return mixed < 0 ? (EDGES[(mixed >>> 28) & 7] as number) : (mixed >>> 20) & 0xff;
 }
