@@ -1,5 +1,6 @@
 /** The small expressions that are left after all passes, and how much of the code each is. */
 import type { Analysis } from '../../dist/core/analysis/analysis.js';
+import { weightAt } from '../../dist/core/analysis/frequency.js';
 import { factsOf } from '../../dist/core/analysis/known-bits.js';
 import { CONDITION, type Viewer } from '../../dist/core/analysis/view.js';
 import type { Instruction } from '../../dist/core/ir/graph.js';
@@ -19,8 +20,6 @@ import {
 import type { Target } from '../../dist/core/target/target.js';
 
 const MOST_INSTRUCTIONS = 3;
-const TRIPS = 8;
-const DEEPEST_LOOP = 3;
 
 export type Alu = 'scalar' | 'vector';
 
@@ -138,7 +137,7 @@ export class Harvest {
   private readonly functions = new Map<string, number>();
 
   add(analysis: Analysis, project: string): void {
-    const weightOf = ({ block }: Instruction): number => TRIPS ** Math.min(block?.loopDepth ?? 0, DEEPEST_LOOP);
+    const weightOf = ({ block }: Instruction): number => weightAt(block?.loopDepth ?? 0);
     const code = analysis.filter((each) => analysis.costs.of(each).instructions > 0);
     const total = code.reduce((sum, each) => sum + weightOf(each), 0);
     this.functions.set(project, (this.functions.get(project) ?? 0) + 1);

@@ -1,5 +1,5 @@
 /** Which trials may count what a kernel executes. One that skips a hot loop would measure only the code around it. */
-import { DEEPEST_LOOP, LOOP_TRIPS } from '../../core/time/estimate.js';
+import { LOOP_TRIPS, weightAt } from '../../core/analysis/frequency.js';
 import { isLoop, type Path, type Stretch } from '../../core/time/step.js';
 import type { Kernel } from '../../formats/assembly/kernel.js';
 import { pathOf } from '../../formats/assembly/path.js';
@@ -16,7 +16,7 @@ function headsOf(kernel: Kernel): number[] {
   const weigh = (path: Path, depth: number): number => {
     let own = 0;
     for (const part of path)
-      if (!isLoop(part)) own += (part.end - part.start) * LOOP_TRIPS ** Math.min(depth, DEEPEST_LOOP);
+      if (!isLoop(part)) own += (part.end - part.start) * weightAt(depth);
       else loops.push({ head: kernel.start + (part.body[0] as Stretch).start, weight: weigh(part.body, depth + 1) });
     return own;
   };

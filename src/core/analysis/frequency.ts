@@ -1,14 +1,17 @@
 import type { Block } from '../ir/graph.js';
 import { endsIn } from './control-flow.js';
 
-const TRIPS = 4;
+/** The editor, the judge and the model of time all take a loop to run so many times. */
+export const LOOP_TRIPS = 8;
+/** Loops further in add no weight. */
+export const DEEPEST_LOOP = 3;
 /** A wave skips an arm of a divergent branch only if none of its lanes wants it. */
 const DIVERGENT_ARM = 0.75;
-const LOOP_WEIGHTS = Array.from({ length: 5 }, (_, depth) => Math.round(TRIPS ** depth));
+const LOOP_WEIGHTS = Array.from({ length: DEEPEST_LOOP + 1 }, (_, depth) => Math.round(LOOP_TRIPS ** depth));
 
 /** How many times the loops around a block make it run. */
-export const loopWeight = ({ loopDepth }: Block): number =>
-  LOOP_WEIGHTS[Math.min(loopDepth, LOOP_WEIGHTS.length - 1)] as number;
+export const weightAt = (depth: number): number => LOOP_WEIGHTS[Math.min(depth, DEEPEST_LOOP)] as number;
+export const loopWeight = ({ loopDepth }: Block): number => weightAt(loopDepth);
 
 function probabilityOf(from: Block, to: Block): number {
   if (from.listedSuccessors?.length === 1) return 1;
@@ -23,7 +26,7 @@ function probabilityOf(from: Block, to: Block): number {
   return own ? own / sum : 1 / from.successors.length;
 }
 
-/** How often a wave runs each block, by position in `order`. A loop is taken to run `TRIPS` times. */
+/** How often a wave runs each block, by position in `order`. */
 export function blockFrequencies(order: readonly Block[]): number[] {
   const frequencies: number[] = [];
   for (const block of order) {

@@ -96,12 +96,6 @@ const VGPRS_BY_CLASS = new Map([
 export const vgprsAllowedIn = (shape: OperandShape | undefined, target: Target): number =>
   (shape && VGPRS_BY_CLASS.get(target.classOf(shape)?.name ?? '')) ?? 0;
 
-/** How many VGPRs a wave gets if it needs `used`. */
-export function vgprsGranted(used: number, target: Target): number {
-  const block = target.has('allocate1_5xvgprs') ? 24 : 16;
-  return Math.min(256, block * Math.ceil(used / block));
-}
-
 /** One `s_delay_alu` serves up to two waits. A transcendental result takes longer, and on gfx11 an `s_waitcnt_depctr`. */
 const DELAYS = { plain: { issues: 5, cost: 0.6 }, transcendental: { issues: 10, cost: 1 } };
 

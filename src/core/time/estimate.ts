@@ -1,11 +1,8 @@
 /** The model of time: a function's cycles for one wave alone, at its occupancy, and inside its loops. */
+import { DEEPEST_LOOP, LOOP_TRIPS } from '../analysis/frequency.js';
 import { CACHED_LATENCIES, type MemoryLatencies, USUAL_LATENCIES } from '../target/rates.js';
 import { isLoop, type Loop, type Path, RESOURCES, type Step, type Stretch } from './step.js';
 import { perResource, type StallCause, WaveClock } from './wave-clock.js';
-
-export const LOOP_TRIPS = 8;
-/** Loops further in add no weight. */
-export const DEEPEST_LOOP = 3;
 
 export interface Estimate {
   /** What a wave adds to the time of a full SIMD. */

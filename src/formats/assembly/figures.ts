@@ -1,6 +1,8 @@
 /** The size, the resources and the modelled time of final code, read from a compiler's assembly. */
+
+import { weightAt } from '../../core/analysis/frequency.js';
 import type { Target } from '../../core/target/target.js';
-import { DEEPEST_LOOP, type Estimate, estimateTime, LOOP_TRIPS } from '../../core/time/estimate.js';
+import { type Estimate, estimateTime } from '../../core/time/estimate.js';
 import { errataFinderFor } from './errata.js';
 import { cpuOf, targetOf } from './listed-target.js';
 import { isNote, type ListedFunction, type Listing, readListing } from './listing.js';
@@ -45,7 +47,7 @@ function sizeOf({ start, end, stated }: ListedFunction, { lines }: Listing) {
   const instructions = lines.slice(start, end).filter((line) => !isNote(line));
   return {
     instructions: instructions.length,
-    weighted: instructions.reduce((sum, { depth }) => sum + LOOP_TRIPS ** Math.min(depth, DEEPEST_LOOP), 0),
+    weighted: instructions.reduce((sum, { depth }) => sum + weightAt(depth), 0),
     bytes: Number(stated.get('codeLenInByte')) || 0,
   };
 }
