@@ -99,8 +99,10 @@ function hoist(load: Instruction, batch: Batch, editor: Editor): boolean {
       .flatMap((each) => each.result() ?? [])
       .filter((value) => value.users().some((user) => !needs.includes(user)));
     if (!analysis.pressure.reserveBetween(lasting, last.block as Block, load.block as Block)) return false;
-    const { next } = last;
-    for (const each of needs) if (each !== next) editor.move(each, last.block as Block, next);
+    let place = last.next;
+    for (const each of needs)
+      if (each === place) place = each.next;
+      else editor.move(each, last.block as Block, place);
     return true;
   });
   if (!isMoved) return false;

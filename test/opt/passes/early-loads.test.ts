@@ -38,6 +38,11 @@ early.fires(
   /%first:.*\n.*%next:.*\n.*%second:/,
 );
 early.fires(
+  'with an address that is in place already',
+  branching({ first: FIRST.replace('\n', '\n%next:vgpr_32 = V_ADD_U32_e32 64, %a X\n'), second: load('second', '%next') }),
+  /%first:.*\n.*%next:.*\n.*%second:/,
+);
+early.fires(
   'past a store to LDS',
   branching({ arm: 'DS_WRITE_B32_gfx9 %b, %c, 0, 0 X :: (store (s32), addrspace 3)' }),
   TOGETHER,
