@@ -9,6 +9,7 @@ import {
   canonical,
   denormalsKept,
   dx10Clamp,
+  fitsSigned,
   type Guard,
   type Identity,
   oneUse,
@@ -20,7 +21,7 @@ import {
   vectorResult,
 } from '../match/rule.js';
 
-const [a, b, c, K, WIDTH] = variables(32, 'a', 'b', 'c', 'K', 'WIDTH');
+const [a, K] = variables(32, 'a', 'K');
 const float = (value: number): Expression => f.floatConstant(value, 32);
 const withSignOf = (magnitude: Expression, sign: Expression): Node => i.bfi(0x7fffffff, magnitude, sign);
 
@@ -41,13 +42,6 @@ const scaledPower = (power: Node): Identity => [
   x.ldexp(x.exp2(f.fma(tiny, float(64), a)), i.sbfe(tiny, 17, 7)),
   dx10Clamp,
 ];
-
-const toHalf = (integer: Node | typeof a, ...when: Guard[]): Identity => [
-  x.toF16(x.i32ToF32(integer)),
-  x.i16ToF16(i.low16(integer)),
-  ...when,
-];
-const isSmall = provably(i.ult(a, 0x4000));
 
 /** Neither zero, whose sign a minimum would not keep, nor NaN. */
 const isPlainBound = provably(f.fone(K, 0));
@@ -127,13 +121,7 @@ export const FLOAT_RULES = [
   ),
   ...rules(
     'An integer that fits 16 bits is exact as an f32, so converting it straight to an f16 rounds the same.',
-    {
-      'small-to-half': toHalf(a, provably(i.ult(a, 0x8000))),
-      'small-sum-to-half': toHalf(i.add(a, K), isSmall, provably(i.ult(i.add(K, 0x4000), 0x8000))),
-      'small-difference-to-half': toHalf(i.sub(a, i.sbfe(b, c, WIDTH)), isSmall, provably(i.ult(WIDTH, 15))),
-      'top-byte-difference-to-half': toHalf(i.sub(a, i.ashr(b, K)), isSmall, provably(i.ult(i.sub(K, 18), 14))),
-      'field-to-half': toHalf(i.sbfe(b, c, WIDTH), provably(i.ule(WIDTH, 16))),
-    },
+    { 'small-to-half': [x.toF16(x.i32ToF32(a)), x.i16ToF16(i.low16(a)), fitsSigned(a, 16)] },
     onSelected,
     vectorResult,
   ),

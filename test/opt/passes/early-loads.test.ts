@@ -39,7 +39,10 @@ early.fires(
 );
 early.fires(
   'with an address that is in place already',
-  branching({ first: FIRST.replace('\n', '\n%next:vgpr_32 = V_ADD_U32_e32 64, %a X\n'), second: load('second', '%next') }),
+  branching({
+    first: FIRST.replace('\n', '\n%next:vgpr_32 = V_ADD_U32_e32 64, %a X\n'),
+    second: load('second', '%next'),
+  }),
   /%first:.*\n.*%next:.*\n.*%second:/,
 );
 early.fires(
