@@ -33,6 +33,7 @@ t.test('the page', needs('chromium'), async (t) => {
     for (const [file, pass] of [
       ['class-tests.json', 'dag-combine'],
       ['global-offset.json', 'isel-offset-fold'],
+      ['nibbles.mir', 'simplify'],
       ['max3.mir', 'regbank-combine'],
       ['uniform-select.mir', 'isel-uniform'],
       ['immediates.mir', 'peephole'],

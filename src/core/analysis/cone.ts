@@ -3,6 +3,7 @@
  * that code does not matter. What cannot be seen through is a free variable, apart from its known bits.
  */
 import type { Instruction, Value } from '../ir/graph.js';
+import { decode } from '../isa/decode.js';
 import { clearsUpperHalf } from '../isa/legality.js';
 import { Decisions, FALSE, TooComplex, TRUE } from '../semantics/decisions.js';
 import * as i from '../semantics/integer.js';
@@ -40,6 +41,13 @@ function isTransparent({ operation: { family }, args, bits }: Node): boolean {
   const counts = SHIFTS.includes(family) || family === i.ubfe || family === i.sbfe ? args.slice(1) : [];
   const last = family === i.perm || family === i.alignbit ? args.slice(2) : counts;
   return TRANSPARENT.has(family) && (bits === 64 ? family === i.lshr : last.every(({ kind }) => kind === 'constant'));
+}
+
+/** A quick test by the opcode alone, which passes all that a cone opens. */
+export function maySeeThrough(instruction: Instruction): boolean {
+  const { form, moved, role } = decode(instruction);
+  const result = form?.results[0] ?? form?.condition;
+  return moved > 0 || role === 'tuple' || (result?.kind === 'node' && TRANSPARENT.has(result.operation.family));
 }
 
 export interface Word {

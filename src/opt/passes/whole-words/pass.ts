@@ -1,6 +1,6 @@
 /** LLVM takes work on four bytes apart, and joins the results. This finds the same bits in fewer steps on whole words. */
 import type { Analysis } from '../../../core/analysis/analysis.js';
-import { Cone } from '../../../core/analysis/cone.js';
+import { Cone, maySeeThrough } from '../../../core/analysis/cone.js';
 import { factsOf } from '../../../core/analysis/known-bits.js';
 import { flagBits } from '../../../core/ir/flags.js';
 import type { Instruction, Value } from '../../../core/ir/graph.js';
@@ -59,7 +59,7 @@ function hasCodeBehind(root: Instruction): boolean {
     for (let each = instruction.firstRegister; each; each = each.nextRegister) {
       const { definition, useCount } = each.value;
       const isOwn = useCount <= 2 && definition?.block === root.block && !dying.includes(definition as Instruction);
-      if (isOwn && definition && !definition.opcode.is.loads && !definition.opcode.isPhi) dying.push(definition);
+      if (isOwn && definition && maySeeThrough(definition)) dying.push(definition);
     }
   }
   return false;
