@@ -4,12 +4,12 @@ import type { SavedRun } from '../../src/cli/report/report.js';
 import { changeOf, changesOf, nameOf, type Row, rowsOf } from '../../src/cli/report/rows.js';
 import { type Summary, summarize } from '../../src/cli/report/summary.js';
 
-const MEANS = ['executed', 'issueCycles', 'weighted', 'instructions'] as const;
+const MEANS = ['cycles', 'loopCycles', 'waveCycles', 'instructions', 'executed'] as const;
 const NOTABLE_RISE_PERCENT = 2;
 
 export const HEADER = [
   ...['Code', 'CPU', 'Functions', ...MEANS.map((metric) => METRIC_LABELS[metric])],
-  ...['Worst executed', 'Conclusive', 'Lost occupancy'],
+  ...['Worst cycles', 'Conclusive', 'Counted'],
 ];
 
 function meanOf({ spreads }: Summary, metric: (typeof MEANS)[number]): string {
@@ -21,14 +21,14 @@ function meanOf({ spreads }: Summary, metric: (typeof MEANS)[number]): string {
 export function cellsOf(report: SavedRun): (string | number)[] {
   const summary = summarize(report);
   const rows = rowsOf(report).filter((row) => changeOf(row, 'instructions'));
-  const rises = changesOf(rows, 'executed').map(({ percent }) => percent);
+  const rises = changesOf(rows, 'cycles').map(({ percent }) => percent);
   const { equal = 0, different = 0 } = summary.verdicts;
   return [
     rows.length,
     ...MEANS.map((metric) => meanOf(summary, metric)),
     rises.length > 0 ? formatPercent(Math.max(...rises)) : '',
     equal + different,
-    summary.spreads.find(({ metric }) => metric === 'occupancy')?.hurt ?? '',
+    changesOf(rows, 'executed').length,
   ];
 }
 
@@ -53,6 +53,9 @@ export function findingsOf(report: SavedRun): string[] {
     ...changesOf(rows, 'executed')
       .filter(({ percent }) => percent >= NOTABLE_RISE_PERCENT)
       .map((change) => `${nameOf(change)}: executes ${formatPercent(change.percent)}`),
+    ...changesOf(rows, 'occupancy')
+      .filter(({ percent }) => percent < 0)
+      .map((change) => `${nameOf(change)}: ${change.before} to ${change.after} waves`),
     ...(refused > 0 ? [`llc alone cannot compile ${refused} of ${report.modules.length} modules`] : []),
   ];
 }

@@ -75,7 +75,9 @@ function totalOf(metric: Metric, changes: readonly Change[]): Total {
   };
 }
 
-function spreadOf(metric: Metric, changes: readonly Change[]): Spread {
+function spreadOf(metric: Metric, all: readonly Change[]): Spread {
+  // A function without a loop would only water down the mean of those that have one.
+  const changes = metric === 'loopCycles' ? all.filter(({ before, after }) => before + after > 0) : all;
   const logs = changes
     .map(({ before, after }) => (before === after ? 0 : Math.log(after / before)))
     .filter(Number.isFinite);

@@ -46,10 +46,29 @@ t.test('it takes a corpus that is built, and puts shaders beside ACO', needs('ll
 t.test('a mean hides neither a loss nor a wrong result', async (t) => {
   const kernel = (name, executed, verdict) => ({
     ...{ name, outcome: 'optimized', isKernel: true, verification: { verdict, reason: 'a store' } },
-    ...{ before: { instructions: 10, executed: 100 }, after: { instructions: 9, executed } },
+    ...{
+      before: { instructions: 10, executed: 100, cycles: 100, loopCycles: name === 'a' ? 100 : 0, occupancy: 8 },
+      after: {
+        instructions: 9,
+        executed,
+        cycles: executed,
+        loopCycles: name === 'a' ? 80 : 0,
+        occupancy: name === 'c' ? 7 : 8,
+      },
+    },
   });
   const functions = [kernel('a', 25, 'equal'), kernel('b', 200, 'different'), kernel('c', 25, 'inconclusive')];
   const report = { modules: [{ name: 'm', outcome: 'optimized', rules: {}, functions }] };
-  t.same(cellsOf(report), [3, '-50.00% (2/1)', '', '', '-10.00% (3/0)', '+100.00%', 2, '']);
-  t.same(findingsOf(report), ['m: b: different: a store', 'm: b: executes +100.00%']);
+  t.same(cellsOf(report), [
+    3,
+    '-50.00% (2/1)',
+    '-20.00% (1/0)',
+    '',
+    '-10.00% (3/0)',
+    '-50.00% (2/1)',
+    '+100.00%',
+    2,
+    3,
+  ]);
+  t.same(findingsOf(report), ['m: b: different: a store', 'm: b: executes +100.00%', 'm: c: 8 to 7 waves']);
 });
