@@ -25,6 +25,8 @@ const WAVE_TRADE = 0.08;
  */
 const BOUND_TRADE = 0.025;
 const CLEARLY_MORE_TRIPS = 0.2;
+/** For the figures that only hint at a loss. A retry costs a build one more run of its back end. */
+const HINTED_LOSS = 0.05;
 
 /** In order of importance: the first that differs decides. */
 const SIZES = ['weighted', 'instructions', 'bytes'] as const;
@@ -65,12 +67,12 @@ function lostFigure(before: KnownFigures, after: KnownFigures): [Symptom, Figure
 
   const waiting = growth('memoryTrips') > 0 ? 'trips' : 'stalls';
   // A trip that other work covers costs nothing.
-  if (growth('memoryTrips') > CLEARLY_MORE_TRIPS && growth('waveCycles') > NOISE) return ['trips', 'memoryTrips'];
+  if (growth('memoryTrips') > CLEARLY_MORE_TRIPS && growth('waveCycles') > HINTED_LOSS) return ['trips', 'memoryTrips'];
   const leeway = Math.max(NOISE, Math.min(BOUND_TRADE, -growth('waveCycles') / 10) || 0);
   const slower = (['cycles', 'llvmCycles'] as const).find((figure) => growth(figure) > leeway);
   if (slower) return [growth('waveCycles') > NOISE ? waiting : 'work', slower];
   // Whether loads hit is not known, so what is lost if they do must be won if they do not.
-  if (growth('cachedCycles') > Math.max(leeway, -growth('cycles'))) return ['work', 'cachedCycles'];
+  if (growth('cachedCycles') > Math.max(HINTED_LOSS, -growth('cycles'))) return ['work', 'cachedCycles'];
   if (growth('waveCycles') > (growth('cycles') < -NOISE ? WAVE_TRADE : 2 * NOISE)) return [waiting, 'waveCycles'];
 
   if (growth('cycles') < 0 || growth('waveCycles') < 0) return undefined;
