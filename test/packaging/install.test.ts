@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import t from 'tap';
 import { Daemon, listening } from '../helpers/daemons.js';
 import { call, optimized } from '../helpers/http.js';
-import { installing, mustRun, scratchFor } from '../helpers/install.js';
+import { debianRocm, installing, mustRun, scratchFor } from '../helpers/install.js';
 import { needs, ROOT } from '../helpers/programs.js';
 import { EXAMPLE } from '../helpers/workloads.js';
 import { deviceCode, needsPlugin, start } from '../toolchain/plugin/support.js';
@@ -30,25 +30,6 @@ async function doesTheMainJob(t, project) {
   t.teardown(() => service.stop());
   t.equal((await call(`${service.url}/v1/optimize`, EXAMPLE)).text, EXPECTED);
   t.equal((await call(`${service.url}/docs`)).status, 200);
-}
-
-/** Debian's HIP is older than its clang 22, and its CMake package does not lie where its CMake looks. */
-function debianRocm(folder) {
-  const config = join(folder, 'lib/cmake/hip-lang');
-  mkdirSync(config, { recursive: true });
-  writeFileSync(
-    join(config, 'hip-lang-config.cmake'),
-    `add_library(hip-lang::device INTERFACE IMPORTED)
-    target_link_libraries(hip-lang::device INTERFACE amdhip64)
-    set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)`,
-  );
-  const libraries = mustRun('sh', ['-c', 'echo /usr/lib/*/amdgcn/bitcode']).trim();
-  const flags = `--rocm-path=/usr --hip-version=5.2.0 --rocm-device-lib-path=${libraries} -mcode-object-version=5`;
-  return [
-    '-DCMAKE_HIP_COMPILER=clang++-22',
-    `-DCMAKE_HIP_COMPILER_ROCM_ROOT=${folder}`,
-    `-DCMAKE_HIP_FLAGS=${flags} -D__HIP_PLATFORM_AMD__ -D__AMDGCN_WAVEFRONT_SIZE=32`,
-  ];
 }
 
 async function buildsTheExample(t, project) {
