@@ -122,7 +122,7 @@ export function toHtml(report: SavedRun, summary: Summary, hot?: HotView): strin
     ...tables('totals', 'spreads'),
     ...(hot ? [hotLoop(hot)] : []),
     `<div class="pair">${spread(report, leadingMetric(summary))}${rulesChart(summary)}</div>`,
-    ...tables('worst', 'outcomes', 'verdicts'),
+    ...tables('worst', 'best', 'outcomes', 'fallbacks', 'verdicts'),
     kernelsTable(report, summary),
     `<script>${SCRIPT}</script></body></html>\n`,
   ].join('\n');

@@ -7,7 +7,7 @@ import { leadingMetric, type Summary } from './summary.js';
 export type Cell = string | number;
 
 export interface Section {
-  readonly id: 'totals' | 'spreads' | 'worst' | 'best' | 'outcomes' | 'verdicts' | 'rules' | 'kernels';
+  readonly id: 'totals' | 'spreads' | 'worst' | 'best' | 'outcomes' | 'fallbacks' | 'verdicts' | 'rules' | 'kernels';
   readonly title: string;
   readonly header: readonly string[];
   readonly rows: readonly (readonly Cell[])[];
@@ -25,9 +25,14 @@ export const OUTCOME_LABELS: Record<ModuleReport['outcome'], string> = {
   listed: 'as listed',
 };
 
+/** Their modules may count as optimized, since a neighbour has gained. */
+const fallbacksIn = (report: SavedRun): Row[] =>
+  rowsOf(report).filter((row) => row.function !== undefined && row.outcome === 'worse');
+
 /** `escaped` is applied to the text that a saved run may have brought along. */
 export function overviewOf(report: SavedRun, summary: Summary, escaped: (text: string) => string): string[] {
   const { measured, withoutOccupancy, withoutExecuted } = summary;
+  const fallbacks = fallbacksIn(report).length;
   const verdicts = Object.entries(summary.verdicts).map(([verdict, functions]) => `${functions} ${verdict}`);
   const outcomes = Object.entries(OUTCOME_LABELS).flatMap(([outcome, label]) => {
     const { length } = report.modules.filter((module) => module.outcome === outcome);
@@ -37,6 +42,7 @@ export function overviewOf(report: SavedRun, summary: Summary, escaped: (text: s
     `Before: ${escaped(report.before)}`,
     `After: ${escaped(report.after)}`,
     `Modules: ${measured} of ${report.modules.length} measured (${outcomes.join(', ')})`,
+    ...(fallbacks > 0 ? [`Functions that kept the compiler's code: ${fallbacks}`] : []),
     ...(verdicts.length > 0 ? [`Verified functions: ${verdicts.join(', ')}`] : []),
     ...(withoutExecuted > 0 ? [`Equal functions without executed figures: ${withoutExecuted}`] : []),
     ...(withoutOccupancy > 0
@@ -133,6 +139,12 @@ export function sectionsOf(report: SavedRun, { totals, spreads, worst, best, rul
       rows: NOTABLE_OUTCOMES.flatMap((outcome) => modules.filter((module) => module.outcome === outcome)).map(
         ({ name, outcome, reason = '' }) => [name, OUTCOME_LABELS[outcome], reason],
       ),
+    },
+    {
+      id: 'fallbacks',
+      title: "Functions that kept the compiler's code",
+      header: ['Kernel', 'Reason'],
+      rows: fallbacksIn(report).map((row) => [nameOf(row), row.reason ?? '']),
     },
     {
       id: 'verdicts',

@@ -64,7 +64,14 @@ function dropsLowerHalf(node: Expression, isWord: (source: Expression | undefine
   const { family } = node.operation;
   const numberIn = (source: Expression | undefined): number =>
     source?.kind === 'constant' ? Number(source.value) : Number.NaN;
-  if (isWord(a) && (family === i.lshr || family === i.ubfe) && numberIn(b) >= 16 && numberIn(b) < 32 && !isWord(c))
+  if (
+    isWord(a) &&
+    node.bits === 32 &&
+    (family === i.lshr || family === i.ubfe) &&
+    numberIn(b) >= 16 &&
+    numberIn(b) < 32 &&
+    !isWord(c)
+  )
     return true;
   if (family === i.and && node.args.some((arg) => numberIn(arg) % 0x10000 === 0)) return true;
   if (family !== i.perm || c?.kind !== 'constant') return node.args.every((arg) => dropsLowerHalf(arg, isWord));

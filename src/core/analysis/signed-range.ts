@@ -41,7 +41,7 @@ class Search {
   private ofOrigin({ value: { definition, bits } }: Slice): Range {
     if (!definition || bits !== 32 || !this.viewer.canRedo(definition)) return ANY;
     const { access, traits, form, hasPlainResult, modifiers } = decode(definition);
-    if (access?.kind === 'load' && access.extension === 'sign' && access.half === undefined)
+    if (access?.kind === 'load' && access.extension === 'sign' && access.half === undefined && access.bytes > 0)
       return ofWidth(8 * access.bytes);
     const position = traits.isByteDot && hasPlainResult && !modifiers?.lanes ? form?.slots[2]?.source : undefined;
     const addend = typeof position === 'number' && this.viewer.operand(definition, position, 32);

@@ -52,6 +52,7 @@ class Batch {
   }
 
   pass(instruction: Instruction): void {
+    if (instruction.opcode.isInert) return;
     this.since.add(instruction);
     this.isSealed ||= instruction.isOpaque;
     const role = roleOf(instruction);

@@ -164,3 +164,14 @@ t.test('verdicts and missing occupancies come from real code, and listings compa
   t.not(outcomeOf('plain.s', 'slow.s'), 'optimized');
   t.match(report('plain.s', 'bare.s'), { status: 1, stderr: /^bare\.s: error: this listing has no function/ });
 });
+
+t.test('a function that fell back is listed with its reason, beside the best cases', async (t) => {
+  const module = ofKernels('a.ll', { gains: [100, 60], kept: [50, 50] });
+  Object.assign(module.functions[1], { outcome: 'worse', reason: 'ours has <more> spills' });
+  const { report } = reporter(t, { 'run.json': saved([module]) });
+  const html = report('run.json', '--format', 'html').stdout;
+  t.match(html, "Functions that kept the compiler's code: 1");
+  t.match(html, '<tr><td>a.ll: kept</td><td>ours has &#60;more&#62; spills</td></tr>');
+  t.match(html, /<h2>Best cases<\/h2>.*\n<tr><td>a\.ll: gains</);
+  t.match(report('run.json').stdout, /^a\.ll: kept +ours has <more> spills$/m);
+});

@@ -187,3 +187,20 @@ t.test('the constants that a rewrite has counted on are shared, however full the
   const { code } = checked(t, functionOf(quiet(body)), 'gfx942');
   t.same([code.match(/V_BFE_I32/g).length, code.match(/V_MOV_B32/g).length], [names.length, 1]);
 });
+
+const roundedToBf16 = (reader) => `%n:vgpr_32 = V_BFE_I32_e64 %a, 0, 8 X
+  %x:vgpr_32 = V_CVT_F32_I32_e32 %n F
+  %odd:vgpr_32 = V_BFE_U32_e64 %x, 16, 1 X
+  %half:sreg_32 = S_MOV_B32 32767
+  %rounded:vgpr_32 = V_ADD3_U32_e64 %odd, %x, %half X
+  %isNumber:sreg_64_xexec = nofpexcept V_CMP_O_F32_e64 0, %x, 0, %x, 0 F
+  %either:vgpr_32 = V_CNDMASK_B32_e64 0, %b, 0, %rounded, %isNumber X
+  %r:vgpr_32 = ${reader} X
+  S_ENDPGM 0, implicit %r`;
+const exact = casesFor(t, 'exact-bf16');
+exact.fires('read by a shift', roundedToBf16('V_LSHRREV_B32_e32 16, %either'), /^(?!.*(CNDMASK|ADD3))/s);
+exact.fires('read through a mask', roundedToBf16('V_AND_B32_e32 -65536, %either'), /^(?!.*(CNDMASK|ADD3))/s);
+exact.stays('a shift that keeps a lower bit', roundedToBf16('V_LSHRREV_B32_e32 15, %either'));
+exact.stays('a shift of the lower half', roundedToBf16('V_LSHRREV_B16_e32 16, %either'));
+exact.stays('a mask that keeps one', roundedToBf16('V_AND_B32_e32 -32768, %either'));
+exact.stays('a permute of a lower byte', roundedToBf16('V_PERM_B32_e64 %either, %c, 5'));
