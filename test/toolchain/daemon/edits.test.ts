@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { editsBetween } from '../../../dist/toolchain/daemon/edits.js';
-import { LINE_KINDS } from '../../../dist/toolchain/plugin/messages.js';
+import { LINE_KINDS } from '../../../dist/toolchain/daemon/messages.js';
 
 const textOf = (blocks) =>
   `---\nname: f\nbody: |\n${blocks.map((lines, number) => `  bb.${number}:\n${lines.map((line) => `    ${line}\n`).join('')}`).join('')}...\n`;
