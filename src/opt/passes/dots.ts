@@ -20,7 +20,7 @@ import { Plan } from '../select/plan.js';
 import { whole } from '../select/registers.js';
 import { deliver } from '../select/replace.js';
 import { Selector } from '../select/selector.js';
-import { placeSources } from '../select/sources.js';
+import { emitPlaced } from '../select/sources.js';
 
 const DOT_CHAIN: Rewrite = {
   name: 'dot-chain',
@@ -108,10 +108,7 @@ function regrouped(products: readonly Factors[], viewer: Viewer): Factors[] | un
 function emitDot(model: Instruction, sources: readonly (Leaf | undefined)[], plan: Plan): Leaf | undefined {
   const result = Value.fresh('vgpr_32');
   const operands = model.copyOperands().slice(0, model.explicitCount).with(0, definition(result));
-  const placed = positionsOf(model).map((position, index) => ({ position, leaf: sources[index] as Leaf }));
-  if (sources.includes(undefined) || !placeSources(model.opcode, operands, placed, plan)) return undefined;
-  plan.emitOperands(model.opcode, operands, 1, 0);
-  return whole(result);
+  return emitPlaced(model.opcode, operands, positionsOf(model), sources, plan) ? whole(result) : undefined;
 }
 
 function planChain(root: Instruction, dot: Instruction, analysis: Analysis): Plan | undefined {
@@ -135,11 +132,10 @@ function untie(first: Instruction, opcode: Opcode, editor: Editor): boolean {
     const sources = plan.viewer
       .sourcesOf(dot)
       ?.filter((source) => source.kind === 'slice' || source.kind === 'constant');
-    const placed = sources?.map((leaf, index) => ({ position: opcode.indexOf(`src${index}`), leaf }));
     const next: Instruction[] = result?.users().filter((user) => decode(user) === decode(first)) ?? [];
-    if (!operands || placed?.length !== 3 || next.length > 1 || !isReplaceable(dot)) return false;
-    if (!placeSources(opcode, operands, placed, plan)) return false;
-    plan.emitOperands(opcode, operands, 1, 0);
+    if (!operands || sources?.length !== 3 || next.length > 1 || !isReplaceable(dot)) return false;
+    const positions = sources.map((_, index) => opcode.indexOf(`src${index}`));
+    if (!emitPlaced(opcode, operands, positions, sources, plan)) return false;
     editor.commit(plan);
     [dot] = next;
   }

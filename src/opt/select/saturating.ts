@@ -7,14 +7,12 @@ import { PLAIN } from '../../core/isa/encodings/modifiers.js';
 import type { Opcode } from '../../core/target/opcodes.js';
 import type { Plan } from './plan.js';
 import { whole } from './registers.js';
-import { placeSources } from './sources.js';
+import { emitPlaced } from './sources.js';
 
 export function emitSaturating(opcode: Opcode, sources: readonly (Leaf | undefined)[], plan: Plan): Leaf | undefined {
   const result = Value.fresh('vgpr_32');
   const operands = operandsFor(opcode, { ...PLAIN, clamp: true })?.with(0, definition(result));
-  const placed = sources.map((leaf, index) => ({ position: opcode.indexOf(`src${index}`), leaf: leaf as Leaf }));
-  const isEncoded = plan.target.encodes(opcode) && plan.analysis.fn.mayWrite(opcode) && !sources.includes(undefined);
-  if (!operands || !isEncoded || !placeSources(opcode, operands, placed, plan)) return undefined;
-  plan.emitOperands(opcode, operands, 1, 0);
-  return whole(result);
+  const positions = sources.map((_, index) => opcode.indexOf(`src${index}`));
+  const isEncoded = plan.target.encodes(opcode) && plan.analysis.fn.mayWrite(opcode);
+  return operands && isEncoded && emitPlaced(opcode, operands, positions, sources, plan) ? whole(result) : undefined;
 }

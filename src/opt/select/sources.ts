@@ -124,3 +124,17 @@ export function placeSources(opcode: Opcode, operands: Operand[], sources: reado
   }
   return best !== undefined;
 }
+
+/** Emits an instruction of one result, with the leaves at their positions among its operands. */
+export function emitPlaced(
+  opcode: Opcode,
+  operands: Operand[],
+  positions: readonly number[],
+  leaves: readonly (Leaf | undefined)[],
+  plan: Plan,
+): boolean {
+  const sources = positions.map((position, index) => ({ position, leaf: leaves[index] as Leaf }));
+  if (leaves.includes(undefined) || !placeSources(opcode, operands, sources, plan)) return false;
+  plan.emitOperands(opcode, operands, 1, 0);
+  return true;
+}
