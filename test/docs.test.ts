@@ -5,7 +5,7 @@ import t from 'tap';
 import { supportedNodes } from '../dist/formats/dag/reader.js';
 import { optimize } from '../dist/index.js';
 import { Daemon, listening } from './helpers/daemons.js';
-import { debianRocm, scratchFor } from './helpers/install.js';
+import { debianRocm, INSTALL_STEPS, scratchFor } from './helpers/install.js';
 import { CLI, findProgram, needs, ROOT, run } from './helpers/programs.js';
 import { deviceCode, needsPlugin, start } from './toolchain/plugin/support.js';
 
@@ -21,7 +21,7 @@ t.test("the README's commands", needs('llc-22', 'curl', 'sh'), async (t) => {
   t.teardown(() => service.stop());
   const cwd = t.testdir();
   cpSync(join(ROOT, 'examples'), join(cwd, 'examples'), { recursive: true });
-  // The packaging tests install and start a fresh copy, and the guide's test runs CMake.
+  // The next two tests account for the rest.
   const commands = commandsOf('README.md').filter((command) => !/^(npm ci|cmake) /.test(command));
   for (const command of commands) {
     const local = command.replace('http://127.0.0.1:8080', service.url).replace(/^gcnopt/, '"$0" "$1"');
@@ -30,6 +30,14 @@ t.test("the README's commands", needs('llc-22', 'curl', 'sh'), async (t) => {
   }
   for (const output of ['out.s', 'brightest.s']) t.match(readFileSync(join(cwd, output), 'utf8'), 's_endpgm');
   t.notMatch(readFileSync(join(cwd, 'optimized/brightest.s'), 'utf8'), 's_or_b32', "the shader's two tests are one");
+});
+
+t.test("each of the README's npm commands is one that CI or a test runs", async (t) => {
+  const steps = commandsOf('README.md').flatMap((line) => (line.startsWith('npm ') ? line.split(' && ') : []));
+  // These two cannot run inside the tests: the first replaces their packages, and the second starts them.
+  const inCi = ['npm ci', 'npm test'];
+  for (const step of inCi) t.ok(read('.ci/run').split('\n').includes(step), step);
+  t.same(new Set(steps), new Set([...inCi, 'npm start', ...INSTALL_STEPS]));
 });
 
 const GUIDE_TOOLS = needsPlugin('cmake', 'make', 'ccache', 'hipcc', 'ld.lld-22', 'clang-offload-bundler-22');

@@ -41,6 +41,7 @@ const BROKEN = [
   ['hasCalls:        false', 'hasStackMap: false', 'appears twice'],
   ['isEntryFunction: true', 'isEntryFunction: ture', 'takes true or false'],
   ['ldsSize:         0', 'ldsSize:', 'takes a number'],
+  ["{ reg: '$sgpr15' }", '', '"workGroupIDZ" takes "{ reg'],
   ['body:', 'bdy:', 'Did you mean "body"?'],
   ['body:', 'Body:', 'Did you mean "body"?'],
   ['body:             |', 'body:', 'Write the body as "body: |"'],
@@ -67,7 +68,21 @@ const DOUBTFUL = [
   ['V_ASHRREV_I32_e64', 'V_ASHRREV_I32_E64', 'unknown-opcode', 'Did you mean "V_ASHRREV_I32_e64"?'],
   ['= COPY', '= CPY', 'unknown-opcode', 'Did you mean "COPY"?'],
   ['(store (s32)', '(stroe (s32)', 'unknown-memory-word', 'Did you mean "store"?'],
-  ['(store (s32)', '(store [(s32)', 'unknown-memory-word', '"[" is no word'],
+  ['align 16, addrspace 4)', 'align 16, adrspace 4)', 'unknown-memory-word', 'Did you mean "addrspace"?'],
+  ['(store (s32)', '(store [(s32)', 'malformed-memory', 'Expected a size'],
+  ['(store (s32)', '(store (s,32)', 'malformed-memory', 'Expected a size'],
+  ['(store (s32)', '((s32)', 'malformed-memory', 'Expected "load" or "store"'],
+  ['into %ir.at.out', '%ir.at.out', 'malformed-memory', 'Expected "from", "into" or "on"'],
+  ['%ir.at.out, addrspace', '%ir.at.out addrspace', 'malformed-memory', 'a setting such as'],
+  ['%ir.at.out, addrspace 1', '%ir.at.out, addrspace', 'malformed-memory', 'a setting such as'],
+  ['%ir.at.out, addrspace 1)', '%ir.at.out), addrspace 1', 'malformed-memory', 'the end of the line'],
+  ['%ir.at.left', '%ir.atleft', 'unknown-ir-name', 'Did you mean "at.left"?'],
+  ['%ir.at.left', '%ir.9', 'unknown-ir-name', 'no value or block "9"'],
+  ['bb.2.done:', 'bb.2.one:', 'unknown-ir-name', 'Did you mean "done"?'],
+  ['bb.2.done:', 'bb.2 (%ir-block.12):', 'unknown-ir-name', 'no value or block "12"'],
+  ['  localFrameSize', 'localFrameSize', 'misplaced-key', 'belongs under "frameInfo"'],
+  ['  psInputAddr', '    psInputAddr', 'misplaced-key', 'belongs under "machineFunctionInfo"'],
+  ['virtual-reg', 'longBranchReservedReg', 'misplaced-key', 'belongs under "machineFunctionInfo"'],
 ];
 
 const RESTYLED = [
@@ -78,6 +93,9 @@ const RESTYLED = [
   ['stack:           []', "stack: [\n{ id: 0, name: '',\nsize: 4 } ]"],
   ['body:             |', 'body: |2 # code'],
   ['    S_ENDPGM 0\n', '  \tS_ENDPGM 0\n\t\n'],
+  ['%ir.at.left, align 4,', '%ir.5 + 4 ,align  4,'],
+  ['(store (s32) into %ir.at.out', '(volatile store syncscope("agent") release (<2 x s16>) into %ir."at.out"'],
+  ['bb.2.done:', 'bb.2 (%ir-block.done):'],
   ['  !0 = ', '  ; a lone " in a comment\n  !0 = '],
 ];
 
@@ -97,7 +115,7 @@ t.test('a misspelt name is a warning, unless a compiler wrote it', async (t) => 
   for (const [from, to, code, words] of DOUBTFUL) {
     const misspelt = EXAMPLE.replace(from, () => to);
     t.match(warnings(misspelt, { resume: false }), [{ code, line: lineOf(from), message: words }], to);
-    if (code !== 'unknown-memory-word') t.same(warnings(misspelt, { resume: false, llvm: 24 }), []);
+    if (!code.includes('memory')) t.same(warnings(misspelt, { resume: false, llvm: 24 }), []);
   }
   t.has(warnings('name: f\n', { target: 'gfx900' }), [{ code: 'no-body', line: 1 }]);
   t.has(warnings(EXAMPLE.replace(/.*V_MAX3.*\n/, '$&$&')), [{ code: 'not-ssa' }], 'against its header');

@@ -14,6 +14,9 @@ export function scratchFor(t) {
   return folder;
 }
 
+/** How the README installs from a checkout, after `npm ci`. */
+export const INSTALL_STEPS = ['npm pack', 'npm install --global ./gcnopt-*.tgz'];
+
 export function mustRun(program, args, cwd) {
   const env = { ...PLAIN_ENV, npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' };
   const { status, stdout, stderr } = run(program, args, { cwd, env });

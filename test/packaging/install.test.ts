@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import t from 'tap';
 import { Daemon, listening } from '../helpers/daemons.js';
 import { call, optimized } from '../helpers/http.js';
-import { debianRocm, installing, mustRun, scratchFor } from '../helpers/install.js';
+import { debianRocm, INSTALL_STEPS, installing, mustRun, scratchFor } from '../helpers/install.js';
 import { needs, ROOT } from '../helpers/programs.js';
 import { EXAMPLE } from '../helpers/workloads.js';
 import { deviceCode, needsPlugin, start } from '../toolchain/plugin/support.js';
@@ -15,32 +15,24 @@ t.setTimeout(900_000);
 
 const EXPECTED = optimized(EXAMPLE, { target: undefined });
 
-function install(folder, source) {
-  const project = join(folder, 'project');
-  mkdirSync(project);
-  writeFileSync(join(project, 'package.json'), '{}');
-  mustRun('npm', ['install', source], project);
-  return project;
-}
-
-async function doesTheMainJob(t, project) {
-  const command = join(project, 'node_modules/.bin/gcnopt');
-  t.equal(mustRun(command, ['opt', 'node_modules/gcnopt/examples/brightest.mir'], project), EXPECTED);
+async function doesTheMainJob(t, { bin, home }) {
+  const command = join(bin, 'gcnopt');
+  t.equal(mustRun(command, ['opt', 'examples/brightest.mir'], home), EXPECTED);
   const service = await listening(new Daemon(command, ['serve', '--port', '0', '--workers', '1']));
   t.teardown(() => service.stop());
   t.equal((await call(`${service.url}/v1/optimize`, EXAMPLE)).text, EXPECTED);
   t.equal((await call(`${service.url}/docs`)).status, 200);
 }
 
-async function buildsTheExample(t, project) {
-  const PATH = `${join(project, 'node_modules/.bin')}${delimiter}${process.env.PATH}`;
+async function buildsTheExample(t, project, { bin, home }) {
+  const PATH = `${bin}${delimiter}${process.env.PATH}`;
   const env = { PATH, XDG_CACHE_HOME: join(project, 'cache'), GCNOPT_STRICT: '1', GCNOPT_IDLE: '5' };
   const inProject = async (...command) => {
     const ended = await start(command, { cwd: project, env: { ...env, GCNOPT_REPORT: join(project, 'figures') } });
     t.equal(ended.status, 0, command.slice(0, 2).join(' '), ended);
     return ended.stdout;
   };
-  const source = 'node_modules/gcnopt/examples/hip';
+  const source = join(home, 'examples/hip');
   await inProject(
     'cmake',
     '-S',
@@ -76,15 +68,16 @@ const OPTIONS = existsSync(join(ROOT, '.git'))
   ? { ...installing(), ...needs('git') }
   : { skip: 'needs a git checkout' };
 
-t.test('from the tarball of npm pack', OPTIONS, async (t) => {
+t.test('as the README says', OPTIONS, async (t) => {
   const folder = scratchFor(t);
   const copy = copyOfCheckout(folder);
   symlinkSync(join(ROOT, 'node_modules'), join(copy, 'node_modules'));
-  const tarball = mustRun('npm', ['pack', '--silent'], copy).trim().split('\n').at(-1);
-  const project = install(folder, join(copy, tarball));
-  await doesTheMainJob(t, project);
+  const prefix = join(folder, 'global');
+  mustRun('env', [`npm_config_prefix=${prefix}`, 'sh', '-c', INSTALL_STEPS.join(' && ')], copy);
+  const installed = { bin: join(prefix, 'bin'), home: join(prefix, 'lib/node_modules/gcnopt') };
+  await doesTheMainJob(t, installed);
   const tools = needsPlugin('cmake', 'make', 'hipcc', 'ld.lld-22', 'clang-offload-bundler-22');
-  t.test('the CMake example builds through the launcher', tools, (t) => buildsTheExample(t, project));
+  t.test('the CMake example builds through the launcher', tools, (t) => buildsTheExample(t, folder, installed));
 });
 
 t.test('from a git URL', OPTIONS, async (t) => {
@@ -92,5 +85,9 @@ t.test('from a git URL', OPTIONS, async (t) => {
   const copy = copyOfCheckout(folder);
   const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false'];
   for (const args of [['init'], ['add', '.'], [...identity, 'commit', '-m', 'copy']]) mustRun('git', args, copy);
-  await doesTheMainJob(t, install(folder, `git+${pathToFileURL(copy)}`));
+  const project = join(folder, 'project');
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{}');
+  mustRun('npm', ['install', `git+${pathToFileURL(copy)}`], project);
+  await doesTheMainJob(t, { bin: join(project, 'node_modules/.bin'), home: join(project, 'node_modules/gcnopt') });
 });

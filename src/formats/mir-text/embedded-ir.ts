@@ -13,6 +13,8 @@ export interface IrFunction {
   readonly offset: number;
   /** Where the next definition starts, or the IR ends. */
   readonly limit: number;
+  /** From `offset` to `limit`, for threads that lack the source. */
+  readonly text: string;
 }
 
 export interface EmbeddedIr {
@@ -65,10 +67,9 @@ export function readEmbeddedIr(source: Source, span: Span | undefined): Embedded
   const functions = new Map(
     definitions.map(({ name, prefix, rest, offset }, index) => {
       const shared = [...new Set(rest.match(/#\d+/g))].map((group) => groups.get(group) ?? '');
-      return [
-        name,
-        { prefix, attributes: [rest, ...shared].join(' '), offset, limit: definitions[index + 1]?.offset ?? end },
-      ];
+      const limit = definitions[index + 1]?.offset ?? end;
+      const text = source.text.slice(offset, limit);
+      return [name, { prefix, attributes: [rest, ...shared].join(' '), offset, limit, text }];
     }),
   );
   const text = source.text.slice(start, end);

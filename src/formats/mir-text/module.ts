@@ -99,6 +99,7 @@ export class MirModule {
     // A compiler that names its release has made no typo: a name that we lack is one of that release.
     const mayHaveTypos = !this.options.llvm;
     if (mayHaveTypos) body.typos.checkHeader(document);
+    if (mayHaveTypos) body.typos.checkIrNames(fn, this.ir);
     for (const [name, offset] of body.unknownOpcodes)
       if (mayHaveTypos && !isDualOpcode(name)) body.typos.addOpcode(name, offset);
       else

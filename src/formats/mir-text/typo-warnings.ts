@@ -12,8 +12,11 @@ import { opcodeTable, registerTable } from '../../core/target/tables.js';
 import { quote, suggest } from '../../support/errors.js';
 import type { Source } from '../source.js';
 import type { FunctionDocument, Span } from './documents.js';
+import type { EmbeddedIr } from './embedded-ir.js';
+import { IrNames, missingIrNames } from './ir-names.js';
+import { MEMORY_WORDS, memoryFault } from './memory-grammar.js';
 import type { Mention, Template } from './template.js';
-import { YAML_KEYS } from './yaml-keys.js';
+import { placesOf, YAML_KEYS } from './yaml-keys.js';
 
 /** Each costs a search for its place and for the nearest name. */
 const MOST_IN_A_FUNCTION = 20;
@@ -58,17 +61,6 @@ function isHome(name: string): boolean {
   const base = name.replace(/_(with|and)_.*/, '');
   return OTHER_HOMES.includes(base) || findClass(base) !== undefined;
 }
-
-const MEMORY_WORDS = `load store from into on align basealign addrspace volatile non-temporal dereferenceable invariant
-  syncscope unordered monotonic acquire release acq_rel seq_cst unknown-size unknown-address stack got jump-table
-  constant-pool call-entry custom vscale x`.split(/\s+/);
-/** Matches as far as memory operands are spelt well. Metadata and the name of an alloca may hold anything. */
-const WELL_SPELT_MEMORY = new RegExp(
-  String.raw`(?:[ \t(),+<>\d-]+|(?:${MEMORY_WORDS.join('|')}|(?:[spif]|bf)\d+)(?![\w-])|(?:!|%stack\.\d+\.).*|[%@&][\w.$-]*(?:<\w+>)?|"[^"]*"|\x60[^\x60]*\x60)*`,
-  'y',
-);
-/** The search takes memory for each word. */
-const LONGEST_CHECKED_MEMORY = 4096;
 
 const SHORT_OPCODE = 10;
 let opcodeNames: readonly string[] | undefined;
@@ -165,12 +157,29 @@ export class TypoWarnings {
   }
 
   checkMemory(memory: string, start: number): void {
-    WELL_SPELT_MEMORY.lastIndex = 0;
-    if (memory.length > LONGEST_CHECKED_MEMORY || !WELL_SPELT_MEMORY.test(memory)) return;
-    const end = WELL_SPELT_MEMORY.lastIndex;
-    const word = end < memory.length && /^([\w-]+|.)/s.exec(memory.slice(end))?.[0];
-    if (word && this.isNew(word))
-      this.found.push(nameFault('unknown-memory-word', 'word in a memory operand', word, MEMORY_WORDS, start + end));
+    const fault = memoryFault(memory);
+    if (!fault) return;
+    const rest = memory.slice(fault.at);
+    const [before, word] = /^([, ]*)([a-z][\w-]*)/i.exec(rest)?.slice(1) ?? [];
+    if (word && !MEMORY_WORDS.includes(word) && !/\d$/.test(word)) {
+      const offset = start + fault.at + (before?.length ?? 0);
+      if (this.isNew(word))
+        this.found.push(nameFault('unknown-memory-word', 'word in a memory operand', word, MEMORY_WORDS, offset));
+    } else if (this.isNew(fault.expected)) {
+      const message = `Expected ${fault.expected} in this memory operand, found ${quote(rest)}.`;
+      this.found.push({ code: 'malformed-memory', message, offset: start + fault.at });
+    }
+  }
+
+  checkIrNames(fn: MachineFunction, { functions, isFromLlc }: EmbeddedIr): void {
+    const definition = functions.get(fn.name);
+    if (!definition) return;
+    const names = new IrNames(definition.text, isFromLlc);
+    for (const { text, offset } of missingIrNames(this.source, fn, names)) {
+      if (!this.isNew(`%ir.${text}`)) continue;
+      const message = `The function's IR has no value or block ${quote(text)}.${suggest(text, names.known())}`;
+      this.found.push({ code: 'unknown-ir-name', message, offset });
+    }
   }
 
   addOpcode(name: string, offset: number): void {
@@ -178,8 +187,7 @@ export class TypoWarnings {
   }
 
   checkHeader({ start, sections, names }: FunctionDocument): void {
-    for (const { text, offset } of names.unknownKeys)
-      if (this.isNew(text)) this.found.push(nameFault('unknown-key', 'key', text, [...YAML_KEYS.keys()], offset));
+    for (const { text, offset } of names.unknownKeys) if (this.isNew(text)) this.found.push(keyFault(text, offset));
     for (const { text, offset } of names.registers) this.checkRegister(text, offset);
     if (!sections.has('body'))
       this.found.push({ code: 'no-body', message: 'This function has no "body:" key, and so no code.', offset: start });
@@ -237,4 +245,10 @@ function nameFault(code: string, kind: string, name: string, known: readonly str
   const anagram = known.find((each) => each.length === name.length && lettersOf(each) === letters);
   const hint = suggest(anagram ?? name, known) || suggest(name.toLowerCase(), known);
   return { code, message: `${quote(name)} is no ${kind} of LLVM 19 or 22.${hint}`, offset };
+}
+
+function keyFault(key: string, offset: number): TypoWarning {
+  if (!YAML_KEYS.has(key)) return nameFault('unknown-key', 'key', key, [...YAML_KEYS.keys()], offset);
+  const message = `${quote(key)} belongs ${placesOf(key)}. Check its indentation and the key above it.`;
+  return { code: 'misplaced-key', message, offset };
 }

@@ -4,7 +4,7 @@
  */
 import { quote } from '../../support/errors.js';
 import type { Source } from '../source.js';
-import { REQUIRED_KEYS, VALUE_FORMS, YAML_KEYS } from './yaml-keys.js';
+import { isKeyOf, REQUIRED_KEYS, TOP, VALUE_FORMS, YAML_KEYS } from './yaml-keys.js';
 import { blockScalarEnd, endsLine, skipEmptyLines, skipIndent } from './yaml-lines.js';
 
 export const KEY = /(['"]?)([A-Za-z_][\w-]*)\1[ \t]*:(?=\s|$)/y;
@@ -38,8 +38,8 @@ interface Key extends Word {
 
 const entryOf = ({ text, offset }: Key): Key => ({ text: '', offset, list: text });
 
-function noteKey(key: Word, names: Names): void {
-  if (!YAML_KEYS.has(key.text)) names.unknownKeys.push(key);
+function noteKey(owner: string, key: Word, names: Names): void {
+  if (!isKeyOf(owner, key.text)) names.unknownKeys.push(key);
 }
 
 export class YamlValues {
@@ -60,6 +60,7 @@ export class YamlValues {
   /** Returns the end of the value's last line. `start` is behind the colon of a key that is indented by `indent`. */
   skip(key: Key, start: number, indent: number): number {
     this.at = start;
+    noteKey(TOP, key, this.names);
     this.valueOf(key, indent);
     return this.source.nextLine(this.at);
   }
@@ -103,7 +104,6 @@ export class YamlValues {
   }
 
   private valueOf(key: Key, indent: number): void {
-    noteKey(key, this.names);
     const start = this.afterProperty(skipIndent(this.text, this.at));
     if (this.isLineOver(start)) this.below(key, indent, true);
     else this.inline(key, start, indent);
@@ -158,6 +158,7 @@ export class YamlValues {
       if (!text) throw this.expected('"key: value", with a colon and a space', offset);
       this.at = KEY.lastIndex;
       this.requireNew({ text, offset }, seen);
+      noteKey(owner.text, { text, offset }, this.names);
       this.valueOf({ text, offset }, column);
       const { first, indent } = this.following();
       if (indent > column) throw misindented(this.source, first);
@@ -281,7 +282,7 @@ export class YamlValues {
     const key = { text, offset };
     if (/[\s'"]/.test(text)) throw this.expected('"key: value", with a colon and a space', offset);
     this.requireNew(key, seen);
-    noteKey(key, this.names);
+    noteKey(owner.text, key, this.names);
     this.at++;
     const initial = this.skipGap(opener, outer);
     const start = this.afterProperty(this.at);
