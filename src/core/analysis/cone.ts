@@ -120,14 +120,16 @@ export class Cone {
     const free = this.variables(held);
     const meaning = depth < DEEPEST && this.opened < MOST_OPENED ? this.meaningOf(held) : undefined;
     const nodes = meaning ? nodesOf(meaning) : [];
-    if (!meaning || !nodes.every(isTransparent)) return free;
+    if (!meaning || !nodes.every(isTransparent) || nodes.some((node) => this.spansWords(node, CHOICES))) return free;
     this.opened++;
     const inner = this.read(meaning, depth + 1);
-    const seen = nodes.some((node) => this.carriesFar(node)) ? 8 : meaning.bits - offset;
+    // Only the low byte of a sum of whole words is a small function.
+    const seen = nodes.some((node) => this.spansWords(node, ARITHMETIC)) ? 8 : meaning.bits - offset;
     const isCleared =
       meaning.bits === 16 && clearsUpperHalf((value.definition as Instruction).opcode, this.viewer.survey.target);
+    const zeros = seen === 8 ? Number(factsOf(held, this.viewer.survey).zeros) : 0;
     return new Symbolic(bits, (index) =>
-      index < seen ? inner.bit(offset + index) : isCleared ? FALSE : free.bit(index),
+      index < seen && !((zeros >>> index) & 1) ? inner.bit(offset + index) : isCleared ? FALSE : free.bit(index),
     );
   }
 
@@ -141,11 +143,10 @@ export class Cone {
     return viewer.view(definition, 0) ?? integerViewOf(definition, viewer);
   }
 
-  /** Only the low byte of a sum of whole words is a small function. */
-  private carriesFar({ operation, args, bits }: Node): boolean {
+  private spansWords({ operation, args, bits }: Node, families: readonly Family[]): boolean {
     return (
       bits === 32 &&
-      ARITHMETIC.includes(operation.family) &&
+      families.includes(operation.family) &&
       !args.every((arg) => isWithin(signedRangeOf(arg, this.viewer), 17))
     );
   }

@@ -5,7 +5,7 @@ const RENAME = 'Rename it, or drop the names with: opt -passes=strip-nondebug,in
 
 interface Unreadable {
   /** Found quickly, and in few functions. */
-  readonly sign: string;
+  readonly sign: RegExp;
   /** What the line must then match. */
   readonly line: RegExp;
   readonly cause: string;
@@ -13,14 +13,14 @@ interface Unreadable {
 }
 
 const UNREADABLE: readonly Unreadable[] = [
-  { sign: 'mmra ', line: /^[^;"]* mmra [!<]/, cause: 'llc cannot read the mmra operands that it writes' },
+  { sign: / mmra /g, line: /^[^;"]* mmra [!<]/, cause: 'llc cannot read the mmra operands that it writes' },
   {
-    sign: 'CONVERGENCECTRL_',
+    sign: /CONVERGENCECTRL_/g,
     line: /^[^;"]*CONVERGENCECTRL_/,
     cause: "llc's MIR reader rejects some of what llc makes of convergence tokens",
   },
   {
-    sign: ' bb.',
+    sign: / bb\.\d+\.(?![\w.$-]*:\r?\n)/g,
     // A label that only lacks its colon is a typo, which the reader names.
     line: /^\s*bb\.\d+\.(?![\w.$-]*(\s*\(.*\))?\s*(:\s*(;.*)?|;|;.*[^:])?$).*:/,
     cause: 'llc writes the name of this block without the quotes that it needs',
@@ -34,7 +34,9 @@ export function refuseUnreadable(subject: Subject): undefined {
     subject.refuse('llc cannot find a function that has no name', 'Name it, with: opt -passes=name-anon-globals');
   const { text, start } = subject.section('body');
   for (const { sign, line, cause, advice = COMPILE_DIRECTLY } of UNREADABLE) {
-    for (let at = text.indexOf(sign), end = 0; at >= 0; at = text.indexOf(sign, end)) {
+    let end = 0;
+    for (const { index: at } of text.matchAll(sign)) {
+      if (at < end) continue;
       end = text.indexOf('\n', at) + 1 || text.length;
       if (line.test(text.slice(text.lastIndexOf('\n', at) + 1, end).trimEnd()))
         subject.refuse(cause, advice, start + at);

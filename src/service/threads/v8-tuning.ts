@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** A function's IR mostly dies in a young generation of this size. Twice as much saves under a tenth of the time. */
-const YOUNG_HEAP_MIB = 24;
+const YOUNG_HEAP_MIB = 48;
 /** More than a thread can allocate between two looks at its heap, even when it parses the largest body of JSON. */
 const HEADROOM_MIB = 16_384;
 
@@ -19,7 +19,6 @@ export function tuneV8(): void {
   // Every thread compiles the optimizer for itself. With less inlining, and only the hotter functions, that costs less.
   setFlagsFromString('--max-inlined-bytecode-size=120');
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
-  setFlagsFromString('--interrupt-budget=400000');
   // Between requests no IR is alive. V8 would then forget its classes' layouts, and with them the compiled passes.
   setFlagsFromString('--retain-maps-for-n-gc=1000000');
   setFlagsFromString('--no-memory-reducer');

@@ -33,11 +33,11 @@ for (const operation of OPERATIONS) {
         (free >>> index) & 1 ? logic.variable(4 * index + source) : known.bit(index),
       );
     });
-    const isSet = (rank) => ((BigInt(values[rank & 3]) >> BigInt(rank >> 2)) & 1n) === 1n;
+    const evaluate = logic.evaluator((rank) => Number((BigInt(values[rank & 3]) >> BigInt(rank >> 2)) & 1n));
     const result = symbolically(term, inputs, logic);
     let value = 0n;
     for (let index = 0; index < operation.bits; index++)
-      value |= BigInt(logic.valueOf(result.bit(index), isSet)) << BigInt(index);
+      value |= BigInt(evaluate(result.bit(index)) & 1) << BigInt(index);
     if (value !== BigInt(program.runOn(values))) wrong.push(values);
   }
   t.same(wrong, [], operation.name);

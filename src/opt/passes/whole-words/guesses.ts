@@ -1,10 +1,11 @@
 /** Guesses at what a word is, from its values for a few inputs. A guess counts for nothing until it is proved. */
 import { type Cone, placeOf, type Word } from '../../../core/analysis/cone.js';
 import type { Viewer } from '../../../core/analysis/view.js';
-import { TRUE } from '../../../core/semantics/decisions.js';
+import { type Decision, TRUE } from '../../../core/semantics/decisions.js';
 import * as i from '../../../core/semantics/integer.js';
 import { Bindings, constant, type Expression, someLeaf } from '../../../core/semantics/operation.js';
 import type { Symbolic } from '../../../core/semantics/symbolic.js';
+import { IdMap } from '../../../support/id-map.js';
 import { FIRST, LANE_OPERATIONS, type LaneOperation, SECOND } from './lane-operations.js';
 
 const SAMPLES = Array.from({ length: 16 }, (_, sample) => sample);
@@ -26,6 +27,19 @@ function sampleByte(sample: number, byte: number): number {
   return mixed < 0 ? (EDGES[(mixed >>> 28) & 7] as number) : (mixed >>> 20) & 0xff;
 }
 
+const knownSamples = new IdMap<number>();
+
+/** A variable's value in each sample, as the bits of a word. */
+function samplesOf(rank: number): number {
+  const known = knownSamples.get(rank);
+  if (known !== undefined) return known;
+  const { bit, byte } = placeOf(rank);
+  return knownSamples.set(
+    rank,
+    SAMPLES.reduce((all, sample) => all | (((sampleByte(sample, byte) >> bit) & 1) << sample), 0),
+  );
+}
+
 const bytesOf = (word: number): number[] => [0, 8, 16, 24].map((offset) => (word >>> offset) & 0xff);
 const wordOf = (bytes: readonly number[]): number =>
   bytes.reduce((word, byte, index) => word | ((byte & 0xff) << (8 * index)), 0) >>> 0;
@@ -36,6 +50,7 @@ const changes = ({ values }: Sampled): boolean[] =>
   bytesOf(values.reduce((changed, value) => changed | (value ^ (values[0] as number)), 0)).map((byte) => byte !== 0);
 
 export class Guesses {
+  private readonly evaluate: (decision: Decision) => number;
   private readonly result: Sampled;
   private readonly words: (Word & Sampled)[];
 
@@ -44,6 +59,7 @@ export class Guesses {
     private readonly cone: Cone,
     private readonly viewer: Viewer,
   ) {
+    this.evaluate = cone.logic.evaluator(samplesOf);
     this.result = this.sampled(root);
     const wanted = changes(this.result);
     const others = cone.words.filter(({ held }) => held.value !== root.held.value);
@@ -93,15 +109,12 @@ export class Guesses {
   }
 
   private sampled({ held, bits }: Word): Sampled {
-    const values = SAMPLES.map((sample) => {
-      const isSet = (rank: number): boolean => {
-        const { bit, byte } = placeOf(rank);
-        return ((sampleByte(sample, byte) >> bit) & 1) === 1;
-      };
-      let value = 0;
-      for (let index = 0; index < 32; index++) value |= this.cone.logic.valueOf(bits.bit(index), isSet) << index;
-      return value >>> 0;
-    });
+    const values = SAMPLES.map(() => 0);
+    for (let index = 0; index < 32; index++) {
+      const cases = this.evaluate(bits.bit(index));
+      for (const sample of SAMPLES)
+        values[sample] = ((values[sample] as number) | (((cases >> sample) & 1) << index)) >>> 0;
+    }
     return { expression: held, values };
   }
 
