@@ -7,6 +7,7 @@ import { parseFeatures, parseTargetId } from '../core/target/target.js';
 import { PASS_NAMES, type PassName, REWRITES } from '../opt/passes/catalog.js';
 import type { Observer } from '../opt/rewrite/editor.js';
 import { type Diagnostic, InputError, quote, suggest } from '../support/errors.js';
+import { addToGroup } from '../support/groups.js';
 import type { OptimizeOptions } from './contract.js';
 
 export interface Settings {
@@ -37,17 +38,17 @@ function passNamed(name: string, index: number): PassName {
   throw new InputError('unknown-pass', message, { pointer: `/passes/${index}` });
 }
 
-const REWRITES_BY_NAME = new Map(REWRITES.map((rewrite) => [rewrite.name, rewrite]));
-
 /** A liberty stands for the rules that take it, and a pass for its own. */
+const RULES_BY_NAME = new Map<string, string[]>();
+for (const { name, pass, liberty } of REWRITES.filter(({ pass }) => pass !== 'isel'))
+  for (const key of new Set([name, pass, liberty ?? pass])) addToGroup(RULES_BY_NAME, key, name);
+
 function rulesNamed(name: string, index: number): string[] {
   const wanted = name.trim().toLowerCase();
-  const group = REWRITES.filter(({ liberty, pass }) => liberty === wanted || (pass === wanted && pass !== 'isel'));
-  if (group.length > 0) return group.map((each) => each.name);
-  const rewrite = REWRITES_BY_NAME.get(wanted);
-  if (rewrite && rewrite.pass !== 'isel') return [rewrite.name];
+  const found = RULES_BY_NAME.get(wanted);
+  if (found) return found;
   const message =
-    rewrite || wanted === 'isel'
+    wanted === 'isel' || REWRITES.some((each) => each.name === wanted)
       ? `${quote(name)} is part of instruction selection and cannot be switched off.`
       : `There is no rule ${quote(name)}.${suggest(
           name,

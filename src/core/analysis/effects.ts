@@ -1,16 +1,16 @@
 /** What an instruction does besides giving its results, and so whether it may go. */
 import { DEAD, DEF, flagBits } from '../ir/flags.js';
-import type { Instruction, Operand } from '../ir/graph.js';
+import type { Instruction } from '../ir/graph.js';
 import { MODE, SCC, VCC } from '../ir/physical.js';
 import { decode } from '../isa/decode.js';
 import { isSccLive } from './scc.js';
 import type { Survey } from './survey.js';
 import { isVccLiveAfter } from './vcc.js';
 
-const writesRegister = (operand: Operand, isVccDead: boolean): boolean =>
-  operand.kind === 'physical' &&
-  (operand.flags & DEF) !== 0 &&
-  !(operand.bit === VCC && (isVccDead || operand.flags & DEAD));
+const writesRegister = ({ operands }: Instruction, isVccDead: boolean): boolean =>
+  operands.some(
+    (each) => each.kind === 'physical' && each.flags & DEF && !(each.bit === VCC && (isVccDead || each.flags & DEAD)),
+  );
 
 const NO_EXCEPTION = flagBits('nofpexcept');
 
@@ -29,7 +29,7 @@ export function isReplaceable(instruction: Instruction, isVccDead = false): bool
   if (instruction.isOpaque || is.terminator || is.stores || is.effects || is.call) return false;
   const decoded = decode(instruction);
   if (decoded.traits.mustStay || (is.loads && !decoded.memory.isPlain)) return false;
-  if (instruction.writes & ~SCC && instruction.operands.some((each) => writesRegister(each, isVccDead))) return false;
+  if (instruction.writes & ~SCC && writesRegister(instruction, isVccDead)) return false;
   return instruction.defCount > 0 || instruction.writes !== 0;
 }
 

@@ -1,5 +1,6 @@
 /** Whether an instruction matches its opcode's shape, and whether the target can encode its sources. */
 
+import type { ImmediateOperand } from '../ir/fixed-operands.js';
 import { DEF } from '../ir/flags.js';
 import type { Instruction, Operand, VirtualOperand } from '../ir/graph.js';
 import { EXEC } from '../ir/physical.js';
@@ -70,11 +71,13 @@ export function isLiteral(operand: Operand, shape: OperandShape, target: Target)
   return operand.kind === 'symbol' || shape.immediates === 'constant' || !isInline(operand.value, shape.type, target);
 }
 
-export const literalsOf = ({ opcode, operands }: Instruction, target: Target): Immediate[] =>
-  opcode.operands.flatMap((shape, at) => {
-    const operand = operands[at];
-    return operand?.kind === 'immediate' && isLiteral(operand, shape, target) ? operand.value : [];
-  });
+export const literalsOf = ({ opcode: { operands: shapes }, operands }: Instruction, target: Target): Immediate[] =>
+  operands
+    .filter(
+      (each, at) =>
+        each.kind === 'immediate' && at < shapes.length && isLiteral(each, shapes[at] as OperandShape, target),
+    )
+    .map((each) => (each as ImmediateOperand).value);
 
 const implicitBusReads = perOpcode(({ reads }) => reads.filter((name) => name === 'vcc' || name === 'm0').length);
 

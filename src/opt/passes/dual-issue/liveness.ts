@@ -7,10 +7,14 @@ import { EXEC, unitsOf, VGPR_UNITS } from '../../../core/ir/physical.js';
 import { roleOf } from '../../../core/isa/decode.js';
 import { isMovable, writesWhole } from './region.js';
 
-export const vgprsIn = ({ operands }: Instruction): number[] =>
-  operands
-    .flatMap((each) => (each.kind === 'physical' && !each.isScalar ? unitsOf(each.name) : []))
-    .filter((unit) => unit < VGPR_UNITS);
+/** One more than the highest VGPR that it names. */
+export function vgprsUsedBy({ operands }: Instruction): number {
+  let used = 0;
+  for (const each of operands)
+    if (each.kind === 'physical' && !each.isScalar)
+      for (const unit of unitsOf(each.name)) if (unit < VGPR_UNITS && unit >= used) used = unit + 1;
+  return used;
+}
 
 const endsFunction = (block: Block): boolean =>
   block.terminators().length > 0 &&

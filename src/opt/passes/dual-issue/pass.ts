@@ -3,14 +3,14 @@ import type { Allocation, MachineFunction } from '../../../core/ir/function.js';
 import type { Instruction } from '../../../core/ir/graph.js';
 import { VGPR_UNITS } from '../../../core/ir/physical.js';
 import { roleOf } from '../../../core/isa/decode.js';
-import { hasDualIssue } from '../../../core/isa/dual.js';
+import { dualFormOf, hasDualIssue } from '../../../core/isa/dual.js';
 import { vgprsGranted } from '../../../core/target/occupancy.js';
 import type { Target } from '../../../core/target/target.js';
 import type { Rewrite } from '../../match/rule.js';
 import type { Observer } from '../../rewrite/editor.js';
 import { commit } from './commit.js';
 import { EVERY_CLASH, type Issue, issueOf, mayPair, type Weigh } from './issue.js';
-import { LiveVgprs, vgprsIn } from './liveness.js';
+import { LiveVgprs, vgprsUsedBy } from './liveness.js';
 import { type Group, groupsOf, isMovable, type Node, type Region, regionOf } from './region.js';
 import { Renamer } from './rename.js';
 import { schedule, WINDOW } from './schedule.js';
@@ -41,7 +41,7 @@ function spareVgprs(fn: MachineFunction, { ownsItsVgprs }: Allocation): number[]
   let used = 0;
   for (const instruction of fn.instructions()) {
     if (LiveVgprs.isUnknownTo(instruction)) return [];
-    for (const unit of vgprsIn(instruction)) used = Math.max(used, unit + 1);
+    used = Math.max(used, vgprsUsedBy(instruction));
   }
   return Array.from({ length: vgprsGranted(used, fn.target) }, (_, unit) => unit);
 }
@@ -72,7 +72,8 @@ export function formDualPairs(fn: MachineFunction, observer: Observer): void {
     movesAsOne(group) && !group.some(({ opcode }) => traits.foreignOpcodes.has(opcode.name));
 
   function improve(groups: readonly Group[], live: LiveVgprs): void {
-    if (groups.length < 2 || !observer.allows(DUAL_PAIRS)) return;
+    const isDual = ([first]: Group): boolean => dualFormOf((first as Instruction).opcode) !== undefined;
+    if (groups.filter(isDual).length < 2 || !observer.allows(DUAL_PAIRS)) return;
     const region = regionOf(groups, (unit) => live.has(unit), target);
     if (!hasCandidates(region.nodes)) return;
     const named = new Set(region.webs.map(({ unit }) => unit));

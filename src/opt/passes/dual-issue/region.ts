@@ -2,10 +2,11 @@
 
 import type { PhysicalOperand } from '../../../core/ir/fixed-operands.js';
 import { DEF, EARLY_CLOBBER, IMPLICIT } from '../../../core/ir/flags.js';
-import type { Block, Instruction } from '../../../core/ir/graph.js';
+import type { Block, Instruction, Operand } from '../../../core/ir/graph.js';
 import { EXEC, isHalfRegister, MODE, unitsOf, VGPR_UNITS } from '../../../core/ir/physical.js';
 import { type BusUse, busUseOf, type DualForm, dualFormOf, vgprsAllowedIn } from '../../../core/isa/dual.js';
 import type { DualHalf } from '../../../core/isa/errata.js';
+import { perOpcode } from '../../../core/target/opcodes.js';
 import type { Target } from '../../../core/target/target.js';
 
 /** What one 32-bit register holds, from a write to the last read. An instruction that updates it in place continues it. */
@@ -116,6 +117,8 @@ function takesAnyRegisters({ isOpaque, opcode, operands }: Instruction): boolean
   return operands.every((each) => each.kind !== 'physical' || !(each.suffix || each.flags & EARLY_CLOBBER));
 }
 
+const tiedResultsOf = perOpcode(({ operands }) => operands.map(({ tiedTo }) => tiedTo).filter((at) => at >= 0));
+
 class RegionBuilder {
   readonly webs: Web[] = [];
   readonly current = new Map<number, Web>();
@@ -131,16 +134,20 @@ class RegionBuilder {
   private addOperands(node: Node, instruction: Instruction, side: number): void {
     const { opcode, operands } = instruction;
     const isFree = takesAnyRegisters(instruction) && !(side && node.isMemory);
-    for (const [position, operand] of operands.entries()) {
+    for (let position = 0; position < operands.length; position++) {
+      const operand = operands[position] as Operand;
       if (operand.kind !== 'physical' || (operand.flags & DEF) !== side || operand.bit & (EXEC | MODE)) continue;
-      const isTied = operand.suffix !== '' || opcode.operands.some(({ tiedTo }) => tiedTo === position);
+      const isTied = operand.suffix !== '' || tiedResultsOf(opcode).includes(position);
       const begins = side !== 0 && !isTied && (operand.isScalar || writesWhole(operand));
       const webs = unitsOf(operand.name).map(
         (unit) => (begins ? undefined : this.current.get(unit)) ?? this.begin(unit, !begins),
       );
-      const limit = isFree && webs.length === 1 ? vgprsAllowedIn(opcode.operands[position], this.target) : 0;
+      const limit =
+        isFree && webs.length === 1 && !operand.isScalar && !isHalfRegister(operand.name)
+          ? vgprsAllowedIn(opcode.operands[position], this.target)
+          : 0;
       for (const web of webs) {
-        web.limit = Math.min(web.limit, isHalfRegister(operand.name) ? 0 : limit);
+        web.limit = Math.min(web.limit, limit);
         if (web.nodes.at(-1) !== node) web.nodes.push(node);
         if (side && opcode.is.dpp) web.isLaneResult = true;
         (side ? node.writes : node.reads).push(web);

@@ -79,26 +79,39 @@ export function schedule(given: readonly Node[], weigh: Weigh, target: Target): 
   const order: Node[] = [];
   const pairs: [Node, Node][] = [];
 
+  const isDue = ({ earliest }: Entry): boolean => earliest <= order.length + 1;
+  const costAhead = ({ position }: Node, oldest: number): number => PER_PLACE_AHEAD * (position - oldest);
+
+  function readyFrom(oldest: number): Entry[] {
+    const ready: Entry[] = [];
+    for (let at = oldest; at < Math.min(oldest + WINDOW, entries.length); at++) {
+      const entry = entries[at] as Entry;
+      if (entry.blockers === 0 && (at === oldest || isDue(entry))) ready.push(entry);
+    }
+    return ready;
+  }
+
   function cheapest(oldest: number): Entry[] {
-    const isDue = ({ earliest }: Entry): boolean => earliest <= order.length + 1;
-    const ready = entries
-      .slice(oldest, oldest + WINDOW)
-      .filter((each, at) => each.blockers === 0 && (at === 0 || isDue(each)));
+    const ready = readyFrom(oldest);
     let best: Entry[] = [];
     let least = Number.POSITIVE_INFINITY;
-    for (const [at, first] of ready.entries()) {
-      const { node } = first;
-      const ahead = PER_PLACE_AHEAD * (node.position - oldest);
+    for (let at = 0; at < ready.length; at++) {
+      const first = ready[at] as Entry;
+      const { node, followers } = first;
+      const ahead = costAhead(node, oldest);
+      // Every later choice lies further ahead still.
+      if (ahead - PAIR_GAIN >= least) break;
       const wait = clock.costOfWait(node);
       const alone = ahead + wait + (node.dual ? LOST_CHANCE : 0);
       if (alone < least) [best, least] = [[first], alone];
-      if (!node.dual) continue;
-      // The later instruction of a pair may overwrite a source of the earlier one.
-      for (const second of [...ready.slice(at + 1), ...first.followers.filter(({ blockers }) => blockers === 1)]) {
+      // The later instruction of a pair may overwrite a source of the earlier one, so its followers count too.
+      for (let next = at + 1; node.dual && next < ready.length + followers.length; next++) {
+        const second = (next < ready.length ? ready[next] : followers[next - ready.length]) as Entry;
         const other = second.node;
-        if (!other.dual || !isDue(second)) continue;
-        const apart = PER_PLACE_AHEAD * (other.position - oldest);
-        const cost = (ahead + apart) / 2 + Math.max(wait, clock.costOfWait(other)) - PAIR_GAIN;
+        if (!other.dual || !isDue(second) || (next >= ready.length && second.blockers !== 1)) continue;
+        const distance = (ahead + costAhead(other, oldest)) / 2;
+        if (distance + wait - PAIR_GAIN >= least) continue;
+        const cost = distance + Math.max(wait, clock.costOfWait(other)) - PAIR_GAIN;
         if (cost >= least || !mayPair(node, other) || !isSafePair(node, other, target)) continue;
         const clashes = leastClashes(node, other, weigh, target);
         if (clashes < 1 && cost + clashes < least) [best, least] = [[first, second], cost + clashes];
