@@ -1,4 +1,4 @@
-/** Views of the 16-bit and packed integer instructions that rules do not see: those that saturate, or exchange halves. */
+/** Views of integer instructions that rules do not see: those that saturate, exchange halves or have a truth table. */
 import type { Instruction } from '../ir/graph.js';
 import { decode } from '../isa/decode.js';
 import { bindSlots } from '../isa/form.js';
@@ -15,8 +15,8 @@ export function integerViewOf(instruction: Instruction, viewer: Viewer): Express
   const { form, modifiers } = decoded;
   if (!form || !modifiers || form.hasFloatResult || modifiers.lanes || modifiers.destination) return undefined;
   const meaning = modifiers.clamp ? form.saturated : form.results[0];
-  if (!meaning || opcode.is.sdwa || viewer.survey.target.generation < 9 || !(meaning.bits === 16 || opcode.is.packed))
-    return undefined;
+  const isWanted = meaning?.bits === 16 || opcode.is.packed || decoded.traits.hasTruthTable;
+  if (!meaning || !isWanted || opcode.is.sdwa || viewer.survey.target.generation < 9) return undefined;
   const sources = viewer.sourcesOf(instruction)?.map((source, index) => {
     const position = form.slots[index]?.source as number;
     const [{ halves }, operand] = [decoded.sourceAt(position), instruction.operandAt(position)];

@@ -77,6 +77,8 @@ const TRAITS = {
   isPairwise: /^V_PK_/,
   /** It adds the products of its first two sources' bytes to the third. */
   isByteDot: /^V_DOT4C?_[IU]32_(I|U|IU)8(_e32|_e64)?$/,
+  /** A constant operand says which logic it does. */
+  hasTruthTable: /^V_BITOP3_/,
   /** It has forms that hold a literal factor or addend. */
   isMultiplyAdd: /^V_(FMAC?|MA[CD])_F/,
   /** It is one of the integer opcodes with `rev` in their names, or becomes one if its sources are exchanged. */

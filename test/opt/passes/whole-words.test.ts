@@ -52,6 +52,9 @@ const FIRING = {
     onBytes(tested('ne', splat(0)), [0x08040201, -1]),
     onBytes(tested('ne', splat(0))),
     onBytes(tested('ugt', splat(9), 'zext')),
+    ...['xor', 'and'].map(
+      (logic) => `${onBytes(tested('eq')).replace('%r =', '%mask =')}\n%r = ${logic} i32 %mask, %c`,
+    ),
   ],
   'bit-spread': [
     joined(
@@ -124,8 +127,13 @@ const MODULE = `target triple = "amdgcn-amd-amdhsa"\n${CASES.map(({ name, body }
 
 /** With SDWA, llc's code for a saturating unsigned difference, and for one pair of conversions, is as short. */
 const SHORT_WITH_SDWA = ['whole_word_fires_7', 'small_integers_to_halves_fires_0'];
+/** gfx950 rounds to bf16 in one instruction. */
+const SHORT_ALREADY = {
+  gfx942: SHORT_WITH_SDWA,
+  gfx950: [...SHORT_WITH_SDWA, 'exact_bf16_fires_0', 'exact_bf16_fires_1'],
+};
 
-for (const cpu of ['gfx942', 'gfx1100', 'gfx1201'])
+for (const cpu of ['gfx942', 'gfx950', 'gfx1100', 'gfx1201'])
   t.test(cpu, needs('llc-22'), async (t) => {
     const { code, remarks } = optimize({
       format: 'mir-text',
@@ -139,7 +147,7 @@ for (const cpu of ['gfx942', 'gfx1100', 'gfx1201'])
       const hasFired = remarks.some((each) => each.kind === 'passed' && each.rule === rule && each.function === name);
       t.same(
         { hasFired, verdict: verdicts[index].verdict },
-        { hasFired: fires && !(cpu === 'gfx942' && SHORT_WITH_SDWA.includes(name)), verdict: 'equal' },
+        { hasFired: fires && !SHORT_ALREADY[cpu]?.includes(name), verdict: 'equal' },
         name,
       );
     }

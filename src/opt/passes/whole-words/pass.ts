@@ -16,6 +16,7 @@ import { planReplacement } from '../../select/replace.js';
 import { bitMoves } from './bit-moves.js';
 import { Guesses } from './guesses.js';
 import { conversionsPackedBy, halvesOfIntegers } from './small-floats.js';
+import { withJoinsApart } from './truth-tables.js';
 
 const LANEWISE: Rewrite = {
   name: 'whole-word',
@@ -115,10 +116,8 @@ export const rejoinWords: Step = {
   needs: [fromGeneration(9)],
   run(editor) {
     const { analysis } = editor;
-    forEachRoot(
-      analysis.filter((each) => joinsParts(each, analysis)),
-      (root) => rejoin(root, editor),
-    );
+    const roots = (): Instruction[] => analysis.filter((each) => joinsParts(each, analysis));
+    withJoinsApart(editor, () => forEachRoot(roots(), (root) => rejoin(root, editor)));
   },
 };
 
