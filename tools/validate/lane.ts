@@ -49,6 +49,8 @@ export interface Reading {
   readonly region: Region;
   /** Which of the unchanged instructions that compute something are read. */
   readonly isOpened: (instruction: Instruction) => boolean;
+  /** The masks that are shown elsewhere to be the same on both sides. */
+  readonly isSameMask: (mask: Value) => boolean;
   /** Receives those at which reading stopped. */
   readonly frontier: Set<Instruction>;
   readonly liberty: Liberty | undefined;
@@ -329,7 +331,11 @@ export class Lane {
       return t.concat(this.unknownBits(value, offset + bits / 2, bits / 2), this.unknownBits(value, offset, bits / 2));
     // Where the rewrite has defined the value anew, and that cannot be read, the two sides have nothing in common.
     const maker = this.version.definitionOf(value);
-    const isNew = maker?.block && this.version.changed.has(maker) && hasMeaning(maker, this.analysis);
+    const isNew =
+      maker?.block &&
+      this.version.changed.has(maker) &&
+      hasMeaning(maker, this.analysis) &&
+      !this.reading.isSameMask(value);
     const name = `${isNew ? 'new ' : ''}%${value.name}${value.bits > 32 ? `[${start}]` : ''}`;
     const word =
       value.bank === 'sgpr' ? this.unknowns.named(name, 32) : this.unknowns.inLanes(name, this.tag, this.numbers, 32);

@@ -125,6 +125,22 @@ function standsFor(added: Instruction, erased: Instruction): boolean {
   return added.origin === erased.origin && added.result() === erased.result() && kindOf(added) === kindOf(erased);
 }
 
+/**
+ * One vector comparison has taken the place of another, under the same EXEC. If the two agree in every active lane,
+ * which is then an obligation, they give the same mask as data too.
+ */
+function isComparedAnew(mask: Value, { before, after, analysis }: Commit): boolean {
+  const makers = [before.definitionOf(mask), after.definitionOf(mask)];
+  const region = analysis.regions.of(makers[0]);
+  return makers.every(
+    (each) =>
+      each?.opcode.is.valu &&
+      each.result() === mask &&
+      decode(each).form?.results[0]?.bits === 1 &&
+      analysis.regions.of(each) === region,
+  );
+}
+
 /** Undefined when the rewrite adds or drops something that has no meaning in one lane. */
 export function obligationsOf(commit: Commit): Obligation[] | undefined {
   const { before, after, analysis, sccReaders } = commit;
@@ -141,7 +157,8 @@ export function obligationsOf(commit: Commit): Obligation[] | undefined {
       obligations.push({ at: erased, read });
       continue;
     }
-    const isSeen = (value: Value): boolean => value.isPinned || value.users().some((user) => !after.changed.has(user));
+    const isSeen = (value: Value): boolean =>
+      value.isPinned || isComparedAnew(value, commit) || value.users().some((user) => !after.changed.has(user));
     const seen = resultsOf(erased).filter(isSeen);
     if (!hasMeaning(erased, analysis) && (seen.length > 0 || !isReplaceable(erased, true))) return undefined;
     for (const value of seen) obligations.push(sameValue(value, commit));
@@ -163,22 +180,28 @@ const ROUNDS = 9;
 /** In the first rounds, only what one side alone reads is looked into. */
 const ONE_SIDED_ROUNDS = 3;
 const MOST_OPENED = 40;
+/** A counterexample to the last claim counts, so that one reads as far as an index's chain of divisions goes. */
+const MOST_OPENED_AT_LAST = 200;
 
 /**
  * The obligation as claims, each of which is enough. They take ever more of the unchanged code into account, since a
  * rewrite may rest on it. Each comes first without known bits, so that one proof serves many places.
  */
-export function* claimsFor({ at, read }: Obligation, { rewrite, before, after, analysis }: Commit): Generator<Claim> {
+export function* claimsFor({ at, read }: Obligation, commit: Commit): Generator<Claim> {
+  const { rewrite, before, after, analysis } = commit;
   const { liberty } = rewrite;
   const opened = new Set<Instruction>();
-  for (let round = 0; round < ROUNDS && opened.size <= MOST_OPENED; round++) {
+  for (let round = 0; ; round++) {
+    const isLast = round === ROUNDS || opened.size > MOST_OPENED;
     const unknowns = new Unknowns(analysis);
     const [oldFrontier, newFrontier] = [new Set<Instruction>(), new Set<Instruction>()];
     const reading = {
       unknowns,
       liberty,
       region: analysis.regions.of(at),
-      isOpened: (each: Instruction) => opened.has(each),
+      isOpened: (each: Instruction) =>
+        opened.has(each) || (isLast && opened.size < MOST_OPENED_AT_LAST && Boolean(opened.add(each))),
+      isSameMask: (mask: Value) => isComparedAnew(mask, commit),
     };
     const old = new Lane({ ...reading, version: before, frontier: oldFrontier });
     const current = new Lane({ ...reading, version: after, frontier: newFrontier });
@@ -196,7 +219,7 @@ export function* claimsFor({ at, read }: Obligation, { rewrite, before, after, a
     }
     const frontier = [...oldFrontier, ...newFrontier];
     const oneSided = frontier.filter((each) => oldFrontier.has(each) !== newFrontier.has(each));
-    if (frontier.length === 0) return;
+    if (frontier.length === 0 || isLast) return;
     for (const each of round < ONE_SIDED_ROUNDS && oneSided.length > 0 ? oneSided : frontier) opened.add(each);
   }
 }
