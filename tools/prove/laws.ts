@@ -31,8 +31,15 @@ const multipliesAlone: Law = (apply, a, b) => t.eq(apply(a, b, float(-0, a)), t.
 const addsAlone: Law = (apply, a, _, c) => t.eq(apply(a, float(1, a), c), t.fadd(a, c));
 const addsNothing: Law = (apply, a, _, c) => t.eq(apply(float(-0, a), float(0, a), c), quieted(c));
 
+const shiftsOut: Law = (apply, a, b) =>
+  t.eq(apply(a, t.and(b, -256)), apply(t.sub(a, t.and(a, (0xffn << BigInt(a.bits)) >> 8n)), t.and(b, -256)));
+
 export const LAWS: Partial<Record<t.Primitive, Record<string, Law>>> = {
-  mul: { commutes, 'keeps a sign': (apply, a, b) => t.eq(apply(a, negated(b)), negated(apply(a, b))) },
+  mul: {
+    commutes,
+    'keeps a sign': (apply, a, b) => t.eq(apply(a, negated(b)), negated(apply(a, b))),
+    'shifts the top byte out': shiftsOut,
+  },
   fadd: {
     commutes,
     'gives one NaN': givesOneNaN,

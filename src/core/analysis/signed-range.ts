@@ -71,6 +71,10 @@ class Search {
           : spanning(0, ...this.of(a));
       case i.sbfe:
         return count(c) ? ofWidth(count(c)) : ANY;
+      case i.sbfePacked: {
+        const width = b.kind === 'constant' ? (Number(b.value) >> 16) & 127 : 0;
+        return width > 0 && width < 32 ? ofWidth(width) : ANY;
+      }
       case i.sext16:
         return ofWidth(16);
       case i.select:

@@ -1,6 +1,6 @@
 /** A 64-bit address as the terms that it is the sum of. */
 import * as i from '../semantics/integer.js';
-import { type Expression, isA, isConstant, isSame, slice } from '../semantics/operation.js';
+import { constantLast, type Expression, isA, isConstant, isSame, slice } from '../semantics/operation.js';
 import { factsOf } from './known-bits.js';
 import { isUniform } from './uniformity.js';
 import type { Viewer } from './view.js';
@@ -33,6 +33,38 @@ function joined(low: Expression, high: Expression, viewer: Viewer): Expression {
 export function termsOf(sum: Expression, viewer: Viewer, depth = 0): Expression[] {
   const addends = depth < DEEPEST_SUM && !isUniform(sum, viewer) ? addendsOf(sum, viewer) : undefined;
   return addends ? addends.flatMap((addend) => termsOf(addend, viewer, depth + 1)) : [sum];
+}
+
+/** A term times a constant. With an extension, the term is a word that is first widened in that way. */
+export interface Scaled {
+  readonly term: Expression;
+  readonly extension?: 'sign' | 'zero';
+  readonly scale: bigint;
+}
+
+const MOST_STEPS = 16;
+
+/** As `termsOf`, but also through shifts and multiplies, down to the words that are extended. */
+export function scaledTermsOf(sum: Expression, viewer: Viewer): Scaled[] {
+  let steps = 0;
+  const visit = (term: Expression, scale: bigint): Scaled[] => {
+    if (++steps > MOST_STEPS || isUniform(term, viewer)) return [{ term, scale }];
+    const addends = addendsOf(term, viewer);
+    if (addends) return addends.flatMap((addend) => visit(addend, scale));
+    const wide = (term.kind === 'slice' && viewer.expand(term)) || term;
+    const [first, second] = wide.kind === 'node' ? (wide.operation.commutes ? constantLast(wide.args) : wide.args) : [];
+    const number = first && second?.kind === 'constant' ? BigInt(second.value) : undefined;
+    if (first && number !== undefined) {
+      if (isA(wide, i.shl)) return visit(first, scale << (number & 63n));
+      if (isA(wide, i.umulWide)) return [{ term: first, extension: 'zero', scale: scale * number }];
+      if (isA(wide, i.smulWide)) return [{ term: first, extension: 'sign', scale: scale * BigInt.asIntN(32, number) }];
+    }
+    const [low, high] = viewer.as(term, i.pair.at(0))?.args ?? [];
+    const sign = high && viewer.as(high, i.ashr.at(32));
+    if (low && isConstant(high, 0)) return [{ term: low, extension: 'zero', scale }];
+    return low && sign && isSame(sign, i.ashr(low, 31)) ? [{ term: low, extension: 'sign', scale }] : [{ term, scale }];
+  };
+  return visit(sum, 1n);
 }
 
 interface Narrowed {

@@ -1,7 +1,8 @@
 /** Correctly rounded division, as sequences of operations that the hardware has. */
 import * as f from './float.js';
 import * as x from './float-functions.js';
-import type { Expression } from './operation.js';
+import { toNumber } from './ieee.js';
+import { constant, type Expression } from './operation.js';
 
 /** Computes an expression once, so that it can be named several times. */
 export type Hold = (expression: Expression) => Expression;
@@ -42,5 +43,17 @@ export function divideWide(
 ): Expression {
   const [estimate, rest] = reciprocal as [Expression, Expression];
   const wide = hold(x.toF64(numerator));
-  return x.divFixup(x.toF32(f.fma(wide, estimate, f.fmul(wide, rest))), denominator, numerator);
+  const quotient = x.toF32(f.fma(wide, estimate, f.fmul(wide, rest)));
+  return rest.kind === 'constant' ? quotient : x.divFixup(quotient, denominator, numerator);
+}
+
+/**
+ * The reciprocal of a constant f32, to 72 bits. Both parts have its sign, so that zeros and infinities need no fix-up,
+ * and the first fits a literal.
+ */
+export function constantReciprocal(denominator: Expression): Expression[] | undefined {
+  const number = denominator.kind === 'constant' ? toNumber(denominator.value, 32) : Number.NaN;
+  const first = constant((BigInt(f.floatConstant(1 / number, 64).value) >> 32n) << 32n, 64);
+  const rest = (1 - number * toNumber(first.value, 64)) / number;
+  return rest * number > 0 ? [first, f.floatConstant(rest, 64)] : undefined;
 }

@@ -12,12 +12,14 @@ import { COMPARISON_RULES } from '../rules/comparisons.js';
 import { FLOAT_RULES } from '../rules/floats.js';
 import { FUSION_RULES, IDLE_CANONICALIZATIONS } from '../rules/fusions.js';
 import { GLOBAL_OFFSET_RULES } from '../rules/global-offsets.js';
+import { INDEX_RULES } from '../rules/indices.js';
 import { LIBERTY_RULES } from '../rules/liberties.js';
 import { MIN_MAX_RULES } from '../rules/min-max.js';
 import { MINED_RULES } from '../rules/mined.js';
 import { REGBANK_RULES } from '../rules/regbank.js';
 import { SELECT_RULES } from '../rules/selects.js';
 import { removeUnmerges } from './artifacts.js';
+import { shareBitMasks } from './bit-masks.js';
 import { simplifyBranches } from './branches.js';
 import { simplifyByteMoves } from './bytes.js';
 import { contractProducts } from './contraction.js';
@@ -33,8 +35,10 @@ import { foldHalves } from './halves.js';
 import { fillIdleHalves } from './idle-halves.js';
 import { convertIfs } from './if-convert.js';
 import { hoistInvariants } from './invariants.js';
+import { reuseShifts } from './inverted-indices.js';
 import { selectInstructions } from './isel.js';
 import { mergeLoads } from './merge-loads.js';
+import { shareAddresses, shareOffsets } from './neighbours.js';
 import { foldParts } from './parts.js';
 import { foldOperands, forwardMoves } from './peephole.js';
 import { unscalePowers } from './powers.js';
@@ -44,6 +48,7 @@ import { threadJumps } from './thread-jumps.js';
 import { avoidTupleMoves } from './tuples.js';
 import { moveUniformCode } from './uniform.js';
 import { convertPairs, rejoinWords } from './whole-words/pass.js';
+import { joinProducts } from './wide-products.js';
 
 export interface Pass {
   readonly summary: string;
@@ -65,6 +70,7 @@ const SIMPLIFYING_RULES = [
   ...SELECT_RULES,
   ...COMPARISON_RULES,
   ...FUSION_RULES,
+  ...INDEX_RULES,
   ...MINED_RULES,
 ];
 
@@ -81,7 +87,7 @@ export const PASSES = {
   'isel-offset-fold': {
     summary:
       'Gives global accesses a scalar base, and moves constants into the offset fields of memory instructions, where the address arithmetic cannot wrap.',
-    steps: [useScalarBases, applying(GLOBAL_OFFSET_RULES)],
+    steps: [useScalarBases, shareAddresses, shareOffsets, applying(GLOBAL_OFFSET_RULES)],
   },
   isel: {
     summary: 'Selects machine instructions for a DAG. MIR from llc is left for llc to select.',
@@ -116,7 +122,10 @@ export const PASSES = {
       dropExactRoundings,
       rejoinWords,
       unscalePowers,
+      shareBitMasks,
       applying(SIMPLIFYING_RULES, DAG_RULES),
+      joinProducts,
+      reuseShifts,
       shareDivisors,
       convertPairs,
       chainDots,

@@ -12,7 +12,7 @@ import { immediate } from '../../core/ir/fixed-operands.js';
 import { flagBits } from '../../core/ir/flags.js';
 import type { Block, Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
-import { divideFloats, divideWide, wideReciprocal } from '../../core/semantics/division.js';
+import { constantReciprocal, divideFloats, divideWide, wideReciprocal } from '../../core/semantics/division.js';
 import { fneg } from '../../core/semantics/float.js';
 import { divFixup } from '../../core/semantics/float-functions.js';
 import { describe, type Expression, isA, isSame, someLeaf } from '../../core/semantics/operation.js';
@@ -77,7 +77,7 @@ function divideAll(divisions: readonly Division[], editor: Editor): boolean {
     const hold = (step: Expression): Expression => new Selector(plan).compute(step, 'vector') ?? step;
     const home = last?.block;
     if (!last || !home || !dominates(home, plan.block) || !plan.viewer.sees(last) || home.loop !== plan.block.loop) {
-      reciprocal = wideReciprocal(denominator, hold);
+      reciprocal = constantReciprocal(denominator) ?? wideReciprocal(denominator, hold);
       last = plan.instructions.at(-1);
     }
     const [quotient, result] = [hold(divideWide(numerator, denominator, reciprocal, hold)), fixup.result()];
@@ -104,7 +104,7 @@ export const shareDivisors: Step = {
     }
     for (const group of groups.values()) {
       const first = group[0] as Division;
-      if (group.length > 1 || isRepeated(first))
+      if (group.length > 1 || isRepeated(first) || constantReciprocal(first.denominator))
         editor.attempt(SHARED_DIVISOR, first.fixup, 'cheaper', () => divideAll(group, editor));
     }
   },

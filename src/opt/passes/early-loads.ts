@@ -3,16 +3,15 @@
  * of its own. Here it joins the loads before it.
  */
 import type { Analysis } from '../../core/analysis/analysis.js';
-import { isPure } from '../../core/analysis/effects.js';
 import { meetingAfter } from '../../core/analysis/runs.js';
 import { DEF } from '../../core/ir/flags.js';
 import type { Block, Instruction } from '../../core/ir/graph.js';
-import { isExplicitExec } from '../../core/ir/operand.js';
 import { EXEC } from '../../core/ir/physical.js';
 import { plainOpcodeOf } from '../../core/isa/assembly.js';
 import { decode, roleOf } from '../../core/isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
+import { isMovable } from '../rewrite/lift.js';
 import type { Step } from '../rewrite/step.js';
 
 const EARLY_LOAD: Rewrite = {
@@ -81,13 +80,6 @@ class Batch {
     };
     return gather(load) ? needs : undefined;
   }
-}
-
-function isMovable(instruction: Instruction, analysis: Analysis): boolean {
-  const { form, moved, role } = decode(instruction);
-  const isComputed = form !== undefined || moved > 0 || role === 'tuple' || role === 'undefined';
-  const namesRegister = instruction.operands.some(isExplicitExec);
-  return isComputed && !instruction.opcode.is.convergent && !namesRegister && isPure(instruction, analysis);
 }
 
 function hoist(load: Instruction, batch: Batch, editor: Editor): boolean {

@@ -44,6 +44,10 @@ interface Address {
   readonly isInIndex: boolean;
 }
 
+/** A global access that takes all 64 bits of its address from VGPRs. */
+export const hasVectorAddress = (each: Instruction): boolean =>
+  each.opcode.is.flat && decode(each).access?.family === 'global' && decode(each).access?.at.base === -1;
+
 function termsOfAddress(access: Instruction, viewer: Viewer): Expression[] {
   const pointer = viewer.operand(access, decode(access).access?.at.vector ?? -1, 64);
   return pointer ? termsOf(pointer, viewer) : [];
@@ -123,9 +127,7 @@ export const useScalarBases: Step = {
   run(editor) {
     const { analysis } = editor;
     const [groups, stepped] = [new Map<string, Address[]>(), new Map<Value, Instruction[]>()];
-    for (const access of analysis.filter(
-      (each) => each.opcode.is.flat && decode(each).access?.family === 'global' && decode(each).access?.at.base === -1,
-    )) {
+    for (const access of analysis.filter(hasVectorAddress)) {
       const address = addressOf(access, analysis);
       if (address) addToGroup(groups, `${describe(address.base)} ${describe(address.index)}`, address);
       for (const term of !address && access.block?.loop ? termsOfAddress(access, analysis.at(access)) : [])

@@ -81,8 +81,11 @@ export const POWER_SUMS = rules(
 
 export const FLOAT_RULES = [
   ...rules(
-    'The value is never so small, so a logarithm or a root of it needs no scaling for denormals.',
-    { 'never-below': [f.folt(a, K), constant(0, 1), atLeast(a, K)] },
+    'The value is never so small, so a logarithm or a root of it needs no scaling for denormals, and a power no test for underflow.',
+    {
+      'never-below': [f.folt(a, K), constant(0, 1), atLeast(a, K)],
+      'always-at-least': [f.fule(K, a), constant(1, 1), atLeast(a, K)],
+    },
     onSelected,
   ),
   ...rules(

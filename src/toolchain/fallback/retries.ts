@@ -17,7 +17,16 @@ const ADDRESSES = 'index-';
 /** The likeliest first. Each is a pass, a rule, or what the names of some rules begin with, up to a hyphen. */
 export const SUSPECTS: Record<Symptom, readonly string[]> = {
   // These make values live longer.
-  registers: ['early-loads', 'share', ADDRESSES, 'isel-offset-fold', 'if-convert', 'merge-loads', 'shared-divisor'],
+  registers: [
+    'early-loads',
+    'share',
+    ADDRESSES,
+    'isel-offset-fold',
+    'if-convert',
+    'merge-loads',
+    'shared-divisor',
+    'wide-product',
+  ],
   // These change what llc's scheduler sees between two loads, or which registers a load is in flight to.
   trips: [
     'cross-lane',

@@ -1,12 +1,12 @@
 /** Divisions by one value, and f16 sources and results of mixed multiply-adds. */
 import t from 'tap';
 import { DEFAULT_MODE } from '../../../dist/core/ir/function.js';
-import { divideWide, wideReciprocal } from '../../../dist/core/semantics/division.js';
+import { constantReciprocal, divideWide, wideReciprocal } from '../../../dist/core/semantics/division.js';
 import { Program } from '../../../dist/core/semantics/evaluate.js';
 import { floatConstant, fmul } from '../../../dist/core/semantics/float.js';
 import { rcp } from '../../../dist/core/semantics/float-functions.js';
 import { fromNumber, toNumber } from '../../../dist/core/semantics/ieee.js';
-import { isA, termOf, variable } from '../../../dist/core/semantics/operation.js';
+import { constant, isA, termOf, variable } from '../../../dist/core/semantics/operation.js';
 import * as term from '../../../dist/core/semantics/term.js';
 import { Dice } from '../../../tools/fuzz/dice.js';
 import { casesFor, checked, functionOf } from '../../helpers/mir.js';
@@ -48,6 +48,9 @@ const divisor = casesFor(t, 'shared-divisor', { target: 'gfx942' });
 divisor.fires('two divisions', TWO, /^(?!.*(DIV_SCALE|\$vcc|RCP.*RCP|SCHED)).*V_RCP_F64/s);
 divisor.fires('one in a loop', looped('%c'), /V_RCP_F64.*bb\.1:/s);
 divisor.fires('eight at a time', divisions(...Array(9).fill(['%a', '%c'])), 'SCHED_BARRIER 0');
+const byConstant = (value) => `%k:vgpr_32 = V_MOV_B32_e32 ${fromNumber(value, 32) | 0} X\n${divisions(['%a', '%k'])}`;
+divisor.fires('one by a constant', byConstant(-768), /^(?!.*(DIV_|RCP)).*V_CVT_F32_F64/s);
+for (const value of [0, 4, Infinity]) divisor.stays(`one by ${value}`, byConstant(value));
 divisor.stays('one division', divisions(['%a', '%c']));
 divisor.stays('two divisors', divisions(['%a', '%c'], ['%a', '%b']));
 divisor.stays('a divisor that the loop changes', looped('%v'));
@@ -84,6 +87,14 @@ t.test('the wide quotient is the correctly rounded one, even from a poor recipro
     );
     t.same(wrong, [], `with an error of ${error}`);
   }
+  const isWrong = ([above, below]) => {
+    const reciprocal = constantReciprocal(constant(below, 32));
+    const whole = reciprocal && divideWide(x, y, reciprocal, (step) => step);
+    const context = { mode: DEFAULT_MODE, lane: term.input(1, 32) };
+    const got = whole && new Program([termOf(whole, context, () => term.input(0, 32))], 2).runOn([above]);
+    return whole && !Object.is(toNumber(got, 32), Math.fround(toNumber(above, 32) / toNumber(below, 32)));
+  };
+  t.same(pairs.filter(isWrong), [], 'by a constant');
 });
 
 const LOW = '%w:vgpr_32 = V_CVT_F32_F16_e32 %a F';

@@ -4,11 +4,12 @@ import { type Target, targetFor } from '../../../dist/core/target/target.js';
 import { STAGES } from '../../../dist/toolchain/llvm/stages.js';
 import { Dice } from '../dice.js';
 import { CONDITIONS, EXCHANGES, type Idiom, SHUFFLES, VALUES } from './idioms.js';
+import { INDEX_IDIOMS, neighbourIndices } from './indices.js';
 import { COLUMNS, loadInput } from './inputs.js';
 import { ITEMS, type Kernel, KernelWriter, literal, type Side, shapeOf, spelled, type Type, type Value } from './ir.js';
 import type { Setting } from './machines.js';
 
-const KINDS = { value: 20, load: 2, array: 2, shuffle: 1, atomic: 1, guarded: 1, if: 3, loop: 2 };
+const KINDS = { value: 20, load: 2, array: 2, shuffle: 1, atomic: 1, guarded: 1, neighbours: 1, if: 3, loop: 2 };
 const WEIGHTED_KINDS = Object.entries(KINDS).flatMap(
   ([kind, weight]) => Array(weight).fill(kind) as Statement['kind'][],
 );
@@ -160,7 +161,7 @@ class Generator {
   }
 
   value(): void {
-    this.define(this.idiom(VALUES));
+    this.define(this.idiom([...VALUES, ...INDEX_IDIOMS]));
   }
 
   shuffle(): void {
@@ -191,6 +192,26 @@ class Generator {
           this.compute(`(add a ${count - 1})`, 'i64', () => index),
         ),
       );
+  }
+
+  /** Loads of neighbouring elements, at times each behind a guard. */
+  neighbours(): void {
+    const { dice } = this;
+    const [type, isGuarded] = [dice.pick(this.types), dice.oneIn(3)];
+    const start = dice.oneIn(2) ? this.pick('i32') : this.input('i32', 'negative');
+    for (const text of neighbourIndices((items) => dice.pick(items))) {
+      const load = (): void =>
+        this.define(
+          loadInput(
+            this.writer,
+            type,
+            0,
+            this.compute(text, 'i32', () => start),
+          ),
+        );
+      if (isGuarded) this.branch(this.condition(), [load, () => {}]);
+      else load();
+    }
   }
 
   /** A store to and a load from an item's own array, in registers, scratch or LDS. */

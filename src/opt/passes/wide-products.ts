@@ -1,0 +1,72 @@
+/** Both words of one product, as random number generators and hashes need them, from one multiply. */
+import type { Analysis } from '../../core/analysis/analysis.js';
+import type { Instruction } from '../../core/ir/graph.js';
+import { decode } from '../../core/isa/decode.js';
+import * as i from '../../core/semantics/integer.js';
+import { describe, type Family, isA, type Node, slice } from '../../core/semantics/operation.js';
+import { groupBy } from '../../support/groups.js';
+import type { Rewrite } from '../match/rule.js';
+import type { Editor } from '../rewrite/editor.js';
+import { fromGeneration, type Step } from '../rewrite/step.js';
+import { Plan } from '../select/plan.js';
+import { planReplacement } from '../select/replace.js';
+import { Selector } from '../select/selector.js';
+
+const WIDE_PRODUCT: Rewrite = {
+  name: 'wide-product',
+  why: 'One 64-bit multiply-add gives both words of a product in the time that a multiply takes for one.',
+};
+
+const WIDE_FORMS = new Map<Family, Family>([
+  [i.umulHigh, i.umulWide],
+  [i.smulHigh, i.smulWide],
+]);
+
+interface Half {
+  readonly multiply: Instruction;
+  readonly product: Node;
+}
+
+function isMultiply(instruction: Instruction): boolean {
+  const result = instruction.opcode.is.vop3 ? decode(instruction).form?.results[0] : undefined;
+  return result?.bits === 32 && (isA(result, i.mul) || isA(result, i.umulHigh) || isA(result, i.smulHigh));
+}
+
+function halfAt(multiply: Instruction, analysis: Analysis): Half | [] {
+  const product = analysis.at(multiply).view(multiply, 0);
+  return product?.kind === 'node' ? { multiply, product } : [];
+}
+
+function join(halves: readonly Half[], wide: Family, editor: Editor): boolean {
+  const { analysis } = editor;
+  const { multiply: first, product } = halves[0] as Half;
+  const plan = Plan.before(first, analysis);
+  const both = new Selector(plan).compute(i.add(wide(...product.args), 0), 'vector');
+  if (both?.kind !== 'slice') return false;
+  editor.commit(plan);
+  return halves.every(({ multiply, product }) => {
+    const expression = slice(both.value, isA(product, i.mul) ? 0 : 32, 32);
+    const replacing = planReplacement(multiply, 0, { expression, flags: 0 }, analysis);
+    return replacing && editor.commit(replacing);
+  });
+}
+
+export const joinProducts: Step = {
+  rewrites: [WIDE_PRODUCT],
+  needs: [fromGeneration(9)],
+  run(editor) {
+    const { analysis } = editor;
+    const all = analysis.filter(isMultiply).flatMap((each) => halfAt(each, analysis));
+    const keyOf = ({ multiply, product }: Half): string =>
+      `${multiply.block?.number} ${product.args.map(describe).sort()}`;
+    for (const found of groupBy(all, keyOf).values()) {
+      const [first, second] = found;
+      if (!first || !second || isA(first.product, i.mul) === isA(second.product, i.mul)) continue;
+      // An earlier rewrite may have given the sources new makers, and so other names.
+      const halves = [first, second].flatMap(({ multiply }) => halfAt(multiply, analysis));
+      const wide = WIDE_FORMS.get(first.product.operation.family) ?? WIDE_FORMS.get(second.product.operation.family);
+      if (wide && halves.length === 2 && analysis.at(second.multiply).sees(first.multiply))
+        editor.attempt(WIDE_PRODUCT, first.multiply, 'cheaper', () => join(halves, wide, editor));
+    }
+  },
+};

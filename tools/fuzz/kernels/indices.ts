@@ -1,0 +1,32 @@
+/** Index arithmetic as tensor compilers, sorts and hashes write it, in the notation of idioms.ts. */
+import type { Idiom } from './idioms.js';
+
+const wide = (name: string): string => `({zext,sext}.i64 ${name})`;
+const bit = (place: string): string => `(and (lshr a ${place}) 1)`;
+const agrees = (place: string): string => `(xor (add ${bit(place)} -1) (select (icmp.ne ${bit(place)} 0) b c))`;
+
+export const INDEX_IDIOMS: Idiom[] = [
+  `(add (trunc.i32 (lshr (mul ${wide('a')} ${wide('b')}) 32)) (mul a b))`,
+  `(and (and (and (and (and c ${agrees('0')}) ${agrees('1')}) ${agrees('2')}) ${agrees('S')}) ${agrees('(and b 31)')})`,
+  '(xor c (select (icmp.eq (and a (shl 1 (and b 31))) 0) -1 0))',
+  '(xor (shl a {2,3,4,5}) (add (shl (xor a -1) {2,3,4,5}) b))',
+  '(sub b (mul a {768,-256,0x7fff00,0x800100,0x1000100}))',
+  '(srem a {768,12,6144,7})',
+].map((text) => ({ types: ['i32'], text, cpus: /./ }));
+
+const DIVISORS = [2, 4, 6, 8, 12, 24, 28, 32, 48];
+
+/**
+ * The indices of four neighbours, from 0 to 255, whose flat number starts at a multiple of `a`. Where that is negative,
+ * the first may lie in another row than the rest.
+ */
+export function neighbourIndices(pick: <Item>(items: readonly Item[]) => Item): string[] {
+  const [shift, row, rows, step] = [pick([1, 2, 2, 3]), pick(DIVISORS), pick(DIVISORS), pick([1, 1, 2, -1])];
+  const form = pick([
+    (flat: string) => `(srem ${flat} ${row})`,
+    (flat: string) => `(add (srem ${flat} ${row}) (srem (sdiv ${flat} ${row}) ${rows}))`,
+    (flat: string) => `(add (urem ${flat} ${row}) (and (udiv ${flat} ${rows}) 31))`,
+    (flat: string) => `(sub (and ${flat} 63) (ashr ${flat} 26))`,
+  ]);
+  return [0, 1, 2, 3].map((place) => `(add (sext.i64 ${form(`(add (shl a ${shift}) ${place * step})`)}) 128)`);
+}
