@@ -1,12 +1,15 @@
 /** The validator proves right rewrites from their instructions, and refutes planted wrong ones. */
 import t from 'tap';
-import { immediate } from '../../dist/core/ir/fixed-operands.js';
+import { immediate, physical } from '../../dist/core/ir/fixed-operands.js';
 import { flagBits } from '../../dist/core/ir/flags.js';
+import { Value } from '../../dist/core/ir/graph.js';
+import { use } from '../../dist/core/ir/operand.js';
 import * as f from '../../dist/core/semantics/float.js';
 import * as i from '../../dist/core/semantics/integer.js';
-import { flagged, provably, rules, taking, variables } from '../../dist/opt/match/rule.js';
+import { fitsSigned, flagged, provably, rules, taking, variables } from '../../dist/opt/match/rule.js';
 import { applying } from '../../dist/opt/rewrite/driver.js';
 import { Editor } from '../../dist/opt/rewrite/editor.js';
+import { Plan } from '../../dist/opt/select/plan.js';
 import { optimizeObserved } from '../../tools/corpus.js';
 import { startSolver } from '../../tools/prove/solver.js';
 import { Validator } from '../../tools/validate/validator.js';
@@ -20,10 +23,10 @@ const STORE = 'GLOBAL_STORE_DWORD_SADDR %a, %r, %base, 0, 0 X :: (store (s32), a
 const [x, y, K] = variables(32, 'x', 'y', 'K');
 
 /** What the validator finds of the rewrites that a step makes, in a function that stores %r. */
-async function findingsFor(body, step) {
+async function findingsFor(body, step, options) {
   const validator = new Validator(solver);
   const code = functionOf(`${body}\n${STORE}\nS_ENDPGM 0`);
-  optimizeObserved(code, { ...OPTIONS, passes: step && ['dce'] }, (observer, analysis) => {
+  optimizeObserved(code, { ...OPTIONS, ...options, passes: step && ['dce'] }, (observer, analysis) => {
     const recording = validator.observe(observer, analysis);
     step?.(new Editor(analysis, recording));
     return recording;
@@ -31,7 +34,7 @@ async function findingsFor(body, step) {
   return validator.decide();
 }
 
-const outcomesFor = async (body, step) => (await findingsFor(body, step)).map(({ outcome }) => outcome);
+const outcomesFor = async (...given) => (await findingsFor(...given)).map(({ outcome }) => outcome);
 
 const planting = (identity) => applying(rules('', { planted: identity })).run;
 
@@ -92,6 +95,33 @@ t.test('known bits count only where they hold', async (t) => {
     ${STORE.replace('%r', '%m')}`;
   t.same(await outcomesFor(body(7), planting([i.and(x, 15), x, provably(i.ule(x, 15))])), ['proved']);
   t.same(await outcomesFor(body(31), planting([i.and(x, 15), x, provably(i.ule(x, 31))])), ['refuted']);
+});
+
+t.test('so do signed bounds', async (t) => {
+  const body = (width) => `%m:vgpr_32 = V_BFE_I32_e64 %b, 0, ${width} X
+    %n:vgpr_32 = V_BFE_I32_e64 %c, 0, 8 X
+    %d:vgpr_32 = V_DOT4_I32_I8 8, %b, 8, %c, 8, %m, 0, 0, 0, 0, 0 X
+    %r:vgpr_32 = V_MUL_LO_U32_e64 %d, %n X`;
+  const narrowing = planting([i.mul(x, y), i.smul24(x, y), fitsSigned(x, 31), fitsSigned(y, 31)]);
+  const options = { target: 'gfx1030' };
+  t.same(await outcomesFor(body(20), narrowing, options), ['proved']);
+  t.same(await outcomesFor(body(28), narrowing, options), ['refuted']);
+});
+
+t.test('a mask under EXEC sets SCC as this lane has it, if all lanes have the same', async (t) => {
+  const body = (source) => `%p:sreg_64_xexec = V_CMP_LT_U32_e64 ${source}, 7 X
+    %v:vgpr_32 = COPY %t
+    %r:vgpr_32 = V_CNDMASK_B32_e64 0, 5, 0, %v, %p X`;
+  const toScalar = (editor) => {
+    const old = editor.analysis.instructions().find(({ opcode }) => opcode.name === 'V_CNDMASK_B32_e64');
+    const [plan, chosen] = [Plan.replacing(old, editor.analysis), Value.fresh('sreg_32')];
+    plan.emit('S_AND_B64', [Value.fresh('sreg_64')], [use(editor.fn.value('p')), physical('exec')]);
+    plan.emit('S_CSELECT_B32', [chosen], [use(editor.fn.value('t')), immediate(5)]);
+    plan.emit('COPY', [old.result()], [use(chosen)]);
+    editor.attempt({ name: 'planted', why: '' }, old, 'always', () => plan);
+  };
+  t.same(await outcomesFor(body('%s'), toScalar), ['proved']);
+  t.same(await outcomesFor(body('%b'), toScalar), ['refuted']);
 });
 
 t.test('a flag is assumed before, and must hold after', async (t) => {

@@ -1,13 +1,15 @@
 /**
  * What one active lane computes, as terms, in the code before or after a rewrite. It reads the decoded instructions
- * and nothing that the optimizer concluded from them, apart from known bits and EXEC regions.
+ * and nothing that the optimizer concluded from them, apart from known bits, signed bounds and EXEC regions.
  */
 
 import type { Analysis } from '../../dist/core/analysis/analysis.js';
 import { covers, type Region } from '../../dist/core/analysis/exec.js';
 import { isLaneMask } from '../../dist/core/analysis/resolve.js';
+import { signedRangeOf } from '../../dist/core/analysis/signed-range.js';
 import { flagBits, UNDEF } from '../../dist/core/ir/flags.js';
 import type { Instruction, Operand, Value } from '../../dist/core/ir/graph.js';
+import { isExplicitExec } from '../../dist/core/ir/operand.js';
 import { constantOf } from '../../dist/core/isa/constants.js';
 import { decode, movedOperand, roleOf } from '../../dist/core/isa/decode.js';
 import { isLaneWritten, sourceLane } from '../../dist/core/isa/encodings/dpp.js';
@@ -16,7 +18,7 @@ import type { Form, Slot } from '../../dist/core/isa/form.js';
 import { clearsUpperHalf } from '../../dist/core/isa/legality.js';
 import type { Shuffle } from '../../dist/core/isa/shuffles.js';
 import { Program } from '../../dist/core/semantics/evaluate.js';
-import { type Context, type Expression, node, termOf, variable } from '../../dist/core/semantics/operation.js';
+import { type Context, type Expression, node, slice, termOf, variable } from '../../dist/core/semantics/operation.js';
 import { type Liberty, PROMISE_FLAGS, promiseOf } from '../../dist/core/semantics/promises.js';
 import * as t from '../../dist/core/semantics/term.js';
 import { describes } from '../prove/claims.js';
@@ -113,7 +115,7 @@ export class Lane {
   /** The SCC that an instruction reads. */
   sccAt(reader: Instruction): t.Term {
     const writer = this.version.sccWriterOf(reader);
-    const computed = writer && this.outputsOf(writer)?.[CONDITION_OUTPUT];
+    const computed = writer && (this.uniformMaskTest(writer) ?? this.outputsOf(writer)?.[CONDITION_OUTPUT]);
     return (
       computed ??
       this.unknowns.named(
@@ -144,6 +146,18 @@ export class Lane {
     const found = maker && hasMeaning(maker, this.analysis) ? this.definedBits(value, maker, offset, bits) : undefined;
     if (!found || !this.version.changed.has(maker as Instruction)) this.assumeFacts(value);
     return found ?? this.unknownBits(value, offset, bits);
+  }
+
+  /** A mask under EXEC is not empty if any active lane has its bit. Where all have the same, that is this lane's. */
+  private uniformMaskTest(writer: Instruction): t.Term | undefined {
+    const { maskForm } = decode(writer);
+    const isTest = maskForm?.logic === 'AND' && writer.operands.some(isExplicitExec) && this.opens(writer);
+    const [bit] = isTest ? this.apply(writer, maskForm) : [];
+    return bit && this.isUniform(bit) ? bit : undefined;
+  }
+
+  private isUniform(term: t.Term): boolean {
+    return !t.inOrder([term]).some((each) => this.unknowns.divergent.has(each));
   }
 
   private isActiveAt(instruction: Instruction): t.Term {
@@ -287,7 +301,7 @@ export class Lane {
       t.concat(this.valueBits(value, offset + bits / 2, bits / 2), this.valueBits(value, offset, bits / 2));
     if (roleOf(maker) === 'readFirstLane') {
       const read = this.opens(maker) ? this.bitsOf(maker.operandAt(1), offset, bits) : undefined;
-      return read && !t.inOrder([read]).some((each) => this.unknowns.divergent.has(each)) ? read : undefined;
+      return read && this.isUniform(read) ? read : undefined;
     }
     const shuffle = fetchingShuffleOf(maker);
     if (shuffle) {
@@ -342,7 +356,7 @@ export class Lane {
     return t.field(word, offset - start, bits);
   }
 
-  /** The known bits that the optimizer has asked for. */
+  /** The known bits that the optimizer has asked for, and the signed bounds that those do not give. */
   private assumeFacts(value: Value): void {
     const { facts, withFacts } = this.unknowns;
     if (this.tag || withFacts.has(value)) return;
@@ -355,5 +369,9 @@ export class Lane {
       const stated = { zeros: fact(zeros), ones: fact(ones), min: fact(min), max: fact(max) };
       facts.push(describes(stated, this.valueBits(value, offset, bits)));
     }
+    if (value.bits !== 32 || !value.definition?.block || !this.analysis.facts.has(value)) return;
+    const [least, most] = signedRangeOf(slice(value, 0, 32), this.analysis.at(value.definition));
+    if (least < 0 && most - least < 2 ** 32 - 1)
+      facts.push(t.ule(t.sub(this.valueBits(value, 0, 32), t.constant(least, 32)), t.constant(most - least, 32)));
   }
 }
