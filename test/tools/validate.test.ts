@@ -100,7 +100,7 @@ t.test('known bits count only where they hold', async (t) => {
 t.test('so do signed bounds', async (t) => {
   const body = (width) => `%m:vgpr_32 = V_BFE_I32_e64 %b, 0, ${width} X
     %n:vgpr_32 = V_BFE_I32_e64 %c, 0, 8 X
-    %d:vgpr_32 = V_DOT4_I32_I8 8, %b, 8, %c, 8, %m, 0, 0, 0, 0, 0 X
+    %d:vgpr_32 = V_DOT4C_I32_I8_e32 %b, %c, %m X
     %r:vgpr_32 = V_MUL_LO_U32_e64 %d, %n X`;
   const narrowing = planting([i.mul(x, y), i.smul24(x, y), fitsSigned(x, 31), fitsSigned(y, 31)]);
   const options = { target: 'gfx1030' };

@@ -1,14 +1,19 @@
 /** What one walk finds out about a whole function. Local rewrites keep it true; a change of control flow refreshes it. */
 
+import { IdMap } from '../../support/id-map.js';
 import { flagBits } from '../ir/flags.js';
 import type { MachineFunction } from '../ir/function.js';
 import type { Block, Instruction, Value } from '../ir/graph.js';
 import { MODE, SCC, VCC } from '../ir/physical.js';
 import { Costs } from '../isa/cost.js';
 import { decode } from '../isa/decode.js';
+import type { Form } from '../isa/form.js';
 import { literalsOf } from '../isa/legality.js';
+import { machineForm } from '../isa/machine.js';
 import type { Bits } from '../semantics/bits.js';
+import { type Family, isA } from '../semantics/operation.js';
 import type { Immediate } from '../target/immediates.js';
+import type { Opcode } from '../target/opcodes.js';
 import type { Target } from '../target/target.js';
 import { analyzeControlFlow } from './control-flow.js';
 import { findRegions, Regions } from './exec.js';
@@ -39,7 +44,6 @@ export class Survey {
   sccCrossesBlocks = false;
   vccCrossesBlocks = false;
   hasCalls = false;
-  hasByteDots = false;
   /** The instruction flags that hold for every user of a result. */
   readonly trustedFlags: number;
   readonly facts = new Map<Value, SliceFacts>();
@@ -51,6 +55,10 @@ export class Survey {
   readonly costs: Costs;
   /** What lane-values.ts has found. Undefined in a function that never asks for a lane's number. */
   laneValues: Map<Value, readonly Bits[] | undefined> | undefined = undefined;
+  /** Those that its instructions have had, each once. */
+  private readonly opcodes: Opcode[] = [];
+  /** By an opcode's id: whether the last search wanted it. */
+  private readonly isWanted = new IdMap<boolean>();
   private literalUses: Map<Immediate, number> | undefined = undefined;
 
   constructor(readonly fn: MachineFunction) {
@@ -112,6 +120,29 @@ export class Survey {
     return found;
   }
 
+  /** As `filter`, by the opcode alone. Most functions have none that a step looks for, and are then not walked. */
+  withOpcode(test: (opcode: Opcode) => boolean): Instruction[] {
+    const { isWanted } = this;
+    const found: Instruction[] = [];
+    let isAny = false;
+    for (const opcode of this.opcodes) isAny = isWanted.set(opcode.id, test(opcode)) || isAny;
+    for (const block of isAny ? this.order : [])
+      for (let each = block.first; each; each = each.next) if (isWanted.get(each.opcode.id)) found.push(each);
+    return found;
+  }
+
+  /** The selected instructions whose outermost operation is one of these. */
+  computing(...families: Family[]): Instruction[] {
+    const computes = (form: Form | undefined): boolean => families.some((family) => isA(form?.results[0], family));
+    return this.withOpcode((opcode) => computes(machineForm(opcode))).filter((each) => decode(each).form);
+  }
+
+  noteOpcode(opcode: Opcode): void {
+    if (opcode.id === 0 || opcode.isInert || this.isWanted.get(opcode.id) !== undefined) return;
+    this.isWanted.set(opcode.id, false);
+    this.opcodes.push(opcode);
+  }
+
   /** Visits the instructions in that order while `visit` changes them. What takes an instruction's place comes next. */
   walk(visit: (instruction: Instruction) => void): void {
     for (const block of this.order)
@@ -127,11 +158,11 @@ export class Survey {
   private note(instruction: Instruction): void {
     const { opcode } = instruction;
     const { traits } = decode(instruction);
+    this.noteOpcode(opcode);
     if (traits.countsLanes) this.laneValues ??= new Map();
     this.hasUnknownMode ||= (instruction.writes & MODE) !== 0 || traits.changesMode;
     this.hasHiddenExecChanges ||= traits.needsWholeWave;
     this.hasQuadCode ||= traits.needsQuads || (opcode.is.quad && this.fn.traits.isPixelShader);
-    this.hasByteDots ||= traits.isByteDot;
     this.hasCalls ||= opcode.is.call;
     this.isGeneric ||= opcode.isGeneric;
   }

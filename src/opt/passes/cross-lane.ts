@@ -250,7 +250,7 @@ export const simplifyCrossLaneCode: Step = {
   needs: [feature('dpp')],
   run(editor) {
     const { analysis } = editor;
-    for (const instruction of analysis.filter((each) => each.opcode.is.convergent && !each.isOpaque)) {
+    for (const instruction of analysis.withOpcode(({ is }) => is.convergent).filter(({ isOpaque }) => !isOpaque)) {
       if (roleOf(instruction) === 'permute' && analysis.laneValues)
         editor.attempt(FIXED_SHUFFLE, instruction, 'always', () => planShuffle(instruction, analysis));
       const result = instruction.result();

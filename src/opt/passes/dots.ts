@@ -10,6 +10,7 @@ import { decode } from '../../core/isa/decode.js';
 import { operandsFor } from '../../core/isa/encode.js';
 import { PLAIN } from '../../core/isa/encodings/modifiers.js';
 import { untiedDotFor } from '../../core/isa/machine.js';
+import { purposeOf } from '../../core/isa/roles.js';
 import { add } from '../../core/semantics/integer.js';
 import { constant, describe, type Expression, isA, isConstant } from '../../core/semantics/operation.js';
 import type { Opcode } from '../../core/target/opcodes.js';
@@ -40,6 +41,9 @@ function isDot(instruction: Instruction): boolean {
   const { traits, form, hasPlainResult } = decode(instruction);
   return traits.isByteDot && form !== undefined && hasPlainResult;
 }
+
+const dotsIn = (analysis: Analysis): Instruction[] =>
+  analysis.withOpcode((opcode) => purposeOf(opcode).traits.isByteDot).filter(isDot);
 
 const positionsOf = (dot: Instruction): number[] =>
   decode(dot)
@@ -144,10 +148,10 @@ function untie(first: Instruction, opcode: Opcode, editor: Editor): boolean {
 
 export const untieDots: Step = {
   rewrites: [UNTIED_DOT],
-  needs: [({ hasByteDots }) => hasByteDots, feature('dot1-insts')],
+  needs: [feature('dot1-insts')],
   run(editor) {
     const { analysis } = editor;
-    for (const dot of analysis.filter(isDot)) {
+    for (const dot of dotsIn(analysis)) {
       const opcode = dot.block && untiedDotFor(dot.opcode);
       if (opcode && analysis.at(dot).sourcesOf(dot)?.[2]?.kind === 'constant')
         editor.attempt(UNTIED_DOT, dot, 'always', () => untie(dot, opcode, editor));
@@ -157,11 +161,10 @@ export const untieDots: Step = {
 
 export const chainDots: Step = {
   rewrites: [DOT_CHAIN],
-  needs: [({ hasByteDots }) => hasByteDots],
   run(editor) {
     const { analysis } = editor;
     const tried = new Set<Instruction>();
-    for (const dot of analysis.filter(isDot)) {
+    for (const dot of dotsIn(analysis)) {
       const root = dot.block && rootOf(dot, analysis);
       if (!root || tried.has(root)) continue;
       tried.add(root);

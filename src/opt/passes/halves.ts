@@ -126,7 +126,7 @@ export const foldHalves: Step = {
   ],
   run(editor) {
     const { analysis } = editor;
-    const conversions = analysis.filter(convertsHalves);
+    const conversions = analysis.computing(f.packHalves, toF32).filter(convertsHalves);
     for (const instruction of conversions) {
       if (!instruction.block) continue;
       if (!isA(decode(instruction).form?.results[0], f.packHalves))

@@ -11,6 +11,7 @@ import { use } from '../../core/ir/operand.js';
 import { SCC } from '../../core/ir/physical.js';
 import { decode, movedOperand, roleOf } from '../../core/isa/decode.js';
 import { isLiteral } from '../../core/isa/legality.js';
+import { purposeOf } from '../../core/isa/roles.js';
 import { shielding } from '../../core/isa/shield.js';
 import * as i from '../../core/semantics/integer.js';
 import { constantLast, isA, isConstant } from '../../core/semantics/operation.js';
@@ -114,7 +115,8 @@ function shieldLaneMoves(editor: Editor): void {
   const { analysis } = editor;
   const isNew = ({ id }: Instruction): boolean => id >= analysis.firstNewId;
   const atRisk = analysis
-    .filter((each) => each.opcode.is.dpp && laneMoveOf(each, analysis.at(each)) !== undefined)
+    .withOpcode(({ is }) => is.dpp)
+    .filter((each) => laneMoveOf(each, analysis.at(each)) !== undefined)
     .flatMap((move) => move.result() ?? [])
     .filter(
       (moved) =>
@@ -134,12 +136,14 @@ export const avoidLlcFaults: Step = {
   run(editor) {
     const { fn, analysis } = editor;
     const hasLongLiterals = fn.target.has('vop3-literal');
-    for (const user of analysis.filter((each) => decode(each).traits.isMultiplyAdd)) {
+    for (const user of analysis.withOpcode((opcode) => purposeOf(opcode).traits.isMultiplyAdd)) {
       const isWide = user.result()?.bits === 64;
       if (isWide && !hasLongLiterals) splitMovedAddend(user, editor);
       else if (!isWide && hasLongLiterals && user.id >= analysis.firstNewId) keepToOneLiteral(user, editor);
     }
-    for (const compare of analysis.filter(({ writes, defCount }) => writes === SCC && defCount === 0))
+    for (const compare of analysis
+      .withOpcode(({ defs, writes }) => defs === 0 && writes.includes('scc'))
+      .filter(({ writes }) => writes === SCC))
       testClearBitDirectly(compare, editor);
     dropKillsInLoops(editor);
     editor.eraseDeadCode();

@@ -2,7 +2,6 @@
 import type { Viewer } from '../../core/analysis/view.js';
 import { FAST_MATH_FLAGS } from '../../core/ir/flags.js';
 import type { Instruction, Value } from '../../core/ir/graph.js';
-import { decode } from '../../core/isa/decode.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, node, slice } from '../../core/semantics/operation.js';
 import type { Rewrite } from '../match/rule.js';
@@ -46,11 +45,7 @@ export const foldParts: Step = {
   needs: [fromGeneration(9)],
   run(editor) {
     const { analysis } = editor;
-    const mayPick = (instruction: Instruction): boolean => {
-      const result = instruction.opcode.is.valu ? decode(instruction).form?.results[0] : undefined;
-      return result?.kind === 'node' && PICKERS.includes(result.operation.family);
-    };
-    for (const picker of analysis.filter(mayPick)) {
+    for (const picker of analysis.computing(...PICKERS).filter(({ opcode }) => opcode.is.valu)) {
       const value = picker.result();
       const picked =
         picker.block && value && value.useCount <= MOST_USERS ? analysis.at(picker).view(picker, 0) : undefined;

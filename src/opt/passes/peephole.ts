@@ -7,8 +7,9 @@ import { EXEC } from '../../core/ir/physical.js';
 import { movedOperand, roleOf } from '../../core/isa/decode.js';
 import type { Changes } from '../../core/isa/encode.js';
 import { mayTakeLiteral } from '../../core/isa/legality.js';
+import { purposeOf } from '../../core/isa/roles.js';
 import { isInline } from '../../core/target/immediates.js';
-import { perOpcode } from '../../core/target/opcodes.js';
+import { type Opcode, perOpcode } from '../../core/target/opcodes.js';
 import type { Target } from '../../core/target/target.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Editor } from '../rewrite/editor.js';
@@ -95,6 +96,8 @@ function mayRead(user: Instruction, isLiteral: boolean, target: Target): boolean
   return !isLiteral || mayTakeLiteral(opcode, target);
 }
 
+const mayMove = (opcode: Opcode): boolean => ['copy', 'move'].includes(purposeOf(opcode).role);
+
 /** A move of a constant, or from the scalar unit to the vector unit. */
 function isWorthForwarding(move: Instruction): boolean {
   const source = movedOperand(move);
@@ -131,6 +134,7 @@ export const forwardMoves: Step = {
   rewrites: [LITERAL_OPERAND, SCALAR_OPERAND],
   run(editor) {
     // Users first, so that a copy of a constant is gone before the constant's own move is looked at.
-    for (const move of editor.analysis.filter(isWorthForwarding).reverse()) if (move.block) forwardMove(move, editor);
+    for (const move of editor.analysis.withOpcode(mayMove).filter(isWorthForwarding).reverse())
+      if (move.block) forwardMove(move, editor);
   },
 };

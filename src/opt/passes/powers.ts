@@ -1,9 +1,7 @@
 /** Drops the scaling of a power that only a constant is added to. It comes before the rules that shorten the scaling. */
 import { readersOf, wordsOf } from '../../core/analysis/pairs.js';
 import type { Instruction } from '../../core/ir/graph.js';
-import { decode } from '../../core/isa/decode.js';
 import { ldexp } from '../../core/semantics/float-functions.js';
-import { isA } from '../../core/semantics/operation.js';
 import { PatternIndex } from '../match/matcher.js';
 import { firstRewrite } from '../rewrite/driver.js';
 import type { Editor } from '../rewrite/editor.js';
@@ -34,7 +32,7 @@ export const unscalePowers: Step = {
   needs: [fixedFloatMode],
   run(editor) {
     const { analysis } = editor;
-    for (const power of analysis.filter((each) => isA(decode(each).form?.results[0], ldexp))) {
+    for (const power of analysis.computing(ldexp)) {
       const value = power.result();
       const [sum, ...others] = value?.useCount === 1 ? readersOf(value) : [];
       if (sum?.block && others.length === 0) unscale(sum, editor);

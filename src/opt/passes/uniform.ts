@@ -59,7 +59,7 @@ function findGroups(editor: Editor): Group[] {
   };
 
   let position = 0;
-  for (const instruction of analysis.filter(({ opcode }) => opcode.unit === 'valu')) {
+  for (const instruction of analysis.withOpcode(({ unit }) => unit === 'valu')) {
     const result = instruction.result();
     position++;
     if (!result || instruction.isOpaque || !mayBeUniform(instruction)) continue;

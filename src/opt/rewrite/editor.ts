@@ -103,6 +103,7 @@ export class Editor {
   insert(instruction: Instruction, block: Block, before: Instruction | undefined, region: Region): void {
     block.insert(instruction, before);
     this.analysis.regions.set(instruction, region);
+    this.analysis.noteOpcode(instruction.opcode);
     this.account(instruction, block, 1);
     this.log(instruction, undefined, undefined, undefined);
     if (!instruction.result()?.useCount) this.suspect(instruction);

@@ -4,11 +4,14 @@ import { Cone, maySeeThrough } from '../../../core/analysis/cone.js';
 import { factsOf } from '../../../core/analysis/known-bits.js';
 import { flagBits } from '../../../core/ir/flags.js';
 import type { Instruction, Value } from '../../../core/ir/graph.js';
-import { decode, roleOf } from '../../../core/isa/decode.js';
+import { decode } from '../../../core/isa/decode.js';
+import { machineForm } from '../../../core/isa/machine.js';
+import { purposeOf } from '../../../core/isa/roles.js';
 import { TooComplex } from '../../../core/semantics/decisions.js';
 import { packHalves } from '../../../core/semantics/float.js';
 import * as i from '../../../core/semantics/integer.js';
-import { type Expression, isA, slice } from '../../../core/semantics/operation.js';
+import { type Expression, type Family, isA, slice } from '../../../core/semantics/operation.js';
+import type { Opcode } from '../../../core/target/opcodes.js';
 import type { Rewrite } from '../../match/rule.js';
 import type { Editor } from '../../rewrite/editor.js';
 import { fixedFloatMode, fromGeneration, type Step } from '../../rewrite/step.js';
@@ -36,6 +39,12 @@ const SMALL_HALVES: Rewrite = {
 /** Less code than this is hardly ever beaten, and most joins have less behind them. */
 const LEAST_INSTRUCTIONS = 5;
 const MOST_PROOFS = 24;
+
+/** A tuple of two halves is a join as well. */
+const joinsWith =
+  (...families: Family[]) =>
+  (opcode: Opcode): boolean =>
+    purposeOf(opcode).role === 'tuple' || families.some((family) => isA(machineForm(opcode)?.results[0], family));
 
 /** Whether the instruction puts a word together from parts that do not overlap. */
 function joinsParts(instruction: Instruction, analysis: Analysis): boolean {
@@ -116,20 +125,20 @@ export const rejoinWords: Step = {
   needs: [fromGeneration(9)],
   run(editor) {
     const { analysis } = editor;
-    const roots = (): Instruction[] => analysis.filter((each) => joinsParts(each, analysis));
+    const roots = (): Instruction[] =>
+      analysis.withOpcode(joinsWith(i.or, i.perm)).filter((each) => joinsParts(each, analysis));
     withJoinsApart(editor, () => forEachRoot(roots(), (root) => rejoin(root, editor)));
   },
 };
-
-const mayPackHalves = (each: Instruction): boolean =>
-  each.result()?.bits === 32 && (roleOf(each) === 'tuple' || isA(decode(each).form?.results[0], packHalves));
 
 export const convertPairs: Step = {
   rewrites: [SMALL_HALVES],
   needs: [fromGeneration(9), fixedFloatMode],
   run(editor) {
     const { analysis } = editor;
-    const packs = analysis.filter((each) => mayPackHalves(each) && !!conversionsPackedBy(each, analysis.at(each)));
+    const packs = analysis
+      .withOpcode(joinsWith(packHalves))
+      .filter((each) => each.result()?.bits === 32 && conversionsPackedBy(each, analysis.at(each)));
     forEachRoot(packs, (pack) => convertTogether(pack, packs.length, editor));
   },
 };

@@ -3,7 +3,7 @@ import { factsOf } from '../../../core/analysis/known-bits.js';
 import { UNDEF } from '../../../core/ir/flags.js';
 import { type Instruction, Value, type VirtualOperand } from '../../../core/ir/graph.js';
 import { use } from '../../../core/ir/operand.js';
-import { decode } from '../../../core/isa/decode.js';
+import { purposeOf } from '../../../core/isa/roles.js';
 import { slice } from '../../../core/semantics/operation.js';
 import type { Editor } from '../../rewrite/editor.js';
 import { Plan } from '../../select/plan.js';
@@ -26,7 +26,7 @@ function split(old: Instruction, editor: Editor): Instruction[] | undefined {
   const sources = [1, 2, 3].map((position) => old.register(position));
   const isVector = (source: VirtualOperand | undefined): boolean =>
     source?.value.bank === 'vgpr' && !(source.flags & UNDEF);
-  if (result?.bits !== 32 || !sources.every(isVector)) return undefined;
+  if (old.isOpaque || result?.bits !== 32 || !sources.every(isVector)) return undefined;
   const sourceOf = (weight: number): VirtualOperand => sources[2 - Math.log2(weight)] as VirtualOperand;
   const zerosOf = ({ value, offset }: VirtualOperand): number =>
     Number(factsOf(slice(value, offset, 32), editor.analysis).zeros);
@@ -50,9 +50,7 @@ function split(old: Instruction, editor: Editor): Instruction[] | undefined {
 
 /** Runs `work` while each such word has a register. What it leaves alone becomes one instruction again. */
 export function withJoinsApart(editor: Editor, work: () => void): void {
-  const { analysis } = editor;
-  const hasTable = (each: Instruction): boolean => decode(each).traits.hasTruthTable && !each.isOpaque;
-  const tables = analysis.target.has('bitop3-insts') ? analysis.filter(hasTable) : [];
+  const tables = editor.analysis.withOpcode((opcode) => purposeOf(opcode).traits.hasTruthTable);
   const splits = tables.map((old) => [old, ...(split(old, editor) ?? [])] as const);
   work();
   for (const [old, join, logic] of splits) {
