@@ -3,7 +3,7 @@ import { mix } from '../../../dist/check/machine/random.js';
 import { type Target, targetFor } from '../../../dist/core/target/target.js';
 import { STAGES } from '../../../dist/toolchain/llvm/stages.js';
 import { Dice } from '../dice.js';
-import { CONDITIONS, EXCHANGES, type Idiom, SHUFFLES, VALUES } from './idioms.js';
+import { CONDITIONS, EXCHANGES, type Idiom, SHUFFLES, VALUES, WINDOWS } from './idioms.js';
 import { INDEX_IDIOMS, neighbourIndices } from './indices.js';
 import { COLUMNS, loadInput } from './inputs.js';
 import { ITEMS, type Kernel, KernelWriter, literal, type Side, shapeOf, spelled, type Type, type Value } from './ir.js';
@@ -161,7 +161,8 @@ class Generator {
   }
 
   value(): void {
-    this.define(this.idiom([...VALUES, ...INDEX_IDIOMS]));
+    // Behind a waterfall loop, GlobalISel makes the copies for a phi before it has switched the lanes on again.
+    this.define(this.idiom(!this.isForGlobalIsel && this.dice.oneIn(30) ? WINDOWS : [...VALUES, ...INDEX_IDIOMS]));
   }
 
   shuffle(): void {
@@ -317,10 +318,9 @@ class Generator {
     // GlobalISel keeps a phi of scalar values in an SGPR even behind a divergent branch, which is wrong.
     if (this.isForGlobalIsel && !this.isUniform) return this.input(type);
     if (this.dice.oneIn(4)) return literal(`${this.dice.below(2)}`, type);
-    return this.pick(
-      type,
-      [...this.scope, ...inOtherArm].filter(({ name }) => !name.startsWith('%phi')),
-    );
+    const among = [...this.scope, ...inOtherArm].filter(({ name }) => !name.startsWith('%phi'));
+    // A condition that has to be computed must not stand between the phis.
+    return this.writer.atEntry(() => this.pick(type, among));
   }
 
   loop({ parts: [before = [], after = []] }: Statement): void {

@@ -84,8 +84,60 @@ const PARTS_OF_WORDS: Idiom[] = [
   ]),
 ];
 
+/** The host has no bf16. These integers are exact as an f32, whose upper half is then rounded to the nearest even. */
+function asBf16(integer: string): string {
+  const word = `(bitcast.i32 (sitofp.f32 ${integer}))`;
+  const rounded = `(trunc.i16 (lshr (add (add ${word} 32767) (and (lshr ${word} 16) 1)) 16))`;
+  return `(bitcast.i16 (sitofp.bf16 ${integer})) | ${rounded}`;
+}
+
+/** Some fit the eight bits of a bf16, and some just do not. */
+const TO_BF16 = group(
+  'i32',
+  [
+    '({sext,zext}.i32 (trunc.i8 (lshr a {0,8,24})))',
+    '(add (and (lshr a {0,4,12}) {15,255,511,255,511}) {-8,1,-256,3,-254})',
+    '(ashr a {24,23,22,16})',
+  ].map(asBf16),
+);
+
+const sumOfProduct = '(add (mul (zext.i64 a:i32) (zext.i64 b:i32)) c)';
+
+/** Carries through both words of 64 bits, and logic on one of them. */
+const WIDE_WORDS = group('i64', [
+  '({add,sub,add} (add a b) ({zext,zext,sext}.i64 p))',
+  '(add (add a (zext.i64 p)) b)',
+  '(lshr ({add,sub} a (or (shl b 32) (zext.i64 p))) {32,7,0})',
+  `(add (lshr ${sumOfProduct} {0,32,63}) (zext.i64 (icmp.ult ${sumOfProduct} c)))`,
+  `(select (icmp.{ult,uge,ule} ${sumOfProduct} {c,c,c,a}) a {b,${sumOfProduct}})`,
+  `(trunc.i32 (xor ${sumOfProduct} (lshr ${sumOfProduct} 32)))`,
+  '({or,xor,and} a ({shl,lshr} b 32))',
+  '(and a (or b {4294967295,-4294967296}))',
+]);
+
+const ASSEMBLY: Idiom[] = [
+  ...group('i32', [
+    '(asm.v_{and_b32,xor_b32,min_u32,max_i32} a b) | ({and,xor,@umin,@smax} a b)',
+    '(asm.v_bfi_b32 a b c) | (or (and a b) (and c (xor a -1)))',
+  ]),
+  ...group('f32', ['(asm.v_{add,mul}_f32 a b) | ({fadd,fmul} a b)']),
+];
+
+/** Floats keep even a uniform start in VGPRs, so llc makes a waterfall loop. The formats are GCN's and RDNA's. */
+export const WINDOWS = (
+  [
+    [0x27000, /gfx9/],
+    [0x31027000, /gfx1/],
+  ] as const
+).flatMap(([format, cpus]) =>
+  group('i32', [`(window (fptoui.i32 (fmul (uitofp.f32 (and a 63)) 0.5)) (and b 63) ${format})`], cpus),
+);
+
 export const VALUES: Idiom[] = [
   ...PARTS_OF_WORDS,
+  ...TO_BF16,
+  ...WIDE_WORDS,
+  ...ASSEMBLY,
   ...group(ALL_INTEGERS, [
     '({add,sub,mul,and,or,xor} a b)',
     '({add,mul,and,or,xor} a K)',
@@ -234,6 +286,10 @@ const SHUFFLED_SOURCES: Idiom[] = [
     '(uitofp.f32 (and (lshr X {0,8,16,24}) 255))',
     '(sub (zext.i64 {X,b}) (zext.i64 {b,X}))',
     '(add (add X b) c)',
+  ]),
+  ...group('i32', [
+    `(add b (@amdgcn.ds.bpermute (shl (xor ${LANE} {1,2,8}) 2) (asm.v_xor_b32 a b))) | (add b (at (xor a b) (xor id {1,2,8})))`,
+    `(asm.v_max_i32 b (@amdgcn.ds.bpermute (shl (xor ${LANE} {1,4}) 2) a)) | (@smax b (at a (xor id {1,4})))`,
   ]),
   ...fedByShuffle('i16', '(zext.i32 a)', '(trunc.i16 W)', INTEGER_USERS),
   ...fedByShuffle('f32', '(bitcast.i32 a)', '(bitcast.f32 W)', [

@@ -3,7 +3,7 @@
  *
  * An operator is an LLVM instruction, with dots for spaces (`icmp.ult`, `add.nuw`, `zext.i32`), or `@` and an
  * intrinsic. A result has the type of the first operand, unless `>type` follows the intrinsic. A number takes the type
- * of the first named operand, unless `:type` follows it.
+ * of the first named operand, unless `:type` follows it. `asm.MNEMONIC` is inline assembly.
  */
 import { fromNumber, toNumber } from '../../../dist/core/semantics/ieee.js';
 
@@ -20,13 +20,13 @@ export interface Value {
 }
 
 export function shapeOf(type: Type): { count: number; element: Type; bits: number; isFloat: boolean } {
-  const [, count = 1, element = '', bits] = /^(?:v(\d+))?([if](\d+))$/.exec(type) ?? [];
-  return { count: Number(count), element, bits: Number(bits), isFloat: element.startsWith('f') };
+  const [, count = 1, element = '', bits] = /^(?:v(\d+))?((?:i|b?f)(\d+))$/.exec(type) ?? [];
+  return { count: Number(count), element, bits: Number(bits), isFloat: element.includes('f') };
 }
 
 export function spelled(type: Type): string {
   const { count, element } = shapeOf(type);
-  const scalar = { f16: 'half', f32: 'float', f64: 'double' }[element] ?? element;
+  const scalar = { bf16: 'bfloat', f16: 'half', f32: 'float', f64: 'double' }[element] ?? element;
   return count > 1 ? `<${count} x ${scalar}>` : scalar;
 }
 
@@ -150,6 +150,19 @@ export class KernelWriter {
     return this.load(value.type, this.element(shared, value.type, item));
   }
 
+  /** The input's word at `start + index`. The GPU reads it through a buffer descriptor for what lies from `start` on. */
+  private loadFromWindow(start: Value, index: Value, format: Value): Value {
+    const base = this.element('ptr addrspace(1) %in', 'i32', start);
+    if (this.side === 'host') return this.load('i32', this.element(base, 'i32', index));
+    const offset = this.emit('i32', `shl ${typed(index)}, 2`);
+    const { name } = this.emit(
+      '',
+      `call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(${base}, i16 0, i64 4096, ${typed(format)})`,
+    );
+    const sources = `ptr addrspace(8) ${name}, ${typed(offset)}, i32 0, i32 0`;
+    return this.emit('i32', `call i32 @llvm.amdgcn.raw.ptr.buffer.load(${sources})`);
+  }
+
   /** Equal parts of the expression are computed once. */
   compute(expression: string, lookUp: (name: string) => Value): Value {
     const known = new Map<string, Value>();
@@ -185,6 +198,15 @@ export class KernelWriter {
     switch (opcode) {
       case 'at':
         return this.exchange(a, b);
+      case 'asm': {
+        const places = args.map((_, index) => `, $${index + 1}`).join('');
+        return this.emit(
+          a.type,
+          `call ${spelled(a.type)} asm "${last} $0${places}", "=v${',v'.repeat(args.length)}"(${list})`,
+        );
+      }
+      case 'window':
+        return this.loadFromWindow(a, b, c);
       case 'select':
         return this.emit(b.type, `select ${list}`);
       case 'extract':
