@@ -76,6 +76,9 @@ const regionIn = (parent: Region | undefined, restoringMask?: Value, isLoop = fa
   isLoop,
 });
 
+/** For a write of EXEC, the earlier instruction whose lanes it brings back. */
+type SaveOf = (restore: Instruction) => Instruction | undefined;
+
 class RegionFinder {
   /** By each block's position in the order. */
   private readonly exits: FoundRegion[] = [];
@@ -85,6 +88,7 @@ class RegionFinder {
   constructor(
     private readonly doubts: number[],
     private readonly regions: Regions,
+    private readonly saveOf: SaveOf,
   ) {}
 
   /** Returns false when a guess about a loop proved wrong. */
@@ -163,8 +167,10 @@ class RegionFinder {
         return region.isLoop ? regionIn(region.parent, savedMask(instruction)) : regionIn(region);
       case 'kill':
         return regionIn(region);
-      default:
-        return regionIn(undefined);
+      default: {
+        const save = this.saveOf(instruction);
+        return save ? (this.regions.of(save) as FoundRegion) : regionIn(undefined);
+      }
     }
   }
 }
@@ -172,13 +178,13 @@ class RegionFinder {
 const MOST_GUESSES = 3;
 
 /** Sets the regions of the instructions of the blocks, which are in reverse post-order. */
-export function findRegions(order: readonly Block[], regions: Regions): void {
+export function findRegions(order: readonly Block[], regions: Regions, saveOf: SaveOf = () => undefined): void {
   // A loop is first taken to leave EXEC alone, then to narrow it, and at last to do anything.
   const doubts = order.map((block) => {
     const isLatch = (each: Block): boolean => each.order >= block.order && endsIn(each, 'loop');
     return Number(hasRetreatingEdge(block) && block.predecessors.some(isLatch));
   });
-  for (let guess = 0; guess < MOST_GUESSES; guess++) if (new RegionFinder(doubts, regions).run(order)) return;
+  for (let guess = 0; guess < MOST_GUESSES; guess++) if (new RegionFinder(doubts, regions, saveOf).run(order)) return;
   for (const block of order) if (hasRetreatingEdge(block)) doubts[block.order] = 2;
-  new RegionFinder(doubts, regions).run(order);
+  new RegionFinder(doubts, regions, saveOf).run(order);
 }

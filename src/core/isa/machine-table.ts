@@ -149,7 +149,7 @@ define('i32 i32', {
 // A plain move is seen through, and has no form; this serves its SDWA and DPP encodings.
 define('i32', { V_MOV_B32: (a) => a });
 define('i32', { V_NOT_B32: i.not, V_BFREV_B32: i.reverse, V_FFBH_U32: i.firstHighBit, V_FFBL_B32: i.firstLowBit });
-export const multiplyAddWide: Meaning = (a, b, c) => [i.add(i.umulWide(a, b), c), i.ult(i.add(i.umulWide(a, b), c), c)];
+export const multiplyAddWide: Meaning = (a, b, c) => [i.add(i.umulWide(a, b), c), i.umadCarry(a, b, c)];
 define('i32 i32 i64', {
   V_MAD_U64_U32: multiplyAddWide,
   V_MAD_I64_I32: (a, b, c) => i.add(i.smulWide(a, b), c),

@@ -127,6 +127,13 @@ const signedProduct = (a: Term, b: Term): Term => t.mul(t.signExtend(a, 64), t.s
 const unsigned24 = (a: Term): Term => t.and(a, 0xffffff);
 const signed24 = (a: Term): Term => t.signExtend(t.resize(a, 24), 32);
 export const umulWide = product('umulWide', 64, unsignedProduct);
+/** The carry out of a 64-bit multiply-add. */
+export const umadCarry = define(
+  'umadCarry',
+  [[32, 32, 64], 1],
+  (a, b, c) => carryOut(unsignedProduct(a, b), c),
+  COMMUTES,
+);
 export const smulWide = product('smulWide', 64, signedProduct);
 export const umulHigh = product('umulHigh', 32, (a, b) => t.field(unsignedProduct(a, b), 32, 32));
 export const smulHigh = product('smulHigh', 32, (a, b) => t.field(signedProduct(a, b), 32, 32));

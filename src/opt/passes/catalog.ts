@@ -18,10 +18,12 @@ import { MIN_MAX_RULES } from '../rules/min-max.js';
 import { MINED_RULES } from '../rules/mined.js';
 import { REGBANK_RULES } from '../rules/regbank.js';
 import { SELECT_RULES } from '../rules/selects.js';
+import { HALF_LOGIC_RULES } from '../rules/wide-words.js';
 import { removeUnmerges } from './artifacts.js';
 import { shareBitMasks } from './bit-masks.js';
 import { simplifyBranches } from './branches.js';
 import { simplifyByteMoves } from './bytes.js';
+import { simplifyCarryChains } from './carry-chains.js';
 import { contractProducts } from './contraction.js';
 import { simplifyCrossLaneCode } from './cross-lane.js';
 import { eliminateDeadCode } from './dce.js';
@@ -31,6 +33,7 @@ import { DUAL_PAIRS, formDualPairs } from './dual-issue/pass.js';
 import { hoistLoads } from './early-loads.js';
 import { dropExactRoundings } from './exact-bf16.js';
 import { waitBeforeGuards } from './guarded-loads.js';
+import { packHalves } from './half-pairs.js';
 import { foldHalves } from './halves.js';
 import { fillIdleHalves } from './idle-halves.js';
 import { convertIfs } from './if-convert.js';
@@ -42,11 +45,13 @@ import { shareAddresses, shareOffsets } from './neighbours.js';
 import { foldParts } from './parts.js';
 import { foldOperands, forwardMoves } from './peephole.js';
 import { unscalePowers } from './powers.js';
+import { unchainReturnedProducts } from './returned-products.js';
 import { useScalarBases } from './scalar-base.js';
 import { shareComputations } from './share.js';
 import { threadJumps } from './thread-jumps.js';
 import { avoidTupleMoves } from './tuples.js';
 import { moveUniformCode } from './uniform.js';
+import { removeWaterfalls } from './waterfalls.js';
 import { convertPairs, rejoinWords } from './whole-words/pass.js';
 import { joinProducts } from './wide-products.js';
 
@@ -71,6 +76,7 @@ const SIMPLIFYING_RULES = [
   ...COMPARISON_RULES,
   ...FUSION_RULES,
   ...INDEX_RULES,
+  ...HALF_LOGIC_RULES,
   ...MINED_RULES,
 ];
 
@@ -126,6 +132,8 @@ export const PASSES = {
       applying(SIMPLIFYING_RULES, DAG_RULES),
       joinProducts,
       reuseShifts,
+      simplifyCarryChains,
+      unchainReturnedProducts,
       shareDivisors,
       convertPairs,
       chainDots,
@@ -142,12 +150,13 @@ export const PASSES = {
     steps: [contractProducts, { ...applying(LIBERTY_RULES), needs: [trustedLiberties] }],
   },
   'isel-uniform': {
-    summary: 'Moves uniform selects, extensions and their users to the scalar unit.',
+    summary:
+      'Moves uniform selects, extensions and their users to the scalar unit, and removes waterfall loops over uniform operands.',
     follows: {
       'if-convert': 'Its selects may be uniform.',
       isel: 'It chooses between selected instructions.',
     },
-    steps: [moveUniformCode],
+    steps: [removeWaterfalls, moveUniformCode],
   },
   'merge-loads': {
     summary: 'Merges kernel-argument loads, and other neighbouring scalar loads.',
@@ -167,7 +176,7 @@ export const PASSES = {
     summary:
       'Folds inline constants, literals, scalar registers, and parts and pairs of registers into their users, clears accumulators two at a time, and keeps loads out of the undefined word of a pair.',
     follows: { share: 'A move that was merged has all its users, so it is known whether folding lets it die.' },
-    steps: [foldOperands, forwardMoves, foldParts, avoidTupleMoves, fillIdleHalves],
+    steps: [foldOperands, forwardMoves, foldParts, packHalves, avoidTupleMoves, fillIdleHalves],
   },
   'early-loads': {
     summary: 'Issues loads ahead of the branches and waits before them, within the register budget.',

@@ -26,6 +26,7 @@ export const SUSPECTS: Record<Symptom, readonly string[]> = {
     'merge-loads',
     'shared-divisor',
     'wide-product',
+    'uniform-waterfall',
   ],
   // These change what llc's scheduler sees between two loads, or which registers a load is in flight to.
   trips: [
@@ -40,7 +41,7 @@ export const SUSPECTS: Record<Symptom, readonly string[]> = {
   ],
   stalls: [DUAL_ISSUE, 'merge-loads', 'if-convert', 'literal-operand', ADDRESSES],
   // These trade instructions of one kind for slower ones or for more of another.
-  work: ['if-convert', ADDRESSES, 'cross-lane', 'thread-jumps', 'shared-divisor'],
+  work: ['if-convert', ADDRESSES, 'cross-lane', 'thread-jumps', 'shared-divisor', 'returned-product'],
 };
 
 /**
