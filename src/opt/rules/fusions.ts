@@ -137,6 +137,14 @@ const MULTIPLIES = rules(
   onSelected,
 );
 
+const BYTE_COPIES = rules(
+  'A multiply that only copies a byte to others is a v_perm, which runs at four times the rate.',
+  {
+    'mul-to-byte-copies': [i.mul(a, 0x01010101), i.perm(a, a, 0), vectorResult, provably(i.ule(a, 0xff))],
+  },
+  onSelected,
+);
+
 const SHIFTS_FOR_MULTIPLIES = rules(
   'A shift runs at four times the rate of a multiply, and can add as well.',
   {
@@ -174,6 +182,7 @@ const IDLE = rules(
     'ashr-zero': [i.ashr(a, 0), a],
     'and-zero': [i.and(a, 0), constant(0, 32)],
     'xor-twice': [i.xor(i.xor(a, b), b), a],
+    'bit-select-of-one': [i.bfi(a, b, b), b],
     'shl-masked-count': maskedCount(i.shl),
     'lshr-masked-count': maskedCount(i.lshr),
     'ashr-masked-count': maskedCount(i.ashr),
@@ -249,6 +258,7 @@ export const FUSION_RULES = [
   ...BIT_FIELDS,
   ...SHIFTS_FOR_MULTIPLIES,
   ...MULTIPLIES,
+  ...BYTE_COPIES,
   ...COVERED,
   ...CLAMPS,
   ...TREES,

@@ -9,7 +9,7 @@ import { definition, use } from '../../core/ir/operand.js';
 import { decode } from '../../core/isa/decode.js';
 import { operandsFor } from '../../core/isa/encode.js';
 import { PLAIN, PLAIN_SOURCE, type SourceModifiers } from '../../core/isa/encodings/modifiers.js';
-import { fabs, fneg } from '../../core/semantics/float.js';
+import { fabs, floatConstant, fneg } from '../../core/semantics/float.js';
 import { toF32 } from '../../core/semantics/float-functions.js';
 import {
   constant,
@@ -24,12 +24,20 @@ import { named, opcodeNamed } from '../../core/target/opcodes.js';
 import { classNamed } from '../../core/target/registers.js';
 import { asPart } from './peel.js';
 import type { Plan } from './plan.js';
-import { operandIn, whole } from './registers.js';
+import { emitTuple, operandIn, whole } from './registers.js';
 import { placeSources } from './sources.js';
 
-const [ONE, HALF_ONE] = [0x3f800000, 0x3c00];
+/** The inline constants that are exact in both widths, from their f32 to their f16. */
+const INLINE_HALVES = new Map(
+  [0.5, 1, 2, 4, -0.5, -1, -2, -4].map((number) => [floatConstant(number, 32).value, floatConstant(number, 16)]),
+);
+
+const isInlineHalf = (leaf: Leaf): boolean =>
+  [...INLINE_HALVES.values()].some(({ value }) => isConstant(leaf, Number(value)));
 
 const half = (offset: number) => ({ offset, bits: 16, isSigned: false });
+
+const isHalfRegister = ({ value }: Slice): boolean => value.className === 'vgpr_16';
 
 /** The word that an f16 is a half of, and which half. */
 function placeOf(source: Expression, viewer: Viewer): { word: Expression; offset: number } | undefined {
@@ -39,12 +47,23 @@ function placeOf(source: Expression, viewer: Viewer): { word: Expression; offset
   const word = isInWord ? slice(source.value, source.offset - offset, 32) : source;
   const picked = offset === 0 ? asPart((isInWord && viewer.expand(word as Slice)) || word) : undefined;
   if (picked?.part.bits === 16) return { word: picked.whole, offset: picked.part.offset };
-  return isInWord ? { word, offset } : undefined;
+  return isInWord || (source.kind === 'slice' && isHalfRegister(source)) ? { word, offset } : undefined;
+}
+
+/** A mix names only whole registers. The allocator puts a 16-bit one in the lower half, as for llc's own mixes. */
+function inWord(leaf: Leaf, plan: Plan): Leaf {
+  if (leaf.kind === 'constant' || !isHalfRegister(leaf)) return leaf;
+  const [nothing, word] = [Value.fresh('vgpr_16'), Value.fresh('vgpr_32')];
+  plan.emit('IMPLICIT_DEF', [nothing], []);
+  emitTuple(word, [use(leaf.value), use(nothing)], plan);
+  return whole(word);
 }
 
 function sourceFor(term: Expression, viewer: Viewer): { leaf: Leaf; modifiers: SourceModifiers } | undefined {
-  let [rest, modifiers] = [isConstant(term, ONE) ? toF32(constant(HALF_ONE, 16)) : term, PLAIN_SOURCE];
+  let [rest, modifiers] = [term, PLAIN_SOURCE];
   for (;;) {
+    const asHalf = rest.kind === 'constant' && rest.bits === 32 ? INLINE_HALVES.get(rest.value) : undefined;
+    if (asHalf) rest = toF32(asHalf);
     const widening = !modifiers.isWidened && viewer.as(rest, toF32.at(16));
     if (isA(rest, fabs)) modifiers = { ...modifiers, absolute: true };
     else if (isA(rest, fneg))
@@ -75,9 +94,9 @@ function emit(name: string, terms: readonly Expression[], plan: Plan, rest?: Ope
   const placed = sources.flatMap(({ leaf, modifiers }, index) => {
     const position = opcode.indexOf(`src${index}`);
     // An inline constant is an f16 in a source that is read as one, which is how MIR spells it. Only 0 is both.
-    const isInPlace = isConstant(leaf, 0) || (modifiers.isWidened && isConstant(leaf, HALF_ONE));
+    const isInPlace = isConstant(leaf, 0) || (modifiers.isWidened && isInlineHalf(leaf));
     if (isInPlace && leaf.kind === 'constant') operands[position] = immediate(Number(leaf.value));
-    return isInPlace ? [] : { leaf, position };
+    return isInPlace ? [] : { leaf: inWord(leaf, plan), position };
   });
   if (!placeSources(opcode, operands, placed, plan)) return undefined;
   if (rest) operands[opcode.indexOf('vdst_in')] = rest;

@@ -104,6 +104,26 @@ const PRODUCT = using(LOW, '%r:vgpr_32 = V_MUL_F32_e32 %w, %b F');
 const source = casesFor(t, 'half-source', { target: 'gfx942' });
 source.fires('a factor, with -0 to add', PRODUCT, 'V_FMA_MIX_F32 8, %a, 0, %b, 1, 0,');
 source.fires(
+  'an inline constant, as an f16',
+  using(LOW, '%r:vgpr_32 = V_MUL_F32_e32 -1065353216, %w F'),
+  'V_FMA_MIX_F32 8, 50176, 8, %a, 1, 0,',
+);
+source.fires(
+  '1/(2π) in a register, since its f16 is another number',
+  using(LOW, '%r:vgpr_32 = V_MUL_F32_e32 1042479491, %w F'),
+  /V_FMA_MIX_F32 0, %\d+, 8, %a,/,
+);
+source.fires(
+  'a 16-bit register',
+  using(
+    '%h:vgpr_16 = V_ADD_F16_t16_e64 0, %a.lo16, 0, %c.lo16, 0, 0, 0 F',
+    '%w:vgpr_32 = V_CVT_F32_F16_t16_e64 0, %h, 0, 0, 0 F',
+    '%r:vgpr_32 = V_MUL_F32_e64 0, %w, 0, %b, 0, 0 F',
+  ),
+  /REG_SEQUENCE %h, %subreg.lo16.*\n.*%r:vgpr_32 = .*V_FMA_MIX_F32 8, %\d+, 0, %b,/,
+  { target: 'gfx1100' },
+);
+source.fires(
   'both halves, one negated',
   using(LOW, HIGH, '%r:vgpr_32 = V_SUB_F32_e32 %w, %x F'),
   'V_FMA_MIX_F32 8, %a, 8, 15360, 13, %a,',
