@@ -86,6 +86,12 @@ paths:
             relied on.
           schema:
             type: string
+        - name: splitBlocks
+          in: query
+          description: "Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the
+            final code."
+          schema:
+            type: string
         - name: floatFlagsHold
           in: query
           description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
@@ -312,6 +318,12 @@ paths:
             relied on.
           schema:
             type: string
+        - name: splitBlocks
+          in: query
+          description: "Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the
+            final code."
+          schema:
+            type: string
         - name: floatFlagsHold
           in: query
           description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
@@ -466,6 +478,12 @@ paths:
           in: query
           description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
             relied on.
+          schema:
+            type: string
+        - name: splitBlocks
+          in: query
+          description: "Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the
+            final code."
           schema:
             type: string
         - name: floatFlagsHold
@@ -1347,6 +1365,7 @@ components:
                   - peephole
                   - early-loads
                   - dce
+                  - split-blocks
                   - dual-issue
               code:
                 type: string
@@ -1471,6 +1490,10 @@ components:
         beforeMachineCse:
           description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
             relied on.
+          type: boolean
+        splitBlocks:
+          description: "Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the
+            final code."
           type: boolean
         floatFlagsHold:
           description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
@@ -2181,6 +2204,10 @@ components:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
               type: boolean
+            splitBlocks:
+              description: "Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the
+                final code."
+              type: boolean
             floatFlagsHold:
               description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
                 The plugin sees to that.
@@ -2273,6 +2300,10 @@ components:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
               type: boolean
+            splitBlocks:
+              description: "Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the
+                final code."
+              type: boolean
             floatFlagsHold:
               description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
                 The plugin sees to that.
@@ -2364,6 +2395,10 @@ components:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
               type: boolean
+            splitBlocks:
+              description: "Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the
+                final code."
+              type: boolean
             floatFlagsHold:
               description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
                 The plugin sees to that.
@@ -2454,6 +2489,10 @@ components:
             beforeMachineCse:
               description: Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be
                 relied on.
+              type: boolean
+            splitBlocks:
+              description: "Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the
+                final code."
               type: boolean
             floatFlagsHold:
               description: Says that the flags contract, nsz and afn in this selected MIR may be relied on, though MachineCSE has run.
@@ -2613,6 +2652,7 @@ components:
                   - peephole
                   - early-loads
                   - dce
+                  - split-blocks
                   - dual-issue
               summary:
                 type: string
@@ -2733,6 +2773,7 @@ components:
             - peephole
             - early-loads
             - dce
+            - split-blocks
             - dual-issue
         rule:
           type: string
@@ -2878,6 +2919,7 @@ components:
                   - peephole
                   - early-loads
                   - dce
+                  - split-blocks
                   - dual-issue
               why:
                 type: string
@@ -2949,6 +2991,7 @@ components:
                   - peephole
                   - early-loads
                   - dce
+                  - split-blocks
                   - dual-issue
               rewrites:
                 type: integer

@@ -57,6 +57,12 @@ export const optionsSchema = z.object({
     .describe(
       "Says that LLVM's MachineCSE has not run on this selected MIR, so that its wrap and fast-math flags may be relied on.",
     ),
+  splitBlocks: z
+    .boolean()
+    .optional()
+    .describe(
+      'Has llc schedule long loops in pieces. That can end spills and serial loads, or cost a wave: compare the final code.',
+    ),
   floatFlagsHold: z
     .boolean()
     .optional()

@@ -90,7 +90,11 @@ export function settingsOf(options: OptimizeOptions): Settings {
     cpu: id?.cpu,
     features: `${id?.features ?? ''},${features}`,
     passes: chosen ?? PASS_NAMES,
-    disabled: new Set([...disable, ...(options.relaxFloats ? [] : LIBERTIES)].flatMap(rulesNamed)),
+    disabled: new Set(
+      [...disable, ...(options.relaxFloats ? [] : LIBERTIES), ...(options.splitBlocks ? [] : ['split-blocks'])].flatMap(
+        rulesNamed,
+      ),
+    ),
     maxRewrites: options.maxRewrites ?? Number.POSITIVE_INFINITY,
     resume: options.resume ?? true,
     beforeMachineCse: options.beforeMachineCse ?? false,

@@ -58,6 +58,7 @@ const TRAITS = {
     /^(KILL|WQM|SOFT_WQM|STRICT_\w+|WWM\w*|BUNDLE|PATCH\w+|STACKMAP|STATEPOINT|FAULTING_OP|LOCAL_ESCAPE|SI_SPILL\w+|G_DYN_STACKALLOC)$/,
   /** It only tells llc's scheduler what not to move, and leaves no code. */
   guidesScheduler: /^SCHED_BARRIER$/,
+  steersScheduler: /^(SCHED_(GROUP_)?BARRIER|IGLP_OPT)$/,
   onlyWaits: /^S_NOP$/,
   /** What it gives depends on where it stands, in a way that its operands do not show. */
   isBoundToPlace: /^(S_GETPC|SI_)/,

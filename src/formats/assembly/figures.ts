@@ -3,6 +3,7 @@
 import { weightAt } from '../../core/analysis/frequency.js';
 import type { Target } from '../../core/target/target.js';
 import { type Estimate, estimateTime } from '../../core/time/estimate.js';
+import { isLoop, type Path } from '../../core/time/step.js';
 import { errataFinderFor } from './errata.js';
 import { cpuOf, targetOf } from './listed-target.js';
 import { isNote, type ListedFunction, type Listing, readListing } from './listing.js';
@@ -33,6 +34,8 @@ export interface MeasuredFunction {
   readonly isKernel: boolean;
   readonly target: Target | undefined;
   readonly figures: Figures;
+  /** In lines. */
+  readonly longestLoopBlock: number;
   /** The name of an erratum, once for each line that has it. */
   readonly errata: readonly string[];
 }
@@ -52,6 +55,9 @@ function sizeOf({ start, end, stated }: ListedFunction, { lines }: Listing) {
   };
 }
 
+const longestBlockIn = (path: Path): number =>
+  path.reduce((most, part) => Math.max(most, isLoop(part) ? longestBlockIn(part.body) : part.end - part.start), 0);
+
 /**
  * `earlier` measures another version of the same module. Its wave sizes hold here too, since a listing does not always
  * tell them.
@@ -65,10 +71,12 @@ export function measureFunctions(assembly: string, earlier: readonly MeasuredFun
     const target = cpu === undefined ? undefined : (targets.get(name) ?? targetOf(listing, listed, cpu));
     const resources = resourcesOf(listed, listing, metadata.get(symbol));
     const waves = resources.occupancy || USUAL_WAVES;
-    const time = target && estimateTime(stepsOf(listing, listed, target), pathOf(listing, listed), waves);
+    const path = pathOf(listing, listed);
+    const time = target && estimateTime(stepsOf(listing, listed, target), path, waves);
     const isKernel = stated.has('Kernel info') || listing.descriptors.has(symbol);
     const errata = errataIn(listed).map(({ erratum }) => erratum.name);
-    return { name, isKernel, target, errata, figures: { ...sizeOf(listed, listing), ...resources, ...time } };
+    const figures = { ...sizeOf(listed, listing), ...resources, ...time };
+    return { name, isKernel, target, errata, figures, longestLoopBlock: longestBlockIn(path.filter(isLoop)) };
   });
 }
 

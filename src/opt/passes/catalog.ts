@@ -48,6 +48,7 @@ import { unscalePowers } from './powers.js';
 import { unchainReturnedProducts } from './returned-products.js';
 import { useScalarBases } from './scalar-base.js';
 import { shareComputations } from './share.js';
+import { splitBlocks } from './split-blocks.js';
 import { threadJumps } from './thread-jumps.js';
 import { avoidTupleMoves } from './tuples.js';
 import { moveUniformCode } from './uniform.js';
@@ -190,6 +191,11 @@ export const PASSES = {
     summary: 'Erases instructions whose results are never used.',
     follows: { peephole: 'Folding leaves PHIs and tuples that only feed each other.' },
     steps: [eliminateDeadCode],
+  },
+  'split-blocks': {
+    summary: 'With splitBlocks, has llc schedule each long block of a loop in pieces.',
+    follows: { dce: 'It counts the instructions that stay.' },
+    steps: [splitBlocks],
   },
   'dual-issue': {
     summary: 'After register allocation, reorders and renames so that more VOPD pairs form. It needs beforeVopd.',

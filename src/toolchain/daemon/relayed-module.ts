@@ -92,10 +92,10 @@ export class RelayedModule implements RebuildableModule {
     throw new Error(end && 'noAssembly' in end ? end.noAssembly : 'the compiler ended while it generated code');
   }
 
-  readonly revise: NonNullable<RebuildableModule['revise']> = (rules) => {
+  readonly revise: NonNullable<RebuildableModule['revise']> = (rules, splitBlocks) => {
     for (const [name, disable] of rules) {
       this.stale.add(name);
-      this.revised.set(name, without(disable, this.options.optimize));
+      this.revised.set(name, without(disable, { ...this.options.optimize, splitBlocks }));
       for (const known of [this.results, this.ssaAnswers, this.allocatedAnswers]) known.delete(name);
     }
   };

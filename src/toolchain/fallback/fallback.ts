@@ -5,8 +5,11 @@ import type { Verification } from '../../optimizer/contract.js';
 import { type FunctionVerdict, type Judgement, judge, type Verdict } from './judge.js';
 import { lossOf } from './losses.js';
 import { type PassFindings, Retries } from './retries.js';
+import { isRelieved } from './splitting.js';
 
 export type LeftAlone = ReadonlySet<string> | 'all';
+
+type Revisions = ReadonlyMap<string, readonly string[]>;
 
 /** What the optimizer said of one function. */
 export interface Findings {
@@ -24,8 +27,8 @@ export interface RebuildableModule {
   readonly assemble: (leftAlone: LeftAlone) => Promise<string>;
   /** The same without the rules that take a float liberty. Undefined if none has fired. */
   readonly assembleExact?: (leftAlone: LeftAlone) => Promise<string | undefined>;
-  /** From now on, these functions are optimized without these rules and passes. */
-  readonly revise?: (rules: ReadonlyMap<string, readonly string[]>) => void | Promise<void>;
+  /** From now on, these functions are optimized without these rules and passes, and perhaps with `splitBlocks`. */
+  readonly revise?: (rules: Revisions, splitBlocks?: boolean) => void | Promise<void>;
 }
 
 /** `after` measures the code that is kept, and `rules` counts the rewrites in it. */
@@ -56,9 +59,24 @@ export const failure = (error: unknown): Judgement => ({
 
 type Judge = (ours: string) => Judgement;
 
+/** Tries each starved kernel with its long blocks split, and keeps that where it beats our code so far. */
+async function withSplitBlocks(whole: Judgement, leftOut: Revisions, judgeOurs: Judge, unit: RebuildableModule) {
+  const judgeRevised = async (functions: readonly FunctionVerdict[], isSplit: boolean): Promise<Judgement> => {
+    await unit.revise?.(new Map(functions.map(({ name }) => [name, leftOut.get(name) ?? []])), isSplit);
+    return judgeOurs(await unit.assemble(new Set()));
+  };
+  const starved = whole.functions.filter(({ isStarved }) => isStarved);
+  if (starved.length === 0 || !unit.revise) return whole;
+  const split = await judgeRevised(starved, true);
+  const figures = new Map(split.functions.map(({ name, after }) => [name, after]));
+  const unrelieved = starved.filter(({ name, after }) => !isRelieved(after, figures.get(name) ?? after));
+  return unrelieved.length > 0 ? judgeRevised(unrelieved, false) : split;
+}
+
 /** Judges our code, once each function that is worse has had its further tries. */
 async function judgeWithRetries(judgeOurs: Judge, unit: RebuildableModule, fallback: boolean): Promise<Judgement> {
   const tried = new Map<string, { readonly retries: Retries; readonly reason: string }>();
+  const revised = new Map<string, readonly string[]>();
   for (;;) {
     const judgement = judgeOurs(await unit.assemble(new Set()));
     const revisions = new Map<string, readonly string[]>();
@@ -70,8 +88,12 @@ async function judgeWithRetries(judgeOurs: Judge, unit: RebuildableModule, fallb
       const leftOut = tried.get(name)?.retries.next(loss.symptom, passes);
       if (leftOut) revisions.set(name, leftOut);
     }
-    if (revisions.size > 0 && unit.revise) await unit.revise(revisions);
-    else return fallback ? { ...judgement, functions: judgement.functions.map(withFirstLoss) } : judgement;
+    if (revisions.size === 0 || !unit.revise) {
+      const last = await withSplitBlocks(judgement, revised, judgeOurs, unit);
+      return fallback ? { ...last, functions: last.functions.map(withFirstLoss) } : last;
+    }
+    for (const [name, leftOut] of revisions) revised.set(name, leftOut);
+    await unit.revise(revisions);
   }
 
   /** Where no try has gained, the first tells the user the most. */
@@ -174,9 +196,9 @@ function remembering(unit: RebuildableModule): RebuildableModule {
     if (last?.size !== leftAlone.size) last = { size: leftAlone.size, listing: unit.assemble(leftAlone) };
     return last.listing;
   };
-  const revise: RebuildableModule['revise'] = (rules) => {
+  const revise: RebuildableModule['revise'] = (...revision) => {
     last = undefined;
-    return unit.revise?.(rules);
+    return unit.revise?.(...revision);
   };
   return { ...unit, assemble, ...(unit.revise && { revise }) };
 }

@@ -3,6 +3,7 @@ import { type Figures, measureFunctions } from '../../formats/assembly/figures.j
 import { groupBy } from '../../support/groups.js';
 import { interfaceChange } from './kernel-interface.js';
 import { hasGain, type KnownFigures, lossOf } from './losses.js';
+import { isStarved } from './splitting.js';
 
 /** How a module can end, from the best to the worst. A function has one of the first three. */
 export const OUTCOMES = ['optimized', 'unchanged', 'worse', 'interface-changed', 'failed'] as const;
@@ -21,6 +22,8 @@ export interface FunctionVerdict extends Verdict {
   readonly after: Figures;
   /** It has more of a form that the hardware gets wrong than llc's code has, so not even `--no-fallback` keeps it. */
   readonly isUnsafe?: boolean;
+  /** Our code has a long block in a loop, and spills or waits for many loads one by one. */
+  readonly isStarved?: boolean;
 }
 
 export interface Judgement extends Verdict {
@@ -55,6 +58,7 @@ export function judge(plain: string, ours: string, plainFunctions = measureFunct
       name,
       isKernel,
       ...(unsafety(errata, our.errata) ?? judgeFunction(before, after)),
+      ...(isStarved(our) && { isStarved: true }),
       before,
       after,
     });

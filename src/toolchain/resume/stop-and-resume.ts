@@ -104,8 +104,8 @@ async function resumeWith(optimizer: Optimizer, stopped: StoppedModule, options:
   let answer = optimized.code;
   let listing: Output | undefined;
   // One request serves all, so each does without the others' rules too.
-  const revise: RebuildableModule['revise'] = async (rules) => {
-    const revised = await optimizer(without([...new Set([...rules.values()].flat())], fullRequest));
+  const revise: RebuildableModule['revise'] = async (rules, splitBlocks) => {
+    const revised = await optimizer(without([...new Set([...rules.values()].flat())], { ...fullRequest, splitBlocks }));
     const findings = findingsByFunction(revised);
     answer = withFunctionsOf(answer, revised.code, new Set(rules.keys()));
     for (const name of rules.keys()) results.set(name, findings.get(name) ?? { stats: { passes: [] } });

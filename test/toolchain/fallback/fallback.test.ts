@@ -6,7 +6,7 @@ import { judgeUnit } from '../../../dist/toolchain/fallback/fallback.js';
 import { judge } from '../../../dist/toolchain/fallback/judge.js';
 import { SUSPECTS } from '../../../dist/toolchain/fallback/retries.js';
 import { findBackEnd } from '../../../dist/toolchain/llvm/back-end.js';
-import { listed, times } from '../../helpers/listings.js';
+import { listed, loop, times } from '../../helpers/listings.js';
 import { instructionsOf, llc } from '../../helpers/llc.js';
 import { needs, run } from '../../helpers/programs.js';
 import { TWO_KERNELS } from '../compile/modules.js';
@@ -113,6 +113,23 @@ t.test('a pass can be left out by its name, as the last try needs', needs('llc-2
   t.notOk(fired(['dag-combine']).includes('dag-combine'));
   t.same(fired(PASS_NAMES.filter((name) => name !== 'isel')), []);
   t.throws(() => fired(['isel']), /cannot be switched off/);
+});
+
+t.test('a starved kernel is tried with its long blocks split, and keeps the better code', async (t) => {
+  const looping = (trips, size, facts) =>
+    listed('f', loop('next', times(8 - trips, LOAD) + times(trips, LOAD + WAIT) + work(size)), facts);
+  const tried = async (whole, split) => {
+    const tries = [];
+    const assemble = async (leftAlone) => (leftAlone === 'all' ? looping(8, 400) : tries.at(-1) ? split : whole);
+    const revise = (_, isSplit) => void tries.push(isSplit);
+    const { compiled } = await judgeUnit({ cpu: 'gfx1100', results: new Map(), failures: [], assemble, revise });
+    return [compiled.functions[0].after.memoryTrips, ...tries];
+  };
+  t.same(await tried(looping(8, 300), looping(1, 300)), [8, true]);
+  t.same(await tried(looping(8, 300), looping(1, 300, { occupancy: 12 })), [64, true, false], 'it would lose waves');
+  t.same(await tried(looping(8, 300), looping(8, 299)), [64, true, false], 'it would gain too little');
+  t.same(await tried(looping(3, 300)), [24], 'with few trips');
+  t.same(await tried(looping(8, 200)), [64], 'with a short block');
 });
 
 t.test('a kernel that begins or ceases to use scratch memory is judged by itself', needs('llc-22'), async (t) => {
