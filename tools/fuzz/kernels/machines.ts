@@ -1,6 +1,6 @@
 /** The three ways to run a module of kernels: on the host, as llc's final code, and as ours. */
 import { execFileSync } from 'node:child_process';
-import { type LaunchResult, runKernel } from '../../../dist/check/final/run-kernel.js';
+import { type LaunchResult, runKernel } from './run-kernel.js';
 import type { Listing } from '../../../dist/formats/assembly/listing.js';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
 import { errorOf, execute, runProgram } from '../../../dist/toolchain/llvm/program.js';
