@@ -92,7 +92,7 @@ export const shareBitMasks: Step = {
   run(editor) {
     const { analysis } = editor;
     const flips = usesIn(
-      analysis.filter((each) => isA(resultOf(each), i.xor)),
+      analysis.computing(i.xor).filter(({ opcode }) => opcode.is.valu),
       analysis,
     );
     for (const block of new Set(flips.map(({ user }) => user.block))) {

@@ -3,8 +3,10 @@ import type { Analysis } from '../../core/analysis/analysis.js';
 import { beforeShiftDown, byteOf, inlined } from '../../core/analysis/byte-sources.js';
 import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
+import { machineForm } from '../../core/isa/machine.js';
 import * as i from '../../core/semantics/integer.js';
 import { type Expression, isA, isSame } from '../../core/semantics/operation.js';
+import type { Opcode } from '../../core/target/opcodes.js';
 import type { Rewrite } from '../match/rule.js';
 import { fromGeneration, type Step } from '../rewrite/step.js';
 import { planHighHalfStore } from '../select/addresses.js';
@@ -53,10 +55,12 @@ function planStore(store: Instruction, position: number, analysis: Analysis): Pl
   return leaf && planHighHalfStore(leaf, plan) ? plan : undefined;
 }
 
+const mayMoveBytes = (opcode: Opcode): boolean =>
+  opcode.is.stores || [i.or, i.perm].some((family) => isA(machineForm(opcode)?.results[0], family));
+
 function joinsBytes(instruction: Instruction): boolean {
   const { form, hasPlainResult } = decode(instruction);
-  const result = form?.unit === 'vector' && hasPlainResult ? form.results[0] : undefined;
-  return result?.bits === 32 && (isA(result, i.or) || isA(result, i.perm));
+  return form?.unit === 'vector' && hasPlainResult && form.results[0]?.bits === 32;
 }
 
 export const simplifyByteMoves: Step = {
@@ -65,7 +69,10 @@ export const simplifyByteMoves: Step = {
   run(editor) {
     const { analysis } = editor;
     // The last of a tree comes first, and takes the rest with it.
-    for (const instruction of analysis.filter((each) => each.opcode.is.stores || joinsBytes(each)).reverse()) {
+    for (const instruction of analysis
+      .withOpcode(mayMoveBytes)
+      .filter((each) => each.opcode.is.stores || joinsBytes(each))
+      .reverse()) {
       const { access } = decode(instruction);
       if (!instruction.block) continue;
       if (!instruction.opcode.is.stores)

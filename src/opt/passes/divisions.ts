@@ -11,7 +11,6 @@ import type { Viewer } from '../../core/analysis/view.js';
 import { immediate } from '../../core/ir/fixed-operands.js';
 import { flagBits } from '../../core/ir/flags.js';
 import type { Block, Instruction } from '../../core/ir/graph.js';
-import { decode } from '../../core/isa/decode.js';
 import { constantReciprocal, divideFloats, divideWide, wideReciprocal } from '../../core/semantics/division.js';
 import { fneg } from '../../core/semantics/float.js';
 import { divFixup } from '../../core/semantics/float-functions.js';
@@ -98,7 +97,7 @@ export const shareDivisors: Step = {
   run(editor) {
     const { analysis } = editor;
     const groups = new Map<string, Division[]>();
-    for (const fixup of analysis.filter((each) => isA(decode(each).form?.results[0], divFixup))) {
+    for (const fixup of analysis.computing(divFixup)) {
       const division = divisionAt(fixup, analysis);
       if (division) addToGroup(groups, describe(division.denominator), division);
     }

@@ -2,8 +2,6 @@
 import { readsOnlyUpperHalf } from '../../core/analysis/byte-sources.js';
 import { signedRangeOf } from '../../core/analysis/signed-range.js';
 import type { Viewer } from '../../core/analysis/view.js';
-import type { Instruction } from '../../core/ir/graph.js';
-import { decode } from '../../core/isa/decode.js';
 import { ford, funo } from '../../core/semantics/float.js';
 import { i32ToF32, u32ToF32 } from '../../core/semantics/float-functions.js';
 import * as i from '../../core/semantics/integer.js';
@@ -34,13 +32,11 @@ function isExact(float: Expression, viewer: Viewer): boolean {
   return least >= (node.operation.family === i32ToF32 ? -LARGEST_EXACT : 0) && most <= LARGEST_EXACT;
 }
 
-const isChoice = (each: Instruction): boolean => each.opcode.is.valu && isA(decode(each).form?.results[0], i.select);
-
 export const dropExactRoundings: Step = {
   rewrites: [EXACT_BF16],
   run(editor) {
     const { analysis } = editor;
-    for (const choice of analysis.filter(isChoice)) {
+    for (const choice of analysis.computing(i.select).filter(({ opcode }) => opcode.is.valu)) {
       const viewer = analysis.at(choice);
       const [seen, result] = [viewer.view(choice, 0), choice.result()];
       const float = seen?.kind === 'node' && roundings.find(seen, viewer, (_, bindings) => bindings.get(x));

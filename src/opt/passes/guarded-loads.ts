@@ -50,7 +50,7 @@ export const waitBeforeGuards: Step = {
   rewrites: [EARLY_WAIT],
   run(editor) {
     const { analysis } = editor;
-    const loads = analysis.filter((each) => each.opcode.is.loads && isVectorLoad(each));
+    const loads = analysis.withOpcode(({ is }) => is.loads && !is.smem).filter(isVectorLoad);
     const loading = new Set(loads.map(({ block }) => block as Block));
     for (const load of loading.size > 2 ? loads : []) {
       const value = load.result();

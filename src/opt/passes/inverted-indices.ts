@@ -1,9 +1,9 @@
 /** A search from both ends of an array, as in a merge, scales an index and its complement. One shift serves both. */
 import type { Viewer } from '../../core/analysis/view.js';
-import type { Instruction } from '../../core/ir/graph.js';
-import { decode } from '../../core/isa/decode.js';
+import { machineForm } from '../../core/isa/machine.js';
 import * as i from '../../core/semantics/integer.js';
 import { constant, type Expression, isA, isSame, slice } from '../../core/semantics/operation.js';
+import type { Opcode } from '../../core/target/opcodes.js';
 import { PatternIndex } from '../match/matcher.js';
 import { type Rewrite, variables } from '../match/rule.js';
 import type { Step } from '../rewrite/step.js';
@@ -32,8 +32,8 @@ function madeBefore(shift: Expression, viewer: Viewer): Expression | undefined {
   return undefined;
 }
 
-function isShiftedSum(instruction: Instruction): boolean {
-  const result = instruction.opcode.is.vop3 ? decode(instruction).form?.results[0] : undefined;
+function isShiftedSum(opcode: Opcode): boolean {
+  const result = opcode.is.vop3 ? machineForm(opcode)?.results[0] : undefined;
   return isA(result, i.add) && result.bits === 32 && isA(result.args[0], i.shl);
 }
 
@@ -41,7 +41,7 @@ export const reuseShifts: Step = {
   rewrites: [INVERTED_INDEX],
   run(editor) {
     const { analysis } = editor;
-    for (const sum of analysis.filter(isShiftedSum)) {
+    for (const sum of analysis.withOpcode(isShiftedSum)) {
       const viewer = analysis.at(sum);
       const seen = viewer.view(sum, 0);
       const found = seen?.kind === 'node' && patterns.find(seen, viewer, (_, bindings) => bindings);

@@ -7,8 +7,9 @@ import { immediate } from '../../core/ir/fixed-operands.js';
 import { EARLY_CLOBBER } from '../../core/ir/flags.js';
 import { type Block, type Instruction, Value } from '../../core/ir/graph.js';
 import { definition, use } from '../../core/ir/operand.js';
-import { decode, roleOf } from '../../core/isa/decode.js';
+import { decode } from '../../core/isa/decode.js';
 import { ADDRESS_SPACES } from '../../core/isa/memory.js';
+import { purposeOf } from '../../core/isa/roles.js';
 import { type Slice, slice } from '../../core/semantics/operation.js';
 import { fitsOffset, scalarOffsets, scalarOffsetUnit } from '../../core/target/offsets.js';
 import { classNamed, classOfPart, subregisterAt } from '../../core/target/registers.js';
@@ -73,8 +74,8 @@ function groupLoads({ analysis, fn }: Editor): Group[] {
   // What follows a call that need not return is guarded by it, as by a branch.
   let stretch = 0;
   let readableWords = kernelArgumentBytes / 4;
-  const found = analysis.filter(
-    (each) => each.opcode.is.smem || each.opcode.is.call || (each.isOpaque && roleOf(each) === 'assembly'),
+  const found = analysis.withOpcode(
+    (opcode) => opcode.is.smem || opcode.is.call || purposeOf(opcode).role === 'assembly',
   );
   for (const [position, instruction] of found.entries()) {
     if (!instruction.opcode.is.smem) stretch++;

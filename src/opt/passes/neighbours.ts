@@ -23,7 +23,7 @@ import { applyChanges } from '../rewrite/operands.js';
 import { fromGeneration, type Step } from '../rewrite/step.js';
 import { whole } from '../select/registers.js';
 import { planReplacement } from '../select/replace.js';
-import { hasVectorAddress } from './scalar-base.js';
+import { vectorAddressedIn } from './scalar-base.js';
 
 const NEIGHBOUR_ADDRESS: Rewrite = {
   name: 'neighbour-address',
@@ -85,7 +85,7 @@ export const shareAddresses: Step = {
   needs: [fromGeneration(9)],
   run(editor) {
     const { analysis } = editor;
-    const accesses = analysis.filter(hasVectorAddress);
+    const accesses = vectorAddressedIn(analysis);
     const [forms, earlier] = [new LinearForms(analysis), new Map<string, (readonly [Value, bigint])[]>()];
     for (const access of accesses.length > 1 ? accesses : []) {
       const { at } = decode(access).access as Access;
@@ -123,7 +123,9 @@ export const shareOffsets: Step = {
   needs: [fromGeneration(9)],
   run(editor) {
     const { analysis } = editor;
-    const accesses = analysis.filter((each) => decode(each).access?.addressing === 'offset');
+    const accesses = analysis
+      .withOpcode(({ is }) => is.buffer)
+      .filter((each) => decode(each).access?.addressing === 'offset');
     const offsets = new Set(accesses.flatMap((access) => offsetOf(access, analysis)?.definition ?? []));
     const [forms, earlier] = [new LinearForms(analysis), new Map<string, readonly [Value, number]>()];
     for (const maker of offsets.size > 1 ? analysis.filter((each) => offsets.has(each)) : []) {

@@ -44,9 +44,11 @@ interface Address {
   readonly isInIndex: boolean;
 }
 
-/** A global access that takes all 64 bits of its address from VGPRs. */
-export const hasVectorAddress = (each: Instruction): boolean =>
-  each.opcode.is.flat && decode(each).access?.family === 'global' && decode(each).access?.at.base === -1;
+/** The global accesses that take all 64 bits of their address from VGPRs. */
+export const vectorAddressedIn = (analysis: Analysis): Instruction[] =>
+  analysis
+    .withOpcode(({ is }) => is.flat)
+    .filter((each) => decode(each).access?.family === 'global' && decode(each).access?.at.base === -1);
 
 function termsOfAddress(access: Instruction, viewer: Viewer): Expression[] {
   const pointer = viewer.operand(access, decode(access).access?.at.vector ?? -1, 64);
@@ -127,7 +129,7 @@ export const useScalarBases: Step = {
   run(editor) {
     const { analysis } = editor;
     const [groups, stepped] = [new Map<string, Address[]>(), new Map<Value, Instruction[]>()];
-    for (const access of analysis.filter(hasVectorAddress)) {
+    for (const access of vectorAddressedIn(analysis)) {
       const address = addressOf(access, analysis);
       if (address) addToGroup(groups, `${describe(address.base)} ${describe(address.index)}`, address);
       for (const term of !address && access.block?.loop ? termsOfAddress(access, analysis.at(access)) : [])

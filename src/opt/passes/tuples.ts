@@ -49,7 +49,7 @@ function pairChanges(user: Instruction, position: number, analysis: Analysis): C
 
 function readPairsInPlace(editor: Editor): void {
   const { analysis } = editor;
-  for (const first of analysis.filter((each) => laneOperationOf(each) !== undefined)) {
+  for (const first of analysis.withOpcode(({ is }) => is.packed).filter(laneOperationOf)) {
     let user = first;
     for (const { source } of decode(first).form?.slots ?? []) {
       const isGathered = roleOf(user.register(Number(source))?.value.definition) === 'tuple';

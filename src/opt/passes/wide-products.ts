@@ -27,10 +27,7 @@ interface Half {
   readonly product: Node;
 }
 
-function isMultiply(instruction: Instruction): boolean {
-  const result = instruction.opcode.is.vop3 ? decode(instruction).form?.results[0] : undefined;
-  return result?.bits === 32 && (isA(result, i.mul) || isA(result, i.umulHigh) || isA(result, i.smulHigh));
-}
+const isMultiply = (each: Instruction): boolean => each.opcode.is.vop3 && decode(each).form?.results[0]?.bits === 32;
 
 function halfAt(multiply: Instruction, analysis: Analysis): Half | [] {
   const product = analysis.at(multiply).view(multiply, 0);
@@ -56,7 +53,11 @@ export const joinProducts: Step = {
   needs: [fromGeneration(9)],
   run(editor) {
     const { analysis } = editor;
-    const all = analysis.filter(isMultiply).flatMap((each) => halfAt(each, analysis));
+    if (analysis.computing(...WIDE_FORMS.keys()).length === 0) return;
+    const all = analysis
+      .computing(i.mul, ...WIDE_FORMS.keys())
+      .filter(isMultiply)
+      .flatMap((each) => halfAt(each, analysis));
     const keyOf = ({ multiply, product }: Half): string =>
       `${multiply.block?.number} ${product.args.map(describe).sort()}`;
     for (const found of groupBy(all, keyOf).values()) {

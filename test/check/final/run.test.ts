@@ -1,7 +1,7 @@
 /** Final code gives the values that its source says, and is counted by unit. */
 import t from 'tap';
-import { runKernel } from '../../../tools/fuzz/kernels/run-kernel.js';
 import { readListing } from '../../../dist/formats/assembly/listing.js';
+import { runKernel } from '../../../tools/fuzz/kernels/run-kernel.js';
 import { llc } from '../../helpers/llc.js';
 import { needs } from '../../helpers/programs.js';
 import { kernel, LOAD, STORE, verdictOf } from './listings.js';

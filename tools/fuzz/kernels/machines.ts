@@ -1,6 +1,5 @@
 /** The three ways to run a module of kernels: on the host, as llc's final code, and as ours. */
 import { execFileSync } from 'node:child_process';
-import { type LaunchResult, runKernel } from './run-kernel.js';
 import type { Listing } from '../../../dist/formats/assembly/listing.js';
 import { runOptimizer } from '../../../dist/optimizer/optimize.js';
 import { errorOf, execute, runProgram } from '../../../dist/toolchain/llvm/program.js';
@@ -9,6 +8,7 @@ import { runWithPlugin } from '../../../dist/toolchain/plugin/ledger.js';
 import { pluginFor } from '../../../dist/toolchain/plugin/store.js';
 import { distance } from '../host.js';
 import { ITEMS, type Kernel, SLOT_BYTES, shapeOf, spelled } from './ir.js';
+import { type LaunchResult, runKernel } from './run-kernel.js';
 
 const LLC = 'llc-22';
 

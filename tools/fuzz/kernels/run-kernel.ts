@@ -1,14 +1,21 @@
 /** Launches one kernel of a listing on given arguments, as a runtime would. */
 
+import { KernelMemory } from '../../../dist/check/final/kernel-memory.js';
+import {
+  argumentWord,
+  bufferHigh,
+  dispatchWord,
+  itemsOf,
+  REGIONS,
+  runtimeArgument,
+} from '../../../dist/check/final/launch.js';
+import { type Counts, Runner } from '../../../dist/check/final/runner.js';
+import { InitialMemory } from '../../../dist/check/machine/memory.js';
 import { joinHalves } from '../../../dist/core/semantics/bits.js';
 import type { Opcode } from '../../../dist/core/target/opcodes.js';
 import { kernelsOf, type Sizes } from '../../../dist/formats/assembly/kernel.js';
 import type { Listing } from '../../../dist/formats/assembly/listing.js';
 import { InputError, quote } from '../../../dist/support/errors.js';
-import { InitialMemory } from '../../../dist/check/machine/memory.js';
-import { KernelMemory } from '../../../dist/check/final/kernel-memory.js';
-import { argumentWord, bufferHigh, dispatchWord, itemsOf, REGIONS, runtimeArgument } from '../../../dist/check/final/launch.js';
-import { type Counts, Runner } from '../../../dist/check/final/runner.js';
 
 export interface Launch {
   /** The explicit arguments: bytes for a buffer or a struct, and bits for a scalar. */
