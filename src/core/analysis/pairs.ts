@@ -1,8 +1,8 @@
 /** The two lanes of the packed f32 instructions. */
 
 import { UNDEF } from '../ir/flags.js';
-import type { Instruction, Value } from '../ir/graph.js';
-import { decode, roleOf } from '../isa/decode.js';
+import type { Instruction } from '../ir/graph.js';
+import { decode } from '../isa/decode.js';
 import { fadd, fma, fmul, fneg } from '../semantics/float.js';
 import { packed } from '../semantics/integer.js';
 import { constant, type Expression, type Family } from '../semantics/operation.js';
@@ -41,7 +41,3 @@ export function wordsOf(instruction: Instruction, viewer: Viewer): (Expression |
     return sources?.every((source) => source !== undefined) ? operation(...sources) : undefined;
   });
 }
-
-/** The readers of a value, or of the pair that it is put in. */
-export const readersOf = (value: Value): Instruction[] =>
-  value.users().flatMap((user) => (roleOf(user) === 'tuple' ? (user.result()?.users() ?? [user]) : [user]));

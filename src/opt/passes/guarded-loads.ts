@@ -4,11 +4,11 @@
  */
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { dominates } from '../../core/analysis/control-flow.js';
+import { readersOf } from '../../core/analysis/readers.js';
 import { meetingAfter } from '../../core/analysis/runs.js';
 import { immediate } from '../../core/ir/fixed-operands.js';
 import { IMPLICIT } from '../../core/ir/flags.js';
 import { type Block, type Instruction, type Value, VirtualOperand } from '../../core/ir/graph.js';
-import { roleOf } from '../../core/isa/decode.js';
 import type { Rewrite } from '../match/rule.js';
 import type { Step } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
@@ -19,25 +19,9 @@ const EARLY_WAIT: Rewrite = {
   why: 'One wait ahead of a run of guarded loads lets them overlap.',
 };
 
-const MOST_READERS = 64;
-
-/** The instructions that need the value itself. Copies and tuples leave no code. */
-function readersOf(value: Value): Instruction[] | undefined {
-  const [readers, holders] = [[] as Instruction[], [value]];
-  for (const holder of holders) {
-    if (readers.length + holders.length + holder.useCount > MOST_READERS) return undefined;
-    for (const user of holder.users()) {
-      const copy = roleOf(user) === 'copy' || roleOf(user) === 'tuple' ? user.result() : undefined;
-      if (copy) holders.push(copy);
-      else if (!user.opcode.isPhi) readers.push(user);
-    }
-  }
-  return readers;
-}
-
 /** The block that branches around the first of several readers, if each of those may be skipped and has a load. */
 function guardOf(load: Instruction, loading: ReadonlySet<Block>, analysis: Analysis): Block | undefined {
-  const readers = readersOf(load.result() as Value) ?? [];
+  const readers = readersOf(load.result() as Value).filter(({ opcode }) => !opcode.isPhi);
   const [first, second] = [...new Set(readers.map(({ block }) => block as Block))].sort((a, b) => a.order - b.order);
   const guard = first?.dominator;
   if (!guard || !second || !loading.has(first) || !loading.has(second)) return undefined;

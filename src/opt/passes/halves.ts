@@ -2,7 +2,8 @@
 
 import type { Analysis } from '../../core/analysis/analysis.js';
 import { isReplaceable } from '../../core/analysis/effects.js';
-import { readersOf, wordsOf } from '../../core/analysis/pairs.js';
+import { wordsOf } from '../../core/analysis/pairs.js';
+import { readersOf } from '../../core/analysis/readers.js';
 import type { Instruction } from '../../core/ir/graph.js';
 import { decode } from '../../core/isa/decode.js';
 import { encodingOf } from '../../core/isa/encode.js';

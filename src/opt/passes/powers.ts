@@ -1,5 +1,6 @@
 /** Drops the scaling of a power that only a constant is added to. It comes before the rules that shorten the scaling. */
-import { readersOf, wordsOf } from '../../core/analysis/pairs.js';
+import { wordsOf } from '../../core/analysis/pairs.js';
+import { readersOf } from '../../core/analysis/readers.js';
 import type { Instruction } from '../../core/ir/graph.js';
 import { ldexp } from '../../core/semantics/float-functions.js';
 import { PatternIndex } from '../match/matcher.js';
