@@ -3,6 +3,7 @@
 import type { Instruction, Value } from '../ir/graph.js';
 import { EXEC } from '../ir/physical.js';
 import { decode, roleOf } from '../isa/decode.js';
+import { trailingZeros } from '../semantics/bits.js';
 import { compile, type Expression, type Node, type Slice, slice } from '../semantics/operation.js';
 import * as t from '../semantics/term.js';
 import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
@@ -134,3 +135,11 @@ function search(expression: Expression, survey: Survey, depth: number): Facts {
 }
 
 export const factsOf = (expression: Expression, survey: Survey): Facts => search(expression, survey, 0);
+
+/** How many of a word's lowest bits are known to be 0. */
+export const lowZerosOf = (word: Expression, survey: Survey): number =>
+  trailingZeros(~Number(factsOf(word, survey).zeros));
+
+/** No bit is set in both words, so their `or` is their sum. */
+export const areDisjoint = (a: Expression, b: Expression, survey: Survey): boolean =>
+  (Number(factsOf(a, survey).zeros) | Number(factsOf(b, survey).zeros)) === -1;

@@ -3,9 +3,10 @@
  * a constant, however the code computes them.
  */
 import type { Value } from '../ir/graph.js';
+import { trailingZeros } from '../semantics/bits.js';
 import * as i from '../semantics/integer.js';
 import { constantLast, describe, type Expression, type Node, type Slice, slice } from '../semantics/operation.js';
-import { factsOf } from './known-bits.js';
+import { areDisjoint, lowZerosOf } from './known-bits.js';
 import { isWithin, signedRangeOf } from './signed-range.js';
 import type { Survey } from './survey.js';
 import { Viewer } from './view.js';
@@ -29,7 +30,6 @@ export interface Linear {
 const MOST_TERMS = 12;
 const DEEPEST_SEARCH = 32;
 
-const trailingZeros = (word: number): number => (word | 0 ? 31 - Math.clz32(word & -word) : 32);
 const lowBits = (count: number): number => 2 ** count - 1;
 const just = (atom: Atom): Linear => ({ terms: [[atom, 1]], constant: 0 });
 
@@ -92,7 +92,7 @@ export class LinearForms {
   private atom(key: string, word: Expression, rest: Partial<Atom> = {}): Linear {
     const known = this.atoms.get(key);
     if (known) return just(known);
-    const zeros = trailingZeros(~Number(factsOf(word, this.survey).zeros));
+    const zeros = lowZerosOf(word, this.survey);
     const atom = { id: this.atoms.size, zeros, alike: 0, ...rest };
     this.atoms.set(key, atom);
     return just(atom);
@@ -118,7 +118,7 @@ export class LinearForms {
     const [a, b, c] = (commutes ? constantLast(node.args) : node.args) as [Expression, Expression?, Expression?];
     const of = (word: Expression | undefined): Linear | undefined => word && this.of(word, viewer, depth);
     const number = b?.kind === 'constant' && b.bits === 32 ? Number(b.value) | 0 : undefined;
-    if (family === i.add || family === i.sub || (family === i.or && b && this.areDisjoint(a, b))) {
+    if (family === i.add || family === i.sub || (family === i.or && b && areDisjoint(a, b, this.survey))) {
       const [first, second] = [of(a), of(b)];
       return first && second && combined(first, second, family === i.sub ? -1 : 1);
     }
@@ -150,9 +150,5 @@ export class LinearForms {
     if (factor % 256 === 0) return factor;
     const range = signedRangeOf(source, viewer);
     return (family === i.smul24 ? isWithin(range, 24) : range[0] >= 0 && range[1] < 2 ** 24) ? factor : undefined;
-  }
-
-  private areDisjoint(a: Expression, b: Expression): boolean {
-    return (Number(factsOf(a, this.survey).zeros) | Number(factsOf(b, this.survey).zeros)) === -1;
   }
 }

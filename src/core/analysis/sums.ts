@@ -67,7 +67,7 @@ export function scaledTermsOf(sum: Expression, viewer: Viewer): Scaled[] {
   return visit(sum, 1n);
 }
 
-interface Narrowed {
+export interface Narrowed {
   readonly word: Expression;
   readonly max: bigint;
 }

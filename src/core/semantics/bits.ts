@@ -20,3 +20,5 @@ export const joinHalves = (low: Bits, high: Bits): bigint => (BigInt(high) << 32
 
 export const hashOfBits = (bits: number | bigint): number =>
   typeof bits === 'number' ? bits ^ (bits >>> 15) : Number(BigInt.asIntN(32, bits ^ (bits >> 32n)));
+
+export const trailingZeros = (word: number): number => (word | 0 ? 31 - Math.clz32(word & -word) : 32);

@@ -150,6 +150,36 @@ offset.fires('behind a division and a choice', buffered(1, 3), /%j:vgpr_32 = V_A
 offset.stays('for the first of a row', buffered(0, 3));
 offset.stays('in more lanes', buffered(1, 3, '$exec = S_MOV_B64 -1'));
 
+const tiled = ({ step = 10, mask = 1023, join = 'V_ADD_U32_e32', more = 0, far = 0 } = {}) => `
+  %tile:sreg_32 = S_LSHL_B32 %s, ${step} C
+  %other:sreg_64 = S_NOT_B64 %base C
+  %own:vgpr_32 = V_AND_B32_e32 ${mask}, %a X
+  %sum:vgpr_32 = ${join} %tile, %own X
+  %i:vgpr_32 = V_ADD_U32_e32 ${more}, %sum X
+  %sign:vgpr_32 = V_ASHRREV_I32_e32 31, %i X
+  %wide:vreg_64 = REG_SEQUENCE %i, %subreg.sub0, %sign, %subreg.sub1
+  %bytes:vreg_64 = V_LSHLREV_B64_e64 2, %wide X
+  ${['base', 'other']
+    .map(
+      (name) => `%${name}l:vgpr_32, %${name}c:sreg_32_xm0_xexec = V_ADD_CO_U32_e64 %${name}.sub0, %bytes.sub0, 0 X
+  %${name}h:vgpr_32, %${name}d:sreg_32_xm0_xexec = V_ADDC_U32_e64 %${name}.sub1, %bytes.sub1, %${name}c, 0 X
+  %${name}m:vgpr_32, %${name}e:sreg_32_xm0_xexec = V_ADD_CO_U32_e64 ${-far}, %${name}l, 0 X
+  %${name}n:vgpr_32, %${name}f:sreg_32_xm0_xexec = V_ADDC_U32_e64 ${far ? -1 : 0}, %${name}h, %${name}e, 0 X
+  %${name}p:vreg_64 = REG_SEQUENCE %${name}m, %subreg.sub0, %${name}n, %subreg.sub1
+  %${name}v:vgpr_32 = GLOBAL_LOAD_DWORD %${name}p, 0, 0 X`,
+    )
+    .join('\n')}
+  ${end('basev', 'otherv')}`;
+const tile = casesFor(t, 'scalar-base', { target: 'gfx1100', passes: ['isel-offset-fold'] });
+tile.fires('a signed index into a tile, for two arrays', tiled(), /^(?!.*(V_ASHR|S_ASHR.*S_ASHR)).*_SADDR.*_SADDR/s);
+tile.fires('joined by or', tiled({ join: 'V_OR_B32_e32' }), '_SADDR');
+tile.fires('with a constant inside the tile', tiled({ mask: 511, more: 512 }), /_SADDR %\w+, %\w+, 2048/);
+tile.fires('with a constant for each base', tiled({ far: 65536 }), /(S_ADD_U32 [^\n]*-6\d{4}.*){2}/s);
+tile.stays('an index that may leave its tile', tiled({ step: 9 }));
+tile.stays('a constant that may', tiled({ more: 1 }));
+tile.stays('a negative constant', tiled({ more: -1, mask: 511 }));
+tile.stays('an offset that may not fit a word', tiled({ step: 31, mask: 2 ** 31 - 1 }));
+
 t.test('words with the same terms differ by their constants', async (t) => {
   const dice = new Dice(1);
   const high = (x, k) => Number((BigInt(x) * BigInt(k)) >> 32n);

@@ -4,12 +4,23 @@ import { type Target, targetFor } from '../../../dist/core/target/target.js';
 import { STAGES } from '../../../dist/toolchain/llvm/stages.js';
 import { Dice } from '../dice.js';
 import { CONDITIONS, EXCHANGES, type Idiom, SHUFFLES, VALUES, WINDOWS } from './idioms.js';
-import { INDEX_IDIOMS, neighbourIndices } from './indices.js';
+import { INDEX_IDIOMS, neighbourIndices, tiledIndex } from './indices.js';
 import { COLUMNS, loadInput } from './inputs.js';
 import { ITEMS, type Kernel, KernelWriter, literal, type Side, shapeOf, spelled, type Type, type Value } from './ir.js';
 import type { Setting } from './machines.js';
 
-const KINDS = { value: 20, load: 2, array: 2, shuffle: 1, atomic: 1, guarded: 1, neighbours: 1, if: 3, loop: 2 };
+const KINDS = {
+  value: 20,
+  load: 2,
+  array: 2,
+  shuffle: 1,
+  atomic: 1,
+  guarded: 1,
+  neighbours: 1,
+  tile: 1,
+  if: 3,
+  loop: 2,
+};
 const WEIGHTED_KINDS = Object.entries(KINDS).flatMap(
   ([kind, weight]) => Array(weight).fill(kind) as Statement['kind'][],
 );
@@ -213,6 +224,15 @@ class Generator {
       if (isGuarded) this.branch(this.condition(), [load, () => {}]);
       else load();
     }
+  }
+
+  /** Loads from two arrays by one index. */
+  tile(): void {
+    const { dice, writer } = this;
+    const start = writer.atEntry(() => loadInput(writer, 'i32', 0, literal(`${dice.below(ITEMS)}`, 'i32')));
+    const text = tiledIndex((items) => dice.pick(items));
+    const index = this.compute(text, 'i32', (word) => (word === 'a' ? this.pick('i32') : start));
+    for (const type of ['i32', dice.pick(this.types)]) this.define(loadInput(writer, type, 0, index));
   }
 
   /** A store to and a load from an item's own array, in registers, scratch or LDS. */

@@ -30,3 +30,7 @@ export function neighbourIndices(pick: <Item>(items: readonly Item[]) => Item): 
   ]);
   return [0, 1, 2, 3].map((place) => `(add (sext.i64 ${form(`(add (shl a ${shift}) ${place * step})`)}) 128)`);
 }
+
+/** An index from 0 to 255, as a uniform tile `b` and a place in it. The tile may be negative, and the place may overrun it. */
+export const tiledIndex = (pick: <Item>(items: readonly Item[]) => Item): string =>
+  `(add (sext.i64 (add (add (shl (ashr b 30) 5) (and a ${pick([15, 15, 31, 63])})) ${pick([0, 0, 1, 16])})) 64)`;
