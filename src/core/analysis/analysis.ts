@@ -16,6 +16,11 @@ export class Analysis extends Survey {
 
   override refreshControlFlow(): void {
     super.refreshControlFlow();
+    this.forgetPressure();
+  }
+
+  /** For a pass that comes before those that shorten the code. */
+  forgetPressure(): void {
     this.knownPressure = undefined;
   }
 

@@ -5,9 +5,8 @@
 import type { Analysis } from '../../core/analysis/analysis.js';
 import type { Viewer } from '../../core/analysis/view.js';
 import type { Instruction } from '../../core/ir/graph.js';
-import { decode } from '../../core/isa/decode.js';
 import * as i from '../../core/semantics/integer.js';
-import { constant, describe, type Expression, isA, isSame, type Node } from '../../core/semantics/operation.js';
+import { constant, describe, type Expression, isSame, type Node } from '../../core/semantics/operation.js';
 import { groupBy } from '../../support/groups.js';
 import { PatternIndex } from '../match/matcher.js';
 import { type Rewrite, variables } from '../match/rule.js';
@@ -53,7 +52,7 @@ interface Use {
 }
 
 function useAt(user: Instruction, viewer: Viewer): Use | undefined {
-  const seen = viewer.view(user, 0);
+  const seen = user.block && user.opcode.is.valu ? viewer.view(user, 0) : undefined;
   if (seen?.kind !== 'node') return undefined;
   return SHAPES.find(seen, viewer, ([, fromMask], bindings) => {
     const picked = bindings.get(MASK);
@@ -70,7 +69,10 @@ function usesIn(instructions: readonly Instruction[], analysis: Analysis): Use[]
 
 function serve(uses: readonly Use[], editor: Editor): boolean {
   const { analysis } = editor;
-  const { user: first, mask } = uses[0] as Use;
+  const { user: first } = uses[0] as Use;
+  // An earlier rewrite may have given the word a new maker, or left the user dead.
+  const mask = useAt(first, analysis.at(first))?.mask;
+  if (!mask) return false;
   const plan = Plan.before(first, analysis);
   const made = new Selector(plan).compute(mask, 'vector');
   if (made?.kind !== 'slice' || !editor.commit(plan)) return false;
@@ -84,24 +86,15 @@ function serve(uses: readonly Use[], editor: Editor): boolean {
   });
 }
 
-const resultOf = (each: Instruction): Expression | undefined =>
-  each.opcode.is.valu ? decode(each).form?.results[0] : undefined;
-
 export const shareBitMasks: Step = {
   rewrites: [BIT_MASK],
   run(editor) {
     const { analysis } = editor;
-    const flips = usesIn(
-      analysis.computing(i.xor).filter(({ opcode }) => opcode.is.valu),
-      analysis,
-    );
-    for (const block of new Set(flips.map(({ user }) => user.block))) {
-      const users = block
-        ?.instructions([])
-        .filter((each) => [i.xor, i.eq, i.ne].some((one) => isA(resultOf(each), one)));
-      for (const uses of groupBy(usesIn(users ?? [], analysis), ({ mask }) => describe(mask)).values())
-        if (uses.some(({ user }) => isA(resultOf(user), i.xor)))
-          editor.attempt(BIT_MASK, (uses[0] as Use).user, 'cheaper', () => serve(uses, editor));
-    }
+    const flips = usesIn(analysis.computing(i.xor), analysis);
+    const keyOf = ({ user, mask }: Use): string => `${user.block?.number} ${describe(mask)}`;
+    const flipped = new Set(flips.map(keyOf));
+    const all = flips.length > 0 ? usesIn(analysis.computing(i.xor, i.eq, i.ne), analysis) : [];
+    for (const [key, uses] of groupBy(all, keyOf))
+      if (flipped.has(key)) editor.attempt(BIT_MASK, (uses[0] as Use).user, 'cheaper', () => serve(uses, editor));
   },
 };

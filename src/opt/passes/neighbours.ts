@@ -87,14 +87,14 @@ export const shareAddresses: Step = {
     const { analysis } = editor;
     const accesses = vectorAddressedIn(analysis);
     const [forms, earlier] = [new LinearForms(analysis), new Map<string, (readonly [Value, bigint])[]>()];
+    const offered = new Set<Value>();
     for (const access of accesses.length > 1 ? accesses : []) {
       const { at } = decode(access).access as Access;
       const own = access.register(at.vector);
-      const place = own && !own.subregister && own.value.useCount > 0 && placeOf(access, at.vector, forms, analysis);
+      const place = own && !own.subregister && !offered.has(own.value) && placeOf(access, at.vector, forms, analysis);
       if (!place) continue;
       const candidates = earlier.get(place.key) ?? [];
       earlier.set(place.key, candidates);
-      if (candidates.some(([pointer]) => pointer === own.value)) continue;
       const isShared = candidates.some(([pointer, constant]) => {
         const offset = Number(BigInt.asIntN(64, place.constant - constant)) + access.fieldAt(at.offset);
         return (
@@ -102,8 +102,11 @@ export const shareAddresses: Step = {
           editor.attempt(NEIGHBOUR_ADDRESS, access, 'cheaper', () => borrow(access, pointer, offset, editor))
         );
       });
-      if (!isShared && candidates.unshift([own.value, place.constant]) > MOST_CANDIDATES) candidates.pop();
+      if (isShared) continue;
+      offered.add(own.value);
+      if (candidates.unshift([own.value, place.constant]) > MOST_CANDIDATES) candidates.pop();
     }
+    analysis.forgetPressure();
   },
 };
 

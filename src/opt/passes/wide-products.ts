@@ -1,7 +1,6 @@
 /** Both words of one product, as random number generators and hashes need them, from one multiply. */
 import type { Analysis } from '../../core/analysis/analysis.js';
 import type { Instruction } from '../../core/ir/graph.js';
-import { decode } from '../../core/isa/decode.js';
 import * as i from '../../core/semantics/integer.js';
 import { describe, type Family, isA, type Node, slice } from '../../core/semantics/operation.js';
 import { groupBy } from '../../support/groups.js';
@@ -27,11 +26,9 @@ interface Half {
   readonly product: Node;
 }
 
-const isMultiply = (each: Instruction): boolean => each.opcode.is.vop3 && decode(each).form?.results[0]?.bits === 32;
-
 function halfAt(multiply: Instruction, analysis: Analysis): Half | [] {
-  const product = analysis.at(multiply).view(multiply, 0);
-  return product?.kind === 'node' ? { multiply, product } : [];
+  const product = multiply.opcode.is.vop3 ? analysis.at(multiply).view(multiply, 0) : undefined;
+  return product?.kind === 'node' && product.bits === 32 ? { multiply, product } : [];
 }
 
 function join(halves: readonly Half[], wide: Family, editor: Editor): boolean {
@@ -54,16 +51,13 @@ export const joinProducts: Step = {
   run(editor) {
     const { analysis } = editor;
     if (analysis.computing(...WIDE_FORMS.keys()).length === 0) return;
-    const all = analysis
-      .computing(i.mul, ...WIDE_FORMS.keys())
-      .filter(isMultiply)
-      .flatMap((each) => halfAt(each, analysis));
+    const all = analysis.computing(i.mul, ...WIDE_FORMS.keys()).flatMap((each) => halfAt(each, analysis));
     const keyOf = ({ multiply, product }: Half): string =>
       `${multiply.block?.number} ${product.args.map(describe).sort()}`;
     for (const found of groupBy(all, keyOf).values()) {
       const [first, second] = found;
       if (!first || !second || isA(first.product, i.mul) === isA(second.product, i.mul)) continue;
-      // An earlier rewrite may have given the sources new makers, and so other names.
+      // An earlier rewrite may have given the sources new makers.
       const halves = [first, second].flatMap(({ multiply }) => halfAt(multiply, analysis));
       const wide = WIDE_FORMS.get(first.product.operation.family) ?? WIDE_FORMS.get(second.product.operation.family);
       if (wide && halves.length === 2 && analysis.at(second.multiply).sees(first.multiply))

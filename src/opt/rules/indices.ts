@@ -2,12 +2,12 @@
 
 import * as i from '../../core/semantics/integer.js';
 import type { Expression, Node } from '../../core/semantics/operation.js';
-import { onSelected, provably, rules, variables, vectorResult } from '../match/rule.js';
+import { type Guard, onSelected, provably, rules, variables, vectorResult } from '../match/rule.js';
 
 const [a, b, c, d, e, f, g, K] = variables(32, 'a', 'b', 'c', 'd', 'e', 'f', 'g', 'K');
 
 const isWholeBytes = provably(i.eq(i.and(K, 0xff), 0));
-const isSigned24 = (value: Expression) => provably(i.ult(i.add(value, 0x800000), 0x1000000));
+const isSigned24 = (value: Expression): Guard => provably(i.ult(i.add(value, 0x800000), 0x1000000));
 const agrees = (x: Expression, y: Expression): Node => i.not(i.xor(x, y));
 
 export const INDEX_RULES = [
