@@ -11,12 +11,12 @@ export const threadLimits = (heapBytes: number) => ({
   maxYoungGenerationSizeMb: YOUNG_HEAP_MIB,
 });
 
-/** These hold for the whole process, so the command sets them and the library does not. docs/operating.md has their worth. */
+/** These hold for the whole process, so the command sets them and the library does not. */
 export function tuneV8(): void {
   // V8 begins to allocate in the old generation wherever it has seen objects survive. Once one large function has
   // done that, dead old objects keep the IR of every later function alive through collections.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  // Every thread compiles the optimizer for itself. With less inlining, and only the hotter functions, that costs less.
+  // Every thread compiles the optimizer for itself. With less inlining, a new thread is warm sooner.
   setFlagsFromString('--max-inlined-bytecode-size=120');
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
   // Between requests no IR is alive. V8 would then forget its classes' layouts, and with them the compiled passes.
