@@ -27,6 +27,7 @@ const WIDE = rules('A 64-bit operation is done on its two halves.', {
   ],
   'expand-umul-wide': [i.umulWide(a, b), i.pair(i.mul(a, b), i.umulHigh(a, b))],
   'expand-smul-wide': [i.smulWide(a, b), i.pair(i.mul(a, b), i.smulHigh(a, b))],
+  'expand-mad-carry': [i.umadCarry(a, b, u), i.ult(i.add(i.umulWide(a, b), u), u)],
   'expand-and-64': [i.and(u, v), byHalves(i.and)],
   'expand-or-64': [i.or(u, v), byHalves(i.or)],
   'expand-xor-64': [i.xor(u, v), byHalves(i.xor)],

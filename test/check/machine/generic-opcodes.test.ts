@@ -5,6 +5,7 @@
 import t from 'tap';
 import { decode } from '../../../dist/core/isa/decode.js';
 import { GENERIC_MEANINGS } from '../../../dist/core/isa/generic-table.js';
+import { optimize } from '../../../dist/index.js';
 import { readForComparison } from '../../../dist/optimizer/verify.js';
 import { argumentsFor, distance, runOnWave } from '../../../tools/fuzz/host.js';
 import { mutantsOf } from '../../../tools/fuzz/kernels/mutants.js';
@@ -58,6 +59,13 @@ function caseOf(title, { name, signature }, position) {
   };
 }
 
+const cases = [...ROWS].flatMap(([title, row]) =>
+  row.signature
+    .split(' -> ')[1]
+    .split(' ')
+    .map((_, position) => caseOf(title, row, position)),
+);
+
 /** In some lanes the sources are equal. */
 const inputsFor = (types, seed) =>
   argumentsFor(types, seed).map((values, lane) =>
@@ -68,12 +76,6 @@ const inputsFor = (types, seed) =>
 
 t.setTimeout(300_000);
 t.test('the table of generic opcodes', needs('llc-22'), async (t) => {
-  const cases = [...ROWS].flatMap(([title, row]) =>
-    row.signature
-      .split(' -> ')[1]
-      .split(' ')
-      .map((_, position) => caseOf(title, row, position)),
-  );
   const code = cases.map(({ text }, index) => text(index)).join('');
   const flags = [
     '-mcpu=gfx900',
@@ -125,4 +127,18 @@ t.test('the table of generic opcodes', needs('llc-22'), async (t) => {
     });
   });
   t.same(survivors, [], `${count} mutants are caught`);
+});
+
+t.test('each can be written as a DAG', async (t) => {
+  // A DAG has no arithmetic on vectors, and the signed multiply-add's carry has no meaning in the table.
+  const writable = cases.filter(({ title }) => !/v32|MAD_I64_I32/.test(title));
+  const refused = writable.flatMap(({ title, text }, index) => {
+    try {
+      optimize({ format: 'mir-text', target: 'gfx900', code: text(index), emit: 'dag', passes: [] });
+      return [];
+    } catch (error) {
+      return `${title}: ${error.message}`;
+    }
+  });
+  t.same(refused, []);
 });
