@@ -7,6 +7,7 @@ import { trailingZeros } from '../semantics/bits.js';
 import { compile, type Expression, type Node, type Slice, slice } from '../semantics/operation.js';
 import * as t from '../semantics/term.js';
 import { type AbstractProgram, abstractly, atMost, exactly, unknown } from './abstract-program.js';
+import { counterFacts } from './counters.js';
 import type { Facts } from './facts.js';
 import { laneValuesOf } from './lane-values.js';
 import { isLaneMask, resolve, resolveOperand } from './resolve.js';
@@ -64,6 +65,8 @@ function originFacts(leaf: Slice, definition: Instruction, survey: Survey, depth
   if (opcode.isPhi) {
     const inputs = operands.filter((_, position) => position % 2 === 1);
     if (inputs.length === 0 || inputs.length > MOST_PHI_INPUTS || offset || bits !== value.bits) return undefined;
+    const counted = counterFacts(leaf, definition, survey, (word) => search(word, survey, depth));
+    if (counted) return counted;
     const each = inputs.map((input) =>
       input.kind === 'virtual' && input.value.definition
         ? search(resolveOperand(input, bits, new Viewer(survey, definition)), survey, depth)

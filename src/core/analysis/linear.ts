@@ -6,7 +6,7 @@ import type { Value } from '../ir/graph.js';
 import { trailingZeros } from '../semantics/bits.js';
 import * as i from '../semantics/integer.js';
 import { constantLast, describe, type Expression, type Node, type Slice, slice } from '../semantics/operation.js';
-import { areDisjoint, lowZerosOf } from './known-bits.js';
+import { areDisjoint, factsOf, lowZerosOf } from './known-bits.js';
 import { isWithin, signedRangeOf } from './signed-range.js';
 import type { Survey } from './survey.js';
 import { Viewer } from './view.js';
@@ -18,8 +18,15 @@ interface Atom {
   readonly zeros: number;
   /** How many of its lowest bits are all alike. */
   readonly alike: number;
-  /** It is the upper word of this times a signed word. */
-  readonly product?: readonly [factor: number, of: Linear];
+  readonly product?: Product;
+}
+
+/** The upper word of a product with a positive constant, which may stand for a division. */
+interface Product {
+  readonly factor: number;
+  readonly dividend: Linear;
+  /** The greatest that the dividend can be, unless it may be negative. */
+  readonly most: number | undefined;
 }
 
 export interface Linear {
@@ -64,15 +71,20 @@ function keyAbove(sum: Linear, dropped: number): string {
   return `${termsKey(sum)} ${bias ? asSecond(sum.constant, bits) : sum.constant & ~lowBits(bits)}`;
 }
 
-/** As `keyAbove`, for the upper word of a product with a positive factor, which may stand for a division. */
-function quotientKey([factor, dividend]: readonly [number, Linear], dropped: number): string {
+/** As `keyAbove`. */
+function quotientKey({ factor, dividend, most }: Product, dropped: number): string {
   const [aligned, power] = [alignmentOf(dividend.terms), 2n ** BigInt(32 + dropped)];
   // With so small an excess, the shifted product is x / divisor for x >= 0, and (x - 1) / divisor below, rounded down.
   const divisor = power / BigInt(factor) + 1n;
-  const isDivision = divisor < 2n ** 31n && (divisor * BigInt(factor) - power) << 31n <= power;
-  const bits = isDivision ? Math.min(aligned, trailingZeros(Number(divisor))) : 0;
-  const constant = dropped === 31 ? dividend.constant & ~lowBits(aligned) : asSecond(dividend.constant, bits);
-  return `${factor} times ${termsKey(dividend)} ${constant}`;
+  const excess = (divisor * BigInt(factor) - power) * BigInt(most === undefined ? 2 ** 31 : most + 1);
+  const bits = divisor < 2n ** 31n && excess <= power ? Math.min(aligned, trailingZeros(Number(divisor))) : 0;
+  const constant =
+    most !== undefined
+      ? dividend.constant & ~lowBits(bits)
+      : dropped === 31
+        ? dividend.constant & ~lowBits(aligned)
+        : asSecond(dividend.constant, bits);
+  return `${factor} ${most === undefined ? 'signed' : 'times'} ${termsKey(dividend)} ${constant}`;
 }
 
 export class LinearForms {
@@ -126,11 +138,15 @@ export class LinearForms {
       return of(i.ashr(slice(a.value, a.offset - 16, 32), 16));
     if (number === undefined) return undefined;
     const times = this.factorOf(node, a, number, viewer);
-    const isKnown = times !== undefined || [i.ashr, i.lshr, i.and, i.smulHigh, i.sbfe].includes(family);
+    const isKnown = times !== undefined || [i.ashr, i.lshr, i.and, i.smulHigh, i.umulHigh, i.sbfe].includes(family);
     const sum = isKnown ? of(a) : undefined;
     if (!sum || times !== undefined) return sum && scaled(sum, times as number);
     const exact = `${family.label} ${number} ${termsKey(sum)} ${sum.constant}`;
-    if (family === i.smulHigh) return this.atom(exact, node, number > 0 ? { product: [number, sum] } : {});
+    if (family === i.smulHigh || family === i.umulHigh) {
+      const [factor, max] = [family === i.umulHigh ? number >>> 0 : number, Number(factsOf(a, this.survey).max)];
+      const most = family === i.umulHigh || max < 2 ** 31 ? max : undefined;
+      return this.atom(exact, node, factor > 0 ? { product: { factor, dividend: sum, most } } : {});
+    }
     if (family === i.sbfe) return c?.kind === 'constant' ? this.atom(`${exact} ${c.value}`, node) : undefined;
     const dropped = family === i.and ? Math.min(31, trailingZeros(number)) : number & 31;
     const [[only, factor] = [], ...others] = sum.terms;

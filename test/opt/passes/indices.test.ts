@@ -102,6 +102,13 @@ const address = casesFor(t, 'neighbour-address', { target: 'gfx942', passes: ['i
 address.fires('within an aligned group', two(flat, 0, 3), 'DWORD %ip, 12,');
 address.fires('backwards', two(flat, 7, 5), 'DWORD %ip, -8,');
 address.fires('behind a division', two(byMultiply, 1, 3), 'DWORD %ip, 8,');
+const unsigned = (factor) => (name, place) =>
+  byMultiply(name, place, factor)
+    .replace('HI_I32', 'HI_U32')
+    .replace('ASHRREV_I32_e32 1', 'LSHRREV_B32_e32 3')
+    .replace(/V_LSHRREV_B32_e32 31, %\w+/, 'V_MOV_B32_e32 0');
+address.fires('behind an unsigned division, the first too', two(unsigned(0xaaaaaaab | 0), 0, 3), 'DWORD %ip, 12,');
+address.stays('for a factor that divides only small words', two(unsigned(0xaaaaaaac | 0), 0, 3));
 address.fires('behind a division by a power of two', two(byShift, 1, 2), 'DWORD %ip, 4,');
 address.fires(
   'in a range that cannot wrap',
@@ -193,6 +200,7 @@ t.test('words with the same terms differ by their constants', async (t) => {
     V_MUL_I32_I24_e32: [[12, 768, -3], (x, k) => Math.imul((x << 8) >> 8, k)],
     V_MUL_U32_U24_e32: [[12, 768], (x, k) => Math.imul(x & 0xffffff, k)],
     V_MUL_HI_I32_e64: [[0x2aaaaaab, 0x2aaaaaaa, 0x66666667, 0x55555556, 0x40000001], high],
+    V_MUL_HI_U32_e64: [[0xaaaaaaab, 0x2aaaaaab, 0x5397829d, 0xcccccccd], (x, k) => high(x >>> 0, k)],
   };
   const inputs = [0, 1, 3, 192, 2 ** 29, 2 ** 29 - 1, 3 * 2 ** 27, 2 ** 22].flatMap((x) => [x, -x, -3 * x, 15 * x]);
   let alike = 0;

@@ -4,7 +4,7 @@ import { type Target, targetFor } from '../../../dist/core/target/target.js';
 import { STAGES } from '../../../dist/toolchain/llvm/stages.js';
 import { Dice } from '../dice.js';
 import { CONDITIONS, EXCHANGES, type Idiom, SHUFFLES, VALUES, WINDOWS } from './idioms.js';
-import { INDEX_IDIOMS, neighbourIndices, tiledIndex } from './indices.js';
+import { COUNTERS, INDEX_IDIOMS, neighbourIndices, tiledIndex } from './indices.js';
 import { COLUMNS, loadInput } from './inputs.js';
 import { ITEMS, type Kernel, KernelWriter, literal, type Side, shapeOf, spelled, type Type, type Value } from './ir.js';
 import type { Setting } from './machines.js';
@@ -351,7 +351,8 @@ class Generator {
       string,
     ];
     const trips = this.compute('(and a 3)', 'i32');
-    const starts = [literal('0', 'i32'), this.pick(dice.pick(this.types)), this.pick(dice.pick(this.types))];
+    const [first, step, test] = dice.pick(COUNTERS);
+    const starts = [literal(first, 'i32'), this.pick(dice.pick(this.types)), this.pick(dice.pick(this.types))];
     const [from, known] = [writer.label, this.scope.length];
     writer.lines.push(`br label %${header}`);
     writer.begin(header);
@@ -365,15 +366,13 @@ class Generator {
     const nexts: Value[] = [];
     const inner = this.block(after, () => {
       for (const [index, phi] of phis.entries()) {
-        const text = index
-          ? `(${shapeOf(phi.type).isFloat ? 'fadd' : dice.pick(['add', 'xor'])} a b)`
-          : '(add.nuw.nsw a 1)';
+        const text = index ? `(${shapeOf(phi.type).isFloat ? 'fadd' : dice.pick(['add', 'xor'])} a b)` : step;
         nexts.push(this.compute(text, phi.type, (word) => (word === 'a' ? phi : this.pick(phi.type))));
       }
     });
     this.output(inner);
     this.around.pop();
-    const again = this.compute('(icmp.ult a b)', 'i32', (word) => (word === 'a' ? (phis[0] as Value) : trips));
+    const again = this.compute(test, 'i32', (word) => (word === 'a' ? (phis[0] as Value) : trips));
     writer.lines.push(`br i1 ${again.name}, label %${header}, label %${exit}`);
     for (const [index, { name }] of nexts.entries()) writer.lines[firstPhi + index] += `, [${name}, %${writer.label}]`;
     writer.begin(exit);

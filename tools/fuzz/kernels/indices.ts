@@ -34,3 +34,15 @@ export function neighbourIndices(pick: <Item>(items: readonly Item[]) => Item): 
 /** An index from 0 to 255, as a uniform tile `b` and a place in it. The tile may be negative, and the place may overrun it. */
 export const tiledIndex = (pick: <Item>(items: readonly Item[]) => Item): string =>
   `(add (sext.i64 (add (add (shl (ashr b 30) 5) (and a ${pick([15, 15, 31, 63])})) ${pick([0, 0, 1, 16])})) 64)`;
+
+/** A loop's counter `a`: its start, its next value and the test for another round. `b` is from 0 to 3. */
+export const COUNTERS = [
+  ['0', '(add.nuw.nsw a 1)', '(icmp.ult a b)'],
+  ['0', '(add.nuw.nsw a 1)', '(icmp.ult a b)'],
+  ['0', '(add a 128)', '(icmp.ult a 130)'],
+  ['8', '(add a 16)', '(icmp.ne (add a 16) 56)'],
+  ['0', '(add a 0x800000)', '(icmp.slt (add a 0x800000) 0x1000001)'],
+  ['0', '(add a 0x8000)', '(icmp.ule a (shl b 14))'],
+  ['-8', '(add a 4)', '(icmp.slt a 4)'],
+  ['8', '(add a -4)', '(icmp.sge a 0)'],
+] as const;
