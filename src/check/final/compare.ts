@@ -38,6 +38,12 @@ export interface KernelEffort {
   readonly tolerant?: boolean | undefined;
 }
 
+interface Agreement {
+  readonly trial: KernelTrial;
+  /** How often each version ran each of its lines. */
+  readonly hits: [Uint32Array, Uint32Array];
+}
+
 export const NOT_RUN = { trials: 0, instructions: 0, reached: 0 };
 
 const MOST_IDLE_TRIALS = 11;
@@ -86,6 +92,12 @@ function coverageOf({ listing }: Kernel, reached: Uint8Array): Pick<KernelCompar
   return { instructions: marks.length, reached: marks.filter(Boolean).length };
 }
 
+/** The trial that has come to the most lines. */
+const widestOf = (agreed: readonly Agreement[]): KernelTrial | undefined =>
+  agreed
+    .map(({ trial, hits: [hits] }) => ({ trial, lines: hits.filter(Boolean).length }))
+    .sort((a, b) => b.lines - a.lines)[0]?.trial;
+
 /** With those of the functions that are checked only through their callers. */
 function errataOf({ listing, start }: Kernel): FaultyPlace[] {
   const entries = kernelsOf(listing);
@@ -110,7 +122,7 @@ export function compareKernels(before: Kernel, after: Kernel, effort: KernelEffo
   const usesBarriers = own.some((_, at) => first.code.actionAt(start + at).kind === 'barrier');
   const hasOutput = before.isCallable || own.some((_, at) => first.code.mayWrite(start + at));
   const reached = new Uint8Array(after.listing.lines.length);
-  const agreed: { trial: KernelTrial; hits: [Uint32Array, Uint32Array] }[] = [];
+  const agreed: Agreement[] = [];
   const outcome = (verdict: Verdict): KernelComparison => ({
     verdict,
     trials: agreed.length,
@@ -163,7 +175,7 @@ export function compareKernels(before: Kernel, after: Kernel, effort: KernelEffo
     },
   };
   const loops = new MainLoops(before);
-  const counted = (): typeof agreed => {
+  const counted = (): Agreement[] => {
     const typical = agreed.filter(({ trial }) => trial.isTypical);
     const running = typical.filter(({ trial, hits }) => loops.areRunBy(trial.grid, hits[0]));
     return loops.exist || typical.length > 0 ? running : agreed;
@@ -178,8 +190,14 @@ export function compareKernels(before: Kernel, after: Kernel, effort: KernelEffo
     },
     runFirst: (trial) => runOn(first, trial, { mostSteps: mostLongSteps, garbage: trial.garbage }),
   };
-  const usual = runTrials(checker, tolerant);
-  const { verdict, reason, trial } = usual.verdict || !isTelling ? usual : runTrials(longer, tolerant);
+  const onFloats: typeof checker = {
+    ...longer,
+    trial: (index) => widestOf(agreed)?.onFloats()[index],
+    agreed() {},
+  };
+  let ending = runTrials(checker, tolerant);
+  for (const further of [longer, onFloats]) if (isTelling && !ending.verdict) ending = runTrials(further, tolerant);
+  const { verdict, reason, trial } = ending;
   if (verdict) return { ...outcome(verdict), reason, ...(trial && { inputs: trial.describe() }) };
   if (!isTelling)
     return {

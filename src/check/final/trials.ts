@@ -17,6 +17,8 @@ interface Shape extends Style {
   readonly wraps?: boolean;
   /** No bound is small. */
   readonly isLong?: boolean;
+  /** On this grid, loaded data that nothing tests is an ordinary number in every float format. */
+  readonly floatsOn?: Grid;
 }
 
 /** A lone work-item has nobody to race with, and a few run quickly. */
@@ -47,6 +49,9 @@ export const LONG_SHAPES: readonly Shape[] = [2 ** 6, 2 ** 8, 2 ** 10, 2 ** 12, 
 const POINTER_LOWS = [0x10000000, 0xffffff00, 0];
 const MOST_ITEMS_WITH_BARRIERS = 256;
 
+/** Each half lies within ±2 and is no denormal, as f16, as bf16 and as the top of an f32. */
+const anyFloat = (random: number): number => ((random & 0x87ff87ff) | 0x38003800) >>> 0;
+
 function groupSizeOf(kernel: Kernel, items: number, usesBarriers: boolean): Sizes {
   if (kernel.requiredSizes) return kernel.requiredSizes;
   // Code with barriers is mostly written for its greatest size.
@@ -66,14 +71,14 @@ export class KernelTrial {
 
   constructor(
     readonly index: number,
-    seed: number,
+    private readonly firstSeed: number,
     private readonly kernel: Kernel,
-    usesBarriers: boolean,
+    private readonly usesBarriers: boolean,
     private readonly style = pick(SHAPES, index),
   ) {
-    this.seed = mix(seed, index);
+    this.seed = mix(firstSeed, index);
     this.isTypical = this.style.isTypical === true;
-    this.isTame = this.style.wildness === 0 && !this.style.isNoisy;
+    this.isTame = this.style.wildness === 0 && !this.style.isNoisy && !this.style.floatsOn;
     this.garbage = index % 2 ? 0xdeadbeef : 0;
     const [width, height] = groupSizeOf(kernel, this.style.items, usesBarriers);
     // A kernel that never looks at the second id may still be given it.
@@ -82,9 +87,29 @@ export class KernelTrial {
     const place = (axis: number): number =>
       itemsOf(groupSize) < this.style.scale && index > 0 && !style.isLong ? mix(this.seed, 2 + axis) % 2 : 0;
     const group: Sizes = [place(0), place(1), 0];
-    this.grid = { groupSize, groupCounts: [group[0] + 1 + (index % 2), group[1] + 1, 1], groups: [group] };
+    this.grid = style.floatsOn ?? {
+      groupSize,
+      groupCounts: [group[0] + 1 + (index % 2), group[1] + 1, 1],
+      groups: [group],
+    };
     this.pointers = kernel.arguments.length;
     this.contents = new InitialMemory((address, hint) => this.draw(address, hint));
+  }
+
+  /**
+   * The same arguments with other data. No use shows that a word is a float if it goes through LDS first, and the products
+   * of such words are then 0 for small integers, and NaN for random ones. Only a full workgroup fills a tile there, and
+   * a group of two dimensions is mostly square or has a wave for each row.
+   */
+  onFloats(): KernelTrial[] {
+    const { kernel, usesBarriers } = this;
+    const [square, row] = [groupSizeOf(kernel, 64, usesBarriers), kernel.target.waveSize];
+    const hasRows = !kernel.requiredSizes && square[1] > 1 && itemsOf(square) % row === 0;
+    const sizes: Sizes[] = hasRows ? [square, [row, itemsOf(square) / row, 1]] : [square];
+    return sizes.map((groupSize) => {
+      const style = { ...this.style, floatsOn: { ...this.grid, groupSize } };
+      return new KernelTrial(this.index, this.firstSeed, kernel, usesBarriers, style);
+    });
   }
 
   describe() {
@@ -118,6 +143,7 @@ export class KernelTrial {
   }
 
   private drawLoaded(seed: number, hint: Hint): number {
+    if (this.style.floatsOn && hint === 'integer') return anyFloat(seed);
     const isInteger = hint === 'integer' || hint === 'bound' || typeof hint !== 'string';
     if (this.style.wraps && isInteger && mix(seed, 5) % 4 === 0) return ~(seed % this.style.scale) >>> 0;
     return this.style.isNoisy && hint === 'integer' ? seed : this.drawFor(seed, hint);

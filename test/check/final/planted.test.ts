@@ -13,6 +13,15 @@ s_add_u32 s10, s10, helper@rel32@lo+4
 s_addc_u32 s11, s11, helper@rel32@hi+12
 s_swappc_b64 s[30:31], s[10:11]`;
 
+const CUBES_THROUGH_LDS = Array.from(
+  { length: 100 },
+  (_, index) => `global_load_dword v3, v2, s[6:7] offset:${16 * index}
+    ds_write_b32 v2, v3
+    ds_read_b32 v4, v2
+    v_mul_f16 v5, v4, v4
+    v_fma_f16 v1, v5, v4, v1`,
+).join('\n');
+
 /** Each is a right listing, a part of it, and the wrong text for that part. */
 const FAULTS = {
   'two objects share a frame slot': [
@@ -58,6 +67,11 @@ const FAULTS = {
     kernel(`s_add_u32 s4, s4, 0x400\ns_addc_u32 s5, s5, 0\nv_mov_b32 v1, -1${STORE}`),
     's_addc_u32 s5, s5, 0',
     '',
+  ],
+  'a long sum of floats that have come through LDS is scaled': [
+    kernel(`v_lshlrev_b32 v2, 2, v0\nv_mov_b32 v1, 0\n${CUBES_THROUGH_LDS}\nv_mul_f16 v1, 2.0, v1${STORE}`),
+    '2.0',
+    '4.0',
   ],
   'a barrier is lost': [
     kernel(
