@@ -60,18 +60,22 @@ t.test('nor do compile and report on IR', needs('llc-22'), async (t) => {
   refuses(t, cwd, 'report in --save in/a.ll');
 });
 
-t.test('a file is replaced through its link and keeps its mode, and a device stays one', async (t) => {
-  const cwd = t.testdir({});
-  writeFileSync(join(cwd, 'a.mir'), A, { mode: 0o600 });
-  symlinkSync('a.mir', join(cwd, 'link.mir'));
-  t.equal(gcnopt(['opt', 'a.mir', '-t', 'gfx900', '-o', 'link.mir'], { cwd }).status, 0);
-  t.equal(readFileSync(join(cwd, 'a.mir'), 'utf8'), optimized(A));
-  t.equal(statSync(join(cwd, 'a.mir')).mode & 0o777, 0o600);
-  t.ok(lstatSync(join(cwd, 'link.mir')).isSymbolicLink());
-  const script = 'mkfifo pipe; cat pipe & "$@" -o pipe; wait; test -p pipe';
-  const piped = run('sh', ['-c', script, '-', process.execPath, CLI, 'opt', 'a.mir', '-t', 'gfx900'], { cwd });
-  t.has(piped, { status: 0, stdout: optimized(A) });
-});
+t.test(
+  'a file is replaced through its link and keeps its mode, and a device stays one',
+  needs('mkfifo', 'cat'),
+  async (t) => {
+    const cwd = t.testdir({});
+    writeFileSync(join(cwd, 'a.mir'), A, { mode: 0o600 });
+    symlinkSync('a.mir', join(cwd, 'link.mir'));
+    t.equal(gcnopt(['opt', 'a.mir', '-t', 'gfx900', '-o', 'link.mir'], { cwd }).status, 0);
+    t.equal(readFileSync(join(cwd, 'a.mir'), 'utf8'), optimized(A));
+    t.equal(statSync(join(cwd, 'a.mir')).mode & 0o777, 0o600);
+    t.ok(lstatSync(join(cwd, 'link.mir')).isSymbolicLink());
+    const script = 'mkfifo pipe; cat pipe & "$@" -o pipe; wait; test -p pipe';
+    const piped = run('sh', ['-c', script, '-', process.execPath, CLI, 'opt', 'a.mir', '-t', 'gfx900'], { cwd });
+    t.has(piped, { status: 0, stdout: optimized(A) });
+  },
+);
 
 t.test('a write that runs out of room fails, and leaves the old file whole', async (t) => {
   const large = chain('f', 300);
