@@ -76,15 +76,12 @@ function quotientKey({ factor, dividend, most }: Product, dropped: number): stri
   const [aligned, power] = [alignmentOf(dividend.terms), 2n ** BigInt(32 + dropped)];
   // With so small an excess, the shifted product is x / divisor for x >= 0, and (x - 1) / divisor below, rounded down.
   const divisor = power / BigInt(factor) + 1n;
-  const excess = (divisor * BigInt(factor) - power) * BigInt(most === undefined ? 2 ** 31 : most + 1);
+  const isSigned = most === undefined;
+  const excess = (divisor * BigInt(factor) - power) * BigInt(isSigned ? 2 ** 31 : most + 1);
   const bits = divisor < 2n ** 31n && excess <= power ? Math.min(aligned, trailingZeros(Number(divisor))) : 0;
-  const constant =
-    most !== undefined
-      ? dividend.constant & ~lowBits(bits)
-      : dropped === 31
-        ? dividend.constant & ~lowBits(aligned)
-        : asSecond(dividend.constant, bits);
-  return `${factor} ${most === undefined ? 'signed' : 'times'} ${termsKey(dividend)} ${constant}`;
+  if (!isSigned) return `${factor} times ${termsKey(dividend)} ${dividend.constant & ~lowBits(bits)}`;
+  const constant = dropped === 31 ? dividend.constant & ~lowBits(aligned) : asSecond(dividend.constant, bits);
+  return `${factor} signed ${termsKey(dividend)} ${constant}`;
 }
 
 export class LinearForms {
