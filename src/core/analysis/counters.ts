@@ -1,7 +1,7 @@
 /** What is known of a word that a loop steps: the low bits that no step sets, and the bound that the loop's test gives. */
 import type { Block, Instruction } from '../ir/graph.js';
 import { blockNumber } from '../ir/operand.js';
-import { decode, roleOf } from '../isa/decode.js';
+import { decode, onlyJumpsAfter } from '../isa/decode.js';
 import { trailingZeros } from '../semantics/bits.js';
 import * as i from '../semantics/integer.js';
 import { type Expression, isA, isSame, type Slice } from '../semantics/operation.js';
@@ -22,13 +22,13 @@ interface Counter {
 
 /** The comparison that a block ends on, and what it gives where the block goes on to `header`. */
 function testOf(latch: Block, header: Block, survey: Survey): { test: Expression; outcome: boolean } | undefined {
-  const [branch, ...rest] = latch.terminators();
-  const tested = branch && decode(branch).test;
-  if (tested?.register !== 'scc' || latch.successors.length !== 2) return undefined;
-  if (rest.some((each) => roleOf(each) !== 'jump')) return undefined;
-  const compare = sccWriter(branch?.previous);
+  const branch = latch.firstTerminator;
+  if (!branch || latch.successors.length !== 2 || !onlyJumpsAfter(branch)) return undefined;
+  const tested = decode(branch).test;
+  if (tested?.register !== 'scc') return undefined;
+  const compare = sccWriter(branch.previous);
   const test = compare && new Viewer(survey, compare).view(compare, CONDITION);
-  return test && { test, outcome: (blockNumber(branch?.operandAt(0)) === header.number) !== tested.isInverted };
+  return test && { test, outcome: (blockNumber(branch.operandAt(0)) === header.number) !== tested.isInverted };
 }
 
 /** The greatest value that the counter has after a round that `test` has let pass. */

@@ -139,6 +139,12 @@ export function decode(instruction: Instruction): Decoded {
 export const roleOf = (instruction: Instruction | undefined): Role =>
   instruction ? decode(instruction).role : 'other';
 
+export function onlyJumpsAfter(terminator: Instruction): boolean {
+  for (let each = terminator.next; each; each = each.next)
+    if (!each.opcode.isInert && roleOf(each) !== 'jump') return false;
+  return true;
+}
+
 /** The source of a move, a copy or a cast that keeps the bits. */
 export function movedOperand(instruction: Instruction): Operand | undefined {
   const { moved } = decode(instruction);

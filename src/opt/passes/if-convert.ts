@@ -12,13 +12,13 @@ import { type Block, type Instruction, type Operand, Value, type VirtualOperand 
 import { blockNumber, isExplicitExec, use } from '../../core/ir/operand.js';
 import { EXEC, MODE, SCC } from '../../core/ir/physical.js';
 import { constantOf } from '../../core/isa/constants.js';
-import { decode, movedOperand, roleOf } from '../../core/isa/decode.js';
+import { decode, movedOperand, onlyJumpsAfter, roleOf } from '../../core/isa/decode.js';
 import { hasDualIssue } from '../../core/isa/dual.js';
 import type { Role } from '../../core/isa/roles.js';
 import { select } from '../../core/semantics/integer.js';
 import { type Expression, isSame, slice } from '../../core/semantics/operation.js';
 import type { Rewrite } from '../match/rule.js';
-import { GraphEditor, incoming, isPlainBlock, onlyJumpsAfter, phisOf } from '../rewrite/graph-editor.js';
+import { GraphEditor, incoming, isPlainBlock, phisOf } from '../rewrite/graph-editor.js';
 import { type Step, sccWithinBlocks } from '../rewrite/step.js';
 import { Plan } from '../select/plan.js';
 import { joinWords } from '../select/registers.js';

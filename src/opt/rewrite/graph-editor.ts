@@ -5,7 +5,6 @@ import type { Region } from '../../core/analysis/exec.js';
 import { blockNumbered } from '../../core/ir/fixed-operands.js';
 import { Block, Instruction, type Operand, type Successor, type VirtualOperand } from '../../core/ir/graph.js';
 import { blockNumber } from '../../core/ir/operand.js';
-import { roleOf } from '../../core/isa/decode.js';
 import { opcodeNamed } from '../../core/target/opcodes.js';
 import type { Editor } from './editor.js';
 
@@ -28,12 +27,6 @@ function renameBlock(operands: Operand[], old: Block, block: Block): Operand[] {
   for (let position = 0; position < operands.length; position++)
     if (blockNumber(operands[position]) === old.number) operands[position] = blockOperand(block);
   return operands;
-}
-
-export function onlyJumpsAfter(terminator: Instruction): boolean {
-  for (let each = terminator.next; each; each = each.next)
-    if (!each.opcode.isInert && roleOf(each) !== 'jump') return false;
-  return true;
 }
 
 /** Past this many predecessors, rewriting a block's PHIs for each of them would take quadratic time. */

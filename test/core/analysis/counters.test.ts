@@ -5,13 +5,13 @@ import { slice } from '../../../dist/core/semantics/operation.js';
 import { readForComparison } from '../../../dist/optimizer/verify.js';
 import { functionOf } from '../../helpers/mir.js';
 
-function factsOfCounter(start, step, compare, { scc = 1, isBack = true } = {}) {
+function factsOfCounter(start, step, compare, { scc = 1, isBack = true, more = '' } = {}) {
   const code = functionOf(`%start:sreg_32 = COPY ${start === '%s' ? start : '%k'}
     bb.1:
     %now:sreg_32 = PHI %start, %bb.0, %next, %bb.1
     %next:sreg_32 = S_ADD_I32 %now, ${step} C
     S_CMP_${compare}, implicit-def $scc
-    S_CBRANCH_SCC${scc} %bb.${isBack ? 1 : 2}, implicit $scc
+    S_CBRANCH_SCC${scc} %bb.${isBack ? 1 : 2}, implicit $scc${more}
     S_BRANCH %bb.${isBack ? 2 : 1}
     bb.2:
     S_ENDPGM 0`).replace('%start:', `%k:sreg_32 = S_MOV_B32 ${start | 0}\n    $&`);
@@ -33,6 +33,11 @@ t.match(
 t.match(factsOfCounter(0, 4, 'LT_I32 %next, %s'), { zeros: 3, max: ANY }, 'a signed limit that a step may wrap past');
 t.match(factsOfCounter('%s', 4, 'LT_U32 %next, 32'), { zeros: 0, max: ANY }, 'an unknown start');
 t.match(factsOfCounter(0, 4, 'LT_U32 %s, 32'), { max: ANY }, 'a test of something else');
+t.match(
+  factsOfCounter(0, 4, 'LT_U32 %next, 32', { more: '\n    S_CBRANCH_EXECNZ %bb.1, implicit $exec' }),
+  { zeros: 3, max: ANY },
+  'a second branch that may go on',
+);
 
 t.test('the facts hold in every round of every such loop', async (t) => {
   const orders = { LT: (a, b) => a < b, LE: (a, b) => a <= b, GT: (a, b) => a > b, GE: (a, b) => a >= b };
